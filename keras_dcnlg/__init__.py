@@ -1,0 +1,66 @@
+"""Structured data in, text out: a hierarchy of small Keras generators in one SavedModel.
+
+Names are imported when first used, so reading and scoring never load TensorFlow.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from keras_dcnlg.registration import register_when_keras_loads
+
+if TYPE_CHECKING:
+    from keras_dcnlg import callbacks, layers, models
+    from keras_dcnlg.config import Config
+    from keras_dcnlg.data import Example, read, sample
+    from keras_dcnlg.ensemble import Ensemble, Generation, load
+    from keras_dcnlg.errors import DataWarning, InputError
+    from keras_dcnlg.evaluation import evaluate
+    from keras_dcnlg.text import Preprocessor
+    from keras_dcnlg.training import HierarchyBuilder, train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Config",
+    "DataWarning",
+    "Ensemble",
+    "Example",
+    "Generation",
+    "HierarchyBuilder",
+    "InputError",
+    "Preprocessor",
+    "callbacks",
+    "evaluate",
+    "layers",
+    "load",
+    "models",
+    "read",
+    "sample",
+    "train",
+]
+
+_SUBPACKAGES = ("callbacks", "layers", "models")
+_NAMES = {
+    "config": ("Config",),
+    "errors": ("DataWarning", "InputError"),
+    "data": ("Example", "read", "sample"),
+    "evaluation": ("evaluate",),
+    "text": ("Preprocessor",),
+    "ensemble": ("Ensemble", "Generation", "load"),
+    "training": ("HierarchyBuilder", "train"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"{__name__}.{name}")
+    for module, names in _NAMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+register_when_keras_loads()

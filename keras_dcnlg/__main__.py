@@ -1,0 +1,3 @@
+from keras_dcnlg.cli import main
+
+main()

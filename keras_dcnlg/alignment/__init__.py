@@ -1,0 +1,1 @@
+"""What training learns from the references' wording. Nothing here imports TensorFlow."""

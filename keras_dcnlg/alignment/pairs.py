@@ -1,0 +1,66 @@
+"""An input and one reference, as a model learns them: a plan and delexicalised tokens."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from keras_dcnlg.alignment.mentions import Mention, align_mentions
+from keras_dcnlg.alignment.tokens import Token, tokenise
+from keras_dcnlg.data import Triple, values_of
+
+
+class Alignment(NamedTuple):
+    triples: Sequence[Triple]
+    text: str
+    mentions: Sequence[Mention]
+
+
+class Step(NamedTuple):
+    """One entry of a plan."""
+
+    triple: int
+    opens_sentence: bool
+
+
+def align(triples: Sequence[Triple], text: str) -> Alignment:
+    return Alignment(triples, text, align_mentions(values_of(triples), text))
+
+
+def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
+    """The reference's tokens, with each mention as one.
+
+    A mention that holds its value's usual form shrinks to it. If Greek_language is written "Greek", then
+    "the Greek language" must teach the model to add "language" itself.
+    """
+    mentions = []
+    for mention in alignment.mentions:
+        form, said = forms.get(mention.value), alignment.text[mention.start : mention.end]
+        if form and said.startswith(f"{form} ") and said[len(form) + 1 :].islower():
+            mention = mention._replace(end=mention.start + len(form))
+        mentions.append(mention)
+    return tokenise(alignment.text, mentions)
+
+
+def find_plan(triples: Sequence[Triple], tokens: Sequence[Token]) -> list[Step]:
+    """The triples whose object is mentioned, in the order in which the text completes them."""
+    places: dict[str, list[int]] = {}
+    for place, token in enumerate(tokens):
+        if token.value is not None:
+            places.setdefault(token.value, []).append(place)
+    first = [
+        (places.get(triple.subject, [-1])[0], places[triple.object][0], index)
+        for index, triple in enumerate(triples)
+        if triple.object in places
+    ]
+    completed, used = [], set()
+    for subject_place, object_place, index in sorted(first, key=lambda entry: (max(entry[:2]), min(entry[:2]))):
+        if object_place in used:  # Triples that share an object each take a mention of their own, while there is one.
+            spare = [place for place in places[triples[index].object] if place not in used]
+            object_place = spare[0] if spare else object_place
+        used.add(object_place)
+        completed.append((max(subject_place, object_place), min(subject_place, object_place), index))
+    plan: list[Step] = []
+    sentence = -1
+    for place, _, index in sorted(completed):
+        plan.append(Step(index, tokens[place].sentence != sentence))
+        sentence = tokens[place].sentence
+    return plan

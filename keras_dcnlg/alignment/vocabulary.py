@@ -1,0 +1,49 @@
+"""Everything that is learnt about words before any network trains."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+
+from keras_dcnlg.alignment.tokens import Token
+
+# Every table of ids starts with padding and "unknown". The table of words adds a text's edge and "a value".
+PAD, UNKNOWN, EDGE, VALUE = range(4)
+FIRST_ENTRY = UNKNOWN + 1
+FIRST_WORD = VALUE + 1
+
+
+class Vocabulary(BaseModel):
+    """The tables shared by all nodes of a hierarchy. Lists run from the commonest entry to the rarest."""
+
+    words: list[str]  # What the decoder can write, in its usual case.
+    values: list[str]  # Subjects and objects with an embedding of their own.
+    value_words: list[str]
+    relations: list[str]
+    forms: dict[str, str]
+    date_style: str
+    drop_point_zero: bool
+    usually_said: dict[str, bool]
+    new_relations_said: bool
+    capitalise: bool  # Whether sentences start with a capital.
+    mean_length: float  # Tokens a reference.
+
+
+def frequent(items: Iterable[str], min_count: int, limit: int) -> list[str]:
+    return [item for item, count in Counter(items).most_common(limit) if count >= min_count]
+
+
+def frequent_words(texts: Sequence[Sequence[Token]], min_count: int, limit: int) -> list[str]:
+    """Words that differ only in case are one entry, spelt as it most often is inside a sentence."""
+    tokens = [token for text in texts for token in text if token.value is None]
+    inside: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for token in tokens:
+        if not (token.opens_sentence and token.text.istitle()):
+            inside[token.text.lower()][token.text] += 1
+    words = frequent((token.text.lower() for token in tokens), min_count, limit)
+    return [inside[word].most_common(1)[0][0] if word in inside else word for word in words]
+
+
+def capitalises(texts: Sequence[Sequence[Token]]) -> bool:
+    openers = [token.text[0] for text in texts for token in text if token.opens_sentence]
+    return sum(map(str.isupper, openers)) >= sum(map(str.islower, openers))

@@ -1,0 +1,37 @@
+"""The `dcnlg` command: thin commands over the Python API.
+
+Each command imports what it needs when it runs, and checks its input before TensorFlow loads.
+"""
+
+import sys
+import warnings
+
+import typer
+
+from keras_dcnlg.cli import data, demo, evaluate, model
+from keras_dcnlg.cli.console import say
+from keras_dcnlg.errors import InputError
+
+app = typer.Typer(
+    help="Learn to turn structured data into text.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo.demo, data.convert, model.train, model.generate, evaluate.evaluate, model.export):
+    app.command()(command)
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        app(prog_name="dcnlg")
+    except InputError as error:
+        say(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,84 @@
+"""Commands that train or run a model."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.console import load_tensorflow, one_line, say
+from keras_dcnlg.cli.options import Beam, Data, Flat, Format, Json, Run
+
+if TYPE_CHECKING:
+    from keras_dcnlg import Example, Generation
+
+MANY_INPUTS = 500  # Fewer are answered before progress is worth showing.
+
+
+def train(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
+    dev: Annotated[
+        str | None, typer.Option(metavar="DATA", help="Data for early stopping; by default, held out.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
+    assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The random seed; 0 by default.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run that RUN already holds.")] = False,
+    format: Format = None,
+) -> None:
+    """Train a root and a hierarchy of experts."""
+    from keras_dcnlg import runs
+    from keras_dcnlg.data.splitting import training_split
+    from keras_dcnlg.data.textfile import read_text
+
+    settings = dcnlg.Config()
+    if config is not None:
+        settings = settings.with_toml(read_text(config), str(config))
+    settings = settings.with_assignments(assignments or [])
+    if seed is not None:
+        settings = settings.updated({"seed": seed}, "--seed")
+    if not overwrite:
+        runs.refuse_existing(out, with_logs=True)
+    dev_examples = None if dev is None else dcnlg.read(dev, format=format)
+    examples, dev_examples = training_split(dcnlg.read(data, format=format), dev_examples, settings)
+    say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
+    load_tensorflow()
+    ensemble = dcnlg.train(examples, dev_examples, out=out, config=settings, overwrite=overwrite)
+    shape = f"{len(ensemble.leaves)} leaves" if ensemble.hierarchy else "no hierarchy"
+    say(f"Saved {out}: {ensemble.root.count_params():,} parameters in the root, {shape}.")
+
+
+def generate(
+    run: Run, data: Data, as_json: Json = False, beam: Beam = None, flat: Flat = False, format: Format = None
+) -> None:
+    """Print one text for each input."""
+    results = generate_from(run, dcnlg.read(data, format=format), beam, flat)
+    for number, result in enumerate(results, 1):
+        fields = dataclasses.asdict(result) | {"id": result.id or str(number)}
+        print(json.dumps(fields, ensure_ascii=False) if as_json else one_line(result.text))
+
+
+def export(run: Run, folder: Annotated[Path, typer.Argument(metavar="DIR", help="The model's base folder.")]) -> None:
+    """Write one SavedModel to DIR/<next version>, and print that path."""
+    from keras_dcnlg import runs
+    from keras_dcnlg.files import make_folder
+
+    runs.verify(run)
+    make_folder(folder)
+    load_tensorflow()
+    print(dcnlg.load(run).export(folder))
+
+
+def generate_from(run: Path, examples: "list[Example]", beam: int | None, flat: bool) -> "list[Generation]":
+    from keras_dcnlg import runs
+    from keras_dcnlg.data.requests import checked_requests
+
+    checked_requests(examples, runs.verify(run)[0].data)
+    load_tensorflow()
+    results = dcnlg.load(run).generate(examples, beam=beam, flat=flat, verbose=len(examples) >= MANY_INPUTS)
+    if truncated := sum(result.truncated for result in results):
+        say(f"warning: {truncated:,} of the texts hit the length limit (decoding.max_tokens); --json marks them.")
+    return results

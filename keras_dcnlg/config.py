@@ -1,0 +1,139 @@
+"""Typed settings. `docs/reference.md` explains each one."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from keras_dcnlg.errors import InputError, suggest
+
+Count = Annotated[int, Field(ge=1)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Settings(BaseModel):
+    """A group of settings that refuses unknown names and wrong values."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], origin: str) -> Self:
+        """Validate `values`; an error starts with `origin`, the place they came from."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        if problem["type"] == "extra_forbidden":
+            if isinstance(problem["input"], dict) and problem["input"]:
+                key += f".{next(iter(problem['input']))}"
+            same_name = [known for known in cls.keys() if known.endswith(f".{key.rpartition('.')[2]}")]
+            raise InputError(f"{origin}: unknown setting '{key}'. {suggest(key, same_name or cls.keys())}")
+        rule = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise InputError(f"{origin}: setting '{key}' {rule}. Received: {problem['input']!r}.")
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        """The dotted name of every setting."""
+        names: list[str] = []
+        for name, field in cls.model_fields.items():
+            nested = isinstance(field.default, Settings)
+            names += [f"{name}.{key}" for key in field.default.keys()] if nested else [name]  # noqa: SIM118
+        return names
+
+
+class DataConfig(Settings):
+    max_words: Count = 120
+    max_triples: Count = 1000
+    max_request_bytes: Count = 1_000_000
+    min_count: Count = 3
+    max_vocabulary: Count = 20_000
+    sort_triples: bool = True
+    plan: bool = True
+    dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+
+
+class ModelConfig(Settings):
+    units: Annotated[int, Field(ge=2, multiple_of=2)] = 64
+    checklist: bool = True
+    adapter_rank: Count = 16
+    dropout: Rate = 0.15
+    name_dropout: Rate = 0.3
+    relation_dropout: Rate = 0.25
+    label_smoothing: Rate = 0.1
+
+
+class TrainingConfig(Settings):
+    epochs: Count | None = None
+    batch_size: Count | None = None
+    learning_rate: Positive = 6e-3
+    patience: Count = 6
+
+
+class HierarchyConfig(Settings):
+    branches: tuple[Count, ...] | None = None
+    experts: Literal["subset", "full"] = "subset"
+    features: Literal["mean", "concat"] = "mean"
+    vector_size: Count = 32
+    epochs: Count = 4
+    patience: Count = 1
+    batch_size: Count = 32
+    learning_rate: Positive | None = None
+    min_inputs: Count = 5
+
+    @field_validator("branches")
+    @classmethod
+    def _levels_widen(cls, branches: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if branches and list(branches) != sorted(branches):
+            raise ValueError("should count all the nodes of each level, so it cannot shrink, as in [3, 100]")
+        return branches
+
+
+class DecodingConfig(Settings):
+    beam: Count = 5
+    max_tokens: Count | None = None
+    missing_penalty: Annotated[float, Field(ge=0)] = 0.5
+
+
+class Config(Settings):
+    """Every setting of a run. `None` stands for "choose to suit the data"."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    data: DataConfig = DataConfig()
+    model: ModelConfig = ModelConfig()
+    training: TrainingConfig = TrainingConfig()
+    hierarchy: HierarchyConfig = HierarchyConfig()
+    decoding: DecodingConfig = DecodingConfig()
+
+    def updated(self, changes: Mapping[str, Any], origin: str = "Config") -> "Config":
+        """A copy with some settings changed, as in `config.updated({"model": {"units": 128}})`."""
+        values = self.model_dump()
+        for name, change in changes.items():
+            section = values.get(name)
+            values[name] = section | change if isinstance(section, dict) and isinstance(change, dict) else change
+        return self.checked(values, origin)
+
+    def with_toml(self, text: str, origin: str) -> "Config":
+        """A copy with the settings of a TOML document."""
+        try:
+            return self.updated(tomllib.loads(text), origin)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{origin}: not valid TOML: {error}. Mend that line.") from None
+
+    def with_assignments(self, assignments: Iterable[str]) -> "Config":
+        """A copy with `KEY=VALUE` assignments applied; a value is TOML, or a bare word."""
+        config = self
+        for assignment in assignments:
+            key, equals, text = (part.strip() for part in assignment.partition("="))
+            if not equals:
+                raise InputError(f"--set {assignment}: no value. Write KEY=VALUE, as in training.epochs=5.")
+            try:
+                change = tomllib.loads(f"value = {text}")["value"]
+            except tomllib.TOMLDecodeError:
+                change = text
+            for name in reversed(key.split(".")):
+                change = {name: change}
+            config = config.updated(change, f"--set {assignment}")
+        return config

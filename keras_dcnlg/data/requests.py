@@ -1,0 +1,30 @@
+"""The one-string form of an input that the SavedModel takes."""
+
+from collections.abc import Iterable, Sequence
+
+from keras_dcnlg.config import DataConfig
+from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.errors import InputError
+
+ESCAPES = str.maketrans({"\\": r"\\", "|": r"\|", "\n": r"\n"})
+
+
+def to_request(triples: Iterable[Triple]) -> str:
+    """One triple a line, as `subject | relation | object`."""
+    return "\n".join(" | ".join(part.translate(ESCAPES) for part in triple) for triple in triples)
+
+
+def checked_requests(examples: Sequence[Example], limits: DataConfig) -> list[str]:
+    """Each example's request. Raises `InputError` for one that a model with these limits would refuse."""
+    requests = [to_request(example.triples) for example in examples]
+    for index, (example, request) in enumerate(zip(examples, requests, strict=True)):
+        for size, unit, key in (
+            (len(example.triples), "triples", "max_triples"),
+            (len(request.encode()), "bytes", "max_request_bytes"),
+        ):
+            if size > (limit := getattr(limits, key)):
+                raise InputError(
+                    f"{example.place(index)}: {size:,} {unit} are over the limit of {limit:,}. "
+                    f"Split the input, or train with --set data.{key}={size}."
+                )
+    return requests

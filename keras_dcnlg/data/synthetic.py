@@ -1,0 +1,79 @@
+"""The bundled sample: synthetic triples and texts about bridges, cafés, ferries and board games."""
+
+import datetime
+import random
+import tomllib
+from importlib import resources
+from typing import Any, Literal
+
+from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.errors import InputError, suggest
+
+SIZES = {"train": 800, "dev": 120, "test": 120}
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+
+
+def sample(split: Literal["train", "dev", "test"] = "train") -> list[Example]:
+    """One split of the synthetic sample, the same on every call. Each input has three references."""
+    if split not in SIZES:
+        raise InputError(f"the sample has no split '{split}'. {suggest(split, SIZES)}")
+    grammar = tomllib.loads(resources.files(__package__).joinpath("synthetic.toml").read_text(encoding="utf-8"))
+    writer = _Writer(grammar.pop("names"), random.Random(split))
+    domains = list(grammar.values())
+    return [writer.example(domains[index % len(domains)], f"{split}-{index + 1}") for index in range(SIZES[split])]
+
+
+class _Writer:
+    def __init__(self, syllables: dict[str, list[str]], rng: random.Random) -> None:
+        self.syllables, self.rng = syllables, rng
+
+    def example(self, domain: dict[str, Any], id: str) -> Example:
+        rng = self.rng
+        subject, name = self._value(domain["subjects"])
+        spoken = [relation for relation, fact in domain["facts"].items() if fact["wordings"]]
+        chosen = rng.sample(spoken, rng.randint(1, len(spoken)))
+        triples, predicates, asides = [], [], []
+        for relation, fact in domain["facts"].items():
+            if relation not in chosen and (fact["wordings"] or rng.random() < 0.5):
+                continue
+            value, said = self._value(fact["values"])
+            triples.append(Triple(subject, relation, value))
+            if fact["wordings"]:
+                predicates.append([wording.format(said) for wording in fact["wordings"]])
+            if (aside := fact.get("then")) and rng.random() < 0.4:
+                other, other_said = self._value(aside["values"])
+                triples.append(Triple(value, aside["relation"], other))
+                asides.append([wording.format(other_said, subject=said) for wording in aside["wordings"]])
+        rng.shuffle(triples)
+        references = tuple(self._text(name, predicates, asides) for _ in range(3))
+        return Example(tuple(triples), references, id, domain["category"])
+
+    def _value(self, patterns: list[str]) -> tuple[str, str]:
+        """A value as the data has it, and as a text says it."""
+        rng, pattern = self.rng, self.rng.choice(patterns)
+        if pattern == "{date}":
+            date = datetime.date(rng.randint(1880, 2020), rng.randint(1, 12), rng.randint(1, 28))
+            return date.isoformat(), f"{date.day} {MONTHS[date.month - 1]} {date.year}"
+        value = pattern.format(
+            name="".join(rng.choice(choices) for choices in self.syllables.values()),
+            number=rng.randint(100, 990),
+            small=rng.randint(12, 90),
+            year=rng.randint(1950, 2024),
+        )
+        return value, value.partition("_(")[0].translate(str.maketrans("_", " ", "()"))
+
+    def _text(self, name: str, predicates: list[list[str]], asides: list[list[str]]) -> str:
+        rng = self.rng
+        left = [rng.choice(wordings) for wordings in predicates]
+        if rng.random() < 0.2:
+            rng.shuffle(left)
+        sentences: list[str] = []
+        while left:
+            size = rng.choice([1, 2, 2, 2, 2, 3])
+            (*others, last), left = left[:size], left[size:]
+            subject = "It" if sentences else name
+            if len(others) == 1 and not sentences and rng.random() < 0.2:
+                sentences.append(f"{subject}, which {others[0]}, {last}.")
+            else:
+                sentences.append(f"{subject} {', '.join(others)} and {last}." if others else f"{subject} {last}.")
+        return " ".join(sentences + [rng.choice(wordings) for wordings in asides])

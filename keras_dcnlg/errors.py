@@ -1,0 +1,20 @@
+"""What the package raises and warns about when the fault lies in its input."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad data, settings or saved files. The message names the place, the cause and the mend."""
+
+
+class DataWarning(UserWarning):
+    """The data was used, but not exactly as given."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Say which of `known` a misspelt `name` probably meant, or list them all."""
+    choices = list(known)
+    if nearest := difflib.get_close_matches(name, choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(choices)}."

@@ -1,0 +1,69 @@
+"""Additive attention."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, build_for, saveable
+
+
+@saveable
+class BahdanauAttention(keras.layers.Layer):
+    """Attention with the energies `v · tanh(W query + U value) + bias`.
+
+    Args:
+        units: The width inside the `tanh`.
+
+    Call arguments:
+        query: `[batch, steps, query_size]`.
+        value: `[batch, positions, value_size]`.
+        value_mask: `[batch, positions]`; masked positions get no attention.
+        keys: `project(value)`, for a decoder that computes it once and then steps.
+        bias: `[batch, steps, positions]`, added to the energies.
+
+    Returns:
+        The context `[batch, steps, value_size]` and the energies `[batch, steps, positions]`.
+
+    Example:
+        >>> context, energies = BahdanauAttention(4)(keras.ops.ones((2, 3, 8)), keras.ops.ones((2, 5, 6)))
+        >>> context.shape, energies.shape
+        (TensorShape([2, 3, 6]), TensorShape([2, 3, 5]))
+    """
+
+    def __init__(self, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+        self.of_query = keras.layers.Dense(units, use_bias=False, name="of_query")
+        self.project = keras.layers.Dense(units, name="project")
+
+    def build(self, query_shape: Shape, value_shape: Shape) -> None:
+        build_for(query_shape[-1] or 0, self.of_query)
+        build_for(value_shape[-1] or 0, self.project)
+        self.scale = self.add_weight(name="scale", shape=(self.units, 1))
+
+    def call(
+        self,
+        query: tf.Tensor,
+        value: tf.Tensor,
+        value_mask: tf.Tensor | None = None,
+        keys: tf.Tensor | None = None,
+        bias: tf.Tensor | None = None,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        keys = self.project(value) if keys is None else keys
+        joint = tf.tanh(self.of_query(query)[:, :, None] + keys[:, None])  # [batch, steps, positions, units]
+        energies = tf.reshape(tf.matmul(tf.reshape(joint, [-1, self.units]), self.scale), tf.shape(joint)[:3])
+        if bias is not None:
+            energies += bias
+        if value_mask is not None:
+            energies = tf.where(tf.cast(value_mask, tf.bool)[:, None], energies, IMPOSSIBLE)
+        return tf.matmul(tf.nn.softmax(energies), value), energies
+
+    def compute_mask(self, query: tf.Tensor, previous_mask: tf.Tensor | None) -> list[tf.Tensor | None]:
+        return [previous_mask, previous_mask]
+
+    def compute_output_shape(self, query_shape: Shape, value_shape: Shape) -> tuple[Shape, Shape]:
+        return (*query_shape[:2], value_shape[-1]), (*query_shape[:2], value_shape[1])
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"units": self.units}

@@ -1,0 +1,57 @@
+"""What a decoder has written, and what is due next."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import Shape, build_for, saveable
+from keras_dcnlg.layers.embeddings import SummedEmbedding
+from keras_dcnlg.text.ops import floats, ints
+
+MARKS = 4
+MAX_LEFT = 8
+
+
+@saveable
+class Checklist(keras.layers.Layer):
+    """Tells a decoder which value is due next and how many are left, and marks each position.
+
+    It holds no state: the counts come in as a cumulative sum over the prefix, so teacher forcing stays parallel.
+
+    Args:
+        units: The width of the hint.
+
+    Call arguments:
+        written: `[batch, steps, positions]`, how often each position's text has been written so far.
+        due: `[batch, positions]`, 1 where the plan wants the text written.
+        states: `[batch, positions, size]`, the encoded positions.
+
+    Returns:
+        A hint `[batch, steps, units]` for the decoder's input, and marks `[batch, steps, positions, 4]`: written,
+        written again, still due, and due next.
+    """
+
+    def __init__(self, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+        self.supports_masking = True
+        self.of_next = keras.layers.Dense(units, use_bias=False, name="of_next")
+        self.of_count = SummedEmbedding({"left": MAX_LEFT + 2}, units, name="of_count")
+
+    def build(self, written_shape: Shape, due_shape: Shape, states_shape: Shape) -> None:
+        build_for(states_shape[-1] or 0, self.of_next)
+        self.of_count.build(None)
+
+    def call(self, written: tf.Tensor, due: tf.Tensor, states: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        waiting = floats(written == 0) * floats(due)[:, None]
+        is_next = waiting * floats(tf.cumsum(waiting, axis=-1) == 1)
+        left = tf.minimum(ints(tf.reduce_sum(waiting, axis=-1)), MAX_LEFT)
+        hint = self.of_next(tf.matmul(is_next, states)) + self.of_count({"left": left + 1})
+        return hint, tf.stack([floats(written > 0), floats(written > 1), waiting, is_next], axis=-1)
+
+    def compute_output_shape(self, written_shape: Shape, due_shape: Shape, states_shape: Shape) -> tuple[Shape, Shape]:
+        return (*written_shape[:2], self.units), (*written_shape, MARKS)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"units": self.units}

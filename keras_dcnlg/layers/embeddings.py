@@ -1,0 +1,101 @@
+"""Embeddings for the source's features and for the decoder's words."""
+
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import Expert, Shape, project, row_vectors, saveable
+
+
+def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
+    # Scaling the table first makes its gradient dense. Adam treats sparse ones differently, and more slowly.
+    return tf.gather(table * scale, ids)
+
+
+@saveable
+class SummedEmbedding(keras.layers.Layer):
+    """Embeds several integer features of each position, and adds them up.
+
+    Args:
+        sizes: The number of ids of each feature. Id 0 adds nothing; a position whose ids are all 0 is masked.
+        units: The width of the output.
+
+    Call arguments:
+        inputs: A dict with `[batch, positions]` ids for each feature. The output is `[batch, positions, units]`.
+
+    Example:
+        >>> SummedEmbedding({"role": 4, "word": 9}, 8)({"role": np.array([[1, 2]]), "word": np.array([[5, 0]])}).shape
+        TensorShape([1, 2, 8])
+    """
+
+    def __init__(self, sizes: Mapping[str, int], units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sizes, self.units = dict(sorted(sizes.items())), units
+
+    def build(self, input_shape: Any = None) -> None:
+        initializer = keras.initializers.RandomNormal(stddev=0.1)
+        self.table = self.add_weight(
+            name="table", shape=(sum(self.sizes.values()), self.units), initializer=initializer
+        )
+
+    def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        ids = self._stacked(inputs)
+        offsets = [0, *accumulate(self.sizes.values())][:-1]
+        vectors = _look_up(self.table, ids + offsets, 3.0)
+        return tf.reduce_sum(vectors * tf.cast(ids > 0, vectors.dtype)[..., None], axis=-2)
+
+    def compute_mask(self, inputs: Mapping[str, tf.Tensor], mask: Any = None) -> tf.Tensor:
+        return keras.ops.any(keras.ops.stack([inputs[name] for name in self.sizes], axis=-1) > 0, axis=-1)
+
+    def compute_output_shape(self, input_shape: Mapping[str, Shape] | None) -> Shape:
+        return (*(input_shape[next(iter(self.sizes))] if input_shape else (None, None)), self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"sizes": dict(self.sizes), "units": self.units}
+
+    def _stacked(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        return tf.stack([tf.cast(inputs[name], tf.int32) for name in self.sizes], axis=-1)
+
+
+@saveable
+class TiedEmbedding(keras.layers.Layer):
+    """One table of words that both embeds ids and, through `logits`, scores them.
+
+    Args:
+        vocabulary_size: The number of ids.
+        units: The width of a vector.
+
+    Call arguments:
+        inputs: `[batch, steps]` ids. The output is `[batch, steps, units]`.
+
+    Example:
+        >>> words = TiedEmbedding(100, 8)
+        >>> words.logits(words(np.array([[4, 7]]))).shape
+        TensorShape([1, 2, 100])
+    """
+
+    def __init__(self, vocabulary_size: int, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary_size, self.units = vocabulary_size, units
+        self.supports_masking = True
+
+    def build(self, input_shape: Shape | None = None) -> None:
+        initializer = keras.initializers.RandomNormal(stddev=self.units**-0.5)
+        self.table = self.add_weight(name="table", shape=(self.vocabulary_size, self.units), initializer=initializer)
+        self.bias = self.add_weight(name="bias", shape=(self.vocabulary_size,), initializer="zeros")
+
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        return _look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2)
+
+    def logits(self, states: tf.Tensor, expert: Expert | None = None) -> tf.Tensor:
+        """`[batch, steps, units]` to `[batch, steps, vocabulary_size]`. An expert owns the bias."""
+        return project(states, self.table, transpose=True) + row_vectors(self, self.bias, expert)
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return (*input_shape, self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"vocabulary_size": self.vocabulary_size, "units": self.units}

@@ -1,0 +1,48 @@
+"""Keras's LSTM on TensorFlow's fused kernel."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import saveable
+
+
+@saveable
+class FusedLSTM(keras.layers.LSTM):
+    """`keras.layers.LSTM`, with the same arguments, weights and results, run as one op for a whole sequence.
+
+    On a CPU that is several times faster than Keras's loop at small widths, with nothing to compile. The op also
+    runs on a GPU, and unlike cuDNN's it can be served from a CPU afterwards. Whatever it cannot do (a mask, dropout,
+    other activations) falls back to the loop.
+    """
+
+    def __init__(self, units: int, **kwargs: Any) -> None:
+        super().__init__(units, **(kwargs | {"use_cudnn": False}))
+        self.supports_jit = False
+
+    def inner_loop(
+        self, sequences: tf.Tensor, initial_state: list[tf.Tensor], mask: tf.Tensor | None, training: bool = False
+    ) -> tuple[tf.Tensor, tf.Tensor, list[tf.Tensor]]:
+        fusable = (
+            mask is None
+            and self.use_bias
+            and not (self.go_backwards or self.dropout or self.recurrent_dropout)
+            and (self.activation, self.recurrent_activation) == (keras.activations.tanh, keras.activations.sigmoid)
+            and self.compute_dtype == "float32"
+        )
+        if not fusable:
+            return super().inner_loop(sequences, initial_state, mask, training)
+        no_peephole = tf.zeros([self.units])
+        result = tf.raw_ops.BlockLSTMV2(
+            seq_len_max=tf.shape(sequences, tf.int64)[1],
+            x=tf.transpose(sequences, [1, 0, 2]),
+            h_prev=initial_state[0],
+            cs_prev=initial_state[1],
+            w=tf.concat([self.cell.kernel, self.cell.recurrent_kernel], axis=0),
+            b=self.cell.bias,
+            wci=no_peephole,
+            wcf=no_peephole,
+            wco=no_peephole,
+        )
+        return result.h[-1], tf.transpose(result.h, [1, 0, 2]), [result.h[-1], result.cs[-1]]

@@ -1,0 +1,140 @@
+"""Choosing which triples to say, in which order, and where sentences break."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import IMPOSSIBLE, build_for, saveable
+from keras_dcnlg.layers.embeddings import SummedEmbedding
+from keras_dcnlg.text.ops import Features, floats, ints, segment_ids, take
+
+MAX_COUNT = 8
+GROUPS = 4  # The previous triple, its sentence, all that are said, and all that are left.
+LINKS = 5  # Subject or object shared with a subject or an object, and the same relation.
+
+
+@saveable
+class Planner(keras.layers.Layer):
+    """Picks the next triple from those left, with or without a sentence break, or stops.
+
+    It sees relations, the shapes of values, and how triples are linked, but no names and no input order. Its cost
+    grows with the number of triples times the length of the plan.
+
+    Args:
+        relation_count: The number of relation ids.
+        shape_count: The number of shape ids.
+        units: The hidden width.
+
+    Call arguments:
+        triples: `[batch, triples]` ids `relation` (0 on padding) and `same_relation`; `[batch, triples, 2]` ids
+            `entity` and `shape`; and the plan to follow, as each triple's `step` (from 1; 0 if left out) and `opens`.
+
+    Returns:
+        Logits `[batch, steps + 1, 1 + 2 * triples]`: stop, then each triple continuing or opening a sentence.
+    """
+
+    def __init__(self, relation_count: int, shape_count: int, units: int = 32, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.relation_count, self.shape_count, self.units = relation_count, shape_count, units
+        sizes = {"relation": relation_count, "subject_shape": shape_count, "object_shape": shape_count}
+        self.of_triple = SummedEmbedding(sizes, units, name="of_triple")
+        self.of_sizes = SummedEmbedding(
+            dict.fromkeys(("sentence", "said", "left"), MAX_COUNT + 2), units, name="of_sizes"
+        )
+        self.of_groups = keras.layers.Dense(2 * units, activation="tanh", name="of_groups")
+        self.hidden = keras.layers.Dense(2 * units, activation="relu", name="hidden")
+        self.choose = keras.layers.Dense(2, name="choose")
+        self.stop = keras.layers.Dense(1, name="stop")
+
+    def build(self, input_shape: Any = None) -> None:
+        self.of_triple.build(None)
+        self.of_sizes.build(None)
+        build_for((GROUPS + 1) * self.units, self.of_groups)
+        build_for(3 * self.units + 2 * GROUPS * LINKS, self.hidden)
+        build_for(2 * self.units, self.choose, self.stop)
+
+    def call(self, triples: Features) -> tf.Tensor:
+        return self._logits(triples, self._embed(triples), tf.range(tf.reduce_max(triples["step"]) + 1))
+
+    def plan_loss(self, triples: Features, logits: tf.Tensor) -> tf.Tensor:
+        """`[batch]`: the negative log-likelihood of each row's plan, stop included."""
+        said = tf.range(tf.shape(logits)[1])
+        is_next = ints(triples["step"][:, None] == said[:, None] + 1)
+        choice = 1 + 2 * tf.range(tf.shape(is_next)[2]) + triples["opens"]
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reduce_sum(is_next * choice[:, None], -1), logits)
+        return tf.reduce_sum(losses * floats(said <= tf.reduce_max(triples["step"], axis=1, keepdims=True)), axis=1)
+
+    def plan(self, triples: Features) -> Features:
+        """The likeliest choice at each step, as `step` and `opens`. It cannot stop while a `required` triple is left."""
+        vectors = self._embed(triples)
+        batch, length = tf.shape(vectors)[0], tf.shape(vectors)[1]
+
+        def extend(said: tf.Tensor, step: tf.Tensor, opens: tf.Tensor, going: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            logits = self._logits(triples | {"step": step, "opens": opens}, vectors, said[None])[:, 0]
+            ways = tf.reshape(logits[:, 1:], [batch, length, 2])
+            scores = tf.reduce_logsumexp(ways, axis=-1)
+            owing = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
+            going &= owing | (tf.reduce_logsumexp(scores, axis=1) > logits[:, 0])
+            chosen = tf.one_hot(tf.argmax(scores, axis=1), length, dtype=tf.int32) * ints(going)[:, None]
+            breaks = ints((ways[..., 1] > ways[..., 0]) | (said == 0))
+            return said + 1, step + chosen * (said + 1), opens + chosen * breaks, going
+
+        empty = tf.zeros_like(triples["relation"])
+        _, step, opens, _ = tf.while_loop(
+            lambda said, step, opens, going: (said < length) & tf.reduce_any(going),
+            extend,
+            (tf.constant(0), empty, empty, tf.ones([batch], tf.bool)),
+            shape_invariants=tuple(map(tf.TensorShape, ([], [None, None], [None, None], [None]))),
+        )
+        return {"step": step, "opens": opens}
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {name: getattr(self, name) for name in ("relation_count", "shape_count", "units")}
+
+    def _embed(self, triples: Features) -> tf.Tensor:
+        subject_shape, object_shape = tf.unstack(triples["shape"], 2, axis=-1)
+        return self.of_triple(
+            {"relation": triples["relation"], "subject_shape": subject_shape, "object_shape": object_shape}
+        )
+
+    def _logits(self, triples: Features, vectors: tf.Tensor, said: tf.Tensor) -> tf.Tensor:
+        """The logits after each number of steps in `said`."""
+        step, said = triples["step"][:, None], said[:, None]
+        done = (step > 0) & (step <= said)  # [batch, steps, triples]
+        left = (triples["relation"][:, None] > 0) & ~done
+        sentence_start = tf.reduce_max(step * ints(done) * triples["opens"][:, None], axis=-1, keepdims=True)
+        groups = floats(tf.stack([done & (step == said), done & (step >= sentence_start), done, left], axis=2))
+        batch, steps, _, length = tf.unstack(tf.shape(groups))
+
+        sizes = tf.reduce_sum(groups, axis=-1)
+        means = tf.einsum("bsgn,bnu->bsgu", groups / tf.maximum(sizes, 1.0)[..., None], vectors)
+        _, in_sentence, in_said, in_left = tf.unstack(1 + tf.minimum(ints(sizes), MAX_COUNT), GROUPS, axis=-1)
+        counts = self.of_sizes({"sentence": in_sentence, "said": in_said, "left": in_left})
+        summary = self.of_groups(tf.concat([tf.reshape(means, [batch, steps, GROUPS * self.units]), counts], -1))
+        wish, context = tf.split(summary[:, :, None], 2, axis=-1)
+
+        links = _count_links(triples, groups)
+        candidates, wide = vectors[:, None], tf.zeros([batch, steps, length, self.units])
+        hidden = self.hidden(
+            tf.concat([candidates + wide, context + wide, candidates * wish, tf.sign(links), tf.math.log1p(links)], -1)
+        )
+        ways = tf.where(left[..., None], self.choose(hidden), IMPOSSIBLE)
+        stop = self.stop(tf.reduce_max(hidden * floats(left)[..., None], axis=2))
+        return tf.concat([stop, tf.reshape(ways, [batch, steps, 2 * length])], axis=-1)
+
+
+def _count_links(triples: Features, groups: tf.Tensor) -> tf.Tensor:
+    """`[batch, steps, triples, GROUPS * LINKS]`: how many of each group share an end or the relation with a triple."""
+    batch, steps, _, length = tf.unstack(tf.shape(groups))
+    members = tf.transpose(groups, [0, 3, 1, 2])
+    subjects, objects = tf.unstack(triples["entity"], 2, axis=-1)
+    links = []
+    for theirs, ours in (
+        (subjects, (subjects, objects)),
+        (objects, (subjects, objects)),
+        (triples["same_relation"], (triples["same_relation"],)),
+    ):
+        totals = tf.math.unsorted_segment_sum(members, segment_ids(theirs, 2 * length), batch * 2 * length)
+        links += [take(tf.reshape(totals, [batch, 2 * length, steps, GROUPS]), ids) for ids in ours]
+    return tf.transpose(tf.concat(links, axis=-1), [0, 2, 1, 3])

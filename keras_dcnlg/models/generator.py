@@ -1,0 +1,139 @@
+"""What every generator has in common: a planner, the loss, and the methods that search relies on."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_ENTRY
+from keras_dcnlg.config import ModelConfig
+from keras_dcnlg.layers import Planner
+from keras_dcnlg.layers.base import Expert
+from keras_dcnlg.models.loss import token_losses
+from keras_dcnlg.models.novelty import disguise
+from keras_dcnlg.models.tracing import traced_once
+from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.text.batches import Batch
+from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.text.source import as_given
+from keras_dcnlg.text.values import SHAPE_COUNT
+
+KERAS_ARGUMENTS = ("name", "trainable", "dtype")
+
+
+class Generator(keras.Model):
+    """The base of all generators. Search, the hierarchy and the export use only what is declared here.
+
+    A subclass creates its layers in `__init__`, builds them in `build`, and implements `encode`, `decode`,
+    `initial_state`, `step` and `expert_weights`.
+
+    `compile` needs no loss. `fit` reports `loss`, which includes label smoothing and the planner's loss, and `nll`,
+    the text's negative log-likelihood for each token.
+
+    Args:
+        preprocessor: An adapted `Preprocessor`. It is saved with the model.
+        **settings: The `model` settings, such as `units=64`, and Keras's own arguments, such as `name`.
+    """
+
+    def __init__(self, preprocessor: Preprocessor, **settings: Any) -> None:
+        super().__init__(**{name: settings.pop(name) for name in KERAS_ARGUMENTS if name in settings})
+        self.preprocessor = preprocessor
+        self.settings = ModelConfig.checked(settings, type(self).__name__)
+        self.relation_count = FIRST_ENTRY + len(preprocessor.vocabulary.relations)
+        self.planner = Planner(self.relation_count, SHAPE_COUNT, name="planner") if preprocessor.config.plan else None
+        self.seeds = keras.random.SeedGenerator()
+        self.nll = keras.metrics.Mean(name="nll")
+
+    def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
+        """Read `[batch, positions]` ids into a memory of `[batch, ...]` tensors."""
+        raise NotImplementedError
+
+    def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
+        """Logits for `words` and `positions` after each of the `[batch, steps]` tokens, by teacher forcing."""
+        raise NotImplementedError
+
+    def initial_state(self, memory: Features) -> Features:
+        """The decoder's state before the first token, as `[batch, ...]` tensors."""
+        raise NotImplementedError
+
+    def step(
+        self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
+    ) -> tuple[Features, Features]:
+        """Logits and the next state for `[batch, hypotheses]` tokens, from a `[batch, hypotheses, ...]` state."""
+        raise NotImplementedError
+
+    @property
+    def expert_weights(self) -> dict[str, keras.Variable]:
+        """The weights that a subset expert owns, under the keys by which `expert` arguments replace them."""
+        raise NotImplementedError
+
+    @property
+    def text_weights(self) -> dict[str, keras.Variable]:
+        """The weights that a full clone owns: all but the planner's, which the whole hierarchy shares."""
+        shared = {id(weight) for weight in self.planner.weights} if self.planner else set()
+        return {
+            f"{index:03}.{weight.name}": weight for index, weight in enumerate(self.weights) if id(weight) not in shared
+        }
+
+    def plan(self, triples: Features) -> Features:
+        return self.planner.plan(triples) if self.planner else as_given(triples)
+
+    def build(self, input_shape: Any = None) -> None:
+        if self.planner:
+            self.planner.build(None)
+
+    def call(self, inputs: Batch, training: bool = False) -> Features:
+        """Logits for `words`, `positions` and the `plan`, and the `target` words, of which training hides some."""
+        if training:
+            inputs = disguise(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
+        target = inputs["target"]
+        previous = {
+            "word": tf.pad(target["word"][:, :-1], [[0, 0], [1, 0]], constant_values=EDGE),
+            "key": tf.pad(target["key"][:, :-1], [[0, 0], [1, 0]]),
+        }
+        outputs = self.decode(previous, self.encode(inputs["source"], training=training), training=training)
+        plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
+        return outputs | plan | {"target": target["word"]}
+
+    def compute_loss(
+        self, x: Batch, y: Any = None, y_pred: Any = None, sample_weight: tf.Tensor | None = None, training: bool = True
+    ) -> tf.Tensor:
+        nll, uniform = token_losses(y_pred, x["target"] | {"word": y_pred["target"]}, x["source"])
+        smoothing = self.settings.label_smoothing
+        rows = tf.reduce_sum((1 - smoothing) * nll + smoothing * uniform, axis=1)
+        if self.planner:
+            rows += self.planner.plan_loss(x["triples"], y_pred["plan"])
+        weights = tf.ones_like(rows) if sample_weight is None else floats(sample_weight)
+        self.nll.update_state(nll, floats(y_pred["target"] > 0) * tf.sign(weights)[:, None])
+        # A fixed divisor gives each token the same weight, however the rows are batched or shared among devices.
+        loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(self.losses)
+        return loss / tf.distribute.get_strategy().num_replicas_in_sync
+
+    def make_train_function(self, force: bool = False) -> None:
+        self._make_step("train_function", super().make_train_function, force)
+
+    def make_test_function(self, force: bool = False) -> None:
+        self._make_step("test_function", super().make_test_function, force)
+
+    def clone(self) -> Self:
+        """A new model with the same weights and preprocessor, made under the current distribution strategy."""
+        twin = type(self)(self.preprocessor, **self._arguments())
+        twin.set_weights(self.get_weights())
+        return twin
+
+    def get_config(self) -> dict[str, Any]:
+        return self._arguments() | {"preprocessor": self.preprocessor.get_config()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config | {"preprocessor": Preprocessor.from_config(config["preprocessor"])})
+
+    def _make_step(self, name: str, make: Callable[[bool], None], force: bool) -> None:
+        before = getattr(self, name)
+        make(force)
+        if getattr(self, name) is not before and not self.run_eagerly and self.steps_per_execution == 1:
+            setattr(self, name, traced_once(getattr(self, name)))
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"name": self.name, "trainable": self.trainable} | self.settings.model_dump()

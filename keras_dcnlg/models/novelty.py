@@ -1,0 +1,49 @@
+"""Make training inputs look new, so that real new names and relations are no surprise."""
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.alignment.vocabulary import FIRST_WORD, UNKNOWN
+from keras_dcnlg.text.batches import Batch
+from keras_dcnlg.text.ops import take
+from keras_dcnlg.text.source import RELATION
+
+COMMON_WORDS = 20  # "is", "of" and their like are known in any domain.
+
+
+def disguise(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.random.SeedGenerator) -> Batch:
+    """Replace some ids with "unknown".
+
+    Each value loses its identity, and apart from that its last words, at `name_rate`. A share `relation_rate` of the
+    rows pose as a new domain: no identities, and no relation whose own words the reference uses. Half of such words
+    are hidden too, and can then only be copied.
+    """
+    triples, source, target = (dict(batch[group]) for group in ("triples", "source", "target"))
+
+    def chance(rate: float, like: tf.Tensor) -> tf.Tensor:
+        return keras.random.uniform(tf.shape(like), seed=seeds) < rate
+
+    def by_key(rate: float) -> tf.Tensor:
+        return take(chance(rate, source["key"]), tf.maximum(source["key"] - 1, 0))
+
+    def hide(ids: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
+        return tf.where(where, tf.minimum(ids, UNKNOWN), ids)
+
+    new_domain = chance(relation_rate, source["key"][:, :1])
+    source["identity"] = hide(source["identity"], by_key(name_rate) | new_domain)
+    nameless = by_key(name_rate)
+    for feature in ("last_word", "word_before"):
+        source[feature] = hide(source[feature], nameless)
+
+    writes = target["key"][..., None] == source["key"][:, None]  # [batch, steps, positions]
+    is_common = (source["word"] >= FIRST_WORD) & (source["word"] < FIRST_WORD + COMMON_WORDS)
+    telling = (source["role"] == RELATION) & ~is_common
+    in_triple = source["triple"][:, None] == tf.range(tf.shape(triples["relation"])[1])[:, None]
+    self_worded = tf.reduce_any(in_triple & (telling & tf.reduce_any(writes, axis=1))[:, None], axis=-1)
+    new_relation = take(new_domain & self_worded, source["triple"])
+    new_word = new_relation & telling & by_key(0.5)
+    source["relation"] = hide(source["relation"], new_relation)
+    source["word"] = hide(source["word"], new_word)
+    target["word"] = hide(target["word"], tf.reduce_any(writes & new_word[:, None], axis=-1))
+    triples["relation"] = hide(triples["relation"], new_domain & chance(0.7, triples["relation"]))
+    return {"triples": triples, "source": source, "target": target}

@@ -1,0 +1,62 @@
+"""Word2Vec vectors of values and relations, and the vector of a whole input."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.data import Triple
+from keras_dcnlg.text.ops import floats, numbered, string_table
+
+PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
+MAX_TOKENS = 50_000
+
+
+class InputVectors:
+    """Turns parsed triples into the vectors that are clustered and routed.
+
+    Args:
+        tokens: The values and relations that have a vector, each with its prefix.
+        vectors: `[tokens, size]`.
+        concatenated: If above 0, an input is its first so many triples' vectors end to end, padded with zeros, as in
+            the paper. Otherwise it is the mean of its relations beside the mean of its values, which has no order.
+    """
+
+    def __init__(self, tokens: Sequence[str], vectors: np.ndarray, concatenated: int = 0) -> None:
+        self.tokens, self.vectors, self.concatenated = list(tokens), vectors, concatenated
+        self.table = string_table(numbered(tokens, 1), 0)
+        self._rows = tf.Variable(np.pad(vectors, [(1, 0), (0, 0)]), trainable=False, name="word2vec")
+
+    @classmethod
+    def learn(cls, inputs: Sequence[Sequence[Triple]], size: int, concatenate: bool, seed: int) -> Self:
+        """Train Word2Vec with each input as a sentence."""
+        from gensim.models import Word2Vec  # Slow to import, and not needed to generate.
+
+        sentences = [
+            [prefix + part for triple in triples for prefix, part in zip(PREFIXES, triple, strict=True)]
+            for triples in inputs
+        ]
+        # A value that only one input has will be unknown in the inputs to come, so it must not shape the clusters.
+        counts = Counter(token for sentence in sentences for token in dict.fromkeys(sentence))
+        kept = {token for token, count in counts.most_common(MAX_TOKENS) if count > 1 or token[0] == PREFIXES[1]}
+        sentences = [[token for token in sentence if token in kept] for sentence in sentences]
+        # Only a single worker gives the same vectors twice.
+        learnt = Word2Vec(sentences, vector_size=size, sg=1, min_count=1, epochs=10, workers=1, seed=seed).wv
+        centred = learnt.vectors - learnt.vectors.mean(axis=0)
+        unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+        return cls(learnt.index_to_key, unit.astype("float32"), max(map(len, inputs)) if concatenate else 0)
+
+    def __call__(self, parts: tf.Tensor) -> tf.Tensor:
+        """`[batch, triples, 3]` strings to `[batch, width]`. Unknown tokens count as nothing."""
+        ids = self.table.lookup(tf.constant(PREFIXES) + parts)
+        if self.concatenated:
+            ids = tf.pad(ids, [[0, 0], [0, self.concatenated], [0, 0]])[:, : self.concatenated]
+            return tf.reshape(tf.gather(self._rows, ids), [-1, self.concatenated * 3 * self.vectors.shape[1]])
+
+        def mean(of: tf.Tensor) -> tf.Tensor:
+            known = tf.reduce_sum(floats(of > 0), axis=1, keepdims=True)
+            return tf.reduce_sum(tf.gather(self._rows, of), axis=1) / tf.maximum(known, 1.0)
+
+        return tf.concat([mean(ids[..., 1]), mean(tf.concat([ids[..., 0], ids[..., 2]], axis=1))], axis=-1)

@@ -1,0 +1,92 @@
+"""The run folder: its parts, its manifest, and the checks that guard it. Nothing here imports TensorFlow."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from keras_dcnlg import __version__
+from keras_dcnlg.config import Config
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.files import make_folder, scratch_in
+
+FORMAT = 1
+MANIFEST = "run.json"
+ROOT_MODEL = "root.keras"
+TREE = "hierarchy.json"
+TREE_ARRAYS = "hierarchy.npz"
+METRICS = "metrics.json"
+LOGS = "logs"
+PARTS = (ROOT_MODEL, TREE, TREE_ARRAYS, METRICS)
+_MEND = "Restore the run from a copy, or train again."
+
+
+def refuse_existing(folder: Path, with_logs: bool = False) -> None:
+    """Raise `InputError` if writing a run to `folder` would replace anything."""
+    if any((folder / name).exists() for name in (MANIFEST, *PARTS)):
+        found = "a run"
+    elif with_logs and _event_files(folder):
+        found = "the logs of an unfinished run"
+    else:
+        return
+    raise InputError(
+        f"{folder}: holds {found} already. Choose another folder, or replace it with --overwrite (in Python, overwrite=True)."
+    )
+
+
+def start_logs(folder: Path) -> Path:
+    """The folder for a new run's TensorBoard logs, cleared of an earlier run's curves."""
+    make_folder(folder)
+    for events in _event_files(folder):
+        events.unlink()
+    return folder / LOGS
+
+
+@contextmanager
+def writing(folder: Path, config: Config) -> Iterator[Path]:
+    """Yield a scratch folder for the parts. Once all are whole they move into `folder`, the manifest last."""
+    with scratch_in(folder) as scratch:
+        yield scratch
+        parts = {name: _digest(scratch / name) for name in PARTS if (scratch / name).exists()}
+        manifest = {"format": FORMAT, "version": __version__, "config": config.model_dump(), "sha256": parts}
+        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        for name in (*parts, MANIFEST):
+            (scratch / name).replace(folder / name)
+        for name in set(PARTS) - set(parts):
+            (folder / name).unlink(missing_ok=True)
+
+
+def verify(folder: Path) -> tuple[Config, set[str]]:
+    """Check that `folder` is a whole run that this version can read. Returns its settings and its parts' names."""
+    path = folder / MANIFEST
+    if not folder.exists():
+        raise InputError(f"{folder}: no such run folder. Check the path.")
+    if not path.is_file():
+        raise InputError(f"{folder}: not a finished run, as it has no {MANIFEST}. Name a folder that `train` wrote.")
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
+        is_newer = manifest["format"] > FORMAT
+        if not is_newer:
+            settings, digests = dict(manifest["config"]), dict.fromkeys((ROOT_MODEL, METRICS)) | manifest["sha256"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: damaged ({type(error).__name__}: {error}). {_MEND}") from None
+    if is_newer:
+        raise InputError(
+            f"{path}: has format {manifest['format']}, newer than this version's {FORMAT}. Upgrade keras-dcnlg."
+        )
+    for name in (name for name in PARTS if name in digests):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder / name}: missing, so the run is damaged. {_MEND}")
+        if _digest(folder / name) != digests[name]:
+            raise InputError(f"{folder / name}: damaged, or changed since it was saved. {_MEND}")
+    return Config.checked(settings, str(path)), set(digests)
+
+
+def _event_files(folder: Path) -> list[Path]:
+    return list((folder / LOGS).rglob("events.out.tfevents.*"))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,103 @@
+"""Featurised training pairs, and the `tf.data` pipeline that batches them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+Batch = dict[str, dict[str, tf.Tensor]]
+
+LENGTH_JITTER = 0.15  # Lets rows of about the same length meet in different batches each epoch.
+CELLS_PER_ROW = 8192  # Tokens times positions. Rows far above this come in smaller batches, to bound memory.
+
+
+class Pairs:
+    """(input, reference) pairs, as ragged ids.
+
+    Args:
+        features: The groups that a model reads; each feature is ragged `[pairs, length, ...]`.
+        example: For each pair, the index of the example that it came from.
+    """
+
+    def __init__(self, features: dict[str, dict[str, tf.RaggedTensor]], example: np.ndarray) -> None:
+        self.features, self.example = features, example
+
+    def __len__(self) -> int:
+        return len(self.example)
+
+    def of_examples(self, indices: Sequence[int] | np.ndarray) -> "Pairs":
+        """The pairs that came from these examples."""
+        rows = np.flatnonzero(np.isin(self.example, indices))
+        return Pairs(tf.nest.map_structure(lambda ids: tf.gather(ids, rows), self.features), self.example[rows])
+
+    def dataset(self, batch_size: int, shuffle: bool = True, seed: int = 0, replicas: int = 1) -> tf.data.Dataset:
+        """Batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
+
+        A batch is filled with weightless rows up to a multiple of `replicas`, as Keras cannot split it unevenly.
+        """
+        tokens = self.features["target"]["word"].row_lengths().numpy()
+        positions = self.features["source"]["key"].row_lengths().numpy()
+        lengths = (tokens + positions / 2).astype("float32")
+        edges = _batch_edges((tokens * positions)[np.argsort(lengths, kind="stable")], batch_size)
+
+        def epoch(epoch_seed: tf.Tensor) -> tf.data.Dataset:
+            order, turns = tf.constant(lengths), tf.range(len(edges) - 1)
+            if shuffle:
+                order *= 1 + LENGTH_JITTER * tf.random.stateless_uniform([len(self)], tf.stack([epoch_seed, 0]))
+                turns = tf.argsort(tf.random.stateless_uniform([len(edges) - 1], tf.stack([epoch_seed, 1])))
+            batches = tf.RaggedTensor.from_row_splits(tf.argsort(order, stable=True), edges, validate=False)
+            return tf.data.Dataset.from_tensor_slices(tf.gather(batches, turns))
+
+        def assemble(rows: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
+            count = tf.size(rows)
+            size = count + -count % replicas
+            weights = tf.sequence_mask(count, size, tf.float32) * tf.cast(size / count, tf.float32)
+            rows = tf.gather(rows, tf.range(size) % count)
+            batch = {name: _padded_rows(group, rows) for name, group in self.features.items()}
+            return batch, batch["target"]["word"], weights
+
+        options = tf.data.Options()
+        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+        return (
+            tf.data.Dataset.random(seed=seed + 1, rerandomize_each_iteration=True)
+            .take(1)
+            .flat_map(epoch)
+            .apply(tf.data.experimental.assert_cardinality(len(edges) - 1))
+            .map(assemble)
+            .prefetch(2)
+            .with_options(options)
+        )
+
+
+def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Runs of rows that stay within `budget` once they are padded to their longest."""
+    start, longest = 0, 0
+    for index, size in enumerate(sizes):
+        longest = max(longest, size)
+        if index > start and (index + 1 - start) * longest > budget:
+            yield slice(start, index)
+            start, longest = index, size
+    if sizes:
+        yield slice(start, len(sizes))
+
+
+def _batch_edges(cells: np.ndarray, batch_size: int) -> list[int]:
+    edges = [0]
+    while (start := edges[-1]) < len(cells):
+        fitting = batch_size * CELLS_PER_ROW // cells[start : start + batch_size].max()
+        edges.append(min(start + int(np.clip(fitting, 1, batch_size)), len(cells)))
+    return edges
+
+
+def _padded_rows(group: dict[str, Any], rows: tf.Tensor) -> dict[str, tf.Tensor]:
+    # A group's features share their row lengths, so one index serves them all.
+    splits = next(iter(group.values())).row_splits
+    index = tf.ragged.range(tf.gather(splits, rows), tf.gather(splits, rows + 1)).to_tensor(-1)
+    index = tf.ensure_shape(index, [None, None])
+    padded = {}
+    for name, ids in group.items():
+        present = tf.cast(index >= 0, ids.dtype)
+        present = present if ids.flat_values.shape.rank == 1 else present[..., None]
+        padded[name] = tf.gather(ids.flat_values, tf.maximum(index, 0)) * present
+    return padded

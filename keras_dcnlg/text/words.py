@@ -1,0 +1,24 @@
+"""The words of values and of relations."""
+
+import tensorflow as tf
+import tensorflow_text
+
+MAX_RELATION_WORDS = 8
+
+
+def last_two_words(values: tf.Tensor) -> tf.Tensor:
+    """`[values]` to `[values, 2]`, case-folded, the last first. They hint at a new name's kind: "... Airport"."""
+    words = tensorflow_text.regex_split(tensorflow_text.case_fold_utf8(values), r"[^\pL\pM]+")
+    return tf.reverse(words, axis=[1]).to_tensor("", shape=[None, 2])
+
+
+def relation_words(relations: tf.Tensor) -> tf.Tensor:
+    """`[relations]` to `[relations, MAX_RELATION_WORDS]`: `ICAO_locationId` gives "ICAO", "location", "id"."""
+    name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
+    name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
+    name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
+    words = tensorflow_text.regex_split(name, r"[^\pL\pM\pN]+").to_tensor("", shape=[None, MAX_RELATION_WORDS])
+    is_acronym = tf.strings.regex_full_match(words, r"\p{Lu}[\p{Lu}\d]+")
+    words = tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8"))
+    # A relation of signs alone, such as "<", is its own word.
+    return tf.concat([tf.where(words[:, :1] == "", relations[:, None], words[:, :1]), words[:, 1:]], axis=1)

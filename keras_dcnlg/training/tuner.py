@@ -1,0 +1,67 @@
+"""Fine-tune one expert after another in a single compiled model."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.config import HierarchyConfig
+from keras_dcnlg.ensemble.hierarchy import Weights, owned_weights
+from keras_dcnlg.models import Generator
+from keras_dcnlg.text.batches import Pairs
+from keras_dcnlg.training import defaults
+from keras_dcnlg.training.fitting import adam, fit_with_early_stopping
+
+DEV_BATCH_SIZE = 128
+
+
+class Tuner:
+    """A copy of the root in which only the weights that an expert owns can train.
+
+    Compiling again would trace again, so between nodes its variables are assigned instead.
+    """
+
+    def __init__(self, root: Generator, config: HierarchyConfig, strategy: tf.distribute.Strategy) -> None:
+        self.config, self.replicas = config, strategy.num_replicas_in_sync
+        with strategy.scope():
+            self.model = root.clone()
+            self.owned = owned_weights(self.model, config.experts)
+            owned_ids = {id(weight) for weight in self.owned.values()}
+            for weight in self.model.weights:
+                weight.trainable = id(weight) in owned_ids
+            optimizer = adam(config.learning_rate or defaults.EXPERT_LEARNING_RATES[config.experts])
+            optimizer.build(self.model.trainable_variables)
+            self.model.compile(optimizer=optimizer, jit_compile=False)
+        self._fresh_optimizer = [variable.numpy() for variable in optimizer.variables]
+
+    def weights(self) -> Weights:
+        return {key: weight.numpy() for key, weight in self.owned.items()}
+
+    def become(self, weights: Weights, seed: int) -> None:
+        """Take on a node's weights, with an optimizer and dropout that remember no other node."""
+        for key, weight in self.owned.items():
+            weight.assign(weights[key])
+        for variable, fresh in zip(self.model.optimizer.variables, self._fresh_optimizer, strict=True):
+            variable.assign(fresh)
+        rng = np.random.default_rng(seed)
+        for variable in self.model.variables:
+            if variable.name == "seed_generator_state":
+                variable.assign([rng.integers(2**30), 0])
+
+    def dev_loss(self, dev: Pairs, callbacks: Sequence[keras.callbacks.Callback] = ()) -> float:
+        logs = self.model.evaluate(self._dev_batches(dev), callbacks=list(callbacks), return_dict=True, verbose=0)
+        return float(logs["nll"])
+
+    def tune(
+        self, train: Pairs, dev: Pairs, to_beat: float, seed: int, callbacks: Sequence[keras.callbacks.Callback]
+    ) -> tuple[int, float | None]:
+        """Train with early stopping. Returns the number of epochs run, and the best dev loss."""
+        config = self.config
+        batches = train.dataset(config.batch_size, seed=seed, replicas=self.replicas)
+        return fit_with_early_stopping(
+            self.model, batches, self._dev_batches(dev), config.epochs, config.patience, callbacks, to_beat
+        )
+
+    def _dev_batches(self, dev: Pairs) -> tf.data.Dataset:
+        return dev.dataset(DEV_BATCH_SIZE, shuffle=False, replicas=self.replicas)
