@@ -14,6 +14,8 @@ from keras_dcnlg.alignment.words import text_key
 
 LOOSE_FORM_COUNT = 3  # Rarer near-matches are more often slips than spellings.
 USUALLY = 0.75
+COMPLETE = 0.9  # Texts that mention this share of all objects set out to say everything.
+USUALLY_IF_COMPLETE = 0.4  # There, an object that was not found is more often reworded than left out.
 PRIOR_TRIPLES = 3
 
 
@@ -88,4 +90,5 @@ def usually_said(alignments: Sequence[Alignment]) -> tuple[dict[str, bool], bool
             said[triple.relation] += triple.object in mentioned
     overall = said.total() / seen.total()
     rates = {name: (said[name] + PRIOR_TRIPLES * overall) / (count + PRIOR_TRIPLES) for name, count in seen.items()}
-    return {name: rate >= USUALLY for name, rate in rates.items()}, overall >= USUALLY
+    enough = USUALLY_IF_COMPLETE if overall >= COMPLETE else USUALLY
+    return {name: rate >= enough for name, rate in rates.items()}, overall >= USUALLY

@@ -34,15 +34,23 @@ class FusedLSTM(keras.layers.LSTM):
         if not fusable:
             return super().inner_loop(sequences, initial_state, mask, training)
         no_peephole = tf.zeros([self.units])
-        result = tf.raw_ops.BlockLSTMV2(
+        # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this op's gradient, which is then wrong.
+        result = tf.raw_ops.BlockLSTM(
             seq_len_max=tf.shape(sequences, tf.int64)[1],
             x=tf.transpose(sequences, [1, 0, 2]),
             h_prev=initial_state[0],
             cs_prev=initial_state[1],
-            w=tf.concat([self.cell.kernel, self.cell.recurrent_kernel], axis=0),
-            b=self.cell.bias,
+            w=_swap_middle_gates(tf.concat([self.cell.kernel, self.cell.recurrent_kernel], axis=0)),
+            b=_swap_middle_gates(self.cell.bias),
+            forget_bias=0.0,
+            cell_clip=-1.0,
             wci=no_peephole,
             wcf=no_peephole,
             wco=no_peephole,
         )
         return result.h[-1], tf.transpose(result.h, [1, 0, 2]), [result.h[-1], result.cs[-1]]
+
+
+def _swap_middle_gates(weights: tf.Tensor) -> tf.Tensor:
+    input_gate, forget_gate, cell, output_gate = tf.split(weights, 4, axis=-1)
+    return tf.concat([input_gate, cell, forget_gate, output_gate], axis=-1)

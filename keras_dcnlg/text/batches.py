@@ -8,7 +8,7 @@ import tensorflow as tf
 
 Batch = dict[str, dict[str, tf.Tensor]]
 
-LENGTH_JITTER = 0.15  # Lets rows of about the same length meet in different batches each epoch.
+LENGTH_JITTER = 0.1  # Lets rows of about the same length meet in different batches each epoch.
 CELLS_PER_ROW = 8192  # Tokens times positions. Rows far above this come in smaller batches, to bound memory.
 
 
@@ -38,7 +38,7 @@ class Pairs:
         """
         tokens = self.features["target"]["word"].row_lengths().numpy()
         positions = self.features["source"]["key"].row_lengths().numpy()
-        lengths = (tokens + positions / 2).astype("float32")
+        lengths = (tokens + positions / 4).astype("float32")
         edges = _batch_edges((tokens * positions)[np.argsort(lengths, kind="stable")], batch_size)
 
         def epoch(epoch_seed: tf.Tensor) -> tf.data.Dataset:
@@ -57,7 +57,10 @@ class Pairs:
             batch = {name: _padded_rows(group, rows) for name, group in self.features.items()}
             return batch, batch["target"]["word"], weights
 
+        # Tuning and rewriting this short pipeline, anew for every epoch, costs more than it can save.
         options = tf.data.Options()
+        options.autotune.enabled = False
+        options.experimental_optimization.apply_default_optimizations = False
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
         return (
             tf.data.Dataset.random(seed=seed + 1, rerandomize_each_iteration=True)

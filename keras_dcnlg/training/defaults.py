@@ -1,6 +1,6 @@
 """Settings that suit the size of the data."""
 
-ROOT_STEPS = 4000  # What WebNLG needs; about four minutes on two CPU cores.
+ROOT_STEPS = 3400  # What WebNLG needs; about four minutes on two CPU cores.
 MIN_EPOCHS, MAX_EPOCHS = 4, 15
 MIN_ROOT_STEPS = 400
 INPUTS_PER_LEAF = 400

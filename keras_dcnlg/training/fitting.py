@@ -16,7 +16,7 @@ def mirrored_strategy() -> tf.distribute.MirroredStrategy:
 
 
 def adam(learning_rate: float | keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
-    return keras.optimizers.Adam(learning_rate, beta_2=0.98)
+    return keras.optimizers.Adam(learning_rate, beta_2=0.98, global_clipnorm=1.0)
 
 
 def node_logs(log_dir: Path | None, path: str) -> list[keras.callbacks.Callback]:

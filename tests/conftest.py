@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli import main
+from keras_dcnlg.cli.console import load_tensorflow
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+load_tensorflow()
+import keras  # noqa: E402
+import tensorflow as tf  # noqa: E402
+
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+
+
+@pytest.fixture(scope="session")
+def train():
+    return dcnlg.sample("train")[:400]
+
+
+@pytest.fixture(scope="session")
+def dev():
+    return dcnlg.sample("dev")
+
+
+@pytest.fixture(scope="session")
+def prep(train):
+    return dcnlg.Preprocessor().adapt(train)
+
+
+@pytest.fixture(scope="session")
+def root(prep, train):
+    """A small model, trained briefly enough that experts can still improve on it."""
+    keras.utils.set_random_seed(1)
+    model = dcnlg.models.Seq2Seq(prep, units=32, adapter_rank=4)
+    model.compile(optimizer=keras.optimizers.Adam(1e-2))
+    model.fit(prep.dataset(train, batch_size=32), epochs=8, shuffle=False, verbose=0)
+    return model
+
+
+@pytest.fixture(scope="session")
+def one_device():
+    return tf.distribute.MirroredStrategy(["CPU:0"])
+
+
+@pytest.fixture(scope="session")
+def ensemble(root, train, dev, one_device):
+    return dcnlg.HierarchyBuilder((2, 4), strategy=one_device, epochs=2, verbose=False).fit(root, train, dev)
+
+
+@pytest.fixture(scope="session")
+def run(ensemble, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved") / "run"
+    ensemble.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not os.environ.get("DCNLG_CORPORA"):
+        pytest.skip("DCNLG_CORPORA is not set")
+    return Path(os.environ["DCNLG_CORPORA"])
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run `dcnlg` in this process, which has TensorFlow loaded already."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["dcnlg", *map(str, arguments)])
+        monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return subprocess.CompletedProcess(arguments, stopped.value.code, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run Python in a process of its own."""
+
+    def call(*arguments, input=None):
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(command, input=input, capture_output=True, encoding="utf-8", cwd=tmp_path, check=False)
+
+    return call

@@ -1,0 +1,45 @@
+import numpy as np
+import tensorflow as tf
+from hypothesis import strategies as st
+
+from keras_dcnlg import Example
+from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.text.parsing import parse_requests
+from keras_dcnlg.text.source import lay_out
+
+AWKWARD = st.sampled_from(["|", "\\", "\n", "\\n", "\\|", " ", "n", "b", '"', "_"])
+PARTS = (
+    st.lists(AWKWARD | st.characters(codec="utf-8"), min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
+)
+TRIPLES = st.lists(st.tuples(PARTS, PARTS, PARTS), min_size=1, max_size=4, unique=True)
+
+
+def write_jsonl(path, examples):
+    path.write_text("".join(f"{to_json(example)}\n" for example in examples), encoding="utf-8")
+    return path
+
+
+def planned_source(model, inputs):
+    """What search is given for these lists of triples."""
+    prep = model.preprocessor
+    triples = prep.featuriser(parse_requests(tf.constant([to_request(one) for one in inputs]), prep.config).parts)
+    return lay_out(triples, model.plan(triples))[0]
+
+
+def texts(results):
+    return [result.text for result in results]
+
+
+def serve(version, inputs):
+    """Ask an export through a session, as TF Serving does. An input is an example or a raw request."""
+    requests = [to_request(one.triples) if isinstance(one, Example) else one for one in inputs]
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        signature = tf.compat.v1.saved_model.load(session, ["serve"], str(version)).signature_def["serving_default"]
+        fetches = {name: output.name for name, output in signature.outputs.items()}
+        columns = session.run(fetches, {signature.inputs["triples"].name: np.array(requests, object)})
+    cells = {
+        name: [cell.decode() if isinstance(cell, bytes) else cell for cell in column.tolist()]
+        for name, column in columns.items()
+    }
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]

@@ -1,0 +1,122 @@
+import json
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+from helpers import texts, write_jsonl
+
+import keras_dcnlg as dcnlg
+
+TINY = ["model.units=8", "training.epochs=1", "hierarchy.branches=[2]", "decoding.max_tokens=12"]
+
+
+@pytest.fixture
+def data(dev, tmp_path):
+    return write_jsonl(tmp_path / "dev.jsonl", dev)
+
+
+def test_training_is_quiet_logs_each_node_and_repeats_with_one_seed(python, data, dev, tmp_path):
+    settings = [argument for assignment in TINY for argument in ("--set", assignment)]
+    for name in ("a", "b"):
+        result = python("-m", "keras_dcnlg", "train", data, "--out", name, "--seed", 5, *settings)
+        assert (result.returncode, result.stdout) == (0, ""), result.stderr
+        assert all(
+            line.startswith(("Training", "Clustering", "Tuning", "Saved")) for line in result.stderr.splitlines()
+        )
+    assert {path.name for path in (tmp_path / "a" / "logs").iterdir()} == {"root", "1", "2"}
+
+    first, second = dcnlg.load(tmp_path / "a"), dcnlg.load(tmp_path / "b")
+    assert (first.metrics["root"]["dev_inputs"], first.metrics["1"]["epochs"]) == (12, 1)
+    assert first.metrics == second.metrics
+    np.testing.assert_equal(first.root.get_weights(), second.root.get_weights())
+    np.testing.assert_equal(first.hierarchy.weights_of("2"), second.hierarchy.weights_of("2"))
+
+    other = dcnlg.train(dev, config=first.config.updated({"seed": 6, "hierarchy": {"branches": []}}), verbose=False)
+    assert other.leaves == ["root"]
+    assert not np.allclose(first.root.get_weights()[0], other.root.get_weights()[0], atol=0.01)
+
+
+def test_generate_and_evaluate_agree(cli, run, ensemble, dev, tmp_path):
+    examples = [dcnlg.Example([("Osvik_Bridge", "location", "One\nTwo")], ["Osvik Bridge is in One Two."]), *dev[:9]]
+    data = write_jsonl(tmp_path / "data.jsonl", examples)
+    rows = [json.loads(line) for line in cli("generate", run, data, "--json").stdout.splitlines()]
+    assert [row["text"] for row in rows] == texts(ensemble.generate(examples))
+    assert [row["id"] for row in rows[:2]] == ["1", "dev-1"]
+    assert set(rows[0]) >= {"id", "text", "expert", "score", "missing", "truncated"}
+
+    plain = cli("generate", run, data).stdout
+    assert len(plain.splitlines()) == len(examples)
+    (tmp_path / "out.txt").write_text(plain, encoding="utf-8")
+    scores = json.loads(cli("evaluate", data, "--outputs", tmp_path / "out.txt", "--json").stdout)
+    assert scores == json.loads(cli("evaluate", data, "--model", run, "--json").stdout)
+    assert scores["count"] == 10
+
+
+def test_convert_reads_standard_input(python):
+    line = '{"triples": [["Kiln|4", "fuel", "Öl"]]}\n'
+    assert python("-m", "keras_dcnlg", "convert", "-", input=line).stdout == line
+    body = python("-m", "keras_dcnlg", "convert", "-", "--requests", input=line).stdout
+    assert json.loads(body) == {"instances": ["Kiln\\|4 | fuel | Öl"]}
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["convert", "dev.jsonl"], ["evaluate", "dev.jsonl", "--outputs", "dev.jsonl"]]
+)
+def test_light_commands_never_import_tensorflow(python, data, arguments):
+    result = python("-X", "importtime", "-m", "keras_dcnlg", *arguments)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0
+    assert "keras_dcnlg.cli" in imported
+    assert not imported & {"tensorflow", "keras"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train nowhere --out new", "nowhere: no such file"),
+        ("train bare.jsonl --out new", "bare.jsonl, line 1: no reference text to train on"),
+        ("train dev.jsonl --dev bare.jsonl --out new", "bare.jsonl, line 1: no reference text to validate on"),
+        ("train dev.jsonl --out new --set model.unit=3", "Did you mean 'model.units'?"),
+        ("train dev.jsonl --out new --set data.max_triples=1", "dev.jsonl, line 1"),
+        ("train dev.jsonl --out new --config nowhere.toml", "nowhere.toml: no such file"),
+        ("train dev.jsonl --out dev.jsonl", "dev.jsonl: cannot be used as a folder"),
+        ("train dev.jsonl --out RUN", "holds a run already"),
+        ("generate new dev.jsonl", "new: no such run folder"),
+        ("export . new", "not a finished run"),
+        ("evaluate dev.jsonl", "either --model RUN or --outputs FILE"),
+        ("evaluate bare.jsonl --outputs bare.jsonl", "bare.jsonl, line 1: no reference to score against"),
+        ("evaluate dev.jsonl --model RUN --recipe webnlg", "Did you mean 'webnlg2017'?"),
+        ("convert dev.jsonl --format jsonlines", "Did you mean 'jsonl'?"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(cli, run, data, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    write_jsonl(tmp_path / "bare.jsonl", [dcnlg.Example([("a", "b", "c")])])
+    result = cli(*(run if word == "RUN" else word for word in arguments.split()))
+    assert (result.returncode, result.stdout) == (2, "")
+    assert len(result.stderr.splitlines()) == 1
+    assert message in result.stderr
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.slow
+def test_the_demo_shows_texts_a_score_and_a_working_export(python, tmp_path):
+    result = python("-m", "keras_dcnlg", "demo")
+    assert result.returncode == 0, result.stderr
+    assert float(result.stdout.split("BLEU")[1].split()[0]) > 80
+    assert "Example Bridge crosses the River Sample" in result.stdout
+    assert (
+        python("-m", "keras_dcnlg", "export", "dcnlg-demo/run", "dcnlg-demo/serving").stdout == "dcnlg-demo/serving/2\n"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "path", sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
+)
+def test_a_notebook_runs_from_top_to_bottom(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    nbclient.NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    assert "Example Bridge" in str(notebook.cells[-2].outputs)

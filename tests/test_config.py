@@ -1,0 +1,42 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from keras_dcnlg import Config, InputError
+
+
+def test_assignments_win_over_a_file_and_keep_the_rest():
+    config = Config().with_toml("[model]\nunits = 32\ndropout = 0.3", "a.toml")
+    config = config.with_assignments(["model.units=16", "hierarchy.branches=[3,100]", "hierarchy.experts=full"])
+    assert (config.model.units, config.model.dropout) == (16, 0.3)
+    assert (config.hierarchy.branches, config.hierarchy.experts) == ((3, 100), "full")
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("training.epoch=3", "unknown setting 'training.epoch'. Did you mean 'training.epochs'"),
+        ("trainin.epochs=3", "Did you mean 'training.epochs'"),
+        ("units=3", "Did you mean 'model.units'"),
+        ("training.epochs=0", "'training.epochs' should be greater than or equal to 1. Received: 0"),
+        ("training.epochs=many", "Received: 'many'"),
+        ("training.learning_rate=nan", "finite"),
+        ("hierarchy.branches=[5,2]", "cannot shrink"),
+        ("training=3", "setting 'training'"),
+        ("training.epochs", "Write KEY=VALUE"),
+    ],
+)
+def test_a_bad_assignment_is_explained(assignment, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        Config().with_assignments([assignment])
+
+
+def test_broken_toml_names_the_file_and_line():
+    with pytest.raises(InputError, match=r"a\.toml.*line 2"):
+        Config().with_toml("[model]\nunits = = 3", "a.toml")
+
+
+def test_every_setting_is_documented():
+    reference = (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [key for key in Config.keys() if f"`{key}`" not in reference] == []  # noqa: SIM118

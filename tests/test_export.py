@@ -1,0 +1,51 @@
+import pytest
+from helpers import serve
+from tensorflow.core.protobuf import saved_model_pb2
+
+from keras_dcnlg import Example
+
+AWKWARD_VALUES = ["Left|Right", "Up\\Down", "One\nTwo", "Not\\nBroken", "東京 🌉"]
+
+
+@pytest.fixture(scope="module")
+def exported(ensemble, tmp_path_factory):
+    base = tmp_path_factory.mktemp("serving")
+    for name in ("2", "10", "notes"):
+        (base / name).mkdir()
+    return ensemble.export(base)
+
+
+def test_an_export_is_the_next_version_and_leaves_nothing_else(exported):
+    assert {path.name for path in exported.parent.iterdir()} == {"2", "10", "notes", "11"}
+    assert (exported / "saved_model.pb").is_file()
+
+
+def test_the_export_answers_as_generate_does_and_bad_rows_spoil_nothing(exported, ensemble, dev):
+    awkward = [Example([("Osvik_Bridge", "location", value)]) for value in AWKWARD_VALUES]
+    bad = ["", "no bars", b"a | b | \xff", "a | b | c\n" * 1001]
+    rows = serve(exported, [*bad, *awkward, *dev])
+    assert all(row["error"] and not row["text"] for row in rows[: len(bad)])
+    for row, result in zip(rows[len(bad) :], ensemble.generate([*awkward, *dev]), strict=True):
+        assert row == {
+            "text": result.text,
+            "expert": result.expert,
+            "score": pytest.approx(result.score, abs=1e-4),
+            "truncated": False,
+            "missing": len(result.missing),
+            "error": "",
+        }
+    for value, row in zip(AWKWARD_VALUES, rows[len(bad) :], strict=False):
+        assert value in row["text"]
+
+
+def test_an_empty_batch_gets_no_rows(exported):
+    assert serve(exported, []) == []
+
+
+def test_the_graph_holds_only_what_a_stock_cpu_server_runs(exported):
+    graph = saved_model_pb2.SavedModel.FromString((exported / "saved_model.pb").read_bytes()).meta_graphs[0].graph_def
+    nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
+    ops = {node.op for node in nodes}
+    assert {"BlockLSTM", "RegexSplitWithOffsets"} <= ops
+    assert not [op for op in ops if "PyFunc" in op or op.startswith(("Cudnn", "Xla"))]
+    assert not [node.name for node in nodes if "_XlaMustCompile" in node.attr and node.attr["_XlaMustCompile"].b]

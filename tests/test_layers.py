@@ -1,0 +1,122 @@
+import doctest
+import importlib
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from keras_dcnlg import layers, registration
+
+rng = np.random.default_rng(0)
+
+
+def normal(*shape):
+    return tf.constant(rng.normal(size=shape), tf.float32)
+
+
+def ids(*rows):
+    return tf.constant(rows, tf.int32)
+
+
+TRIPLES = {
+    "relation": ids([2, 3, 0], [1, 2, 4]),
+    "same_relation": ids([0, 1, 0], [0, 1, 2]),
+    "entity": ids([[0, 1], [1, 3], [0, 0]], [[0, 1], [0, 3], [0, 5]]),
+    "shape": ids([[1, 2], [2, 1], [0, 0]], [[1, 1], [1, 2], [1, 2]]),
+    "step": ids([2, 1, 0], [1, 0, 2]),
+    "opens": ids([0, 1, 0], [1, 0, 1]),
+}
+SOURCE = {
+    "states": normal(2, 3, 8),
+    "key": ids([1, 2, 0], [1, 2, 1]),
+    "due": ids([1, 1, 0], [1, 0, 1]),
+    "copyable": ids([1, 1, 0], [1, 1, 1]),
+}
+CASES = {
+    "Adapter": ({"rank": 2}, [normal(2, 3, 8)]),
+    "BahdanauAttention": ({"units": 4}, [normal(2, 3, 8), normal(2, 5, 6)]),
+    "BiLSTMEncoder": ({"units": 4, "dropout": 0.1}, [normal(2, 3, 8)]),
+    "Checklist": ({"units": 8}, [tf.zeros((2, 4, 3)), SOURCE["due"], SOURCE["states"]]),
+    "CopyDecoder": (
+        {"vocabulary_size": 9, "units": 8},
+        [{"word": ids([2, 3], [2, 7]), "key": ids([0, 1], [0, 0])}, SOURCE],
+    ),
+    "FusedLSTM": ({"units": 4}, [normal(2, 3, 8)]),
+    "Planner": ({"relation_count": 5, "shape_count": 3, "units": 4}, [TRIPLES]),
+    "SummedEmbedding": ({"sizes": {"b": 4, "a": 3}, "units": 8}, [{"a": ids([1, 0]), "b": ids([3, 0])}]),
+    "TiedEmbedding": ({"vocabulary_size": 9, "units": 8}, [ids([1, 8])]),
+}
+
+
+def test_every_layer_is_covered_and_registered():
+    assert set(CASES) == set(layers.__all__) == set(registration.SAVEABLE["layers"])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_layer_round_trips_inside_a_functional_model(name, tmp_path):
+    arguments, inputs = CASES[name]
+    layer = getattr(layers, name)(**arguments)
+    assert arguments.items() <= layer.get_config().items()
+    symbols = keras.tree.map_structure(lambda tensor: keras.Input(tensor.shape[1:], dtype=tensor.dtype.name), inputs)
+    model = keras.Model(keras.tree.flatten(symbols), layer(*symbols))
+    model.set_weights([rng.normal(size=weight.shape) for weight in model.weights])
+    model.save(tmp_path / "layer.keras")
+    flat = keras.tree.flatten(inputs)
+    loaded = keras.saving.load_model(tmp_path / "layer.keras")
+    np.testing.assert_equal(*([np.array(x) for x in keras.tree.flatten(one(flat))] for one in (loaded, model)))
+
+
+@pytest.mark.parametrize("module", ["adapter", "attention", "embeddings", "encoder"])
+def test_docstring_examples_run(module):
+    result = doctest.testmod(importlib.import_module(f"keras_dcnlg.layers.{module}"), extraglobs={"np": np})
+    assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("mask", [None, tf.constant([[True, False, True], [True, True, False]])])
+def test_the_fused_lstm_equals_keras_own_with_its_gradients(mask):
+    inputs, state = normal(2, 3, 8), [normal(2, 4), normal(2, 4)]
+    fused, plain = (kind(4, return_sequences=True, return_state=True) for kind in (layers.FusedLSTM, keras.layers.LSTM))
+    for layer in (fused, plain):
+        layer.build(inputs.shape)
+    fused.set_weights(plain.get_weights())
+
+    def outputs_and_gradients(layer):
+        with tf.GradientTape() as tape:
+            outputs = layer(inputs, initial_state=state, mask=mask)
+            loss = tf.reduce_sum(outputs[0] ** 2)
+        return [*outputs, *tape.gradient(loss, layer.trainable_weights)]
+
+    for ours, theirs in zip(outputs_and_gradients(fused), outputs_and_gradients(plain), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_the_encoder_skips_positions_that_an_embedding_masks():
+    model = keras.Sequential([keras.layers.Embedding(9, 8, mask_zero=True), layers.BiLSTMEncoder(4)])
+    padded = model(np.array([[0, 3, 0, 5, 7, 0]]))[0].numpy()
+    np.testing.assert_allclose(padded[[1, 3, 4]], model(np.array([[3, 5, 7]]))[0], atol=1e-5)
+    assert not padded[[0, 2, 5]].any()
+
+
+def test_attention_follows_its_equation_and_ignores_masked_values():
+    query, value, layer = normal(1, 2, 3), normal(1, 4, 5), layers.BahdanauAttention(6)
+    context, _ = layer(query, value, value_mask=tf.constant([[True, True, True, False]]))
+    seen = value[0, :3].numpy()
+    joint = (query[0].numpy() @ layer.of_query.kernel.numpy())[:, None] + seen @ layer.project.kernel.numpy()
+    weights = np.exp(np.tanh(joint) @ layer.scale.numpy()[:, 0])
+    np.testing.assert_allclose(context[0], weights / weights.sum(1, keepdims=True) @ seen, atol=1e-5)
+
+
+def test_the_checklist_marks_the_first_unwritten_value_as_next():
+    written = tf.constant([[[0.0, 0, 0], [1, 0, 0], [2, 0, 1]]])
+    _, marks = layers.Checklist(8)(written, ids([1, 0, 1]), normal(1, 3, 8))
+    assert marks[0, ..., 3].numpy().tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 0]]
+
+
+def test_the_planner_cannot_stop_before_the_required_triples():
+    planner = layers.Planner(5, 3, 4)
+    planner.build(None)
+    planner.stop.bias.assign([100.0])
+    assert not planner.plan(TRIPLES | {"required": tf.zeros((2, 3), tf.int32)})["step"].numpy().any()
+    steps = planner.plan(TRIPLES | {"required": ids([1, 1, 0], [1, 1, 1])})["step"].numpy()
+    assert np.sort(steps).tolist() == [[0, 1, 2], [1, 2, 3]]
