@@ -29,18 +29,18 @@ class Settings(BaseModel):
         if problem["type"] == "extra_forbidden":
             if isinstance(problem["input"], dict) and problem["input"]:
                 key += f".{next(iter(problem['input']))}"
-            same_name = [known for known in cls.keys() if known.endswith(f".{key.rpartition('.')[2]}")]
-            raise InputError(f"{origin}: unknown setting '{key}'. {suggest(key, same_name or cls.keys())}")
+            same_name = [known for known in cls.names() if known.endswith(f".{key.rpartition('.')[2]}")]
+            raise InputError(f"{origin}: unknown setting '{key}'. {suggest(key, same_name or cls.names())}")
         rule = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise InputError(f"{origin}: setting '{key}' {rule}. Received: {problem['input']!r}.")
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def names(cls) -> list[str]:
         """The dotted name of every setting."""
         names: list[str] = []
         for name, field in cls.model_fields.items():
             nested = isinstance(field.default, Settings)
-            names += [f"{name}.{key}" for key in field.default.keys()] if nested else [name]  # noqa: SIM118
+            names += [f"{name}.{key}" for key in field.default.names()] if nested else [name]
         return names
 
 

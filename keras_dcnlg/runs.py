@@ -31,7 +31,7 @@ def refuse_existing(folder: Path, with_logs: bool = False) -> None:
     else:
         return
     raise InputError(
-        f"{folder}: holds {found} already. Choose another folder, or replace it with --overwrite (in Python, overwrite=True)."
+        f"{folder}: holds {found} already. Choose another folder, or pass --overwrite (in Python, overwrite=True)."
     )
 
 

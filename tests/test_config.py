@@ -39,4 +39,4 @@ def test_broken_toml_names_the_file_and_line():
 
 def test_every_setting_is_documented():
     reference = (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
-    assert [key for key in Config.keys() if f"`{key}`" not in reference] == []  # noqa: SIM118
+    assert [key for key in Config.names() if f"`{key}`" not in reference] == []

@@ -7,6 +7,7 @@ from helpers import texts
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.models.loss import token_losses
+from keras_dcnlg.training.fitting import mirrored_strategy
 
 NO_NOISE = {"dropout": 0, "name_dropout": 0, "relation_dropout": 0}
 
@@ -83,21 +84,24 @@ def test_padding_does_not_change_the_loss(root, prep, dev):
     assert losses[0] == pytest.approx(losses[1], rel=1e-5)
 
 
-def test_two_logical_devices_train_like_one(prep, dev):
+def test_two_logical_devices_train_like_one(prep, dev, one_device):
     first = dcnlg.models.Seq2Seq(prep, units=8, **NO_NOISE)
     results = []
-    for devices in (["CPU:0"], ["CPU:0", "CPU:1"]):
-        with tf.distribute.MirroredStrategy(devices).scope():
+    assert mirrored_strategy().num_replicas_in_sync == 2
+    for strategy, as_the_builder in ((one_device, False), (mirrored_strategy(), False), (mirrored_strategy(), True)):
+        with strategy.scope():
             model = first.clone()
             model.compile(optimizer=keras.optimizers.SGD(0.1))
-            data = prep.dataset(dev[:8], batch_size=7)  # No batch splits evenly.
+            # No batch of 7 splits evenly.
+            data = prep.pairs(dev[:8]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:8], 7)
         history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
         results.append((history["nll"], model.get_weights()))
-    (one_loss, one), (two_loss, two) = results
+    (one_loss, one), *others = results
     assert one_loss[1] < one_loss[0]
-    assert two_loss == pytest.approx(one_loss, rel=1e-4)
-    for alone, shared in zip(one, two, strict=True):
-        np.testing.assert_allclose(shared, alone, atol=1e-4)
+    for two_loss, two in others:
+        assert two_loss == pytest.approx(one_loss, rel=1e-4)
+        for alone, shared in zip(one, two, strict=True):
+            np.testing.assert_allclose(shared, alone, atol=1e-4)
 
 
 def test_a_model_with_every_switch_off_learns_a_few_examples():

@@ -22,7 +22,7 @@ def test_the_router_agrees_with_scikit_learn(prep, train, dev, concatenate):
     children = KMeans(3, n_init=4, random_state=0).fit(points).predict(new_points) + 1
     assert len(set(paths)) > 5
     for path, child, point in zip(paths, children, new_points, strict=True):
-        leaves = [node for node in nodes if node.path.startswith(f"{child}.")]
+        leaves = [node for node in nodes if node.path.startswith(f"{child}.")] or [nodes[child]]
         assert path == leaves[pairwise_distances_argmin([point], [leaf.centre for leaf in leaves])[0]].path
 
 

@@ -120,7 +120,7 @@ def _make_room(value: str, chosen: list[Mention], ranked: Sequence[Mention]) -> 
 def _symbols(values: Sequence[str], text: str) -> list[Mention]:
     """Mentions of values that have no letter or digit, such as "£££" or "★★"."""
     return [
-        Mention(*found.span(1), value, Match.WHOLE)
+        Mention(found.start(1), found.end(1), value, Match.WHOLE)
         for value in values
         if not variants(value)
         for found in regex.finditer(rf"(?<!\S)({regex.escape(value)})[.,;]?(?!\S)", text)

@@ -69,7 +69,7 @@ def _spans(text: str, mentions: Sequence[Mention]) -> list[_Span]:
     position = 0
     for mention in (*mentions, None):
         gap = _TOKEN.finditer(text, position, mention.start if mention else len(text))
-        spans += [_Span(*found.span(), found["word"] is not None) for found in gap]
+        spans += [_Span(found.start(), found.end(), found["word"] is not None) for found in gap]
         if mention:
             spans.append(_Span(mention.start, mention.end, True, mention.value))
             position = mention.end

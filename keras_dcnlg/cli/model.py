@@ -33,6 +33,7 @@ def train(
     from keras_dcnlg import runs
     from keras_dcnlg.data.splitting import training_split
     from keras_dcnlg.data.textfile import read_text
+    from keras_dcnlg.files import make_folder
 
     settings = dcnlg.Config()
     if config is not None:
@@ -44,6 +45,7 @@ def train(
         runs.refuse_existing(out, with_logs=True)
     dev_examples = None if dev is None else dcnlg.read(dev, format=format)
     examples, dev_examples = training_split(dcnlg.read(data, format=format), dev_examples, settings)
+    make_folder(out)
     say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
     load_tensorflow()
     ensemble = dcnlg.train(examples, dev_examples, out=out, config=settings, overwrite=overwrite)

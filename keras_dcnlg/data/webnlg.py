@@ -1,5 +1,6 @@
 """WebNLG's XML."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -11,7 +12,7 @@ from keras_dcnlg.errors import InputError
 
 def read_webnlg_xml(text: str, name: str) -> Iterator[Example]:
     try:
-        root = ElementTree.fromstring(text)
+        root = ElementTree.fromstring(re.sub(r"^(\s*)<\?xml[^>]*>", r"\1", text))
     except ElementTree.ParseError as error:
         raise InputError(f"{name}: not well-formed XML: {error}. Mend the file there.") from None
     except DefusedXmlException:

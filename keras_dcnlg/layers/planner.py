@@ -66,7 +66,7 @@ class Planner(keras.layers.Layer):
         return tf.reduce_sum(losses * floats(said <= tf.reduce_max(triples["step"], axis=1, keepdims=True)), axis=1)
 
     def plan(self, triples: Features) -> Features:
-        """The likeliest choice at each step, as `step` and `opens`. It cannot stop while a `required` triple is left."""
+        """The likeliest choice at each step, as `step` and `opens`. It goes on while a `required` triple is left."""
         vectors = self._embed(triples)
         batch, length = tf.shape(vectors)[0], tf.shape(vectors)[1]
 

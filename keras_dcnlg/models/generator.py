@@ -105,7 +105,8 @@ class Generator(keras.Model):
         if self.planner:
             rows += self.planner.plan_loss(x["triples"], y_pred["plan"])
         weights = tf.ones_like(rows) if sample_weight is None else floats(sample_weight)
-        self.nll.update_state(nll, floats(y_pred["target"] > 0) * tf.sign(weights)[:, None])
+        counted = floats(y_pred["target"] > 0) * tf.sign(weights)[:, None]
+        self.nll.update_state(tf.reshape(nll, [-1]), tf.reshape(counted, [-1]))
         # A fixed divisor gives each token the same weight, however the rows are batched or shared among devices.
         loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(self.losses)
         return loss / tf.distribute.get_strategy().num_replicas_in_sync

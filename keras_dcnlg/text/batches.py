@@ -68,9 +68,29 @@ class Pairs:
             .flat_map(epoch)
             .apply(tf.data.experimental.assert_cardinality(len(edges) - 1))
             .map(assemble)
-            .prefetch(2)
             .with_options(options)
         )
+
+    def distributed(
+        self, strategy: tf.distribute.Strategy, batch_size: int, shuffle: bool = True, seed: int = 0
+    ) -> tf.distribute.DistributedDataset:
+        """The same batches, with each replica of a `MirroredStrategy` reading its own rows.
+
+        Keras's way to distribute a dataset traces functions and starts threads for each iterator, four times an
+        epoch. That outweighs a small expert's training, and those threads may still run as their iterator is freed.
+        """
+        replicas = strategy.num_replicas_in_sync
+
+        def own_rows(context: tf.distribute.InputContext) -> tf.data.Dataset:
+            rows = slice(context.input_pipeline_id, None, replicas)
+            batches = self.dataset(batch_size, shuffle, seed, replicas)
+            return batches.map(lambda *batch: tf.nest.map_structure(lambda tensor: tensor[rows], batch))
+
+        options = tf.distribute.InputOptions(
+            experimental_fetch_to_device=False,
+            experimental_replication_mode=tf.distribute.InputReplicationMode.PER_REPLICA,
+        )
+        return strategy.distribute_datasets_from_function(own_rows, options)
 
 
 def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:

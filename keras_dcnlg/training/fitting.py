@@ -1,5 +1,6 @@
 """What training the root and training an expert have in common."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import tensorflow as tf
 from keras_dcnlg.models import Generator
 
 
+@functools.cache  # Two strategies in one process would give their collective ops the same keys.
 def mirrored_strategy() -> tf.distribute.MirroredStrategy:
     """All GPUs, or else all logical CPUs."""
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
@@ -26,8 +28,8 @@ def node_logs(log_dir: Path | None, path: str) -> list[keras.callbacks.Callback]
 
 def fit_with_early_stopping(
     model: Generator,
-    train: tf.data.Dataset,
-    dev: tf.data.Dataset | None,
+    train: tf.distribute.DistributedDataset,
+    dev: tf.distribute.DistributedDataset | None,
     epochs: int,
     patience: int,
     callbacks: Sequence[keras.callbacks.Callback],

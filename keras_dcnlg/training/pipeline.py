@@ -73,13 +73,14 @@ def _train_root(
     strategy: tf.distribute.Strategy,
     log_dir: Path | None,
 ) -> tuple[Generator, dict[str, Any]]:
-    settings, replicas = config.training, strategy.num_replicas_in_sync
+    settings = config.training
     pairs = prep.pairs(examples)
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
-    batches = pairs.dataset(batch_size, seed=config.seed, replicas=replicas)
-    dev_batches = prep.pairs(dev).dataset(2 * batch_size, shuffle=False, replicas=replicas) if dev else None
-    epochs = settings.epochs or defaults.root_epochs(len(batches))
-    steps = epochs * len(batches)
+    batches = pairs.distributed(strategy, batch_size, seed=config.seed)
+    dev_batches = prep.pairs(dev).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
+    steps_per_epoch = int(batches.cardinality)
+    epochs = settings.epochs or defaults.root_epochs(steps_per_epoch)
+    steps = epochs * steps_per_epoch
     warm_up = min(WARM_UP_STEPS, steps // 10)
     schedule = keras.optimizers.schedules.CosineDecay(
         settings.learning_rate / 100, steps - warm_up, warmup_target=settings.learning_rate, warmup_steps=warm_up
@@ -88,7 +89,7 @@ def _train_root(
         root = Seq2Seq(prep, **config.model.model_dump())
         root.compile(optimizer=adam(schedule), jit_compile=False)
     # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
-    patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // len(batches))
+    patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
     with Progress("Training the root", 1, prep.verbose) as progress:
         callbacks = [ShowProgress(progress, 1), *node_logs(log_dir, ROOT)]
         epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, patience, callbacks)

@@ -23,7 +23,7 @@ class Tuner:
     """
 
     def __init__(self, root: Generator, config: HierarchyConfig, strategy: tf.distribute.Strategy) -> None:
-        self.config, self.replicas = config, strategy.num_replicas_in_sync
+        self.config, self.strategy = config, strategy
         with strategy.scope():
             self.model = root.clone()
             self.owned = owned_weights(self.model, config.experts)
@@ -58,10 +58,10 @@ class Tuner:
     ) -> tuple[int, float | None]:
         """Train with early stopping. Returns the number of epochs run, and the best dev loss."""
         config = self.config
-        batches = train.dataset(config.batch_size, seed=seed, replicas=self.replicas)
+        batches = train.distributed(self.strategy, config.batch_size, seed=seed)
         return fit_with_early_stopping(
             self.model, batches, self._dev_batches(dev), config.epochs, config.patience, callbacks, to_beat
         )
 
-    def _dev_batches(self, dev: Pairs) -> tf.data.Dataset:
-        return dev.dataset(DEV_BATCH_SIZE, shuffle=False, replicas=self.replicas)
+    def _dev_batches(self, dev: Pairs) -> tf.distribute.DistributedDataset:
+        return dev.distributed(self.strategy, DEV_BATCH_SIZE, shuffle=False)
