@@ -23,6 +23,9 @@ setup(
         "anyascii>=0.3.2",
         "defusedxml>=0.7",
         "numpy>=2",
+        "openpyxl>=3.1",
+        "platformdirs>=4",
+        "rdflib>=7",
         "pydantic>=2.9",
         "rapidfuzz>=3.9",
         "regex>=2024.9",
@@ -32,7 +35,8 @@ setup(
     ],
     extras_require={
         "notebooks": ["ipykernel", "nbclient", "nbformat"],
-        "dev": ["hypothesis", "mypy", "pytest", "ruff"],
+        "dev": ["hypothesis", "mypy", "pandas", "pytest", "ruff"],
+        "fuzz": ["atheris"],
     },
     entry_points={"console_scripts": ["dcnlg = keras_dcnlg.cli:main"]},
 )

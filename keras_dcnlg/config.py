@@ -44,7 +44,17 @@ class Settings(BaseModel):
         return names
 
 
+class Columns(Settings):
+    """How the rows of a table became triples. A run keeps this, so that new rows are read the same way."""
+
+    subject: str
+    text: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    relations: tuple[str, ...] = ()  # The other columns, spelt as their relations are.
+
+
 class DataConfig(Settings):
+    columns: Columns | None = None
     max_words: Count = 120
     max_triples: Count = 1000
     max_request_bytes: Count = 1_000_000

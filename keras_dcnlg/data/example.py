@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from keras_dcnlg.config import Columns
 from keras_dcnlg.errors import InputError
 
 
@@ -28,6 +29,7 @@ class Example:
         id: A name for the input, echoed by `generate --json`.
         category: A group for scores, such as WebNLG's `"Airport"`.
         origin: Where the example was read, for error messages.
+        columns: If the example was a row or a record, how its table was read.
     """
 
     triples: tuple[Triple, ...]
@@ -35,6 +37,7 @@ class Example:
     id: str | None = None
     category: str | None = None
     origin: str = field(default="", compare=False, repr=False)
+    columns: Columns | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         try:
