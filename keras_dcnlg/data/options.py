@@ -1,0 +1,26 @@
+"""What the caller told the readers, and what they have to tell the caller."""
+
+from dataclasses import dataclass, field
+
+from keras_dcnlg.config import Columns
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The choices of one `read`. `text`, `subject` and `ignore` already hold what `columns` supplies."""
+
+    text: tuple[str, ...] = ()
+    subject: str | None = None
+    ignore: tuple[str, ...] = ()
+    language: str | None = None
+    sheet: str | None = None
+    columns: Columns | None = None
+    notes: dict[str, str] = field(default_factory=dict, compare=False)
+
+    def note(self, place: str, message: str) -> None:
+        """Tell the user of a guess: once, however many files it holds for."""
+        self.notes.setdefault(message, place)
+
+    def is_remembered(self, name: str) -> bool:
+        """Whether the name comes from a run's table, so that this file need not have it."""
+        return self.columns is not None and name in (*self.columns.text, *self.columns.ignore)
