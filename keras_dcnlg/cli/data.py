@@ -1,26 +1,36 @@
 """Commands that only read data."""
 
 import json
+import shutil
+import sys
+import tempfile
 from typing import Annotated
 
 import typer
 
-from keras_dcnlg.cli.options import Data, Format
+from keras_dcnlg.cli.options import Data, Reader, reads_data
+
+HELD_IN_MEMORY = 1 << 24
 
 
+@reads_data
 def convert(
     data: Data,
     requests: Annotated[bool, typer.Option("--requests", help="Print a TF Serving REST request body.")] = False,
-    format: Format = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Print DATA as canonical JSON Lines, or as a REST request body."""
-    from keras_dcnlg.data import read
     from keras_dcnlg.data.jsonl import to_json
     from keras_dcnlg.data.requests import to_request
 
-    examples = read(data, format=format)
+    examples = reader.stream(data)
     if requests:
         print(json.dumps({"instances": [to_request(example.triples) for example in examples]}, ensure_ascii=False))
-    else:
+        return
+    # Nothing is printed until all has been read, so that bad data never leaves half a result.
+    with tempfile.SpooledTemporaryFile(HELD_IN_MEMORY, "w+", encoding="utf-8") as lines:
         for example in examples:
-            print(to_json(example))
+            print(to_json(example), file=lines)
+        lines.seek(0)
+        shutil.copyfileobj(lines, sys.stdout)

@@ -1,9 +1,18 @@
 """Arguments that several commands share."""
 
+import csv
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from keras_dcnlg.config import DataConfig
+    from keras_dcnlg.data import Example
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")]
@@ -11,3 +20,70 @@ Format = Annotated[str | None, typer.Option("--format", help="The format of DATA
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Beam = Annotated[int | None, typer.Option(min=1, help="The beam width; 1 is greedy.")]
 Flat = Annotated[bool, typer.Option("--flat", help="Use the root alone.")]
+
+
+@dataclasses.dataclass(frozen=True)
+class Reader:
+    """The flags that say how DATA is read. Each field is one flag."""
+
+    format: Format = None
+    text: Annotated[
+        list[str] | None, typer.Option("--text", metavar="COLUMNS", help="The columns that hold reference texts.")
+    ] = None
+    subject: Annotated[
+        str | None, typer.Option("--subject", metavar="COLUMN", help="The column that names what each row is about.")
+    ] = None
+    ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="COLUMNS", help="Columns to leave out.")] = (
+        None
+    )
+    language: Annotated[
+        str | None, typer.Option("--language", metavar="TAG", help="The language of the texts, if DATA has several.")
+    ] = None
+    sheet: Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")] = (
+        None
+    )
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Go past bad rows, and count them.")] = False
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--limit", metavar="NAME=VALUE", help="Change a limit: line_length, nesting, triples or unpacked_size."
+        ),
+    ] = None
+
+    def read(self, data: str | Path, data_config: "DataConfig | None" = None) -> "list[Example]":
+        """The examples in DATA. A run's `data_config` supplies what the flags leave open."""
+        return list(self.stream(data, data_config))
+
+    def stream(self, data: str | Path, data_config: "DataConfig | None" = None) -> "Iterator[Example]":
+        from keras_dcnlg.data.limits import Limits
+        from keras_dcnlg.data.reading import read_options, stream
+
+        limits = Limits(triples=data_config.max_triples) if data_config else Limits()
+        columns = data_config.columns if data_config else None
+        options = read_options(
+            split_names(self.text), self.subject, split_names(self.ignore), self.language, self.sheet, columns
+        )
+        return stream(data, options, self.format, self.skip_bad, limits.with_assignments(self.limit or ()))
+
+
+def split_names(values: list[str] | None) -> list[str]:
+    """The names in a repeated or comma-separated flag. A name with a comma goes in double quotes, as in CSV."""
+    rows = csv.reader((" ".join(value.splitlines()) for value in values or ()), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every flag of `Reader`, in place of its parameter `reader`."""
+    flags = inspect.signature(Reader).parameters
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reader"]
+    parameters = [*own, *(flag.replace(kind=inspect.Parameter.KEYWORD_ONLY) for flag in flags.values())]
+
+    @functools.wraps(command)
+    def with_reader(*arguments: Any, **values: Any) -> None:
+        reader = Reader(**{name: values.pop(name) for name in flags if name in values})
+        command(*arguments, **values, reader=reader)
+
+    # Typer reads both.
+    with_reader.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_reader.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_reader

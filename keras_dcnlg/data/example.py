@@ -59,6 +59,14 @@ class Example:
         return self.origin or f"input {index + 1}"
 
 
+def attempt(triples: Any, references: Any = (), **labels: Any) -> Example | InputError:
+    """The example, or what is wrong with it: readers hand on both, so that a bad one can be skipped."""
+    try:
+        return Example.of(triples, references, **labels)
+    except InputError as error:
+        return error
+
+
 def _clean_triples(triples: Any) -> tuple[Triple, ...]:
     if not isinstance(triples, list | tuple) or not triples:
         raise InputError("there are no triples. Give a list of one or more [subject, relation, object].")

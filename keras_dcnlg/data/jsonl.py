@@ -1,32 +1,29 @@
 """Canonical JSON Lines: one example a line."""
 
+import difflib
 import json
-from collections.abc import Iterator
 from typing import Any
 
-from keras_dcnlg.data.example import Example
+from keras_dcnlg.data.example import Example, attempt
+from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.errors import InputError
 
 KEYS = ("id", "triples", "references", "category")
 
 
-def read_jsonl(text: str, name: str) -> Iterator[Example]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        origin = f"{name}, line {number}"
-        try:
-            # Numbers stay as typed: 1.10 is not 1.1.
-            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{origin}, column {error.colno}: not valid JSON: {error.msg}. Write one JSON object on each line."
-            ) from None
-        except RecursionError:
-            raise InputError(f"{origin}: the JSON is nested too deeply. Write one flat example a line.") from None
-        if not isinstance(record, dict) or "triples" not in record:
-            raise InputError(f'{origin}: no "triples". Write {{"triples": [["subject", "relation", "object"]]}}.')
-        yield Example(**{key: record[key] for key in KEYS if key in record}, origin=origin)
+def is_canonical(record: dict[str, Any]) -> bool:
+    """Whether the record has triples, even under a misspelt key: that deserves an error, not a reading as a row."""
+    lists = [key.lower() for key, value in record.items() if isinstance(value, list)]
+    return "triples" in record or bool(difflib.get_close_matches("triples", lists, cutoff=0.85))
+
+
+def from_json(record: Any, origin: str, options: ReadOptions) -> Example | InputError:
+    fields = {str(key).strip().lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
+    if "triples" not in fields:
+        return InputError(f'{origin}: no "triples". Write {{"triples": [["subject", "relation", "object"]]}}.')
+    keys = (*(name.lower() for name in options.text), "references", "reference", "text")
+    references = next((fields[key] for key in keys if key in fields), ())
+    return attempt(fields["triples"], references, id=fields.get("id"), category=fields.get("category"), origin=origin)
 
 
 def to_json(example: Example) -> str:

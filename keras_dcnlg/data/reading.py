@@ -1,55 +1,132 @@
-"""Find the files behind a DATA argument, tell their format, and read them."""
+"""Find the files behind a DATA argument, and read them."""
 
-from collections.abc import Callable, Iterator
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
+from keras_dcnlg.config import Columns
+from keras_dcnlg.data import formats, frames
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.jsonl import read_jsonl
-from keras_dcnlg.data.textfile import STDIN, display_name, read_text
-from keras_dcnlg.data.webnlg import read_webnlg_xml
-from keras_dcnlg.errors import InputError, suggest
+from keras_dcnlg.data.limits import Limits
+from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.source import HEAD, STDIN, Source
+from keras_dcnlg.errors import DataWarning, InputError, suggest
 
-READERS: dict[str, Callable[[str, str], Iterator[Example]]] = {"jsonl": read_jsonl, "webnlg": read_webnlg_xml}
-SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".xml": "webnlg"}
-FIRST_CHARACTERS = {"{": "jsonl", "<": "webnlg"}
+SHOWN = 3
+Names = str | Iterable[str] | None
 
 
-def read(source: str | Path, *, format: str | None = None) -> list[Example]:
-    """Read examples from a file, from a folder in sorted path order, or from standard input (`-`).
+def read(
+    source: Any,
+    *,
+    format: str | None = None,
+    text: Names = None,
+    subject: str | None = None,
+    ignore: Names = (),
+    language: str | None = None,
+    sheet: str | None = None,
+    skip_bad: bool = False,
+    columns: Columns | None = None,
+    limits: Limits | Mapping[str, int] | None = None,
+) -> list[Example]:
+    """Read examples. Whatever had to be guessed is printed on standard error.
 
     Args:
-        source: The path.
-        format: `"jsonl"` or `"webnlg"`. By default, each file's name or content tells.
+        source: A file, a folder (read in sorted path order), `-` for standard input, a pandas DataFrame, or a list
+            of dicts.
+        format: One of those in `docs/data.md`. By default, each file's name or content tells.
+        text: The column or columns that hold reference texts.
+        subject: The column that names what each row is about.
+        ignore: Columns to leave out.
+        language: Which texts to take from a file that has several languages, as in `"en"`.
+        sheet: Which sheet of a workbook to read.
+        skip_bad: Go past bad rows, and count them in a `DataWarning`.
+        columns: How a run read its table (`config.data.columns`). `text`, `subject` and `ignore` override it.
+        limits: Limits to change, as in `{"triples": 5000}`.
 
     Raises:
         InputError: The data is missing, malformed or empty.
     """
-    if format is not None and format not in READERS:
-        raise InputError(f"unknown format '{format}'. {suggest(format, READERS)}")
-    examples: list[Example] = []
-    for path in _files(source):
-        text = read_text(path).rstrip()
-        if text:
-            examples += READERS[format or _detect(path, text)](text, display_name(path))
-    if not examples:
-        raise InputError(f"{display_name(source)}: holds no examples. Give WebNLG XML or JSON Lines with triples.")
-    return examples
+    return list(stream(source, read_options(text, subject, ignore, language, sheet, columns), format, skip_bad, limits))
 
 
-def _files(source: str | Path) -> list[Path]:
-    folder = Path(source)
-    if str(source) == STDIN or not folder.is_dir():
+def read_options(
+    text: Names, subject: str | None, ignore: Names, language: str | None, sheet: str | None, columns: Columns | None
+) -> ReadOptions:
+    texts, ignored = _names(text), _names(ignore)
+    if columns is not None:
+        ignored = ignored or tuple(name for name in columns.ignore if name not in texts)
+        texts, subject = texts or columns.text, subject or columns.subject
+    return ReadOptions(texts, subject, ignored, language, sheet, columns)
+
+
+def stream(
+    source: Any,
+    options: ReadOptions,
+    format: str | None = None,
+    skip_bad: bool = False,
+    limits: Limits | Mapping[str, int] | None = None,
+) -> Iterator[Example]:
+    """What `read` returns, an example at a time."""
+    if format is not None and format not in formats.READERS:
+        raise InputError(f"unknown format '{format}'. {suggest(format, formats.READERS)}")
+    limits = limits if isinstance(limits, Limits) else Limits.checked(limits or {}, "limits")
+    if isinstance(source, str | os.PathLike):
+        name, items = Source(os.fspath(source)).name, _read_files(os.fspath(source), format, options, limits)
+    else:
+        name, items = frames.describe(source), frames.read_objects(source, options, limits)
+
+    count, skipped, shown = 0, 0, []
+    for item in items:
+        if isinstance(item, Example) and len(item.triples) > limits.triples:
+            item = limits.exceeded("triples", f"{item.place(count)}, with {len(item.triples):,} triples")
+        if isinstance(item, Example):
+            count += 1
+            yield item
+        elif not skip_bad:
+            raise item
+        elif (skipped := skipped + 1) <= SHOWN:
+            shown.append(str(item))
+    if skipped and not count:
+        raise InputError(f"{name}: every row is bad ({skipped:,} in all). The first: {shown[0]}")
+    if not count:
+        raise InputError(f"{name}: holds no examples. Give a table with rows under a header, records, or a corpus.")
+    for message, place in options.notes.items():
+        print(f"{place}: {message}", file=sys.stderr)
+    if skipped:
+        summary = f"{name}: skipped {skipped:,} bad {'row' if skipped == 1 else 'rows'}, and read {count:,} inputs."
+        more = [f"and {skipped - SHOWN:,} more."] if skipped > SHOWN else []
+        warnings.warn("\n  ".join([summary, *shown, *more]), DataWarning, stacklevel=3)
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(map(str, () if names is None else names))
+
+
+def _read_files(data: str, format: str | None, options: ReadOptions, limits: Limits) -> Iterator[Example | InputError]:
+    for path in _files(data, format):
+        source = Source(path, limits)
+        if source.preview().strip() or len(source.head) == HEAD:
+            yield from formats.get_reader(formats.detect(source, format))(source, options)
+        if source.is_guessed:
+            options.note(source.name, "not UTF-8, so read as Windows-1252. If letters look wrong, save it as UTF-8.")
+
+
+def _files(data: str, format: str | None) -> list[Path]:
+    folder = Path(data)
+    if data == STDIN or not os.path.isdir(folder):  # noqa: PTH112  Path.is_dir raises for an overlong name.
         return [folder]
-    return sorted(
+    # Excel keeps a `~$` file beside an open workbook.
+    visible = sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.is_file()
+        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
     )
-
-
-def _detect(path: Path, text: str) -> str:
-    if found := SUFFIXES.get(path.suffix.lower()) or FIRST_CHARACTERS.get(text.lstrip()[:1]):
-        return found
-    raise InputError(f"{display_name(path)}: cannot tell the format. Name it with --format: {', '.join(READERS)}.")
+    known = [path for path in visible if formats.format_by_name(path)]
+    if format is None:
+        return known
+    return [path for path in known if formats.format_by_name(path) in formats.RELATED.get(format, (format,))] or visible

@@ -8,7 +8,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -27,6 +27,7 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
+NATIONAL_ENCODINGS = ("cp", "iso8859", "koi8", "mac", "shift_jis", "euc", "gb", "big5")
 
 
 class Source:
@@ -41,8 +42,8 @@ class Source:
         self.path = None if path is None or str(path) == STDIN else Path(path)
         self.name = "standard input" if self.path is None else str(path)
         self.limits = limits or Limits()
-        self.legacy_encoding = "cp1252"
-        self.is_legacy = False  # Known once the text has been read.
+        self.is_guessed = False  # Whether the text, once read, was taken for Windows-1252 with nothing to say so.
+        self._declared: str | None = None
 
     @cached_property
     def head(self) -> bytes:
@@ -53,6 +54,14 @@ class Source:
     def preview(self) -> str:
         """The first characters, decoded loosely: enough to tell the format."""
         return self.head.decode(self._marked_encoding() or "utf-8", "replace").lstrip("\ufeff")
+
+    def declare_encoding(self, encoding: str) -> None:
+        """Name the encoding to use in place of Windows-1252, if the bytes turn out not to be UTF-8."""
+        with suppress(LookupError):
+            # Editors leave a stale declaration, and write Windows-1252 under the name of Latin-1.
+            name = codecs.lookup(encoding).name
+            if name.startswith(NATIONAL_ENCODINGS) and name != "iso8859-1":
+                self._declared = name
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line without its end, numbered from 1."""
@@ -139,11 +148,11 @@ class Source:
                     before = error.object[: error.start]
                     valid, line = False, line + before.count(b"\n")
                     has_utf8 |= not before.isascii()
-        if not valid and has_utf8:
+        if not valid and has_utf8 and not self._declared:
             # Read as Windows-1252, the rest of such a file would turn to nonsense.
             raise InputError(f"{self.name}, line {line}: not UTF-8, though earlier text is. Save all of it as UTF-8.")
-        self.is_legacy = not valid
-        return marked or ("utf-8" if valid else self.legacy_encoding)
+        self.is_guessed = not valid and not self._declared
+        return marked or ("utf-8" if valid else self._declared or "cp1252")
 
     def _not_text(self) -> InputError:
         return InputError(
