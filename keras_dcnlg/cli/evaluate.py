@@ -1,47 +1,118 @@
-"""Commands that score texts."""
+"""The command that scores one system, and what `compare` and `ratings` share with it."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import one_line
+from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.model import generate_from
 from keras_dcnlg.cli.options import Beam, Data, Flat, Format, Json
 from keras_dcnlg.errors import InputError
+
+if TYPE_CHECKING:
+    from keras_dcnlg import Example
+
+Recipe = Annotated[str | None, typer.Option(help="Score as a benchmark does: webnlg2017 or e2e.")]
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LIST", help="From bleu,chrf,ter,err; BLEU is always given. By default, all."),
+]
+_ROWS = {
+    "bleu": "BLEU",
+    "chrf": "chrF++",
+    "ter": "TER",
+    "err": "ERR %",
+    "err_missing": "  missing",
+    "err_added": "  added",
+    "references.err": "  references' ERR",
+    "length": "length",
+    "references.length": "  references' length",
+}
 
 
 def evaluate(
     data: Data,
     model: Annotated[Path | None, typer.Option(metavar="RUN", help="Score this run's texts.")] = None,
-    outputs: Annotated[str | None, typer.Option(metavar="FILE", help="Score these texts, one line an input.")] = None,
-    recipe: Annotated[str | None, typer.Option(help="Score as a benchmark does: webnlg2017 or e2e.")] = None,
+    outputs: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Score these texts: one a line, from `generate --json`, or E2E's TSV."),
+    ] = None,
+    recipe: Recipe = None,
+    metrics: Metrics = None,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="LIST", help="Break the scores down by category,size,expert.")
+    ] = None,
     as_json: Json = False,
     beam: Beam = None,
     flat: Flat = False,
     format: Format = None,
 ) -> None:
     """Score a run, or a file of texts, against the references in DATA."""
+    from keras_dcnlg.evaluation.metrics import listed
     from keras_dcnlg.evaluation.outputs import read_outputs
-    from keras_dcnlg.evaluation.recipes import get_recipe
-    from keras_dcnlg.evaluation.scores import require_references
+    from keras_dcnlg.evaluation.scores import BREAKDOWNS
 
     if (model is None) == (outputs is None):
         raise InputError("evaluate scores one system. Give either --model RUN or --outputs FILE.")
-    get_recipe(recipe)
+    breakdowns = listed(by or [], BREAKDOWNS, "breakdown")
     examples = dcnlg.read(data, format=format)
-    require_references(examples)
-    if model is not None:
-        texts = [one_line(result.text) for result in generate_from(model, examples, beam, flat)]
-    else:
-        texts = read_outputs(str(outputs), len(examples))
-    scores = dcnlg.evaluate(examples, texts, recipe)
+    chosen = check_scoring(examples, recipe, metrics)
+    results = generate_from(model, examples, beam, flat) if model else read_outputs(str(outputs), examples)
+    scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
     print(json.dumps(scores) if as_json else describe(scores))
 
 
+def check_scoring(examples: "list[Example]", recipe: str | None, metrics: list[str] | None) -> list[str]:
+    """Refuse what cannot be scored before any text is generated. Returns the metrics to give."""
+    from keras_dcnlg.evaluation.metrics import choose_metrics
+    from keras_dcnlg.evaluation.recipes import get_recipe
+    from keras_dcnlg.evaluation.scores import require_references
+
+    get_recipe(recipe)
+    require_references(examples)
+    chosen = choose_metrics(metrics or None, examples)
+    if not metrics and "ter" not in chosen:
+        say("TER is left out, as it is slow on texts this long; --metrics chrf,ter,err adds it.")
+    return chosen
+
+
+def results_of(systems: Sequence[str], examples: "list[Example]", beam: int | None) -> list[Sequence[Any]]:
+    """The texts of each system, a run or a file. Files come first, so that a bad one costs no wait."""
+    from keras_dcnlg.evaluation.outputs import read_outputs
+
+    files = {system: read_outputs(system, examples) for system in systems if not Path(system).is_dir()}
+    return [files[one] if one in files else generate_from(Path(one), examples, beam, False) for one in systems]
+
+
 def describe(scores: dict[str, Any]) -> str:
+    from keras_dcnlg.evaluation.metrics import LABELS
+
     groups = {"all": scores} | {name: scores[name] for name in ("seen", "unseen") if name in scores}
-    lines = [f"{name:<7} BLEU {group['bleu']:6.2f}  ({group['count']:,} inputs)" for name, group in groups.items()]
-    return "\n".join([*lines, scores["signature"]])
+    blocks = [table(list(zip(*_rows("", groups), strict=True)))]
+    blocks += [table(_rows(key.removeprefix("by_"), scores[key])) for key in scores if key.startswith("by_")]
+    blocks.append("\n".join(f"{LABELS[name]:<7} {signature}" for name, signature in scores["signatures"].items()))
+    return "\n\n".join(blocks)
+
+
+def _rows(title: str, groups: dict[str, dict[str, Any]]) -> list[list[str]]:
+    """A header, then a row for each group. With a title, the header is for a wide table, and short."""
+    flat = {
+        label: group | {f"references.{key}": value for key, value in group["references"].items()}
+        for label, group in groups.items()
+    }
+    keys = [key for key in _ROWS if key in next(iter(flat.values())) and not (title and key == "references.length")]
+    header = [title, "inputs", *(_ROWS[key].strip() if title else _ROWS[key] for key in keys)]
+    return [
+        header,
+        *([label, f"{one['count']:,}", *(f"{one[key]:.2f}" for key in keys)] for label, one in flat.items()),
+    ]
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Plain columns: the first flush left, the rest flush right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows)

@@ -1,14 +1,16 @@
-"""Corpus BLEU through sacrebleu."""
+"""One system's scores, in all and by group."""
 
-from collections.abc import Sequence
-from itertools import zip_longest
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
-
-from sacrebleu.metrics import BLEU
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.evaluation.recipes import Recipe, get_recipe
+from keras_dcnlg.evaluation.metrics import choose_metrics, lengths, listed, measure, slot_errors
+from keras_dcnlg.evaluation.outputs import checked_texts
+from keras_dcnlg.evaluation.recipes import get_recipe
+
+BREAKDOWNS = ("category", "size", "expert")
 
 
 def require_references(examples: Sequence[Example]) -> None:
@@ -19,35 +21,73 @@ def require_references(examples: Sequence[Example]) -> None:
             raise InputError(f"{example.place(index)}: no reference to score against. Add one, or remove the input.")
 
 
-def evaluate(examples: Sequence[Example], texts: Sequence[str], recipe: str | None = None) -> dict[str, Any]:
+def evaluate(
+    examples: Sequence[Example],
+    texts: Sequence[Any],
+    recipe: str | None = None,
+    *,
+    metrics: str | Iterable[str] | None = None,
+    by: str | Iterable[str] = (),
+) -> dict[str, Any]:
     """Score one text for each example against its references.
 
     Args:
         examples: Inputs with references.
-        texts: The system's texts, in the same order.
+        texts: The system's texts, or the results of `generate`, in the same order.
         recipe: `"webnlg2017"` or `"e2e"` to score as that benchmark does.
+        metrics: Which of `"chrf"`, `"ter"` and `"err"` to give beside BLEU. By default all, less TER for long texts.
+        by: Breakdowns, from `"category"`, `"size"` and `"expert"`. The last needs the results of `generate`.
 
     Returns:
-        `bleu`, `signature` and `count`; under `webnlg2017`, the same again in `seen` and `unseen`.
+        `count`, `length`, each metric, `err_missing`, `err_added`, and in `references` their own ERR and length.
+        The same stands in `seen` and `unseen` under `webnlg2017`, and for each group in `by_category`, `by_size`
+        and `by_expert`. `signature` is BLEU's, and `signatures` has every metric's.
     """
     rules = get_recipe(recipe)
     require_references(examples)
-    if len(texts) != len(examples):
-        raise InputError(f"there are {len(texts):,} texts for {len(examples):,} inputs. Give one text for each input.")
-    pairs = list(zip(examples, texts, strict=True))
-    scores = _score(pairs, rules)
+    plain = checked_texts(texts, len(examples))
+    groups = {name: _groups(name, examples, texts) for name in listed(by, BREAKDOWNS, "breakdown")}
+    measures = {name: measure(name, examples, plain, rules) for name in choose_metrics(metrics, examples)}
+    references = [example.references for example in examples]
+    of_system = [*measures.values(), lengths([[text] for text in plain])]
+    of_references = [*([slot_errors(examples, references)] if "err" in measures else []), lengths(references)]
+
+    def score(rows: Sequence[int]) -> dict[str, Any]:
+        system, floor = (
+            {name: value for one in side for name, value in one.over(rows).items()}
+            for side in (of_system, of_references)
+        )
+        return system | {"count": len(rows), "references": floor}
+
+    signature = {"signature": measures["bleu"].signature}
+    scores = score(range(len(examples))) | signature
+    scores["signatures"] = {name: one.signature for name, one in measures.items()}
     if rules.seen_categories:
         for name, seen in (("seen", True), ("unseen", False)):
-            if group := [pair for pair in pairs if (pair[0].category in rules.seen_categories) == seen]:
-                scores[name] = _score(group, rules)
+            if rows := [row for row, one in enumerate(examples) if (one.category in rules.seen_categories) == seen]:
+                scores[name] = score(rows) | signature
+    for name, members in groups.items():
+        scores[f"by_{name}"] = {label: score(rows) for label, rows in members.items()}
     return scores
 
 
-def _score(pairs: Sequence[tuple[Example, str]], recipe: Recipe) -> dict[str, Any]:
-    references = [
-        [recipe.prepare(text) for text in example.references[: recipe.max_references]] for example, _ in pairs
-    ]
-    bleu = BLEU(lowercase=recipe.lowercase, tokenize=recipe.tokenize, force=True)
-    # A missing reference is None: an empty one could switch off the brevity penalty.
-    result = bleu.corpus_score([recipe.prepare(text) for _, text in pairs], list(zip_longest(*references)))
-    return {"bleu": result.score, "signature": f"{bleu.get_signature()}|recipe:{recipe.name}", "count": len(pairs)}
+def _groups(name: str, examples: Sequence[Example], results: Sequence[Any]) -> dict[str, list[int]]:
+    if name == "category":
+        labels = [example.category or "(none)" for example in examples]
+    elif name == "size":
+        labels = [str(len(example.triples)) for example in examples]
+    else:
+        labels = [getattr(result, "expert", None) or "" for result in results]
+        if not all(labels):
+            raise InputError(
+                "plain texts do not say which expert wrote them. Score a run, or what `generate --json` printed."
+            )
+    groups: dict[str, list[int]] = {label: [] for label in sorted(set(labels), key=_natural_order)}
+    for row, label in enumerate(labels):
+        groups[label].append(row)
+    return groups
+
+
+def _natural_order(label: str) -> tuple[str, str]:
+    """Puts expert 1.2 before 1.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), label), label

@@ -1,0 +1,51 @@
+"""The command that tests one system against another."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.evaluate import Metrics, Recipe, check_scoring, results_of, table
+from keras_dcnlg.cli.options import Beam, Data, Format, Json
+
+
+def compare(
+    data: Data,
+    a: Annotated[str, typer.Argument(metavar="A", help="A run, or a file of texts.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The run or file to compare it with.")],
+    recipe: Recipe = None,
+    metrics: Metrics = None,
+    resamples: Annotated[int, typer.Option(min=100, help="How often to resample the inputs.")] = 1000,
+    seed: Annotated[int, typer.Option(min=0, help="The random seed.")] = 0,
+    as_json: Json = False,
+    beam: Beam = None,
+    format: Format = None,
+) -> None:
+    """Tell whether system A is better than B, by a paired bootstrap."""
+    from keras_dcnlg.evaluation import bootstrap
+
+    examples = dcnlg.read(data, format=format)
+    chosen = check_scoring(examples, recipe, metrics)
+    first, second = results_of([a, b], examples, beam)
+    result = bootstrap.compare(examples, first, second, recipe, metrics=chosen, resamples=resamples, seed=seed)
+    result = {"systems": {"a": a, "b": b}} | result
+    print(json.dumps(result) if as_json else _describe(result))
+
+
+def _describe(result: dict[str, Any]) -> str:
+    from keras_dcnlg.evaluation.metrics import LABELS
+
+    metrics = {label: result[name] for name, label in LABELS.items() if name in result}
+    rows = [["", "A", "B", "A - B", "p", "better"]]
+    for label, one in metrics.items():
+        cells = ("{score:.2f} [{low:.2f}, {high:.2f}]".format(**one[side]) for side in ("a", "b", "difference"))
+        rows.append([label, *cells, f"{one['p_value']:.3f}", (one["better"] or "").upper() or "unclear"])
+    return "\n\n".join(
+        [
+            "A: {a}\nB: {b}".format(**result["systems"]),
+            table(rows),
+            "95% intervals from {resamples:,} resamples of {count:,} inputs, seed {seed}.".format(**result),
+            "\n".join(f"{label:<7} {one['signature']}" for label, one in metrics.items()),
+        ]
+    )

@@ -1,0 +1,81 @@
+"""Whether one system beats another by more than the luck of the inputs."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from keras_dcnlg.data import Example
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.evaluation.metrics import LOWER_IS_BETTER, Measure, choose_metrics, measure
+from keras_dcnlg.evaluation.outputs import checked_texts
+from keras_dcnlg.evaluation.recipes import get_recipe
+from keras_dcnlg.evaluation.scores import require_references
+
+ALPHA = 0.05
+FEWEST_RESAMPLES = 100
+FEWEST_INPUTS = 10  # With fewer, the resamples vary too little for a verdict: one input always gives p near 0.
+
+
+def compare(
+    examples: Sequence[Example],
+    a: Sequence[Any],
+    b: Sequence[Any],
+    recipe: str | None = None,
+    *,
+    metrics: str | Iterable[str] | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Compare two systems by a paired bootstrap over the inputs.
+
+    Args:
+        examples: Inputs with references.
+        a: One system's texts, or results of `generate`.
+        b: The other's.
+        recipe: As for `evaluate`.
+        metrics: As for `evaluate`.
+        resamples: How often to draw the inputs again, with replacement.
+        seed: Fixes the draws.
+
+    Returns:
+        `count`, `resamples`, `seed`, and under each metric's name: `a`, `b` and `difference` (a less b), each a
+        `score` with the `low` and `high` ends of its 95% interval; the two-sided `p_value`; `better` (`"a"`, `"b"`,
+        or `None` if the difference may be chance); and `signature`.
+    """
+    rules = get_recipe(recipe)
+    require_references(examples)
+    if resamples < FEWEST_RESAMPLES or seed < 0:
+        raise InputError(f"resamples must be at least {FEWEST_RESAMPLES} and seed at least 0; got {resamples}, {seed}.")
+    systems = [checked_texts(texts, len(examples)) for texts in (a, b)]
+    result: dict[str, Any] = {"count": len(examples), "resamples": resamples, "seed": seed}
+    for name in choose_metrics(metrics, examples):
+        measures = [measure(name, examples, texts, rules) for texts in systems]
+        first, second = (_resample(name, one, resamples, seed) for one in measures)
+        difference = first - second
+        observed = difference[0]
+        # Less the observed difference, the resampled ones show what chance alone would give.
+        p_value = (1 + np.sum(np.abs(difference[1:] - observed) >= abs(observed))) / (1 + resamples)
+        leader = "a" if (observed < 0) == (name in LOWER_IS_BETTER) else "b"
+        result[name] = {
+            "a": _interval(first),
+            "b": _interval(second),
+            "difference": _interval(difference),
+            "p_value": float(p_value),
+            "better": leader if p_value < ALPHA and len(examples) >= FEWEST_INPUTS else None,
+            "signature": measures[0].signature,
+        }
+    return result
+
+
+def _resample(name: str, one: Measure, resamples: int, seed: int) -> np.ndarray:
+    """The score on the data, then on each resample. One seed gives both systems the same draws, which pairs them."""
+    count = len(one.statistics)
+    random = np.random.default_rng(seed)
+    drawn = (one.over(random.integers(count, size=count))[name] for _ in range(resamples))
+    return np.array([one.over(range(count))[name], *drawn])
+
+
+def _interval(scores: np.ndarray) -> dict[str, float]:
+    low, high = np.quantile(scores[1:], [ALPHA / 2, 1 - ALPHA / 2]).tolist()
+    return {"score": float(scores[0]), "low": low, "high": high}

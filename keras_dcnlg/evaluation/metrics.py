@@ -1,0 +1,85 @@
+"""Each metric as statistics for every input, which add up: any subset or resample is then a sum away."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
+
+from keras_dcnlg.data import Example
+from keras_dcnlg.errors import InputError, suggest
+from keras_dcnlg.evaluation import slots
+from keras_dcnlg.evaluation.recipes import Recipe
+from keras_dcnlg.evaluation.ter import QuickTER
+
+LABELS = {"bleu": "BLEU", "chrf": "chrF++", "ter": "TER", "err": "ERR"}
+LOWER_IS_BETTER = ("ter", "err")
+LONG_TEXT = 80  # Words in the mean reference, beyond which TER takes seconds an input.
+
+
+@dataclass(frozen=True)
+class Measure:
+    statistics: np.ndarray  # [inputs, any]
+    from_totals: Callable[[np.ndarray], dict[str, float]]
+    signature: str = ""
+
+    def over(self, rows: Sequence[int] | np.ndarray) -> dict[str, float]:
+        return self.from_totals(self.statistics[rows].sum(axis=0))
+
+
+def listed(names: str | Iterable[str], known: Iterable[str], what: str) -> list[str]:
+    """Those of `known` that `names` lists, as items or between commas."""
+    items = [names] if isinstance(names, str) else names
+    chosen = [name.strip().lower().removesuffix("++") for item in items for name in item.split(",") if name.strip()]
+    for name in chosen:
+        if name not in known:
+            raise InputError(f"unknown {what} '{name}'. {suggest(name, known)}")
+    return [name for name in known if name in chosen]
+
+
+def choose_metrics(names: str | Iterable[str] | None, examples: Sequence[Example]) -> list[str]:
+    """BLEU and those named. By default all, less TER where the references are long."""
+    if names is not None:
+        return list(dict.fromkeys(["bleu", *listed(names, LABELS, "metric")]))
+    is_long = np.mean([len(text.split()) for example in examples for text in example.references]) > LONG_TEXT
+    return [name for name in LABELS if not (name == "ter" and is_long)]
+
+
+def measure(name: str, examples: Sequence[Example], texts: Sequence[str], recipe: Recipe) -> Measure:
+    if name == "err":
+        return slot_errors(examples, [[text] for text in texts])
+    metric: Metric
+    if name == "bleu":
+        metric = BLEU(lowercase=recipe.lowercase, tokenize=recipe.tokenize, force=True)
+    else:
+        metric = CHRF(word_order=2, lowercase=recipe.lowercase) if name == "chrf" else QuickTER()
+    references = [[recipe.prepare(text) for text in one.references[: recipe.max_references]] for one in examples]
+    # A missing reference is None: an empty one could switch off the brevity penalty.
+    statistics = metric._extract_corpus_statistics(list(map(recipe.prepare, texts)), list(zip_longest(*references)))
+    return Measure(
+        np.array(statistics, float),
+        lambda totals: {name: float(metric._compute_score_from_stats(totals.tolist()).score)},
+        f"{metric.get_signature()}|recipe:{recipe.name}",
+    )
+
+
+def slot_errors(examples: Sequence[Example], texts: Sequence[Sequence[str]]) -> Measure:
+    """ERR in percent. An input's texts are averaged, so that its references weigh as much as a system's one text."""
+    matcher = slots.Matcher(examples)
+    statistics = []
+    for example, group in zip(examples, texts, strict=True):
+        checks = [matcher.check(example.triples, text) for text in group]
+        statistics.append(np.mean([(len(one.missing), len(one.added), one.slots) for one in checks], axis=0))
+
+    def from_totals(totals: np.ndarray) -> dict[str, float]:
+        missing, added = (100 * totals[:2] / totals[2]).tolist()
+        return {"err": missing + added, "err_missing": missing, "err_added": added}
+
+    return Measure(np.array(statistics), from_totals, f"matcher:dcnlg|lang:en|version:{slots.VERSION}")
+
+
+def lengths(texts: Sequence[Sequence[str]]) -> Measure:
+    statistics = np.array([(np.mean([len(text.split()) for text in group]), 1) for group in texts])
+    return Measure(statistics, lambda totals: {"length": float(totals[0] / totals[1])})

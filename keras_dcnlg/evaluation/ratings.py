@@ -1,0 +1,150 @@
+"""The rating study: a blind sheet out, each system's figures back."""
+
+import hashlib
+import json
+import random
+import re
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.textfile import read_text
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.evaluation.outputs import checked_texts
+from keras_dcnlg.evaluation.scores import require_references
+from keras_dcnlg.evaluation.sheets import CRITERIA, HIGHEST, LOWEST, SUFFIXES, read_rows, write_rows
+from keras_dcnlg.files import scratch_in
+
+REFERENCES = "references"
+_CONSONANTS = "bcdfghjkmnpqrstv"  # An item's code must not look like a number or a date to a spreadsheet.
+
+
+def key_beside(sheet: Path) -> Path:
+    return sheet.with_name(f"{sheet.stem}.key.json")
+
+
+def check_targets(sheet: Path, key: Path, overwrite: bool) -> None:
+    if sheet.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{sheet}: a rating sheet is an Excel or CSV file. End its name with {' or '.join(SUFFIXES)}.")
+    if sheet.resolve() == key.resolve():
+        raise InputError(f"{sheet}: is named for both the sheet and its key. Choose another --key.")
+    for path in (sheet, key):
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder. Name a file.")
+        if path.exists() and not overwrite:
+            raise InputError(
+                f"{path}: exists already. Choose another name, or pass --overwrite (in Python, overwrite=True)."
+            )
+
+
+def write_rating_sheet(
+    examples: Sequence[Example],
+    systems: Mapping[str, Sequence[Any]],
+    sheet: str | Path,
+    *,
+    key: str | Path | None = None,
+    references: bool = False,
+    inputs: int | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+) -> Path:
+    """Write the systems' texts in a shuffled order, with nothing to tell whose they are. Returns the key's path.
+
+    Args:
+        examples: The inputs.
+        systems: For each system's name, its texts or results of `generate`.
+        sheet: The `.xlsx` or `.csv` file for raters.
+        key: The file that says whose each text is; `<sheet>.key.json` by default.
+        references: Add one reference of each input, as the system `"references"`.
+        inputs: Rate a random sample of this many inputs, the same for all systems.
+        seed: Fixes the sample and the order.
+        overwrite: Replace an existing sheet and key.
+    """
+    sheet = Path(sheet)
+    key = key_beside(sheet) if key is None else Path(key)
+    check_targets(sheet, key, overwrite)
+    chance = random.Random(seed)
+    texts = {name: checked_texts(results, len(examples)) for name, results in systems.items()}
+    if references:
+        require_references(examples)
+        if REFERENCES in texts:
+            raise InputError(f"a system is called '{REFERENCES}', as the references are. Rename it.")
+        texts[REFERENCES] = checked_texts([chance.choice(one.references) for one in examples], len(examples))
+    count = len(examples) if inputs is None else min(inputs, len(examples))
+    if not texts or count < 1:
+        raise InputError("there is nothing to rate. Give at least one system and one input.")
+    items = [(name, index) for index in chance.sample(range(len(examples)), count) for name in texts]
+    chance.shuffle(items)
+
+    # Every code starts with a digest of the study, so that another study's key is refused and not misread.
+    digest = hashlib.sha256(json.dumps([(name, index, texts[name][index]) for name, index in items]).encode()).digest()
+    study = "".join(_CONSONANTS[byte % len(_CONSONANTS)] for byte in digest[:5])
+    coded = {f"{study}-{number}": item for number, item in enumerate(items, 1)}
+    rows = [(code, _shown(examples[index]), texts[name][index]) for code, (name, index) in coded.items()]
+    owners = {code: {"system": name, "input": index + 1} for code, (name, index) in coded.items()}
+    with scratch_in(sheet.parent) as for_sheet, scratch_in(key.parent) as for_key:
+        write_rows(for_sheet / sheet.name, rows)
+        (for_key / key.name).write_text(json.dumps({"systems": list(texts), "items": owners}, indent=1) + "\n")
+        (for_key / key.name).replace(key)
+        (for_sheet / sheet.name).replace(sheet)
+    return key
+
+
+def _shown(example: Example) -> str:
+    return "\n".join(" | ".join(triple) for triple in example.triples)
+
+
+def read_ratings(sheets: str | Path | Iterable[str | Path], key: str | Path) -> dict[str, dict[str, dict[str, Any]]]:
+    """Pool filled sheets, one for each rater. Blank ratings are left out.
+
+    Returns:
+        For each system, and within it for `naturalness` and `informativeness`: `mean`, `median`, the sample
+        standard deviation `std`, and `count`. A figure is `None` where there are too few ratings for it.
+    """
+    paths = [Path(sheets)] if isinstance(sheets, str | Path) else [Path(sheet) for sheet in sheets]
+    systems, owners = _read_key(key)
+    ratings: dict[str, dict[str, list[float]]] = {name: {criterion: [] for criterion in CRITERIA} for name in systems}
+    for index, path in enumerate(paths):
+        if path.resolve() in (earlier.resolve() for earlier in paths[:index]):
+            raise InputError(f"{path}: is named twice, and would count double. Name each sheet once.")
+        rows: dict[str, int] = {}
+        for number, row in read_rows(path):
+            if not any(row.values()):
+                continue
+            place, item = f"{path}, row {number}", row["item"].lower()
+            if item not in owners:
+                raise InputError(f"{place}: item '{item}' is not in {key}. Restore the cell, or give this sheet's key.")
+            if rows.setdefault(item, number) != number:
+                raise InputError(f"{place}: item '{item}' is in row {rows[item]} too. Give each rater their own file.")
+            for criterion in filter(row.get, CRITERIA):
+                ratings[owners[item]][criterion].append(_rating(row[criterion], criterion, place))
+    if not any(values for system in ratings.values() for values in system.values()):
+        raise InputError(f"{', '.join(map(str, paths))}: no rating is filled in. Give the sheets that raters saved.")
+    return {name: {criterion: _summary(one[criterion]) for criterion in CRITERIA} for name, one in ratings.items()}
+
+
+def _read_key(key: str | Path) -> tuple[list[str], dict[str, str]]:
+    text = read_text(key)
+    try:
+        content = json.loads(text)
+        owners = {code: item["system"] for code, item in content["items"].items()}
+        return list(dict.fromkeys([*content["systems"], *owners.values()])), owners
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{key}: not the key of a rating sheet. Give the .key.json written with the sheet.") from None
+
+
+def _rating(cell: str, criterion: str, place: str) -> float:
+    if re.fullmatch(r"\d+([.,]\d+)?", cell) and LOWEST <= (rating := float(cell.replace(",", "."))) <= HIGHEST:
+        return rating
+    raise InputError(f"{place}: {criterion} is {cell!r}. Give a number from {LOWEST} to {HIGHEST}, or leave it blank.")
+
+
+def _summary(ratings: list[float]) -> dict[str, Any]:
+    return {
+        "mean": statistics.fmean(ratings) if ratings else None,
+        "median": statistics.median(ratings) if ratings else None,
+        "std": statistics.stdev(ratings) if len(ratings) > 1 else None,
+        "count": len(ratings),
+    }

@@ -1,0 +1,95 @@
+"""Values that a text says by writing them out: names, phrases, numbers and dates."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Prefix
+
+from keras_dcnlg.alignment import dates
+from keras_dcnlg.evaluation.slots.english import ALIASES, FUNCTION_WORDS
+from keras_dcnlg.evaluation.slots.passage import Passage, content, is_number, stems_of
+
+COVERAGE = 0.6  # The share of a value's letters that a loose mention must hold.
+NEAR_RATIO = 80
+
+
+def core(value: str) -> str:
+    """The value less what only tells it from its namesakes: "Ares (band)" is Ares, "Abilene, Texas" is Abilene."""
+    bare = re.sub(r"(?<=\S)\s*\([^()]*\)$", "", value.strip('"').replace("_", " "))
+    is_place = ",_" in value or (bare.istitle() and bare.count(",") == 1 and not re.search(r"\d", bare))
+    return re.sub(r"(?i)^the (?=\w)", "", bare.partition(", ")[0] if is_place else bare)
+
+
+@lru_cache(maxsize=100_000)
+def spellings(value: str) -> frozenset[str]:
+    """The keys of the spellings that mean `value` wherever they stand."""
+    texts = list(dates.spellings(value).values()) or [core(value)]
+    if share := re.fullmatch(r"(\d+) out of (\d+)", value):
+        texts += [f"{share[1]} {rest}" for rest in (f"of {share[2]}", f"out {share[2]}", share[2], "stars")]
+    return frozenset(key for text in texts if (key := "".join(stems_of(text))))
+
+
+@lru_cache(maxsize=100_000)
+def _short_spellings(value: str) -> frozenset[str]:
+    """Spellings that mean `value` when the input has it."""
+    words = core(value).split()
+    texts = list(ALIASES.get(core(value).lower(), ()))
+    if len(words) > 1 and "_" in value and words[0][0].isupper() and words[-1].islower():
+        texts.append(" ".join(words[:-1]))  # A title's class word, as in "Greek_language".
+    if len(initials := [word[0] for word in words if word[0].isupper()]) > 1:
+        texts += [" ".join(initials), "".join(initials)]
+    return frozenset(key for text in texts if (key := "".join(stems_of(text))) and key not in FUNCTION_WORDS)
+
+
+def take_exact(values: Iterable[str], passage: Passage) -> set[str]:
+    """The values that are spelt out, other than inside a longer one: "Abilene Airport" does not say Abilene."""
+    said: set[str] = set()
+    mentions: dict[range, set[str]] = {}
+    for value in values:
+        if not spellings(value) and re.search(rf"(?<!\S){re.escape(value)}[.,;]?(?!\S)", passage.text):
+            said.add(value)  # Signs alone, such as "£££".
+        for key in spellings(value) | _short_spellings(value):
+            for span in passage.find(key):
+                if len(key) > 1 or not key.isascii() or passage.written[span.start] in value:  # "a" is not grade A.
+                    mentions.setdefault(span, set()).add(value)
+    for span in sorted(mentions, key=lambda span: (-len(span), span.start)):
+        if not passage.taken.issuperset(span):
+            said |= mentions[span]
+            passage.taken.update(span)
+    return said
+
+
+def take_loose(value: str, passage: Passage, context: frozenset[str]) -> bool:
+    """Whether free words that stand together hold all the value's numbers and most of its letters, in any order.
+
+    Words in `context` are no evidence, since the text would have them anyway.
+    """
+    spelt = dates.spellings(value)
+    words = content(spelt["{day} {month} {year}"] if spelt else core(value))
+    wanted = [word for word in words if word not in context or is_number(word)] or list(words)
+    free = passage.free()
+    places = [[index for index in free if _alike(word, passage.words[index])] for word in wanted]
+    needed = sum(map(len, wanted)) * (1 if spelt else COVERAGE)
+    for start in sorted({index for indices in places for index in indices}):
+        window = range(start, start + 2 * len(words) + 2)
+        used: dict[int, str] = {}
+        for word, indices in zip(wanted, places, strict=True):
+            if (index := next((index for index in indices if index in window and index not in used), None)) is not None:
+                used[index] = word
+        has_numbers = sum(map(is_number, used.values())) == sum(map(is_number, wanted))
+        if has_numbers and sum(map(len, used.values())) >= needed:
+            passage.taken.update(used)
+            return True
+    return False
+
+
+@lru_cache(maxsize=500_000)
+def _alike(word: str, other: str) -> bool:
+    """The same word, misspelt or derived, as "Italian" is from "Italy". Numbers are only ever equal."""
+    shorter = min(len(word), len(other))
+    if word == other or shorter < 4 or is_number(word) or is_number(other):
+        return word == other
+    shared = Prefix.similarity(word, other)
+    return shared >= max(4, shorter - 1) or (shorter > 4 and fuzz.ratio(word, other) >= NEAR_RATIO)
