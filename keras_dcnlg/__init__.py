@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from keras_dcnlg.registration import register_when_keras_loads
 
 if TYPE_CHECKING:
-    from keras_dcnlg import callbacks, layers, models
+    from keras_dcnlg import callbacks, datasets, layers, models
     from keras_dcnlg.config import Config
     from keras_dcnlg.data import Example, read, sample
     from keras_dcnlg.ensemble import Ensemble, Generation, load
@@ -29,6 +29,7 @@ __all__ = [
     "InputError",
     "Preprocessor",
     "callbacks",
+    "datasets",
     "evaluate",
     "layers",
     "load",
@@ -38,7 +39,7 @@ __all__ = [
     "train",
 ]
 
-_SUBPACKAGES = ("callbacks", "layers", "models")
+_SUBPACKAGES = ("callbacks", "datasets", "layers", "models")
 _NAMES = {
     "config": ("Config",),
     "errors": ("DataWarning", "InputError"),

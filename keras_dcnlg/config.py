@@ -87,7 +87,7 @@ class HierarchyConfig(Settings):
     experts: Literal["subset", "full"] = "subset"
     features: Literal["mean", "concat"] = "mean"
     vector_size: Count = 32
-    epochs: Count = 4
+    epochs: Count | None = None
     patience: Count = 1
     batch_size: Count = 32
     learning_rate: Positive | None = None

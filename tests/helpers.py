@@ -31,13 +31,15 @@ def texts(results):
     return [result.text for result in results]
 
 
-def serve(version, inputs):
+def serve(version, inputs, name="serving_default"):
     """Ask an export through a session, as TF Serving does. An input is an example or a raw request."""
     requests = [to_request(one.triples) if isinstance(one, Example) else one for one in inputs]
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
-        signature = tf.compat.v1.saved_model.load(session, ["serve"], str(version)).signature_def["serving_default"]
+        signature = tf.compat.v1.saved_model.load(session, ["serve"], str(version)).signature_def[name]
         fetches = {name: output.name for name, output in signature.outputs.items()}
-        columns = session.run(fetches, {signature.inputs["triples"].name: np.array(requests, object)})
+        columns = session.run(
+            fetches, {signature.inputs["record" if name == "records" else "triples"].name: np.array(requests, object)}
+        )
     cells = {
         name: [cell.decode() if isinstance(cell, bytes) else cell for cell in column.tolist()]
         for name, column in columns.items()

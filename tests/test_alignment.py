@@ -124,3 +124,10 @@ def test_the_date_style_is_learnt(said, style):
 
 def test_words_take_the_case_they_have_inside_a_sentence():
     assert set(frequent_words([tokenise("The mill shuts on Monday. Monday is the end")], 2, 10)) == {"the", "Monday"}
+
+
+def test_a_value_that_many_triples_share_says_only_the_nearest_subjects():
+    teams = ["Owls", "Elks", "Hares", "Voles", "Pikes", "Wrens", "Larks"]
+    triples = [Triple(team, "points", "2") for team in teams]
+    tokens = delexicalise(align(triples, "The Owls rested. The Hares got 2. So the Larks got 2 as well."), {})
+    assert [teams[step.triple] for step in find_plan(triples, tokens)] == ["Hares", "Larks"]

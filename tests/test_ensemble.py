@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -90,3 +91,10 @@ def test_a_run_from_a_newer_format_is_refused(run, tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="Upgrade keras-dcnlg"):
         dcnlg.load(tmp_path)
+
+
+def test_values_beyond_what_the_encoder_sees_are_still_reported_missing(ensemble):
+    codes = [("Osvik_Bridge", "surveyCode", f"SC-{number}") for number in range(60)]
+    (result,) = ensemble.generate([[("Osvik_Bridge", "material", "steel"), *codes]])
+    assert "steel" in result.text
+    assert set(result.missing) == {code for _, _, code in codes if not re.search(rf"{code}\b", result.text)}

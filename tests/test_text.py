@@ -51,7 +51,7 @@ def test_requests_as_people_type_them(request_, triple):
     ("bad", "message"),
     [
         ("", "empty"),
-        ("a | b | c\n\nno bars", "line 3 is not a triple"),
+        ("a | b | c\n\nno bars", "line 3 has too few parts"),
         ("a |  | c", "line 1 has an empty part"),
         (b"a | b | \xff", "UTF-8"),
         ("a | b | c\n" * 4, "data.max_triples"),

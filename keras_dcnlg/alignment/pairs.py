@@ -7,6 +7,8 @@ from keras_dcnlg.alignment.mentions import Mention, align_mentions
 from keras_dcnlg.alignment.tokens import Token, tokenise
 from keras_dcnlg.data import Triple, values_of
 
+SHARING_A_MENTION = 3  # "A, B and C are in Norland" says several triples with one mention.
+
 
 class Alignment(NamedTuple):
     triples: Sequence[Triple]
@@ -48,8 +50,7 @@ def find_plan(triples: Sequence[Triple], tokens: Sequence[Token]) -> list[Step]:
             places.setdefault(token.value, []).append(place)
     first = [
         (places.get(triple.subject, [-1])[0], places[triple.object][0], index)
-        for index, triple in enumerate(triples)
-        if triple.object in places
+        for index, triple in _said(triples, tokens, places)
     ]
     completed, used = [], set()
     for subject_place, object_place, index in sorted(first, key=lambda entry: (max(entry[:2]), min(entry[:2]))):
@@ -64,3 +65,27 @@ def find_plan(triples: Sequence[Triple], tokens: Sequence[Token]) -> list[Step]:
         plan.append(Step(index, tokens[place].sentence != sentence))
         sentence = tokens[place].sentence
     return plan
+
+
+def _said(
+    triples: Sequence[Triple], tokens: Sequence[Token], places: Mapping[str, Sequence[int]]
+) -> list[tuple[int, Triple]]:
+    """In a box score dozens of triples share the object "2". There, a mention says only the one nearest in subject."""
+    sharing: dict[str, list[int]] = {}
+    for index, triple in enumerate(triples):
+        if triple.object in places:
+            sharing.setdefault(triple.object, []).append(index)
+    said: list[int] = []
+    for value, indices in sharing.items():
+        if len(indices) <= len(places[value]) + SHARING_A_MENTION:
+            said += indices
+            continue
+        for place in places[value]:
+            distances = [
+                (tokens[near].sentence != tokens[place].sentence, abs(place - near), index)
+                for index in indices
+                for near in places.get(triples[index].subject, ())
+                if index not in said
+            ]
+            said.append(min(distances)[2] if distances else indices[0])
+    return [(index, triples[index]) for index in sorted(set(said))]

@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from keras_dcnlg.cli import data, demo, evaluate, model
+from keras_dcnlg.cli import compare, data, demo, download, evaluate, model, ratings
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.errors import InputError
 
@@ -19,8 +19,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, data.convert, model.train, model.generate, evaluate.evaluate, model.export):
+for command in (
+    demo.demo,
+    data.convert,
+    model.train,
+    model.generate,
+    evaluate.evaluate,
+    compare.compare,
+    model.export,
+    download.download,
+):
     app.command()(command)
+app.add_typer(ratings.app, name="ratings")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import load_tensorflow, one_line, say
-from keras_dcnlg.cli.options import Beam, Data, Flat, Format, Json, Run
+from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Run, reads_data
 
 if TYPE_CHECKING:
     from keras_dcnlg import Example, Generation
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MANY_INPUTS = 500  # Fewer are answered before progress is worth showing.
 
 
+@reads_data
 def train(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
@@ -27,10 +28,12 @@ def train(
     assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed; 0 by default.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run that RUN already holds.")] = False,
-    format: Format = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
+    from keras_dcnlg.data.columns import shared_columns
     from keras_dcnlg.data.splitting import training_split
     from keras_dcnlg.data.textfile import read_text
     from keras_dcnlg.files import make_folder
@@ -43,8 +46,9 @@ def train(
         settings = settings.updated({"seed": seed}, "--seed")
     if not overwrite:
         runs.refuse_existing(out, with_logs=True)
-    dev_examples = None if dev is None else dcnlg.read(dev, format=format)
-    examples, dev_examples = training_split(dcnlg.read(data, format=format), dev_examples, settings)
+    examples = reader.read(data, settings.data)
+    like_training = settings.data.model_copy(update={"columns": settings.data.columns or shared_columns(examples)})
+    examples, dev_examples = training_split(examples, reader.read(dev, like_training) if dev else None, settings)
     make_folder(out)
     say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
     load_tensorflow()
@@ -53,11 +57,14 @@ def train(
     say(f"Saved {out}: {ensemble.root.count_params():,} parameters in the root, {shape}.")
 
 
+@reads_data
 def generate(
-    run: Run, data: Data, as_json: Json = False, beam: Beam = None, flat: Flat = False, format: Format = None
+    run: Run, data: Data, as_json: Json = False, beam: Beam = None, flat: Flat = False, *, reader: Reader
 ) -> None:
     """Print one text for each input."""
-    results = generate_from(run, dcnlg.read(data, format=format), beam, flat)
+    from keras_dcnlg import runs
+
+    results = generate_from(run, reader.read(data, runs.verify(run)[0].data), beam, flat)
     for number, result in enumerate(results, 1):
         fields = dataclasses.asdict(result) | {"id": result.id or str(number)}
         print(json.dumps(fields, ensure_ascii=False) if as_json else one_line(result.text))

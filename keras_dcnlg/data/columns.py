@@ -1,8 +1,11 @@
 """How a column's name is compared, and which relation it stands for. `text/records.py` does the same in the graph."""
 
+from collections.abc import Iterable
+
 import regex
 
 from keras_dcnlg.config import Columns
+from keras_dcnlg.data.example import Example
 
 # Patterns that both `regex` and TensorFlow's RE2 read alike.
 SPACES = r"[\t\n\f\r\p{Z}]+"
@@ -22,3 +25,15 @@ def relation_name(column: str, columns: Columns | None = None) -> str:
             return known
     name = regex.sub(SPACES, " ", column).strip(" ")
     return name if regex.search(CAMEL_CASE, name) else name.lower()
+
+
+def shared_columns(examples: Iterable[Example]) -> Columns | None:
+    """How the tables behind these examples were read, unless there are none or their subject columns differ."""
+    layouts = list({id(example.columns): example.columns for example in examples if example.columns}.values())
+    if len({column_key(layout.subject) for layout in layouts}) != 1:
+        return None
+    lists = {
+        field: tuple(dict.fromkeys(name for layout in layouts for name in getattr(layout, field)))
+        for field in ("text", "ignore", "relations")
+    }
+    return Columns(subject=layouts[0].subject, **lists)

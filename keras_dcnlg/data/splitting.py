@@ -17,8 +17,8 @@ def with_references(examples: Iterable[Example], purpose: str) -> list[Example]:
         return kept
     place = f"{examples[0].origin}: " if examples and examples[0].origin else ""
     raise InputError(
-        f'{place}no reference text to {purpose}, here or in any other input. Add "references" in JSON Lines, '
-        "or <lex> in WebNLG XML."
+        f"{place}no reference text to {purpose}, here or in any other input. Name a table's text column "
+        'with --text, or add "references" in JSON Lines.'
     )
 
 

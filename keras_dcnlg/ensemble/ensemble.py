@@ -15,7 +15,7 @@ from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.ensemble.export import export_saved_model
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
-from keras_dcnlg.ensemble.inference import make_inference
+from keras_dcnlg.ensemble.inference import Inference
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import Generator
 from keras_dcnlg.progress import Progress
@@ -66,7 +66,7 @@ class Ensemble:
         own = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
         self.config = (config or Config()).updated(own)
         self.metrics = {path: dict(values) for path, values in (metrics or {}).items()}
-        self._infer = make_inference(self.root, hierarchy, self.config)
+        self._inference = Inference(self.root, hierarchy, self.config)
 
     @property
     def leaves(self) -> list[str]:
@@ -106,7 +106,7 @@ class Ensemble:
         with Progress("Generating", sum(len(example.triples) for example in examples), verbose) as progress:
             for span in chunks([len(examples[index].triples) for index in order], TRIPLES_PER_BATCH):
                 batch = [examples[index] for index in order[span]]
-                outputs = self._infer(
+                outputs = self._inference.from_triples(
                     tf.constant([requests[index] for index in order[span]]), config.decoding.beam, flat
                 )
                 results.update(zip(order[span], _generations(batch, outputs), strict=True))
@@ -125,10 +125,7 @@ class Ensemble:
 
     def export(self, folder: str | Path) -> Path:
         """Write one SavedModel to `folder/<next version>/`, and return that path."""
-        tables = self.root.preprocessor.featuriser.tables
-        if self.hierarchy:
-            tables.append(self.hierarchy.router.vectors.table)
-        return export_saved_model(self._infer, tables, self.config.decoding.beam, Path(folder))
+        return export_saved_model(self._inference, Path(folder))
 
 
 def load(folder: str | Path) -> Ensemble:

@@ -26,6 +26,10 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.example)
 
+    def lengths(self, group: str) -> np.ndarray:
+        """The number of tokens (`"target"`), positions (`"source"`) or `"triples"` of each pair."""
+        return next(iter(self.features[group].values())).row_lengths().numpy()
+
     def of_examples(self, indices: Sequence[int] | np.ndarray) -> "Pairs":
         """The pairs that came from these examples."""
         rows = np.flatnonzero(np.isin(self.example, indices))
@@ -36,18 +40,19 @@ class Pairs:
 
         A batch is filled with weightless rows up to a multiple of `replicas`, as Keras cannot split it unevenly.
         """
-        tokens = self.features["target"]["word"].row_lengths().numpy()
-        positions = self.features["source"]["key"].row_lengths().numpy()
-        lengths = (tokens + positions / 4).astype("float32")
+        tokens, positions = self.lengths("target"), self.lengths("source")
+        lengths = tokens + positions / 4
         edges = _batch_edges((tokens * positions)[np.argsort(lengths, kind="stable")], batch_size)
 
-        def epoch(epoch_seed: tf.Tensor) -> tf.data.Dataset:
-            order, turns = tf.constant(lengths), tf.range(len(edges) - 1)
+        # TensorFlow's own reshuffling keeps its state in a resource, which replicas do not reliably advance in step.
+        rng = np.random.default_rng(seed)
+
+        def epoch() -> Iterator[np.ndarray]:
+            jitter = 1 + LENGTH_JITTER * rng.random(len(self)) if shuffle else 1
+            batches = np.split(np.argsort(lengths * jitter, kind="stable"), edges[1:-1])
             if shuffle:
-                order *= 1 + LENGTH_JITTER * tf.random.stateless_uniform([len(self)], tf.stack([epoch_seed, 0]))
-                turns = tf.argsort(tf.random.stateless_uniform([len(edges) - 1], tf.stack([epoch_seed, 1])))
-            batches = tf.RaggedTensor.from_row_splits(tf.argsort(order, stable=True), edges, validate=False)
-            return tf.data.Dataset.from_tensor_slices(tf.gather(batches, turns))
+                batches = [batches[turn] for turn in rng.permutation(len(batches))]
+            yield from batches
 
         def assemble(rows: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
             count = tf.size(rows)
@@ -63,9 +68,7 @@ class Pairs:
         options.experimental_optimization.apply_default_optimizations = False
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
         return (
-            tf.data.Dataset.random(seed=seed + 1, rerandomize_each_iteration=True)
-            .take(1)
-            .flat_map(epoch)
+            tf.data.Dataset.from_generator(epoch, output_signature=tf.TensorSpec([None], tf.int32))
             .apply(tf.data.experimental.assert_cardinality(len(edges) - 1))
             .map(assemble)
             .with_options(options)

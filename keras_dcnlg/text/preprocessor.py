@@ -14,6 +14,7 @@ from keras_dcnlg.alignment.tokens import Token, cut_to_words
 from keras_dcnlg.alignment.vocabulary import EDGE, VALUE, Vocabulary, capitalises, frequent, frequent_words
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
+from keras_dcnlg.data.columns import shared_columns
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.errors import DataWarning, InputError
@@ -63,6 +64,7 @@ class Preprocessor:
         if self._vocabulary is not None:
             raise InputError("this Preprocessor is adapted already, and models may rely on its ids. Make a new one.")
         examples = with_references(examples, "train on")
+        self.config = self.config.model_copy(update={"columns": self.config.columns or shared_columns(examples)})
         alignments = [alignment for group in self._align(examples) for alignment in group]
         limit, min_count = self.config.max_vocabulary, self.config.min_count
         forms = habits.usual_forms(alignments, limit)

@@ -9,6 +9,7 @@ from keras_dcnlg.text.words import MAX_RELATION_WORDS
 SUBJECT, RELATION, OBJECT = 1, 2, 3
 UNPLANNED, CONTINUES, OPENS = 1, 2, 3
 MAX_SLOT = 12
+MAX_UNPLANNED = 32  # Bounds the cost of attention on inputs such as a box score, most of which goes unsaid.
 VALUE_PREFIX, WORD_PREFIX = "v", "w"  # They keep the value "city" apart from the word.
 
 
@@ -40,6 +41,8 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
 
     cells = tf.reshape(order[..., None] * len(roles) + tf.range(len(roles)), [batch, -1])
     filled = take(spread(triples["value"], triples["relation_text"]) != "", cells)
+    shown = tf.range(length) < tf.reduce_max(plan["step"], axis=1, keepdims=True) + MAX_UNPLANNED
+    filled &= tf.repeat(shown, len(roles), axis=1)
     counts = tf.reduce_sum(ints(filled), axis=1)
     cells = take(cells, true_first(filled)[:, : tf.reduce_max(counts)])
     mask = tf.sequence_mask(counts)
@@ -60,6 +63,7 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
         **{name: take(spread(triples[name]), cells) for name in ("identity", "shape", "last_word", "word_before")},
         "word": take(spread(tf.fill([batch, length, 2], VALUE), triples["relation_word"]), cells),
         "triple": triple,
+        "entity": take(spread(triples["entity"] + 1), cells),
         "key": first + 1,
         "due": ints(planned & is_value),
         "copyable": ints(planned | (role != OBJECT)),

@@ -88,7 +88,9 @@ class HierarchyBuilder:
     def _tune_tree(
         self, root: Generator, router: Router, train: "_Routed", dev: "_Routed"
     ) -> tuple[Hierarchy, dict[str, dict[str, Any]]]:
-        tuner = Tuner(root, self.config.hierarchy, self.strategy or mirrored_strategy())
+        work = defaults.epoch_work(train.pairs, len(root.preprocessor.vocabulary.words))
+        epochs = self.config.hierarchy.epochs or defaults.expert_epochs(work)
+        tuner = Tuner(root, self.config.hierarchy, epochs, self.strategy or mirrored_strategy())
         experts, expert_of = [tuner.weights()], [0]
         metrics = {
             ROOT: {"inputs": len(train.leaf), "dev_inputs": len(dev.leaf), "dev_loss": tuner.dev_loss(dev.pairs)}

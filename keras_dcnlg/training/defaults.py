@@ -1,7 +1,13 @@
 """Settings that suit the size of the data."""
 
-ROOT_STEPS = 3400  # What WebNLG needs; about four minutes on two CPU cores.
-MIN_EPOCHS, MAX_EPOCHS = 4, 15
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.text.batches import Pairs
+
+ROOT_WORK = 1.75e10  # In the units of `epoch_work`: WebNLG's 12 epochs, under four minutes on two CPU cores.
+MIN_EPOCHS, MAX_EPOCHS = 3, 15
+MAX_EXPERT_EPOCHS = 4
 MIN_ROOT_STEPS = 400
 INPUTS_PER_LEAF = 400
 MIN_INPUTS_TO_SPLIT = 100
@@ -12,9 +18,20 @@ def batch_size(pairs: int) -> int:
     return 64 if pairs >= 8000 else 32 if pairs >= 500 else 8
 
 
-def root_epochs(steps_per_epoch: int) -> int:
-    epochs = min(max(round(ROOT_STEPS / steps_per_epoch), MIN_EPOCHS), MAX_EPOCHS)
-    return max(epochs, min(MIN_ROOT_STEPS // steps_per_epoch, 100))
+def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
+    """A rough cost, in word logits: the decoder, its attention and the planner."""
+    tokens, positions = pairs.lengths("target"), pairs.lengths("source")
+    steps = tf.reduce_max(pairs.features["triples"]["step"], axis=1).numpy() + 1
+    return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
+
+
+def root_epochs(work: float, steps_per_epoch: int) -> int:
+    affordable = round(ROOT_WORK / work)
+    return max(MIN_EPOCHS, min(affordable, max(MAX_EPOCHS, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
+
+
+def expert_epochs(work: float) -> int:
+    return max(1, min(round(ROOT_WORK / work / 3), MAX_EXPERT_EPOCHS))
 
 
 def branches(inputs: int) -> tuple[int, ...]:

@@ -55,7 +55,8 @@ def train(
     root, report = _train_root(prep, examples, dev, config, strategy, log_dir)
 
     settings = config.hierarchy.model_dump()
-    settings["epochs"] = min(settings["epochs"], config.training.epochs or settings["epochs"])
+    if cap := config.training.epochs:
+        settings["epochs"] = min(settings["epochs"] or defaults.MAX_EXPERT_EPOCHS, cap)
     builder = HierarchyBuilder(strategy=strategy, log_dir=log_dir, seed=config.seed, verbose=verbose, **settings)
     built = builder.fit(root, examples, dev)
     config = config.updated({"hierarchy": built.config.hierarchy.model_dump()})
@@ -79,7 +80,9 @@ def _train_root(
     batches = pairs.distributed(strategy, batch_size, seed=config.seed)
     dev_batches = prep.pairs(dev).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
     steps_per_epoch = int(batches.cardinality)
-    epochs = settings.epochs or defaults.root_epochs(steps_per_epoch)
+    epochs = settings.epochs or defaults.root_epochs(
+        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch
+    )
     steps = epochs * steps_per_epoch
     warm_up = min(WARM_UP_STEPS, steps // 10)
     schedule = keras.optimizers.schedules.CosineDecay(

@@ -22,8 +22,8 @@ class Tuner:
     Compiling again would trace again, so between nodes its variables are assigned instead.
     """
 
-    def __init__(self, root: Generator, config: HierarchyConfig, strategy: tf.distribute.Strategy) -> None:
-        self.config, self.strategy = config, strategy
+    def __init__(self, root: Generator, config: HierarchyConfig, epochs: int, strategy: tf.distribute.Strategy) -> None:
+        self.config, self.epochs, self.strategy = config, epochs, strategy
         with strategy.scope():
             self.model = root.clone()
             self.owned = owned_weights(self.model, config.experts)
@@ -60,7 +60,7 @@ class Tuner:
         config = self.config
         batches = train.distributed(self.strategy, config.batch_size, seed=seed)
         return fit_with_early_stopping(
-            self.model, batches, self._dev_batches(dev), config.epochs, config.patience, callbacks, to_beat
+            self.model, batches, self._dev_batches(dev), self.epochs, config.patience, callbacks, to_beat
         )
 
     def _dev_batches(self, dev: Pairs) -> tf.distribute.DistributedDataset:

@@ -1,0 +1,59 @@
+"""Requests as lines of bar-separated parts, with an error for each row that is not."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from keras_dcnlg.text.ops import ints
+
+_PART = r"((?:\\.|[^|\\])*)\|"
+_BLANKS = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]+"  # What Python's `strip` removes.
+# A line has no line feed in it, so one can mark what is already unescaped until the other escapes are done.
+_UNESCAPING = ((r"\\\\", "\nb"), (r"\\\|", "|"), (r"\\n", "\nn"), ("\nb", r"\\"), ("\nn", "\n"))
+
+
+class Lines(NamedTuple):
+    parts: tf.Tensor  # [lines, parts]
+    rows: tf.Tensor  # [lines]: the request that each came from
+    numbers: tf.Tensor  # [lines]: its number there, from 1
+    error: tf.Tensor  # [batch], "" where the row is fine so far
+
+    def failing(self, rows: tf.Tensor, message: str | tf.Tensor) -> "Lines":
+        """Note an error for these `[batch]` rows. A row keeps its first."""
+        return self._replace(error=tf.where(rows & (self.error == ""), message, self.error))
+
+    def failing_at(self, lines: tf.Tensor, cause: str) -> "Lines":
+        numbers = tf.where(lines, self.numbers, tf.int32.max)
+        first = tf.math.unsorted_segment_min(numbers, self.rows, tf.size(self.error))
+        return self.failing(first < tf.int32.max, "line " + tf.as_string(first) + f" {cause}")
+
+    def count(self, lines: tf.Tensor) -> tf.Tensor:
+        """`[batch]`: how many of each row's lines are marked."""
+        return tf.math.unsorted_segment_sum(ints(lines), self.rows, tf.size(self.error))
+
+    def only(self, lines: tf.Tensor) -> "Lines":
+        parts, rows, numbers = (tf.boolean_mask(column, lines) for column in (self.parts, self.rows, self.numbers))
+        return Lines(parts, rows, numbers, self.error)
+
+
+def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int) -> Lines:
+    """Split each line into the parts that `names` lists, and unescape them. Blank lines are dropped."""
+    form = f"Write each line as: {' | '.join(names)}"
+    too_long = f"the input is over the limit of {max_bytes} bytes (data.max_request_bytes). Split it."
+    error = tf.where(tf.strings.length(requests) > max_bytes, too_long, "")
+    requests = tf.where(error == "", requests, "")
+    valid = tf.strings.unicode_transcode(requests, "UTF-8", "UTF-8") == requests
+    error = tf.where(valid, error, "the input is not valid UTF-8. Encode it as UTF-8.")
+    ragged = tf.strings.split(tf.strings.regex_replace(tf.where(valid, requests, ""), "^\ufeff", ""), "\n")
+
+    numbers = ints(tf.ragged.range(ragged.row_lengths()).flat_values) + 1
+    filled = ~tf.strings.regex_full_match(ragged.flat_values, f"({_BLANKS})?")
+    lines = Lines(ragged.flat_values, ints(ragged.value_rowids()), numbers, error)
+    lines = lines.failing(lines.count(filled) == 0, f"the input is empty. {form}").only(filled)
+
+    pattern = rf"(?s)^{_PART * (len(names) - 1)}(.*)$"
+    lines = lines.failing_at(~tf.strings.regex_full_match(lines.parts, pattern), f"has too few parts. {form}")
+    parts = tf.stack([tf.strings.regex_replace(lines.parts, pattern, rf"\{n + 1}") for n in range(len(names))], -1)
+    for escape, character in _UNESCAPING:
+        parts = tf.strings.regex_replace(parts, escape, character)
+    return lines._replace(parts=tf.strings.regex_replace(parts, f"^{_BLANKS}|{_BLANKS}$", ""))
