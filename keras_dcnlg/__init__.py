@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from keras_dcnlg.data import Example, read, sample
     from keras_dcnlg.ensemble import Ensemble, Generation, load
     from keras_dcnlg.errors import DataWarning, InputError
-    from keras_dcnlg.evaluation import evaluate
+    from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
     from keras_dcnlg.text import Preprocessor
     from keras_dcnlg.training import HierarchyBuilder, train
 
@@ -29,14 +29,18 @@ __all__ = [
     "InputError",
     "Preprocessor",
     "callbacks",
+    "compare",
     "datasets",
     "evaluate",
     "layers",
     "load",
     "models",
     "read",
+    "read_outputs",
+    "read_ratings",
     "sample",
     "train",
+    "write_rating_sheet",
 ]
 
 _SUBPACKAGES = ("callbacks", "datasets", "layers", "models")
@@ -44,7 +48,7 @@ _NAMES = {
     "config": ("Config",),
     "errors": ("DataWarning", "InputError"),
     "data": ("Example", "read", "sample"),
-    "evaluation": ("evaluate",),
+    "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
     "text": ("Preprocessor",),
     "ensemble": ("Ensemble", "Generation", "load"),
     "training": ("HierarchyBuilder", "train"),

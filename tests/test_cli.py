@@ -120,3 +120,14 @@ def test_a_notebook_runs_from_top_to_bottom(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     nbclient.NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     assert "Example Bridge" in str(notebook.cells[-2].outputs)
+
+
+def test_a_single_example_trains_and_cut_references_give_one_warning():
+    kiln, mill = (
+        dcnlg.Example([(name, "fuel", "wood")], [f"{name} burns wood. It is very old."]) for name in ("Kiln", "Mill")
+    )
+    config = dcnlg.Config().with_assignments(["model.units=8", "data.max_words=4", "training.epochs=2"])
+    for dev, count in ((None, "1 reference"), ([mill], "2 references")):
+        with pytest.warns(dcnlg.DataWarning) as caught:
+            assert dcnlg.train([kiln], dev, config=config, verbose=False).leaves == ["root"]
+        assert [str(one.message).split(" longer")[0] for one in caught if one.category is dcnlg.DataWarning] == [count]

@@ -3,6 +3,7 @@
 import csv
 import json
 
+import pandas
 import pytest
 import tensorflow as tf
 from helpers import PARTS, serve
@@ -82,5 +83,7 @@ def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(
     generated = cli("generate", tmp_path / "run", write_csv(tmp_path / "new.csv", new), "--json").stdout
     texts = [json.loads(line)["text"] for line in generated.splitlines()]
     assert texts == ["Sélmere sails from Os|vik at 007 knots.", "Wyn sails from Kelvik."]
+    loaded = dcnlg.load(tmp_path / "run")
+    assert [result.text for rows in (new, pandas.DataFrame(new)) for result in loaded.generate(rows)] == texts * 2
     version = cli("export", tmp_path / "run", tmp_path / "serving").stdout.strip()
     assert [row["text"] for row in serve(version, [to_request(row.items()) for row in new], "records")] == texts

@@ -34,6 +34,7 @@ def train(
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.columns import shared_columns
+    from keras_dcnlg.data.limits import Limits
     from keras_dcnlg.data.splitting import training_split
     from keras_dcnlg.data.textfile import read_text
     from keras_dcnlg.files import make_folder
@@ -44,6 +45,8 @@ def train(
     settings = settings.with_assignments(assignments or [])
     if seed is not None:
         settings = settings.updated({"seed": seed}, "--seed")
+    limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())
+    settings = settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
     if not overwrite:
         runs.refuse_existing(out, with_logs=True)
     examples = reader.read(data, settings.data)

@@ -10,8 +10,9 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg import runs
-from keras_dcnlg.config import Config
-from keras_dcnlg.data import Example, values_of
+from keras_dcnlg.config import Config, DataConfig
+from keras_dcnlg.data import Example, read, values_of
+from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.ensemble.export import export_saved_model
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
@@ -77,7 +78,7 @@ class Ensemble:
 
     def generate(
         self,
-        inputs: Iterable[Example | Sequence[Sequence[str]]],
+        inputs: Iterable[Example | Sequence[Sequence[str]] | Mapping[str, Any]],
         *,
         beam: int | None = None,
         flat: bool = False,
@@ -86,7 +87,8 @@ class Ensemble:
         """One result for each input, in order.
 
         Args:
-            inputs: `Example`s, or lists of (subject, relation, object).
+            inputs: `Example`s; lists of (subject, relation, object); or rows, as dicts or a DataFrame, which are read
+                as the training table was.
             beam: The beam width; 1 is greedy search. By default, the run's `decoding.beam`.
             flat: Use the root alone.
             verbose: Show progress.
@@ -95,10 +97,7 @@ class Ensemble:
             InputError: An input is malformed or over a limit.
         """
         config = self.config if beam is None else self.config.updated({"decoding": {"beam": beam}}, "generate")
-        examples = [
-            given if isinstance(given, Example) else Example.of(given, origin=f"input {number}")
-            for number, given in enumerate(inputs, 1)
-        ]
+        examples = _examples(inputs, config.data)
         requests = checked_requests(examples, config.data)
         # Inputs of one size finish at about the same step, so they are batched together.
         order = sorted(range(len(examples)), key=lambda index: len(examples[index].triples))
@@ -135,6 +134,17 @@ def load(folder: str | Path) -> Ensemble:
     root = keras.saving.load_model(folder / runs.ROOT_MODEL, compile=False)
     hierarchy = Hierarchy.load(folder / runs.TREE, folder / runs.TREE_ARRAYS) if runs.TREE in parts else None
     return Ensemble(root, hierarchy, config, json.loads((folder / runs.METRICS).read_text(encoding="utf-8")))
+
+
+def _examples(inputs: Any, config: DataConfig) -> list[Example]:
+    is_frame = hasattr(inputs, "columns")
+    inputs = inputs if is_frame else list(inputs)
+    if len(inputs) and (is_frame or isinstance(inputs[0], Mapping)):
+        return read(inputs, columns=config.columns, limits=Limits(triples=config.max_triples))
+    return [
+        given if isinstance(given, Example) else Example.of(given, origin=f"input {number}")
+        for number, given in enumerate(inputs, 1)
+    ]
 
 
 def _generations(examples: Sequence[Example], outputs: Mapping[str, tf.Tensor]) -> Iterator[Generation]:

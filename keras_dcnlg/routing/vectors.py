@@ -12,6 +12,7 @@ from keras_dcnlg.text.ops import floats, numbered, string_table
 
 PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
 MAX_TOKENS = 50_000
+TOKENS_TO_LEARN_FROM = 1_000_000  # Over all epochs.
 
 
 class InputVectors:
@@ -42,8 +43,9 @@ class InputVectors:
         counts = Counter(token for sentence in sentences for token in dict.fromkeys(sentence))
         kept = {token for token, count in counts.most_common(MAX_TOKENS) if count > 1 or token[0] == PREFIXES[1]}
         sentences = [[token for token in sentence if token in kept] for sentence in sentences]
+        epochs = min(max(TOKENS_TO_LEARN_FROM // sum(map(len, sentences)), 1), 10)
         # Only a single worker gives the same vectors twice.
-        learnt = Word2Vec(sentences, vector_size=size, sg=1, min_count=1, epochs=10, workers=1, seed=seed).wv
+        learnt = Word2Vec(sentences, vector_size=size, sg=1, min_count=1, epochs=epochs, workers=1, seed=seed).wv
         centred = learnt.vectors - learnt.vectors.mean(axis=0)
         unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
         return cls(learnt.index_to_key, unit.astype("float32"), max(map(len, inputs)) if concatenate else 0)

@@ -65,7 +65,7 @@ class Preprocessor:
             raise InputError("this Preprocessor is adapted already, and models may rely on its ids. Make a new one.")
         examples = with_references(examples, "train on")
         self.config = self.config.model_copy(update={"columns": self.config.columns or shared_columns(examples)})
-        alignments = [alignment for group in self._align(examples) for alignment in group]
+        alignments = [alignment for group in self.align(examples) for alignment in group]
         limit, min_count = self.config.max_vocabulary, self.config.min_count
         forms = habits.usual_forms(alignments, limit)
         texts = [delexicalise(alignment, forms) for alignment in alignments]
@@ -98,7 +98,7 @@ class Preprocessor:
     def pairs(self, examples: Sequence[Example]) -> Pairs:
         """Featurise every (input, reference) pair, with the ops that inference uses."""
         with_references(examples, "learn from")
-        groups = self._align(examples)
+        groups = self.align(examples)
         alignments = [alignment for group in groups for alignment in group]
         spans = chunks([len(alignment.triples) for alignment in alignments], TRIPLES_PER_CHUNK)
         pieces = [self._featurise(alignments[span]) for span in spans]
@@ -119,16 +119,7 @@ class Preprocessor:
             for row in chunk.numpy()
         ]
 
-    def get_config(self) -> dict[str, Any]:
-        return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        preprocessor = cls(**config["settings"])
-        preprocessor._vocabulary = Vocabulary.model_validate_json(config["vocabulary"])
-        return preprocessor
-
-    def _align(self, examples: Sequence[Example]) -> list[list[Alignment]]:
+    def align(self, examples: Sequence[Example]) -> list[list[Alignment]]:
         """Each example's alignments. They are kept, so each is computed, and warned about, once."""
         new = [example for example in dict.fromkeys(examples) if example not in self._aligned]
         cut = []
@@ -147,6 +138,15 @@ class Preprocessor:
                 stacklevel=3,
             )
         return [self._aligned[example] for example in examples]
+
+    def get_config(self) -> dict[str, Any]:
+        return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        preprocessor = cls(**config["settings"])
+        preprocessor._vocabulary = Vocabulary.model_validate_json(config["vocabulary"])
+        return preprocessor
 
     def _featurise(self, alignments: Sequence[Alignment]) -> dict[str, dict[str, tf.RaggedTensor]]:
         texts = [delexicalise(alignment, self.vocabulary.forms) for alignment in alignments]

@@ -51,7 +51,9 @@ def train(
 
     keras.utils.set_random_seed(config.seed)
     strategy = mirrored_strategy()
-    prep = Preprocessor(verbose, **config.data.model_dump()).adapt(examples)
+    prep = Preprocessor(verbose, **config.data.model_dump())
+    prep.align([*examples, *dev])  # Together, so that one warning counts every reference that is cut.
+    prep.adapt(examples)
     root, report = _train_root(prep, examples, dev, config, strategy, log_dir)
 
     settings = config.hierarchy.model_dump()
