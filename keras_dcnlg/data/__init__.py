@@ -1,7 +1,8 @@
 """Examples, and the readers that make them from files. Nothing here imports TensorFlow."""
 
 from keras_dcnlg.data.example import Example, Triple, values_of
+from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.reading import read
 from keras_dcnlg.data.synthetic import sample
 
-__all__ = ["Example", "Triple", "read", "sample", "values_of"]
+__all__ = ["Example", "Limits", "Triple", "read", "sample", "values_of"]

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.source import Source
-from keras_dcnlg.data.tables import Row, filled, find_header, names_a_role, read_table
+from keras_dcnlg.data.tables import Row, count_roles, filled, find_header, read_table
 from keras_dcnlg.errors import InputError
 
 SEPARATORS = ",;\t|"
@@ -41,7 +41,7 @@ def _fit(split: Iterable[Row | InputError], options: ReadOptions) -> tuple[bool,
     if not rows:
         return False, 0, 0
     header, *body = rows[find_header(rows, options) :]
-    width, is_named = len(header), names_a_role(header, options)
+    width, is_named = len(header), count_roles(header, options) > 0
     fitting = sum(len(cells) >= min(2, width) and not any(cells[width:]) for cells in body)
     return is_named, 1 + fitting if is_named or width > 1 else 0, width
 

@@ -31,10 +31,17 @@ def is_text_name(name: str) -> bool:
 def text_candidates(names: Sequence[str], sample: Sample) -> list[list[str]]:
     """The columns that may hold the texts. `ref1` and `ref2` are one candidate."""
     cells = {name: [row[name] for row in sample if name in row] for name in names}
-    named = [name for name in names if is_text_name(name) and _is_prose(cells[name], words=2, unpunctuated=3)]
-    groups: dict[str, list[str]] = {}
-    for name in named or [name for name in names if _is_prose(cells[name], words=5, unpunctuated=12)]:
-        groups.setdefault(_stem(name), []).append(name)
+    called = [name for name in names if is_text_name(name)]
+    found = (
+        [name for name in called if _is_prose(cells[name], words=2, unpunctuated=3)]
+        or [name for name in called if _stem(name) == "text"]
+        or [name for name in names if _is_prose(cells[name], words=5, unpunctuated=12)]
+        or [name for name in called if not cells[name]][:1]  # Its texts may start after the sample.
+    )
+    groups: dict[str, list[str]] = {_stem(name): [] for name in found}
+    for name in names:
+        if _stem(name) in groups and (is_text_name(name) or name in found):
+            groups[_stem(name)].append(name)
     return list(groups.values())
 
 

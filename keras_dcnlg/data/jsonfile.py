@@ -37,7 +37,7 @@ def read_json(source: Source, options: ReadOptions) -> Iterator[Example | InputE
             ) from None
         values.append((f"{source.name}, line {line}", value))
         position = _skip_blanks(text, end)
-    if len(values) == 1 and (inner := _unwrapped(values[0][1], options)) is not None:
+    if len(values) == 1 and (inner := _unwrapped(values[0][1], options, source.name)) is not None:
         values = [(f"{source.name}, record {number}", value) for number, value in enumerate(inner, 1)]
     return read_records(lambda: values, options, source.name, source.limits)
 
@@ -103,7 +103,7 @@ def _skip_blanks(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _unwrapped(document: Any, options: ReadOptions) -> list[Any] | None:
+def _unwrapped(document: Any, options: ReadOptions, place: str) -> list[Any] | None:
     """The records that a document holds; `None` if it is one record itself."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else None
@@ -113,10 +113,11 @@ def _unwrapped(document: Any, options: ReadOptions) -> list[Any] | None:
     wanted = [column_key(options.subject)] if options.subject else SUBJECT_NAMES
     has_subject = any(column_key(key) in wanted for key in document)
     wrappers = [key for key in lists if key.lower() in WRAPPERS]
-    if len(wrappers) == 1 and not (options.subject and has_subject):
-        return document[wrappers[0]]
-    if len(lists) == 1 and not has_subject:
-        return document[lists[0]]
+    if len(wrappers) == 1 or (len(lists) == 1 and not has_subject):
+        key = (wrappers or lists)[0]
+        if len(document) > 1:
+            options.note(place, f"taking the records under {key!r}. To read the whole as one record, put it in [ ].")
+        return document[key]
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):
         if not has_subject:

@@ -11,6 +11,7 @@ from keras_dcnlg.errors import InputError
 
 Cells = Sequence[tuple[str, str]]  # (column, value) pairs; a column may repeat, and no value is empty.
 LISTED = 40
+TOTALS = ("total", "totals", "subtotal", "grand total", "sum")
 
 
 class Layout:
@@ -67,6 +68,9 @@ class Layout:
             )
         labels = {key: value for name, value in cells if (key := self._keys[name]) in ("id", "category")}
         references = [*references, *(value for name, value in cells if name in self._texts)]
+        if not references and subjects[0].rstrip(":").lower() in TOTALS:
+            # It may be a name after all, and dropping a row would shift every later text.
+            self._options.note(origin, f"taking '{subjects[0]}' as a subject. If the row sums the others, remove it.")
         return attempt(triples, references, **labels, origin=origin, columns=self.columns)
 
     def _settle(self, texts: list[str], ignored: list[str], sample: guessing.Sample) -> tuple[str, list[str]]:

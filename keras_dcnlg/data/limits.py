@@ -22,7 +22,7 @@ class Limits(Settings):
     line_length: Annotated[int, Field(ge=1, lt=2**31)] = 10_000_000
     nesting: Annotated[int, Field(ge=1, le=400)] = 100  # Python's own stack ends not far above 400.
     triples: Count = DataConfig().max_triples
-    unpacked_size: Count = 2_000_000_000
+    unpacked_size: Count = 1_000_000_000
 
     def exceeded(self, name: str, place: str) -> InputError:
         """The refusal for passing the limit `name` at `place`."""

@@ -1,6 +1,7 @@
 """Records with named fields, which may nest: from JSON, or from Python."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from keras_dcnlg.data.cells import cell_text
@@ -19,18 +20,19 @@ from keras_dcnlg.errors import InputError
 Record = tuple[str, Any]  # Where it stands, and its value.
 Records = Callable[[], Iterable[Record | InputError]]  # Called for each pass, so that a file need not stay in memory.
 Path = tuple[str | int, ...]
+TELLING_RECORDS = 20
 
 
 def read_records(records: Records, options: ReadOptions, place: str, limits: Limits) -> Iterator[Example | InputError]:
-    """Read all the records as the kind that the first is: canonical, DART's, WebNLG's or the user's own."""
+    """Read all the records as one kind, which the first few tell: DART's, WebNLG's, canonical or the user's own."""
     values = (record[1] for record in records() if not isinstance(record, InputError))
-    found = next((value for value in values if value and isinstance(value, Mapping)), {})
-    first = {str(key): value for key, value in found.items()}
-    if "tripleset" in first:
+    filled = (value for value in values if value and isinstance(value, Mapping))
+    first = [{str(key): value for key, value in record.items()} for record in islice(filled, TELLING_RECORDS)]
+    if any("tripleset" in record for record in first):
         return (one if isinstance(one, InputError) else from_dart(one[1], one[0]) for one in records())
-    if is_webnlg_record(first):
+    if any(map(is_webnlg_record, first)):
         return read_webnlg_records(records(), options, place)
-    if not first or is_canonical(first):
+    if not first or any(map(is_canonical, first)):
         return (one if isinstance(one, InputError) else from_json(one[1], one[0], options) for one in records())
     return _read_rows(records, options, place, limits)
 
@@ -84,7 +86,7 @@ def _row(origin: str, record: Any, aliases: dict[str, set[str]], limits: Limits)
 
 
 def _leaves(value: Any, path: Path, levels: int) -> Iterator[tuple[Path, Any]]:
-    if hasattr(value, "tolist") and getattr(value, "ndim", 0):
+    if hasattr(value, "tolist") and hasattr(value, "__len__"):  # An array, as in a DataFrame read from Parquet.
         value = value.tolist()
     if not isinstance(value, Mapping | list | tuple | set | frozenset):
         yield path, value

@@ -136,7 +136,10 @@ class Source:
         """Takes a pass over the bytes, which also refuses an oversized file before any of it is parsed."""
         marked = self._marked_encoding()
         if not marked and b"\0" in self.head:
-            raise self._not_text()
+            raise InputError(
+                f"{self.name}: holds NUL bytes, so it is not text, or is UTF-16 with no byte order mark. "
+                "Save it as UTF-8, without them."
+            )
         decoder = codecs.getincrementaldecoder("utf-8")()
         has_utf8, valid, line = False, True, 1
         for block in self.blocks():

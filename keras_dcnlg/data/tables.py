@@ -68,17 +68,21 @@ def find_header(rows: Sequence[list[str]], options: ReadOptions) -> int:
     used = {index for index, count in counts.items() if 2 * count >= len(rows)}
     top = [{index for index, cell in enumerate(cells) if cell} for cells in rows[:TITLE_ROWS]]
     wide = [index for index, named in enumerate(top) if len(named) > 1]
+    full = next(chain((index for index in wide if used - {0} <= top[index]), wide), None)
     for index, named in enumerate(top):
+        # One cell of data may happen to say "summary", so a row below a full one needs more than that.
+        needed = 1 if full is None or index <= full or len(named) > len(top[full]) else 2
         is_broad = len(named) > 1 and 2 * len(named) > len(used)
-        if (is_broad and names_a_role(rows[index], options)) or MR_NAMES & set(map(column_key, rows[index][:1])):
+        is_lone_mr = named == {0} and column_key(rows[index][0]) in MR_NAMES
+        if is_lone_mr or (is_broad and count_roles(rows[index], options) >= needed):
             return index
-    return next(chain((index for index in wide if used - {0} <= top[index]), wide), 0)
+    return full or 0
 
 
-def names_a_role(cells: Iterable[str], options: ReadOptions) -> bool:
-    """Whether a cell is the name of a subject or text column, which marks its row as a header."""
+def count_roles(cells: Iterable[str], options: ReadOptions) -> int:
+    """How many of the cells name a subject or text column, which marks their row as a header."""
     given = {column_key(name) for name in (options.subject, *options.text) if name} | MR_NAMES
-    return any(len(cell) < 200 and (column_key(cell) in given or is_telling(cell)) for cell in cells if cell)
+    return sum(len(cell) < 200 and (column_key(cell) in given or is_telling(cell)) for cell in cells if cell)
 
 
 def _named(row: Row, names: list[str], options: ReadOptions) -> tuple[str, Cells] | InputError:

@@ -1,6 +1,7 @@
 """Excel's `.xlsx`."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -9,14 +10,16 @@ from itertools import islice
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.numberformats import as_shown
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.source import Source
-from keras_dcnlg.data.tables import TITLE_ROWS, Row, filled, find_header, names_a_role, read_table
+from keras_dcnlg.data.tables import TITLE_ROWS, Row, count_roles, find_header, read_table
 from keras_dcnlg.errors import InputError, suggest
 
+MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 LAST_ROW = 1_048_576  # Excel's own; openpyxl would count up to any row number that a file claims.
 
 
@@ -59,10 +62,10 @@ def _choose(sheets: dict[str, tuple[Any, Any]], source: Source, options: ReadOpt
     telling = {}
     for title, pair in sheets.items():
         if pair[0].sheet_state == "visible":
-            start = list(islice(filled(_rows(*pair, source)), 2 * TITLE_ROWS))
+            start = list(islice(_rows(*pair, source), 2 * TITLE_ROWS))
             rows = [row.cells for row in start if isinstance(row, Row)]
             if start:
-                telling[title] = len(rows) > 1 and names_a_role(rows[find_header(rows, options)], options)
+                telling[title] = len(rows) > 1 and count_roles(rows[find_header(rows, options)], options) > 0
     chosen = max(telling, key=telling.__getitem__, default=None)
     if others := [repr(title) for title in telling if title != chosen]:
         options.note(source.name, f"taking the sheet '{chosen}', not {', '.join(others)}. --sheet chooses otherwise.")
@@ -72,15 +75,38 @@ def _choose(sheets: dict[str, tuple[Any, Any]], source: Source, options: ReadOpt
 def _rows(values: Any, formulas: Any, source: Source) -> Iterator[Row | InputError]:
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
+    with _library(source):
+        merges = _merges(values)
     pairs = zip(values.iter_rows(), formulas.iter_rows(), strict=False)
+    spans: dict[int, tuple[int, str]] = {}  # For a column, the last row of its merged cell, and the text.
+    width = 0
     for number in range(1, LAST_ROW + 1):
         with _library(source):
             if (pair := next(pairs, None)) is None:
                 return
             row = _row(*pair, f"{source.name}, sheet '{values.title}', row {number}")
-        if isinstance(row, Row) and sum(map(len, row.cells)) > source.limits.line_length:
-            raise source.limits.exceeded("line_length", row.origin)
-        yield row
+        if isinstance(row, InputError):
+            yield row
+        elif any(cells := row.cells):
+            if sum(map(len, cells)) > source.limits.line_length:
+                raise source.limits.exceeded("line_length", row.origin)
+            width = max(width, len(cells))
+            cells += [""] * (width - len(cells))
+            spans |= {column: (last, cells[column]) for column, last in merges.get(number, ()) if column < width}
+            for column, (last, text) in spans.items():
+                if number <= last:
+                    cells[column] = text
+            yield row
+
+
+def _merges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """For each row, the column index and last row of the merged cells that start there."""
+    merges: dict[int, list[tuple[int, int]]] = {}
+    # In its streaming mode, openpyxl does not report them.
+    with sheet._get_source() as part:
+        for column, first, last in MERGE.findall(part.read()):
+            merges.setdefault(int(first), []).append((column_index_from_string(column.decode()) - 1, int(last)))
+    return merges
 
 
 def _row(values: Any, formulas: Any, origin: str) -> Row | InputError:

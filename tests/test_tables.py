@@ -1,0 +1,238 @@
+"""CSV, TSV and E2E. All the data is synthetic."""
+
+import csv
+import gzip
+import io
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg import DataWarning, Example, InputError
+from keras_dcnlg.config import Columns
+
+ROWS = [
+    ["name", "code", "price", "text"],
+    ["Café Osvik", "007", "1.10", 'Café Osvik, "the oven";\nit costs 1.10.'],
+    ["The Kiln", "NA", "", "The Kiln has no code."],
+]
+EXPECTED = [
+    Example([("Café Osvik", "code", "007"), ("Café Osvik", "price", "1.10")], [ROWS[1][3]]),
+    Example([("The Kiln", "code", "NA")], [ROWS[2][3]]),
+]
+CHARACTERS = st.sampled_from(',;\t|"\n ') | st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")
+CELLS = st.text(CHARACTERS, min_size=1, max_size=8).map(str.strip).filter(bool)
+
+
+def table(rows=ROWS, separator=",", **dialect):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n", **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(content, name="a.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return dcnlg.read(tmp_path / name, **options)
+
+    return call
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "save",
+    [
+        pytest.param(lambda text: text.encode("utf-8-sig"), id="BOM"),
+        pytest.param(lambda text: text.encode("utf-16"), id="UTF-16"),
+        pytest.param(lambda text: text.encode("cp1252"), id="Windows-1252"),
+        pytest.param(lambda text: text.replace("\n", "\r\n"), id="CRLF"),
+        pytest.param(lambda text: text.replace("\n", "\r"), id="CR"),
+        pytest.param(lambda text: gzip.compress(text.encode("utf-16")), id="gzip"),
+        pytest.param(lambda text: f"sep={text[4]}\n{text}", id="sep line"),
+        pytest.param(lambda text: f"Cafés, by price\n\n{text}", id="title"),
+        pytest.param(
+            lambda text: f"Cafés{text[4] * 3}\nExported{text[4]}today{text[4] * 2}\n{text}", id="padded title"
+        ),
+        pytest.param(lambda text: "\n" + text.replace("\nThe", f"\n\n{text[4] * 3}\nThe") + "\n\n", id="blank rows"),
+        pytest.param(lambda text: text.replace("name", " NAME ").replace("price", "Price "), id="header case"),
+        pytest.param(lambda text: text.replace("\nThe", f"\n{text.splitlines()[0]}\nThe"), id="repeated header"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a"])
+def test_a_table_reads_the_same_however_it_was_saved(read, separator, save, name):
+    assert read(save(table(separator=separator)), name) == EXPECTED
+
+
+def test_row_labels_and_empty_columns_are_passed_over(read):
+    assert read(table([[str(number or ""), *row, "", ""] for number, row in enumerate(ROWS)])) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ('name\tmotto\nKiln\t"Hot" glaze\n', '"Hot" glaze'),
+        ('name\tmotto\nKiln\t"Hot glaze\n', '"Hot glaze'),
+        ('name,motto\nKiln,"Hot" glaze\n', '"Hot" glaze'),
+        ('name , motto\n"Kiln" , "Hot, ""wet"" glaze" \n', 'Hot, "wet" glaze'),
+        ("name;motto\nKiln;hot, wet, red, dry\n", "hot, wet, red, dry"),
+        (f"name,motto\nKiln,{'x' * 200_000}\n", "x" * 200_000),
+    ],
+    ids=range(6),
+)
+def test_loose_cells_keep_their_text(read, content, value):
+    assert read(content, columns=Columns(subject="name")) == [Example([("Kiln", "motto", value)])]
+
+
+@given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",;\t"), st.booleans())
+def test_tables_round_trip(tmp_path_factory, rows, separator, quote_all):
+    path = tmp_path_factory.getbasetemp() / "round.csv"
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    path.write_bytes(table([("venue", "food", "said"), *rows], separator, quoting=quoting).encode())
+    expected = [Example([(name, "food", food)], [text]) for name, food, text in rows]
+    assert dcnlg.read(path, subject="venue", text="said") == expected
+
+
+def test_a_guess_is_printed_once_for_a_folder(tmp_path, capsys):
+    for name in ("a.csv", "b.csv", "~$a.csv"):
+        (tmp_path / name).write_text(table(), encoding="utf-8")
+    assert dcnlg.read(tmp_path) == EXPECTED * 2
+    (note,) = capsys.readouterr().err.splitlines()
+    assert "texts from 'text' and subjects from 'name'" in note
+    dcnlg.read(tmp_path, text="text", subject="name")
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "subject", "text"),
+    [
+        ("sku,item,kind,copy\nA1,Kiln,Summary,The Kiln is a very small oven.\n", "item", ("copy",)),
+        ("form,venue,said\nMr,Kiln,Kiln is open on most days.\n", "venue", ("said",)),
+        ("reference,Product Name,colour\nA-1,Kiln,red\n", "Product Name", ()),
+        ("title,name,ref1,ref2,ref3\nChef,Osvik,Osvik cooks.,Osvik is a chef.,\n", "name", ("ref1", "ref2", "ref3")),
+        ("name,food,summary\nKiln,Greek,\n", "name", ("summary",)),
+        ("店,料理,紹介\n窯屋,和食,窯屋は駅の近くにある和食の店です。\n", "店", ("紹介",)),
+    ],
+)
+def test_clear_columns_are_guessed(read, content, subject, text):
+    columns = read(content)[0].columns
+    assert (columns.subject, columns.text) == (subject, text)
+
+
+@pytest.mark.parametrize(("row", "note"), [("Total,9,9", "If the row sums"), ("Osvik,9", "shorter than the header")])
+def test_a_doubtful_row_is_read_and_pointed_out(read, capsys, row, note):
+    assert len(read(f"name,seats,beds\nKiln,4,4\n{row}\n")) == 2
+    assert re.search(f"line 3: .*{note}", capsys.readouterr().err)
+
+
+def test_ids_and_categories_label_a_row_and_stay_facts_unless_ignored(read):
+    triples = [("Kiln", "category", "Cafe")]
+    assert read("ID,name,Category\n07,Kiln,Cafe\n", ignore="id") == [Example(triples, id="07", category="Cafe")]
+
+
+def test_remembered_columns_read_new_rows_without_a_guess(read, capsys):
+    columns = read("venue,birthYear,url,said\nKiln,1931,x,Old.\n", subject="venue", text="said", ignore="url")[
+        0
+    ].columns
+    assert columns == Columns(subject="venue", text=("said",), ignore=("url",), relations=("birthYear",))
+    (example,) = read("Birth Year,VENUE,Summary\n2001,Osvik,It is by the bridge.\n", columns=columns)
+    assert example == Example([("Osvik", "birthYear", "2001"), ("Osvik", "summary", "It is by the bridge.")])
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,b\n1,2\n", {}, "The columns are 'a', 'b'. Name the one with the texts with --text, and the one with the subjects with --subject"),  # noqa: E501
+        ("name,summary,description\nKiln,It is open.,It is red.\n", {}, "'summary', 'description' all read like prose"),
+        (table(), {"text": "txet"}, "no column 'txet'. The columns are 'name', 'code', 'price', 'text'"),
+        (table(), {"text": "name", "subject": "name"}, "both --subject and --text"),
+        (table(), {"columns": Columns(subject="venue")}, "no column 'venue'"),
+        (table() + ",1,2,Nameless.\n", {}, "a.csv, line 5: the subject, 'name', is empty"),
+        (table() + "Osvik,,,Bare.\n", {}, "line 5: no fact stands beside the subject"),
+        (table() + "Osvik,1,2,Tea, cake.\n", {}, "line 5: cell 5, 'cake.', has no column name"),
+        (table() + 'Osvik,1,2,"Open\nKelvik,1,2,Shut.\n', {}, 'line 5: a quote (") opens a cell'),
+        ("name,food\n", {}, "holds no examples"),
+        ("name,food\nCafé,x\n".encode() + b"Caf\xe9,y\n", {}, "line 3: not UTF-8, though earlier text is"),
+        (table().encode("utf-16-le"), {}, "UTF-16 with no byte order mark"),
+        (gzip.compress(table().encode(), mtime=0)[:-9], {}, "damaged gzip data"),
+        (b"\xd0\xcf\x11\xe0", {}, "an old Excel file"),
+        ('mr,ref\n"name[Kiln], food[Greek",Kiln.\n', {}, "line 2: 'name[Kiln], food[Greek' is not an MR"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)  # fmt: skip
+def test_bad_tables_are_named_and_explained(read, content, options, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(content, **options)
+
+
+def test_skipping_counts_bad_rows_and_shows_the_first_few(read):
+    content = table(ROWS[:1]) + ",1,2,x\n" * 4 + 'Osvik,1,2,"Open\n' + table(ROWS[2:])
+    with pytest.warns(DataWarning, match=r"(?s)skipped 5 bad rows, and read 1 .*line 2.*line 4[^\n]*\n  and 2 more"):
+        assert read(content, skip_bad=True, text="text") == EXPECTED[1:]
+    with pytest.raises(InputError, match="every row is bad"):
+        read("name,food\n,Greek\n", skip_bad=True)
+
+
+def test_convert_takes_repeated_and_comma_separated_names(cli, tmp_path):
+    (tmp_path / "a.csv").write_text('venue,a,b,"c, d",e,said\nKiln,1,2,3,4,Open.\n')
+    flags = ["--subject", "venue", "--text", "said", "--ignore", "a,b", "--ignore", '"c, d"']
+    result = cli("convert", tmp_path / "a.csv", *flags)
+    assert json.loads(result.stdout) == {"triples": [["Kiln", "e", "4"]], "references": ["Open."]}
+
+
+def test_convert_prints_nothing_of_a_file_that_turns_bad(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("name,food\nKiln,Greek\n,Thai\n")
+    result = cli("convert", tmp_path / "a.csv")
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+
+
+def test_rows_with_one_mr_are_one_input_wherever_they_stand(read):
+    kiln, osvik = "name[Kiln], eatType[pub, inn]", "customer rating[low], name[Osvik]"
+    examples = read(table([("mr", "ref"), (kiln, "One."), (osvik, "Two."), (kiln, "Three.")]))
+    assert examples == [
+        Example([("Kiln", "eatType", "pub, inn")], ["One.", "Three."]),
+        Example([("Osvik", "customer rating", "low")], ["Two."]),
+    ]
+    assert examples[0].columns == Columns(subject="name", text=("ref",), relations=("eatType", "customer rating"))
+
+
+@pytest.mark.parametrize("row", ['"name[Kiln], food[Greek]"', "name[Kiln], food[Greek]"])
+@pytest.mark.parametrize("title", ["", "Inputs\n"])
+def test_mrs_need_no_references(read, title, row):
+    assert read(f"{title}MR\n{row}\n") == [Example([("Kiln", "food", "Greek")])]
+
+
+def test_a_title_may_be_as_wide_as_the_header(read):
+    content = 'Cafés, second batch\nmr,ref\n"name[Kiln], food[Greek]",Greek.\n'
+    assert read(content) == [Example([("Kiln", "food", "Greek")], ["Greek."])]
+
+
+SLOTS = CELLS.filter(lambda cell: not {"[", "]"} & set(cell))
+
+
+@given(st.dictionaries(st.tuples(SLOTS, SLOTS), st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=3))
+def test_mrs_round_trip(tmp_path_factory, inputs):
+    path = tmp_path_factory.getbasetemp() / "round.csv"
+    rows = [(f"name[{name}], food[{food}]", text) for (name, food), texts in inputs.items() for text in texts]
+    path.write_bytes(table([("mr", "ref"), *rows]).encode())
+    assert dcnlg.read(path) == [Example([(name, "food", food)], texts) for (name, food), texts in inputs.items()]
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("path", "inputs", "texts"),
+    [
+        ("e2e/trainset.csv", 4862, 42061),
+        ("e2e/devset.csv", 547, 4672),
+        ("e2e/testset_w_refs.csv", 630, 4693),
+        ("e2e/testset.csv", 630, 0),
+        ("wikibio/table/wikibio-mini.csv", 5222, 5222),
+    ],
+)
+def test_tables_have_their_published_counts(corpora, path, inputs, texts):
+    examples = dcnlg.read(corpora / path)
+    assert (len(examples), sum(len(example.references) for example in examples)) == (inputs, texts)
