@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.evaluate import Metrics, Recipe, check_scoring, results_of, table
-from keras_dcnlg.cli.options import Beam, Data, Format, Json
+from keras_dcnlg.cli.evaluate import Metrics, Recipe, check_scoring, read_for, results_of, runs_among, table
+from keras_dcnlg.cli.options import Beam, Data, Json, Reader, reads_data
 
 
+@reads_data
 def compare(
     data: Data,
     a: Annotated[str, typer.Argument(metavar="A", help="A run, or a file of texts.")],
@@ -20,12 +20,13 @@ def compare(
     seed: Annotated[int, typer.Option(min=0, help="The random seed.")] = 0,
     as_json: Json = False,
     beam: Beam = None,
-    format: Format = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Tell whether system A is better than B, by a paired bootstrap."""
     from keras_dcnlg.evaluation import bootstrap
 
-    examples = dcnlg.read(data, format=format)
+    examples = read_for(runs_among([a, b]), data, reader)
     chosen = check_scoring(examples, recipe, metrics)
     first, second = results_of([a, b], examples, beam)
     result = bootstrap.compare(examples, first, second, recipe, metrics=chosen, resamples=resamples, seed=seed)

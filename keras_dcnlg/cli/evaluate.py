@@ -10,7 +10,7 @@ import typer
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.model import generate_from
-from keras_dcnlg.cli.options import Beam, Data, Flat, Format, Json
+from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, reads_data
 from keras_dcnlg.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ _ROWS = {
 }
 
 
+@reads_data
 def evaluate(
     data: Data,
     model: Annotated[Path | None, typer.Option(metavar="RUN", help="Score this run's texts.")] = None,
@@ -49,7 +50,8 @@ def evaluate(
     as_json: Json = False,
     beam: Beam = None,
     flat: Flat = False,
-    format: Format = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Score a run, or a file of texts, against the references in DATA."""
     from keras_dcnlg.evaluation.metrics import listed
@@ -59,11 +61,23 @@ def evaluate(
     if (model is None) == (outputs is None):
         raise InputError("evaluate scores one system. Give either --model RUN or --outputs FILE.")
     breakdowns = listed(by or [], BREAKDOWNS, "breakdown")
-    examples = dcnlg.read(data, format=format)
+    examples = read_for([model] if model else [], data, reader)
     chosen = check_scoring(examples, recipe, metrics)
     results = generate_from(model, examples, beam, flat) if model else read_outputs(str(outputs), examples)
     scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
     print(json.dumps(scores) if as_json else describe(scores))
+
+
+def runs_among(systems: Sequence[str]) -> list[Path]:
+    return [Path(system) for system in systems if Path(system).is_dir()]
+
+
+def read_for(folders: Sequence[Path], data: str, reader: Reader) -> "list[Example]":
+    """Check each run, and read DATA as the first of them read its own."""
+    from keras_dcnlg import runs
+
+    configs = [runs.verify(folder)[0].data for folder in folders]
+    return reader.read(data, configs[0] if configs else None)
 
 
 def check_scoring(examples: "list[Example]", recipe: str | None, metrics: list[str] | None) -> list[str]:

@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
-import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
-from keras_dcnlg.cli.evaluate import results_of, table
-from keras_dcnlg.cli.options import Beam, Data, Format, Json
+from keras_dcnlg.cli.evaluate import read_for, results_of, runs_among, table
+from keras_dcnlg.cli.options import Beam, Data, Json, Reader, reads_data
 from keras_dcnlg.errors import InputError
 
 app = typer.Typer(help="Have people rate texts, blind.", no_args_is_help=True, rich_markup_mode=None)
@@ -20,6 +19,7 @@ Key = Annotated[
 
 
 @app.command()
+@reads_data
 def write(
     data: Data,
     systems: Annotated[list[str], typer.Argument(metavar="SYSTEM...", help="Runs, or files of texts.")],
@@ -30,7 +30,8 @@ def write(
     seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing sheet and key.")] = False,
     beam: Beam = None,
-    format: Format = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Write a shuffled sheet of texts to rate, and its key."""
     from keras_dcnlg.evaluation.ratings import check_targets, key_beside, write_rating_sheet
@@ -40,7 +41,7 @@ def write(
     check_targets(out, key, overwrite)
     if twice := [system for system in systems if systems.count(system) > 1]:
         raise InputError(f"{twice[0]}: is named twice. Name each system once.")
-    examples = dcnlg.read(data, format=format)
+    examples = read_for(runs_among(systems), data, reader)
     if references:
         require_references(examples)
     texts = dict(zip(systems, results_of(systems, examples, beam), strict=True))

@@ -57,13 +57,13 @@ BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 GRADES = {
     word: grade
     for grade, words in (
-        (LOW, "low lower lowest poor bad cheap cheaper inexpensive affordable"),
-        (MIDDLE, "average moderate medium mid middle reasonable reasonably"),
+        (LOW, "low lower lowest poor bad cheap cheaper inexpensive"),
+        (MIDDLE, "average moderate medium mid middle"),
         (HIGH, "high higher highest excellent expensive pricey"),
     )
     for word in stems(words)
 }
 # Grades that say by themselves what they grade.
-GRADED = dict.fromkeys(stems("cheap cheaper inexpensive affordable expensive pricey"), stem("price"))
+GRADED = dict.fromkeys(stems("cheap cheaper inexpensive expensive pricey"), stem("price"))
 # As in "above average" and "lower than average".
 SHIFTS = dict.fromkeys(stems("less lower"), LOW) | dict.fromkeys(stems("more higher"), HIGH)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.evaluation.slots import names, qualities
 from keras_dcnlg.evaluation.slots.english import BOOLEANS, FUNCTION_WORDS
-from keras_dcnlg.evaluation.slots.passage import Passage, content, is_number, relation_words, stems_of
+from keras_dcnlg.evaluation.slots.passage import Passage, is_number, relation_words, stems_of
 
 VERSION = 1  # Raise it with any change that can move a score, here or in `alignment.words` and `alignment.dates`.
 LONGEST_ADDED = 10  # In words.
@@ -34,23 +34,19 @@ class Matcher:
         self._questions = [
             relation
             for relation, words in self._words.items()
-            if words and all(value.lower() in BOOLEANS for value in objects[relation])
+            if words and 2 * sum(value.lower() in BOOLEANS for value in objects[relation]) >= len(objects[relation])
         ]
-        # A value such as "Mayor" or "Country" is also how texts word a relation.
         ordinary = FUNCTION_WORDS.union(*self._words.values())
-        self._known = {
-            key: value
-            for value in sorted(self._relations_of, reverse=True)
-            if value.lower() not in BOOLEANS and qualities.grade_of(value) is None
-            if not all(word in ordinary or is_number(word) for word in content(names.core(value)))
-            or len(stems_of(names.core(value))) > 1
-            for key in names.spellings(value)
-            if len(key) > 2
-        }
+        telling = [value for value in sorted(self._relations_of, reverse=True) if _is_telling(value, ordinary)]
+        self._known = {key: value for value in telling for key in names.spellings(value) if len(key) > 2}
 
     def check(self, triples: Sequence[Triple], text: str) -> SlotErrors:
         """A slot is a distinct subject or object. A yes, a no or a grade is a slot for each relation that has it."""
-        asked = {(relation, value): None for _, relation, value in triples if relation in self._questions}
+        asked = {
+            (relation, value): None
+            for _, relation, value in triples
+            if relation in self._questions and value.lower() in BOOLEANS
+        }
         graded = {(relation, value): None for _, relation, value in triples if value in self._scales.get(relation, ())}
         plain = dict.fromkeys(
             value
@@ -77,6 +73,8 @@ class Matcher:
     def _take_foreign(self, passage: Passage, given: frozenset[str]) -> Iterator[str]:
         """The values of other inputs that free words spell out."""
         for start in passage.free():
+            if passage.is_denominator(start):
+                continue
             stop = start
             while stop < min(len(passage.words), start + LONGEST_ADDED) and stop not in passage.taken:
                 stop += 1
@@ -107,7 +105,10 @@ class Matcher:
             is_word = qualities.grade_of(value) is not None
             figures = [other for other in added if is_word and scale.get(other) == scale[value]]
             added[:] = [other for other in added if other not in figures]
-            if (not is_word and value in said) or figures or (relation, scale[value]) in found:
+            is_given = not is_word and (
+                value in said or qualities.take_bare_score(value, self._words[relation], passage)
+            )
+            if is_given or figures or (relation, scale[value]) in found:
                 continue
             if is_word and (None, scale[value]) in found:
                 found.remove((None, scale[value]))
@@ -130,3 +131,11 @@ class Matcher:
                 missing += [f"{relation}: {value}" for answer, value in wanted.items() if answer not in heard]
                 added += [f"{relation}: {'yes' if answer else 'no'}" for answer in sorted(heard - set(wanted))]
         return missing
+
+
+def _is_telling(value: str, ordinary: frozenset[str]) -> bool:
+    """Whether its spelling alone shows that a text says `value`. "Mayor" is also how texts word a relation."""
+    if value.lower() in BOOLEANS or qualities.grade_of(value) is not None:
+        return False
+    words = stems_of(names.core(value))
+    return len(words) > 1 or not all(word in ordinary or is_number(word) for word in words)

@@ -1,18 +1,19 @@
 """Values that a text says by writing them out: names, phrases, numbers and dates."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
 from keras_dcnlg.alignment import dates
-from keras_dcnlg.evaluation.slots.english import ALIASES, FUNCTION_WORDS
-from keras_dcnlg.evaluation.slots.passage import Passage, content, is_number, stems_of
+from keras_dcnlg.evaluation.slots.english import ALIASES, FUNCTION_WORDS, stem
+from keras_dcnlg.evaluation.slots.passage import Passage, content, is_number, keys_of
 
 COVERAGE = 0.6  # The share of a value's letters that a loose mention must hold.
 NEAR_RATIO = 80
+SHORTEST_LOOSE = 2
 
 
 def core(value: str) -> str:
@@ -28,7 +29,7 @@ def spellings(value: str) -> frozenset[str]:
     texts = list(dates.spellings(value).values()) or [core(value)]
     if share := re.fullmatch(r"(\d+) out of (\d+)", value):
         texts += [f"{share[1]} {rest}" for rest in (f"of {share[2]}", f"out {share[2]}", share[2], "stars")]
-    return frozenset(key for text in texts if (key := "".join(stems_of(text))))
+    return frozenset(key for text in texts for key in keys_of(text))
 
 
 @lru_cache(maxsize=100_000)
@@ -40,7 +41,7 @@ def _short_spellings(value: str) -> frozenset[str]:
         texts.append(" ".join(words[:-1]))  # A title's class word, as in "Greek_language".
     if len(initials := [word[0] for word in words if word[0].isupper()]) > 1:
         texts += [" ".join(initials), "".join(initials)]
-    return frozenset(key for text in texts if (key := "".join(stems_of(text))) and key not in FUNCTION_WORDS)
+    return frozenset(key for text in texts for key in keys_of(text) if stem(key) not in FUNCTION_WORDS)
 
 
 def take_exact(values: Iterable[str], passage: Passage) -> set[str]:
@@ -62,27 +63,37 @@ def take_exact(values: Iterable[str], passage: Passage) -> set[str]:
 
 
 def take_loose(value: str, passage: Passage, context: frozenset[str]) -> bool:
-    """Whether free words that stand together hold all the value's numbers and most of its letters, in any order.
+    """Whether words that stand together hold all the value's numbers and most of its letters, in any order.
 
     Words in `context` are no evidence, since the text would have them anyway.
     """
     spelt = dates.spellings(value)
     words = content(spelt["{day} {month} {year}"] if spelt else core(value))
     wanted = [word for word in words if word not in context or is_number(word)] or list(words)
-    free = passage.free()
-    places = [[index for index in free if _alike(word, passage.words[index])] for word in wanted]
-    needed = sum(map(len, wanted)) * (1 if spelt else COVERAGE)
+    letters = sum(map(len, wanted))
+    if letters < SHORTEST_LOOSE:
+        return False
+    width, everything = 2 * len(words) + 2, range(len(passage.words))
+    used = _gather(wanted, passage, passage.free(), width, letters * (1 if spelt else COVERAGE))
+    if not used and not any(map(is_number, wanted)):
+        # "Osvik Bridgge" says Osvik Bridge, though its first word went to the value Osvik.
+        used = _gather(wanted, passage, everything, len(words) + 1, letters)
+    passage.taken.update(used)
+    return bool(used)
+
+
+def _gather(wanted: list[str], passage: Passage, among: Sequence[int], width: int, letters: float) -> list[int]:
+    """The first words within `width` that are like enough of `wanted`, all its numbers included, and not all taken."""
+    places = [[index for index in among if _alike(word, passage.words[index])] for word in wanted]
     for start in sorted({index for indices in places for index in indices}):
-        window = range(start, start + 2 * len(words) + 2)
         used: dict[int, str] = {}
         for word, indices in zip(wanted, places, strict=True):
-            if (index := next((index for index in indices if index in window and index not in used), None)) is not None:
-                used[index] = word
+            if near := [index for index in indices if start <= index < start + width and index not in used]:
+                used[near[0]] = word
         has_numbers = sum(map(is_number, used.values())) == sum(map(is_number, wanted))
-        if has_numbers and sum(map(len, used.values())) >= needed:
-            passage.taken.update(used)
-            return True
-    return False
+        if has_numbers and sum(map(len, used.values())) >= letters and not passage.taken.issuperset(used):
+            return list(used)
+    return []
 
 
 @lru_cache(maxsize=500_000)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from keras_dcnlg.alignment.words import find_words
+from keras_dcnlg.alignment.words import find_words, text_key
 from keras_dcnlg.evaluation.slots.english import CONJUNCTIONS, FUNCTION_WORDS, stem
 
 # Tokenised outputs write 1,533.5 as "1 , 533 . 5".
@@ -14,6 +14,11 @@ _SENTENCE_END = re.compile(r"[.!?;]\s")
 
 def stems_of(text: str) -> tuple[str, ...]:
     return tuple(stem(word.key) for word in find_words(text))
+
+
+def keys_of(text: str) -> set[str]:
+    """What `Passage.find` takes to look for `text`; nothing if it has no words."""
+    return {"".join(stems_of(text)), text_key(text)} - {""}
 
 
 def content(text: str) -> tuple[str, ...]:
@@ -46,16 +51,25 @@ class Passage:
         breaks = zip(stops, gaps, self.words, strict=True)
         self.clauses = list(accumulate(int(stop or "," in gap or word in CONJUNCTIONS) for stop, gap, word in breaks))
 
-        self._joined = "".join(self.words)
-        self._boundaries = {offset: index for index, offset in enumerate(accumulate(map(len, self.words), initial=0))}
+        self._joined = [
+            ("".join(words), {offset: index for index, offset in enumerate(accumulate(map(len, words), initial=0))})
+            for words in (self.words, [word.key for word in found])
+        ]
 
     def find(self, key: str) -> Iterator[range]:
-        """Each run of whole words whose stems join to `key`, so that "riverside" finds "river side"."""
-        start = self._joined.find(key)
-        while start >= 0:
-            if start in self._boundaries and start + len(key) in self._boundaries:
-                yield range(self._boundaries[start], self._boundaries[start + len(key)])
-            start = self._joined.find(key, start + 1)
+        """Each run of whole words that joins to `key`, stemmed or not, so that "lakeside" finds "lake side"."""
+        for joined, boundaries in self._joined:
+            start = joined.find(key)
+            while start >= 0:
+                first, stop = boundaries.get(start), boundaries.get(start + len(key))
+                if first is not None and stop is not None and (stop == first + 1 or not self.is_denominator(first)):
+                    yield range(first, stop)
+                start = joined.find(key, start + 1)
+
+    def is_denominator(self, index: int) -> bool:
+        """Whether the word is like the 5 of "1 out of 5 stars", which starts no mention of "5 stars"."""
+        before = self.words[max(0, index - 3) : index]
+        return is_number(self.words[index]) and before[1:] == ["out", "of"] and is_number(before[0])
 
     def free(self) -> list[int]:
         return [index for index in range(len(self.words)) if index not in self.taken]

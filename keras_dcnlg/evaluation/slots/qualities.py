@@ -12,28 +12,40 @@ REACH = 5  # In words: how far a negation or a grade stands from what it applies
 
 def answers(words: tuple[str, ...], passage: Passage, whole: bool) -> set[bool]:
     """What the text answers to the yes-or-no relation made of `words`. Unless `whole`, any one of them raises it."""
-    by_clause: dict[int, list[int]] = {}
+    by_clause: dict[int, dict[str, int]] = {}
     for index in passage.free():
-        if passage.words[index] in words or passage.words[index].removeprefix("un") in words:
-            by_clause.setdefault(passage.clauses[index], []).append(index)
-    if not by_clause and not whole:  # "For adults" answers "for children".
-        opposed = [index for index in passage.free() if OPPOSITES.get(passage.words[index]) in words]
-        return {_negated([index], (passage.words[index],), passage) for index in opposed}
-    heard = {
-        clause: len({passage.words[index].removeprefix("un") for index in indices})
-        for clause, indices in by_clause.items()
-    }
+        word = passage.words[index]
+        meant = word if word in words else OPPOSITES.get(word, word.removeprefix("un"))
+        if meant in words:
+            mention = by_clause.setdefault(passage.clauses[index], {})
+            if word == meant or meant not in mention:
+                mention[meant] = index
+    mentions = list(by_clause.values())
     # The fullest mentions decide, so that "friendly staff" does not answer "family friendly".
-    needed = len(set(words)) if whole else max(heard.values(), default=0)
-    return {not _negated(indices, words, passage) for clause, indices in by_clause.items() if heard[clause] >= needed}
+    needed = len(set(words)) if whole else max(map(len, mentions), default=0)
+    mentions = [mention for mention in mentions if len(mention) >= needed]
+    # "For adults" is a no to children, unless the text speaks of children too.
+    direct = [mention for mention in mentions if all(passage.words[at] not in OPPOSITES for at in mention.values())]
+    return {_affirms(mention, passage) for mention in direct or mentions}
 
 
-def _negated(indices: list[int], words: tuple[str, ...], passage: Passage) -> bool:
-    first, last = indices[0], indices[-1]
-    near = [*range(max(0, first - REACH), last), *range(last + 1, min(last + 3, len(passage.words)))]
-    return any(passage.words[index] not in words for index in indices) or any(
-        passage.words[index] in NEGATIONS and passage.clauses[index] == passage.clauses[first] for index in near
-    )
+def _affirms(mention: dict[str, int], passage: Passage) -> bool:
+    first, last = min(mention.values()), max(mention.values())
+    near = set(range(max(0, first - REACH), min(last + 3, len(passage.words)))) - set(mention.values())
+    negated = any(passage.words[at] in NEGATIONS and passage.clauses[at] == passage.clauses[first] for at in near)
+    return negated == any(passage.words[index] != word for word, index in mention.items())
+
+
+def take_bare_score(value: str, words: tuple[str, ...], passage: Passage) -> bool:
+    """Whether the text gives a value such as "3 out of 5" as "a rating of 3"."""
+    if " out of " not in value:
+        return False
+    for index in passage.free():
+        named = any(word in words for word in passage.words[max(0, index - 2) : index])
+        if named and passage.words[index] == stems_of(value)[0] and passage.words[index + 1 : index + 2] != ["out"]:
+            passage.taken.add(index)
+            return True
+    return False
 
 
 def grade_of(value: str) -> int | None:
@@ -69,7 +81,10 @@ def grades_given(scales: Mapping[str, tuple[str, ...]], passage: Passage) -> Ite
         if word not in GRADES:
             continue
         before = [other for other in passage.words[max(0, index - 2) : index] if other != "than"][-1:]
-        if set(before) & NEGATIONS or (word in SHIFTS and passage.words[index + 1 : index + 2] == ["than"]):
+        after = "".join(passage.words[index + 1 : index + 2])
+        # As in "lower than average" and "moderately expensive".
+        modifies = (word in SHIFTS and after == "than") or (passage.written[index].endswith("ly") and after in GRADED)
+        if modifies or NEGATIONS.intersection(before):
             continue
         grade = SHIFTS.get(before[0], MIDDLE) if before and GRADES[word] == MIDDLE else GRADES[word]
         yield _graded(index, scales, passage), grade, passage.written[index]
