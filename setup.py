@@ -19,7 +19,7 @@ setup(
         "tensorboard>=2.22",
         "gensim>=4.4",
         "scikit-learn>=1.6",
-        "sacrebleu>=2.5,<3",
+        "sacrebleu>=2.6,<2.7",
         "anyascii>=0.3.2",
         "defusedxml>=0.7",
         "numpy>=2",
