@@ -128,6 +128,17 @@ def test_a_doubtful_row_is_read_and_pointed_out(read, capsys, row, note):
     assert re.search(f"line 3: .*{note}", capsys.readouterr().err)
 
 
+def test_a_table_of_triples_is_pointed_out(read, capsys):
+    read("subject,predicate,object\nKiln,food,Greek\n")
+    assert "as a record, not as one triple" in capsys.readouterr().err
+
+
+def test_a_column_that_a_run_ignored_can_be_named_as_the_text(read):
+    examples = read(table(), columns=Columns(subject="name", ignore=("Text",)), text="text")
+    assert examples == EXPECTED
+    assert examples[0].columns.ignore == ()
+
+
 def test_ids_and_categories_label_a_row_and_stay_facts_unless_ignored(read):
     triples = [("Kiln", "category", "Cafe")]
     assert read("ID,name,Category\n07,Kiln,Cafe\n", ignore="id") == [Example(triples, id="07", category="Cafe")]
@@ -204,6 +215,11 @@ def test_rows_with_one_mr_are_one_input_wherever_they_stand(read):
 @pytest.mark.parametrize("title", ["", "Inputs\n"])
 def test_mrs_need_no_references(read, title, row):
     assert read(f"{title}MR\n{row}\n") == [Example([("Kiln", "food", "Greek")])]
+
+
+def test_slots_and_other_columns_can_be_ignored(read):
+    content = 'mr,ref,fixed\n"name[Kiln], food[Greek], area[river]",Greek.,1\n'
+    assert read(content, ignore=["area", "fixed"]) == [Example([("Kiln", "food", "Greek")], ["Greek."])]
 
 
 def test_a_title_may_be_as_wide_as_the_header(read):

@@ -38,7 +38,9 @@ def read_mrs(
             yield InputError(f"{origin}: {mr[:60]!r} is not an MR. Write it as name[The Kiln], food[Greek].")
     if inputs:
         slot_names = dict.fromkeys(name for slots in inputs for name, _ in slots)
-        settled = dataclasses.replace(options, subject=options.subject or "name", text=texts)
+        unread = {column_key(name) for name in names}  # Only slots become facts, so these are ignored anyway.
+        ignore = tuple(name for name in options.ignore if column_key(name) not in unread)
+        settled = dataclasses.replace(options, subject=options.subject or "name", text=texts, ignore=ignore)
         layout = Layout([*slot_names, *texts], [], settled, place, guess_text=False)
         yield from (layout.example(slots, origin, references) for slots, (origin, references) in inputs.items())
 

@@ -38,21 +38,24 @@ class Layout:
         self._keys = {name: column_key(name) for name in names}
         self._options, self._place, self._aliases = options, place, aliases or {}
         self._guess_text = guess_text and not options.text and options.columns is None
-        ignored = self._find(options.ignore, "--ignore")
-        texts = [name for name in self._find(options.text, "--text") if name not in ignored]
+        texts = self._find(options.text, "--text")
+        ignored = [name for name in self._find(options.ignore, "--ignore") if name not in texts]
         subject, texts = self._settle(texts, ignored, [dict(cells) for cells in sample])
         self._subject = subject
         self._texts = set(texts)
 
-        taken = {self._keys[name] for name in (subject, *texts, *ignored)}
+        used = {self._keys[name] for name in (subject, *texts)}
+        taken = used | {self._keys[name] for name in ignored}
         known = {column_key(name): name for name in reversed(options.columns.relations if options.columns else ())}
         self._relations = {
             name: known.setdefault(key, relation_name(name)) for name, key in self._keys.items() if key not in taken
         }
+        if {"subject", "object"} <= (keys := set(self._keys.values())) and keys & {"relation", "predicate", "property"}:
+            options.note(place, "taking each row as a record, not as one triple. Give triples as canonical JSON Lines.")
         self.columns = Columns(
             subject=subject,
             text=_distinct([*texts, *options.text]),
-            ignore=_distinct(name for name in (*ignored, *options.ignore) if column_key(name) != self._keys[subject]),
+            ignore=_distinct(name for name in (*ignored, *options.ignore) if column_key(name) not in used),
             relations=_distinct([*(options.columns.relations if options.columns else ()), *self._relations.values()]),
         )
 

@@ -58,7 +58,7 @@ def read_options(
 ) -> ReadOptions:
     texts, ignored = _names(text), _names(ignore)
     if columns is not None:
-        ignored = ignored or tuple(name for name in columns.ignore if name not in texts)
+        ignored = ignored or columns.ignore
         texts, subject = texts or columns.text, subject or columns.subject
     return ReadOptions(texts, subject, ignored, language, sheet, columns)
 
