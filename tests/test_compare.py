@@ -22,7 +22,7 @@ def test_intervals_match_the_binomial_and_lower_err_wins():
     # 50 times a share of one half, whose standard error is 0.025.
     assert result["err"]["a"] == pytest.approx({"score": 25, "low": 22.55, "high": 27.45}, abs=0.3)
     assert result["err"]["difference"] == pytest.approx({"score": 12.5, "low": 10.38, "high": 14.62}, abs=0.3)
-    assert (result["err"]["better"], result["bleu"]["better"], result["err"]["p_value"]) == ("b", "b", 1 / 1001)
+    assert (result["err"]["better"], result["bleu"]["better"], result["err"]["p_value"]) == ("b", "b", 2 / 1001)
     assert result["bleu"]["a"]["score"] == evaluate(EXAMPLES, a, metrics=[])["bleu"]
 
 
@@ -60,7 +60,7 @@ def test_the_command_repeats_with_one_seed_and_checks_both_files(cli, tmp_path):
     assert first["bleu"]["b"]["score"] == other["bleu"]["b"]["score"]
     assert first["bleu"]["b"] != other["bleu"]["b"]
     row = next(line for line in cli("compare", data, a, b).stdout.splitlines() if line.startswith("ERR")).split()
-    assert (row[1], row[4], row[7], row[-2:]) == ("0.00", "25.00", "-25.00", ["0.001", "A"])
+    assert (row[1], row[4], row[7], row[-2:]) == ("0.00", "25.00", "-25.00", ["0.002", "A"])
 
     b.write_text("One line.")
     refused = cli("compare", data, a, b)

@@ -53,10 +53,10 @@ def compare(
         measures = [measure(name, examples, texts, rules) for texts in systems]
         first, second = (_resample(name, one, resamples, seed) for one in measures)
         difference = first - second
-        observed = difference[0]
-        # Less the observed difference, the resampled ones show what chance alone would give.
-        p_value = (1 + np.sum(np.abs(difference[1:] - observed) >= abs(observed))) / (1 + resamples)
-        leader = "a" if (observed < 0) == (name in LOWER_IS_BETTER) else "b"
+        # Twice the share of resamples on the rarer side of zero, so that it agrees with the interval.
+        contrary = min(np.sum(difference[1:] <= 0), np.sum(difference[1:] >= 0))
+        p_value = min(1, 2 * (1 + contrary) / (1 + resamples))
+        leader = "a" if (difference[0] < 0) == (name in LOWER_IS_BETTER) else "b"
         result[name] = {
             "a": _interval(first),
             "b": _interval(second),
