@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from keras_dcnlg import callbacks, datasets, layers, models
     from keras_dcnlg.config import Config
     from keras_dcnlg.data import Example, read, sample
-    from keras_dcnlg.ensemble import Ensemble, Generation, load
+    from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
     from keras_dcnlg.errors import DataWarning, InputError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
     from keras_dcnlg.text import Preprocessor
@@ -28,6 +28,7 @@ __all__ = [
     "HierarchyBuilder",
     "InputError",
     "Preprocessor",
+    "Span",
     "callbacks",
     "compare",
     "datasets",
@@ -50,7 +51,7 @@ _NAMES = {
     "data": ("Example", "read", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
     "text": ("Preprocessor",),
-    "ensemble": ("Ensemble", "Generation", "load"),
+    "ensemble": ("Ensemble", "Generation", "Span", "load"),
     "training": ("HierarchyBuilder", "train"),
 }
 

@@ -11,6 +11,12 @@ from keras_dcnlg.errors import InputError, suggest
 Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
+Penalty = Annotated[float, Field(ge=0)]
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "best": {"model": {"units": 128}},
+}
 
 
 class Settings(BaseModel):
@@ -62,6 +68,7 @@ class DataConfig(Settings):
     max_vocabulary: Count = 20_000
     sort_triples: bool = True
     plan: bool = True
+    agreement: Penalty = 12.0
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
 
@@ -71,7 +78,7 @@ class ModelConfig(Settings):
     adapter_rank: Count = 16
     dropout: Rate = 0.15
     name_dropout: Rate = 0.3
-    relation_dropout: Rate = 0.25
+    relation_dropout: Rate = 0.3
     label_smoothing: Rate = 0.1
 
 
@@ -104,7 +111,14 @@ class HierarchyConfig(Settings):
 class DecodingConfig(Settings):
     beam: Count = 5
     max_tokens: Count | None = None
-    missing_penalty: Annotated[float, Field(ge=0)] = 0.5
+    missing_penalty: Penalty = 10.0
+    repeat_penalty: Penalty = 4.0
+    new_word_penalty: Penalty = 4.0
+    length_bonus: float = 0.0
+    temperature: Positive = 0.8
+    guard: bool = True
+    require: tuple[str, ...] = ()
+    verbatim: tuple[str, ...] = ()
 
 
 class Config(Settings):
@@ -116,6 +130,13 @@ class Config(Settings):
     training: TrainingConfig = TrainingConfig()
     hierarchy: HierarchyConfig = HierarchyConfig()
     decoding: DecodingConfig = DecodingConfig()
+
+    @classmethod
+    def preset(cls, name: str) -> "Config":
+        """The settings that `--preset NAME` starts from."""
+        if name not in PRESETS:
+            raise InputError(f"there is no preset '{name}'. {suggest(name, PRESETS)}")
+        return Config().updated(PRESETS[name])
 
     def updated(self, changes: Mapping[str, Any], origin: str = "Config") -> "Config":
         """A copy with some settings changed, as in `config.updated({"model": {"units": 128}})`."""

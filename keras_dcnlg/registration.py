@@ -15,6 +15,7 @@ SAVEABLE = {
         "Checklist",
         "CopyDecoder",
         "FusedLSTM",
+        "Paraphraser",
         "Planner",
         "SummedEmbedding",
         "TiedEmbedding",

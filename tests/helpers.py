@@ -2,10 +2,11 @@ import numpy as np
 import tensorflow as tf
 from hypothesis import strategies as st
 
-from keras_dcnlg import Example
+from keras_dcnlg import Config, Example
 from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.text.parsing import parse_requests
+from keras_dcnlg.text.policy import Policy
 from keras_dcnlg.text.source import lay_out
 
 AWKWARD = st.sampled_from(["|", "\\", "\n", "\\n", "\\|", " ", "n", "b", '"', "_"])
@@ -24,22 +25,24 @@ def planned_source(model, inputs):
     """What search is given for these lists of triples."""
     prep = model.preprocessor
     triples = prep.featuriser(parse_requests(tf.constant([to_request(one) for one in inputs]), prep.config).parts)
-    return lay_out(triples, model.plan(triples))[0]
+    triples = Policy(prep.vocabulary, Config())(triples, tf.constant(False))
+    source, strings = lay_out(triples, model.plan(triples))
+    forms = prep.featuriser.phrasebook(source, strings)
+    return source | {name: forms[name] for name in ("form_key", "form_phrase")}
 
 
 def texts(results):
     return [result.text for result in results]
 
 
-def serve(version, inputs, name="serving_default"):
+def serve(version, inputs, name="serving_default", **feeds):
     """Ask an export through a session, as TF Serving does. An input is an example or a raw request."""
     requests = [to_request(one.triples) if isinstance(one, Example) else one for one in inputs]
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
         signature = tf.compat.v1.saved_model.load(session, ["serve"], str(version)).signature_def[name]
         fetches = {name: output.name for name, output in signature.outputs.items()}
-        columns = session.run(
-            fetches, {signature.inputs["record" if name == "records" else "triples"].name: np.array(requests, object)}
-        )
+        feeds["record" if "records" in name else "triples"] = np.array(requests, object)
+        columns = session.run(fetches, {signature.inputs[key].name: cells for key, cells in feeds.items()})
     cells = {
         name: [cell.decode() if isinstance(cell, bytes) else cell for cell in column.tolist()]
         for name, column in columns.items()

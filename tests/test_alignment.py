@@ -6,9 +6,15 @@ from hypothesis import strategies as st
 from keras_dcnlg.alignment import habits
 from keras_dcnlg.alignment.mentions import align_mentions
 from keras_dcnlg.alignment.pairs import align, delexicalise, find_plan
+from keras_dcnlg.alignment.slots import with_slots
 from keras_dcnlg.alignment.tokens import cut_to_words, tokenise
 from keras_dcnlg.alignment.vocabulary import frequent_words
 from keras_dcnlg.data import Triple
+
+
+def plan_of(triples, text):
+    alignment = with_slots(align(triples, text), {})
+    return find_plan(alignment, delexicalise(alignment, {}))
 
 
 def found(values, text):
@@ -89,8 +95,7 @@ def test_a_plan_follows_the_text_and_leaves_out_what_it_does():
         Triple("Kiln", "year", "1990"),
         Triple("Kiln", "at", "Osvik"),
     ]
-    tokens = delexicalise(align(triples, "Kiln is at Osvik, Norland. It dates from 1990."), {})
-    assert find_plan(triples, tokens) == [(3, True), (1, False), (2, True)]
+    assert plan_of(triples, "Kiln is at Osvik, Norland. It dates from 1990.") == [(3, True), (1, False), (2, True)]
 
 
 @pytest.mark.parametrize(
@@ -126,8 +131,9 @@ def test_words_take_the_case_they_have_inside_a_sentence():
     assert set(frequent_words([tokenise("The mill shuts on Monday. Monday is the end")], 2, 10)) == {"the", "Monday"}
 
 
-def test_a_value_that_many_triples_share_says_only_the_nearest_subjects():
+@pytest.mark.parametrize("value", ["2", "Gold"])
+def test_a_value_that_many_triples_share_says_only_the_nearest_subjects(value):
     teams = ["Owls", "Elks", "Hares", "Voles", "Pikes", "Wrens", "Larks"]
-    triples = [Triple(team, "points", "2") for team in teams]
-    tokens = delexicalise(align(triples, "The Owls rested. The Hares got 2. So the Larks got 2 as well."), {})
-    assert [teams[step.triple] for step in find_plan(triples, tokens)] == ["Hares", "Larks"]
+    triples = [Triple(team, "points", value) for team in teams]
+    plan = plan_of(triples, f"The Owls rested. The Hares got {value}. So the Larks got {value} as well.")
+    assert [teams[step.triple] for step in plan] == ["Hares", "Larks"]

@@ -44,7 +44,8 @@ def test_generate_and_evaluate_agree(cli, run, ensemble, dev, tmp_path):
     rows = [json.loads(line) for line in cli("generate", run, data, "--json").stdout.splitlines()]
     assert [row["text"] for row in rows] == texts(ensemble.generate(examples))
     assert [row["id"] for row in rows[:2]] == ["1", "dev-1"]
-    assert set(rows[0]) >= {"id", "text", "expert", "score", "missing", "truncated"}
+    assert set(rows[0]) >= {"id", "text", "expert", "score", "missing", "truncated", "fallback", "spans"}
+    assert rows[0]["spans"][0] == {"start": 0, "end": 12, "value": "Osvik_Bridge"}
 
     plain = cli("generate", run, data).stdout
     assert len(plain.splitlines()) == len(examples)
@@ -52,6 +53,12 @@ def test_generate_and_evaluate_agree(cli, run, ensemble, dev, tmp_path):
     scores = json.loads(cli("evaluate", data, "--outputs", tmp_path / "out.txt", "--json").stdout)
     assert scores == json.loads(cli("evaluate", data, "--model", run, "--json").stdout)
     assert scores["count"] == 10
+
+
+def test_generate_decodes_in_other_ways_with_one_line_for_each_input(cli, run, ensemble, dev, data):
+    lines = cli("generate", run, data, "--strict", "--sample", "--seed", 3, "--n-best", 2).stdout.splitlines()
+    results = ensemble.generate(dev, strict=True, sample=True, seed=3, n_best=2)
+    assert [line.split("\t") for line in lines] == [texts([one, *one.alternatives]) for one in results]
 
 
 def test_convert_reads_standard_input(python):

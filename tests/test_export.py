@@ -1,8 +1,9 @@
 import pytest
-from helpers import serve
+from helpers import serve, texts
 from tensorflow.core.protobuf import saved_model_pb2
 
 from keras_dcnlg import Example
+from keras_dcnlg.data.requests import to_request
 
 AWKWARD_VALUES = ["Left|Right", "Up\\Down", "One\nTwo", "Not\\nBroken", "東京 🌉"]
 
@@ -32,10 +33,24 @@ def test_the_export_answers_as_generate_does_and_bad_rows_spoil_nothing(exported
             "score": pytest.approx(result.score, abs=1e-4),
             "truncated": False,
             "missing": len(result.missing),
+            "fallback": False,
+            "spans": to_request((str(start), str(end), value) for start, end, value in result.spans),
             "error": "",
         }
     for value, row in zip(AWKWARD_VALUES, rows[len(bad) :], strict=False):
         assert value in row["text"]
+
+
+def test_the_other_ways_to_decode_answer_as_generate_does(exported, ensemble, dev):
+    inputs = [*dev[:8], Example([("Kiln_4", "firingTemperature", "1260")])]
+    strict = serve(exported, ["no bars", *inputs], "strict")[1:]
+    assert [(row["text"], row["fallback"], row["missing"]) for row in strict] == [
+        (result.text, result.fallback, 0) for result in ensemble.generate(inputs, strict=True)
+    ]
+    drawn = serve(exported, inputs, "sample", seed=[7] * len(inputs))
+    assert [row["text"] for row in drawn] == texts(ensemble.generate(inputs, sample=True, seed=7))
+    for row, result in zip(serve(exported, inputs, "n_best"), ensemble.generate(inputs, n_best=5), strict=True):
+        assert [text.decode() for text in dict.fromkeys(row["text"])] == texts([result, *result.alternatives])
 
 
 def test_an_empty_batch_gets_no_rows(exported):

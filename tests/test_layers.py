@@ -26,12 +26,15 @@ TRIPLES = {
     "shape": ids([[1, 2], [2, 1], [0, 0]], [[1, 1], [1, 2], [1, 2]]),
     "step": ids([2, 1, 0], [1, 0, 2]),
     "opens": ids([0, 1, 0], [1, 0, 1]),
+    "allowed": ids([1, 1, 0], [1, 1, 1]),
 }
 SOURCE = {
     "states": normal(2, 3, 8),
     "key": ids([1, 2, 0], [1, 2, 1]),
     "due": ids([1, 1, 0], [1, 0, 1]),
     "copyable": ids([1, 1, 0], [1, 1, 1]),
+    "form_key": ids([1, 0], [2, 2]),
+    "form_phrase": ids([3, 0], [1, 3]),
 }
 CASES = {
     "Adapter": ({"rank": 2}, [normal(2, 3, 8)]),
@@ -40,9 +43,10 @@ CASES = {
     "Checklist": ({"units": 8}, [tf.zeros((2, 4, 3)), SOURCE["due"], SOURCE["states"]]),
     "CopyDecoder": (
         {"vocabulary_size": 9, "units": 8},
-        [{"word": ids([2, 3], [2, 7]), "key": ids([0, 1], [0, 0])}, SOURCE],
+        [{"word": ids([2, 3], [2, 7]), "key": ids([0, 1], [0, 0]), "phrase": ids([0, 3], [0, 0])}, SOURCE],
     ),
     "FusedLSTM": ({"units": 4}, [normal(2, 3, 8)]),
+    "Paraphraser": ({"phrase_count": 4, "units": 8}, [normal(2, 4, 8), normal(2, 4, 3), tf.ones((2, 4, 3)), SOURCE]),
     "Planner": ({"relation_count": 5, "shape_count": 3, "units": 4}, [TRIPLES]),
     "SummedEmbedding": ({"sizes": {"b": 4, "a": 3}, "units": 8}, [{"a": ids([1, 0]), "b": ids([3, 0])}]),
     "TiedEmbedding": ({"vocabulary_size": 9, "units": 8}, [ids([1, 8])]),

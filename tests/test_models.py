@@ -43,9 +43,9 @@ def test_a_keras_file_opens_after_a_bare_import(root, python, tmp_path, imports)
 
 def test_stepping_equals_teacher_forcing(root, batch):
     forced, target = root(batch), batch["target"]
-    memory = root.encode(batch["source"])
+    memory = root.encode(batch["source"] | batch["forms"])
     state = {name: tensor[:, None] for name, tensor in root.initial_state(memory).items()}
-    token = {"word": tf.fill([len(target["word"]), 1], EDGE), "key": tf.zeros_like(target["key"][:, :1])}
+    token = {name: tf.zeros_like(ids[:, :1]) + EDGE * (name == "word") for name, ids in target.items()}
     for place in range(8):
         logits, state = root.step(token, memory, state)
         for name, stepped in logits.items():
@@ -54,17 +54,20 @@ def test_stepping_equals_teacher_forcing(root, batch):
 
 
 def test_the_loss_and_its_gradient_equal_the_plain_formula(root, batch):
-    target, source = batch["target"], batch["source"]
-    logits = {name: root(batch)[name] for name in ("words", "positions")}
+    target, source = batch["target"], batch["source"] | batch["forms"]
+    logits = {name: root(batch)[name] for name in ("words", "positions", "forms")}
 
     def plain(logits, target, source):
         size = logits["words"].shape[-1]
-        log_p = tf.nn.log_softmax(tf.concat([logits["words"], logits["positions"]], -1))
+        log_p = tf.nn.log_softmax(tf.concat(list(logits.values()), -1))
         by_word = (tf.range(size) == target["word"][..., None]) & (
             (target["word"] >= FIRST_WORD) | (target["key"] == 0)
         )[..., None]
         by_position = (source["key"][:, None] == target["key"][..., None]) & (target["key"] > 0)[..., None]
-        right = tf.reduce_logsumexp(tf.where(tf.concat([by_word, by_position], -1), log_p, -1e9), -1)
+        by_position &= (target["phrase"] == 0)[..., None]
+        by_form = (source["form_key"][:, None] == target["key"][..., None]) & (target["phrase"] > 0)[..., None]
+        by_form &= source["form_phrase"][:, None] == target["phrase"][..., None]
+        right = tf.reduce_logsumexp(tf.where(tf.concat([by_word, by_position, by_form], -1), log_p, -1e9), -1)
         present = tf.cast(target["word"] > 0, tf.float32)
         return -right * present, -tf.reduce_mean(log_p[..., :size], -1) * present
 
@@ -93,7 +96,7 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
             model = first.clone()
             model.compile(optimizer=keras.optimizers.SGD(0.1))
             # No batch of 7 splits evenly.
-            data = prep.pairs(dev[:8]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:8], 7)
+            data = prep.pairs(dev[:15]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:15], 7)
         history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
         results.append((history["nll"], model.get_weights()))
     (one_loss, one), *others = results

@@ -3,13 +3,18 @@ import pytest
 import tensorflow as tf
 from helpers import TRIPLES
 from hypothesis import given
+from hypothesis import strategies as st
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment import dates
+from keras_dcnlg.alignment.pairs import align
+from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.config import DataConfig
+from keras_dcnlg.data import Triple
 from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.parsing import parse_requests
-from keras_dcnlg.text.realiser import realise
+from keras_dcnlg.text.realiser import join_pieces, write_pieces
 from keras_dcnlg.text.source import lay_out
 from keras_dcnlg.text.values import write_by_rule
 from keras_dcnlg.text.words import relation_words
@@ -114,6 +119,7 @@ def test_relations_split_into_words(relation, words):
     [
         ([("Osvik_F.C.", "owner", "iBoat")], "The team's owner (since May) is iBoat. iBoat runs Osvik F.C."),
         ([("plum cake", "price", "£5")], 'Plum cake is a "well-known" dish; it costs £5! Élan, too.'),
+        ([("Kiln", "is", "oven"), ("Kiln", "has", "unit")], "Kiln is an oven in the yard, with a unit."),
         ([("橋", "場所", "東京")], "橋は東京にある。"),
     ],
 )
@@ -121,9 +127,10 @@ def test_a_reference_is_realised_as_it_was_written(triples, text):
     examples = [dcnlg.Example(triples, [text])]
     prep = dcnlg.Preprocessor().adapt(examples)
     batch, _, _ = next(iter(prep.dataset(examples)))
-    _, strings = lay_out(prep.featuriser(next(prep.parse(examples))), batch["triples"])
-    written = realise(batch["target"]["word"], batch["target"]["key"], strings["text"], prep.vocabulary)
-    assert written[0].numpy().decode() == text
+    source, strings = lay_out(prep.featuriser(next(prep.parse(examples))), batch["triples"])
+    tokens = batch["target"] | {"form": tf.zeros_like(batch["target"]["key"])}
+    pieces = write_pieces(tokens, source, strings | {"form_text": tf.constant([[""]])}, prep.vocabulary)
+    assert join_pieces(pieces)["text"][0].numpy().decode() == text
 
 
 def test_long_references_give_one_counted_warning():
@@ -135,7 +142,9 @@ def test_long_references_give_one_counted_warning():
     assert "hot" not in prep.vocabulary.words
 
 
-def test_an_epoch_holds_each_pair_once_in_a_new_order(prep, dev):
+def test_an_epoch_holds_each_pair_once_in_a_new_order(dev):
+    prep = dcnlg.Preprocessor(agreement=0).adapt(dev)
+
     def lengths(dataset):
         return [int(length) for _, words, _ in dataset for length in np.count_nonzero(words, axis=1)]
 
@@ -144,6 +153,31 @@ def test_an_epoch_holds_each_pair_once_in_a_new_order(prep, dev):
     assert first != second
     assert sorted(first) == sorted(second) == sorted(prep.pairs(dev).features["target"]["word"].row_lengths().numpy())
     assert first == lengths(prep.dataset(dev, batch_size=16))
+
+
+def test_references_that_agree_are_drawn_more_often():
+    references = [
+        "Kiln burns wood.",
+        "Kiln burns wood daily.",
+        "Kiln burns wood too.",
+        "For fuel, wood is what goes in Kiln.",
+    ]
+    examples = [dcnlg.Example([("Kiln", "fuel", "wood")], references)]
+    data = dcnlg.Preprocessor().adapt(examples).dataset(examples)
+    drawn = [length for _ in range(20) for _, words, _ in data for length in np.count_nonzero(words, axis=1)]
+    assert len(drawn) == 80
+    assert sum(length > 8 for length in drawn) < 5
+
+
+@given(TRIPLES, st.booleans())
+def test_the_graph_names_slots_as_alignment_does(prep, triples, is_table):
+    triples = [*triples, (triples[0][2], "is", "Yes"), (triples[0][0], "in", '"Osvik"'), ("Kiln", "at", "東京")]
+    alignment = align([Triple(*triple) for triple in triples], "", is_table)
+    described = Featuriser(prep.vocabulary, is_table)(tf.constant([triples]))
+    assert [name.decode() for name in described["name"][0, :, 1].numpy()] == alignment.slots
+    assert [fact.decode() for fact in described["fact"][0, :, 1].numpy()] == [
+        facts_of(alignment)[slot] for slot in alignment.slots
+    ]
 
 
 def test_a_preprocessor_must_be_adapted_once(prep, dev):

@@ -8,10 +8,13 @@ from rapidfuzz import fuzz, process
 
 from keras_dcnlg.alignment.variants import Match, variants
 from keras_dcnlg.alignment.words import Word, find_words
+from keras_dcnlg.data import Triple
 
 FUZZY_RATIO = 84
 SHORTEST_FUZZY_KEY = 5
 _NUMBER_KEY = regex.compile(r"<[^>]*>")
+_INITIALS = regex.compile(r"\b\p{L}\.\p{L}$")
+_LATIN = regex.compile("[A-Za-z]")
 _EDGES = regex.compile(r"(?s)([^\p{L}\p{M}\d]*).*?([^\p{L}\p{M}\d]*)")
 
 
@@ -22,9 +25,19 @@ class Mention(NamedTuple):
     end: int
     value: str
     match: Match
+    slot: str = ""  # Set by `slots.with_slots`.
 
     def overlaps(self, other: "Mention") -> bool:
         return self.start < other.end and other.start < self.end
+
+
+class Alignment(NamedTuple):
+    """An input, and where one of its references mentions its values."""
+
+    triples: Sequence[Triple]
+    slots: Sequence[str]  # Of the objects.
+    text: str
+    mentions: Sequence[Mention]
 
 
 class _Candidate(NamedTuple):
@@ -63,7 +76,7 @@ def _windows(text: str, words: Sequence[Word], longest: int) -> dict[str, list[t
     """The spans of all runs of words, by key."""
     windows: dict[str, list[tuple[int, int]]] = {}
     for index, first in enumerate(words):
-        if first.key[0] == "<" and regex.match(r"[A-Za-z]", text[first.start - 1 : first.start]):
+        if first.key[0] == "<" and _LATIN.match(text[first.start - 1 : first.start]):
             continue  # The 7 of "A7" is no mention of 7.
         key = ""
         for last in words[index:]:
@@ -143,7 +156,7 @@ def _with_punctuation(mentions: Sequence[Mention], text: str) -> list[Mention]:
             after = after if ")" in after else ")"
         elif ")" in after:
             after = ""
-        if regex.search(r"\b\p{L}\.\p{L}$", said):
+        if _INITIALS.search(said):
             after = "."
         if text[floor:start].endswith(before):
             start -= len(before)

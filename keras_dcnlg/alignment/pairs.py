@@ -3,17 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from keras_dcnlg.alignment.mentions import Mention, align_mentions
+from keras_dcnlg.alignment.mentions import Alignment, align_mentions
+from keras_dcnlg.alignment.pronouns import without_guessed_gender
+from keras_dcnlg.alignment.slots import SHARED, object_slots
 from keras_dcnlg.alignment.tokens import Token, tokenise
 from keras_dcnlg.data import Triple, values_of
 
 SHARING_A_MENTION = 3  # "A, B and C are in Norland" says several triples with one mention.
-
-
-class Alignment(NamedTuple):
-    triples: Sequence[Triple]
-    text: str
-    mentions: Sequence[Mention]
 
 
 class Step(NamedTuple):
@@ -23,8 +19,8 @@ class Step(NamedTuple):
     opens_sentence: bool
 
 
-def align(triples: Sequence[Triple], text: str) -> Alignment:
-    return Alignment(triples, text, align_mentions(values_of(triples), text))
+def align(triples: Sequence[Triple], text: str, is_table: bool = False) -> Alignment:
+    return Alignment(triples, object_slots(triples, is_table), text, align_mentions(values_of(triples), text))
 
 
 def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
@@ -39,15 +35,19 @@ def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
         if form and said.startswith(f"{form} ") and said[len(form) + 1 :].islower():
             mention = mention._replace(end=mention.start + len(form))
         mentions.append(mention)
-    return tokenise(alignment.text, mentions)
+    return without_guessed_gender(tokenise(alignment.text, mentions), alignment)
 
 
-def find_plan(triples: Sequence[Triple], tokens: Sequence[Token]) -> list[Step]:
+def find_plan(alignment: Alignment, tokens: Sequence[Token]) -> list[Step]:
     """The triples whose object is mentioned, in the order in which the text completes them."""
+    triples = [
+        Triple(SHARED + triple.subject, triple.relation, slot)
+        for triple, slot in zip(alignment.triples, alignment.slots, strict=True)
+    ]
     places: dict[str, list[int]] = {}
     for place, token in enumerate(tokens):
-        if token.value is not None:
-            places.setdefault(token.value, []).append(place)
+        if token.slot is not None:
+            places.setdefault(token.slot, []).append(place)
     first = [
         (places.get(triple.subject, [-1])[0], places[triple.object][0], index)
         for index, triple in _said(triples, tokens, places)
@@ -70,7 +70,7 @@ def find_plan(triples: Sequence[Triple], tokens: Sequence[Token]) -> list[Step]:
 def _said(
     triples: Sequence[Triple], tokens: Sequence[Token], places: Mapping[str, Sequence[int]]
 ) -> list[tuple[int, Triple]]:
-    """In a box score dozens of triples share the object "2". There, a mention says only the one nearest in subject."""
+    """In a box score dozens of triples share one city. There, a mention says only the one nearest in subject."""
     sharing: dict[str, list[int]] = {}
     for index, triple in enumerate(triples):
         if triple.object in places:

@@ -18,7 +18,7 @@ _CLOSERS = "\"'”’)"
 
 class Token(NamedTuple):
     text: str
-    value: str | None = None  # The input value that the token mentions.
+    slot: str | None = None  # What the token mentions, if it is a value.
     sentence: int = 0
     opens_sentence: bool = False
 
@@ -27,7 +27,7 @@ class _Span(NamedTuple):
     start: int
     end: int
     is_word: bool
-    value: str | None = None
+    slot: str | None = None
 
 
 def tokenise(text: str, mentions: Sequence[Mention] = ()) -> list[Token]:
@@ -39,13 +39,13 @@ def tokenise(text: str, mentions: Sequence[Mention] = ()) -> list[Token]:
         piece = text[span.start : span.end]
         before = spans[index - 1] if index else None
         after = spans[index + 1] if index + 1 < len(spans) else None
-        if span.value is None:
+        if span.slot is None:
             # Between a word and a sign, the sign holds the glue, so words keep a single form.
             if before and before.end == span.start and (before.is_word or not span.is_word):
                 piece = GLUE + piece
             if after and after.start == span.end and after.is_word and not span.is_word:
                 piece += GLUE
-        tokens.append(Token(piece, span.value, sentence, opening and span.is_word))
+        tokens.append(Token(piece, span.slot, sentence, opening and span.is_word))
         opening = opening and not span.is_word
         if _ends_sentence(text, span, after, tokens):
             if span.is_word:  # The full stop of "F.C." does double duty.
@@ -71,7 +71,7 @@ def _spans(text: str, mentions: Sequence[Mention]) -> list[_Span]:
         gap = _TOKEN.finditer(text, position, mention.start if mention else len(text))
         spans += [_Span(found.start(), found.end(), found["word"] is not None) for found in gap]
         if mention:
-            spans.append(_Span(mention.start, mention.end, True, mention.value))
+            spans.append(_Span(mention.start, mention.end, True, mention.slot))
             position = mention.end
     return spans
 
@@ -83,6 +83,6 @@ def _ends_sentence(text: str, span: _Span, after: _Span | None, tokens: Sequence
     if after is None:
         return not span.is_word or last == "."
     if span.is_word:
-        return last == "." and after.value is None and text[after.start].isupper()
-    is_initial = len(tokens) > 1 and len(tokens[-2].text) == 1 and tokens[-2].text.isupper() and not tokens[-2].value
+        return last == "." and after.slot is None and text[after.start].isupper()
+    is_initial = len(tokens) > 1 and len(tokens[-2].text) == 1 and tokens[-2].text.isupper() and not tokens[-2].slot
     return not is_initial and text[after.start] not in f"{SENTENCE_ENDS},;" and not text[span.end].isdigit()

@@ -17,6 +17,7 @@ class Match(IntEnum):
     FUZZY = 2
     INITIALS = 3
     LAST_WORD = 4
+    PARAPHRASE = 5
 
 
 @lru_cache(maxsize=100_000)

@@ -11,6 +11,7 @@ from keras_dcnlg.alignment.tokens import Token
 PAD, UNKNOWN, EDGE, VALUE = range(4)
 FIRST_ENTRY = UNKNOWN + 1
 FIRST_WORD = VALUE + 1
+NEVER, SOMETIMES, USUALLY = range(3)
 
 
 class Vocabulary(BaseModel):
@@ -20,11 +21,18 @@ class Vocabulary(BaseModel):
     values: list[str]  # Subjects and objects with an embedding of their own.
     value_words: list[str]
     relations: list[str]
-    forms: dict[str, str]
+    forms: dict[str, str]  # How a value is usually written.
+    phrases: dict[str, list[str]]  # The other ways to say each fact; see `slots.facts_of`.
+    cues: dict[str, dict[str, float]]
+    guarded: list[str]  # Words that the input must license.
+    wording: dict[str, list[str]]  # The guarded words that each relation licenses.
     date_style: str
     drop_point_zero: bool
-    usually_said: dict[str, bool]
+    said: dict[str, int]  # For each relation: NEVER, SOMETIMES or USUALLY.
     new_relations_said: bool
+    reworded: list[str]  # Relations whose values the texts often do not write as they are given.
+    words_new_relations: bool  # Whether the texts can teach a model to say a relation in its own words.
+    longest_plan: int
     capitalise: bool  # Whether sentences start with a capital.
     mean_length: float  # Tokens a reference.
 
@@ -35,7 +43,7 @@ def frequent(items: Iterable[str], min_count: int, limit: int) -> list[str]:
 
 def frequent_words(texts: Sequence[Sequence[Token]], min_count: int, limit: int) -> list[str]:
     """Words that differ only in case are one entry, spelt as it most often is inside a sentence."""
-    tokens = [token for text in texts for token in text if token.value is None]
+    tokens = [token for text in texts for token in text if token.slot is None]
     inside: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for token in tokens:
         if not (token.opens_sentence and token.text.istitle()):

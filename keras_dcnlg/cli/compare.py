@@ -28,7 +28,7 @@ def compare(
 
     examples = read_for(runs_among([a, b]), data, reader)
     chosen = check_scoring(examples, recipe, metrics)
-    first, second = results_of([a, b], examples, beam)
+    first, second = results_of([a, b], examples, reader, beam)
     result = bootstrap.compare(examples, first, second, recipe, metrics=chosen, resamples=resamples, seed=seed)
     result = {"systems": {"a": a, "b": b}} | result
     print(json.dumps(result) if as_json else _describe(result))

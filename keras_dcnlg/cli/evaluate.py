@@ -10,7 +10,7 @@ import typer
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.model import generate_from
-from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, reads_data
+from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Strict, reads_data
 from keras_dcnlg.errors import InputError
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def evaluate(
     as_json: Json = False,
     beam: Beam = None,
     flat: Flat = False,
+    strict: Strict = False,
     *,
     reader: Reader,
 ) -> None:
@@ -63,7 +64,8 @@ def evaluate(
     breakdowns = listed(by or [], BREAKDOWNS, "breakdown")
     examples = read_for([model] if model else [], data, reader)
     chosen = check_scoring(examples, recipe, metrics)
-    results = generate_from(model, examples, beam, flat) if model else read_outputs(str(outputs), examples)
+    options = {"beam": beam, "flat": flat, "strict": strict}
+    results = generate_from(model, examples, reader, **options) if model else read_outputs(str(outputs), examples)
     scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
     print(json.dumps(scores) if as_json else describe(scores))
 
@@ -94,12 +96,14 @@ def check_scoring(examples: "list[Example]", recipe: str | None, metrics: list[s
     return chosen
 
 
-def results_of(systems: Sequence[str], examples: "list[Example]", beam: int | None) -> list[Sequence[Any]]:
+def results_of(
+    systems: Sequence[str], examples: "list[Example]", reader: Reader, beam: int | None
+) -> list[Sequence[Any]]:
     """The texts of each system, a run or a file. Files come first, so that a bad one costs no wait."""
     from keras_dcnlg.evaluation.outputs import read_outputs
 
     files = {system: read_outputs(system, examples) for system in systems if not Path(system).is_dir()}
-    return [files[one] if one in files else generate_from(Path(one), examples, beam, False) for one in systems]
+    return [files[one] if one in files else generate_from(Path(one), examples, reader, beam=beam) for one in systems]
 
 
 def describe(scores: dict[str, Any]) -> str:

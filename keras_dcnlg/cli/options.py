@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from keras_dcnlg.config import DataConfig
+    from keras_dcnlg.config import Config, DataConfig
     from keras_dcnlg.data import Example
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")]
@@ -19,12 +19,13 @@ Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` 
 Format = Annotated[str | None, typer.Option("--format", help="The format of DATA, if it is not detected.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Beam = Annotated[int | None, typer.Option(min=1, help="The beam width; 1 is greedy.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Add a plain sentence for any required fact left out.")]
 Flat = Annotated[bool, typer.Option("--flat", help="Use the root alone.")]
 
 
 @dataclasses.dataclass(frozen=True)
 class Reader:
-    """The flags that say how DATA is read. Each field is one flag."""
+    """The flags that say how DATA is read, and how its columns are said. Each field is one flag."""
 
     format: Format = None
     text: Annotated[
@@ -36,6 +37,12 @@ class Reader:
     ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="COLUMNS", help="Columns to leave out.")] = (
         None
     )
+    require: Annotated[
+        list[str] | None, typer.Option("--require", metavar="COLUMNS", help="Columns that every text must say.")
+    ] = None
+    verbatim: Annotated[
+        list[str] | None, typer.Option("--verbatim", metavar="COLUMNS", help="Columns to write exactly as given.")
+    ] = None
     language: Annotated[
         str | None, typer.Option("--language", metavar="TAG", help="The language of the texts, if DATA has several.")
     ] = None
@@ -53,6 +60,11 @@ class Reader:
     def read(self, data: str | Path, data_config: "DataConfig | None" = None) -> "list[Example]":
         """The examples in DATA. A run's `data_config` supplies what the flags leave open."""
         return list(self.stream(data, data_config))
+
+    def decoding(self, config: "Config") -> dict[str, list[str]]:
+        """The settings that `--require` and `--verbatim` add to."""
+        given = {"require": split_names(self.require), "verbatim": split_names(self.verbatim)}
+        return {name: [*getattr(config.decoding, name), *columns] for name, columns in given.items() if columns}
 
     def stream(self, data: str | Path, data_config: "DataConfig | None" = None) -> "Iterator[Example]":
         from keras_dcnlg.data.limits import Limits

@@ -44,7 +44,7 @@ def write(
     examples = read_for(runs_among(systems), data, reader)
     if references:
         require_references(examples)
-    texts = dict(zip(systems, results_of(systems, examples, beam), strict=True))
+    texts = dict(zip(systems, results_of(systems, examples, reader, beam), strict=True))
     write_rating_sheet(
         examples, texts, out, key=key, references=references, inputs=inputs, seed=seed, overwrite=overwrite
     )

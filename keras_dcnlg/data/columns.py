@@ -1,11 +1,12 @@
 """How a column's name is compared, and which relation it stands for. `text/records.py` does the same in the graph."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import regex
 
-from keras_dcnlg.config import Columns
+from keras_dcnlg.config import Columns, DecodingConfig
 from keras_dcnlg.data.example import Example
+from keras_dcnlg.errors import InputError, suggest
 
 # Patterns that both `regex` and TensorFlow's RE2 read alike.
 SPACES = r"[\t\n\f\r\p{Z}]+"
@@ -25,6 +26,23 @@ def relation_name(column: str, columns: Columns | None = None) -> str:
             return known
     name = regex.sub(SPACES, " ", column).strip(" ")
     return name if regex.search(CAMEL_CASE, name) else name.lower()
+
+
+def named_in_decoding(
+    config: DecodingConfig, relations: Sequence[str], columns: Columns | None
+) -> tuple[set[str], set[str]]:
+    """The relations, or the subject column, that `require` and `verbatim` mean, however those spell them."""
+    known = [*relations, *((columns.subject, *columns.relations) if columns else ())]
+    return _named(config.require, known, "--require"), _named(config.verbatim, known, "--verbatim")
+
+
+def _named(names: Iterable[str], known: Sequence[str], flag: str) -> set[str]:
+    found: set[str] = set()
+    for name in names:
+        if not (matches := {relation for relation in known if column_key(relation) == column_key(name)}):
+            raise InputError(f"{flag}: the training data has no column or relation '{name}'. {suggest(name, known)}")
+        found |= matches
+    return found
 
 
 def shared_columns(examples: Iterable[Example]) -> Columns | None:

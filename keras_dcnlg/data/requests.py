@@ -1,17 +1,23 @@
 """The one-string form of an input that the SavedModel takes."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.errors import InputError
 
-ESCAPES = str.maketrans({"\\": r"\\", "|": r"\|", "\n": r"\n"})
+ESCAPED = {"\\": r"\\", "|": r"\|", "\n": r"\n"}
+ESCAPES = str.maketrans(ESCAPED)
 
 
 def to_request(triples: Iterable[Triple]) -> str:
     """One triple a line, as `subject | relation | object`."""
     return "\n".join(" | ".join(part.translate(ESCAPES) for part in triple) for triple in triples)
+
+
+def unescape(part: str) -> str:
+    return re.sub(r"\\([\\|n])", lambda escape: escape[1].replace("n", "\n"), part)
 
 
 def checked_requests(examples: Sequence[Example], limits: DataConfig) -> list[str]:

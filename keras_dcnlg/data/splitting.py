@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from keras_dcnlg.config import Config
+from keras_dcnlg.data.columns import named_in_decoding, shared_columns
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.errors import DataWarning, InputError
@@ -37,7 +38,10 @@ def training_split(
             DataWarning,
             stacklevel=3,
         )
-    return hold_out(kept, config.data.dev_share, config.seed) if dev is None else (kept, list(dev))
+    kept, dev = hold_out(kept, config.data.dev_share, config.seed) if dev is None else (kept, list(dev))
+    relations = list(dict.fromkeys(triple.relation for example in kept for triple in example.triples))
+    named_in_decoding(config.decoding, relations, config.data.columns or shared_columns(kept))
+    return kept, dev
 
 
 def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:

@@ -1,5 +1,5 @@
 """The one search loop."""
 
-from keras_dcnlg.decoding.search import Hypothesis, search
+from keras_dcnlg.decoding.search import Hypotheses, search
 
-__all__ = ["Hypothesis", "search"]
+__all__ = ["Hypotheses", "search"]

@@ -1,8 +1,7 @@
 """A trained generator, with or without a hierarchy of experts."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,39 +10,19 @@ import tensorflow as tf
 
 from keras_dcnlg import runs
 from keras_dcnlg.config import Config, DataConfig
-from keras_dcnlg.data import Example, read, values_of
+from keras_dcnlg.data import Example, read
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.ensemble.export import export_saved_model
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
-from keras_dcnlg.ensemble.inference import Inference
+from keras_dcnlg.ensemble.inference import Inference, Options
+from keras_dcnlg.ensemble.results import Generation, best_of, read_results
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import Generator
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.text.batches import chunks
 
 TRIPLES_PER_BATCH = 256
-
-
-@dataclass(frozen=True)
-class Generation:
-    """The text for one input.
-
-    Attributes:
-        id: The input's id, if it had one.
-        text: The text, cased and punctuated.
-        expert: The path of the node that wrote it, such as `"1.17"` or `"root"`.
-        score: The mean log-probability of its tokens.
-        missing: The input's values that were not written into the text.
-        truncated: Whether it hit the length limit.
-    """
-
-    id: str | None
-    text: str
-    expert: str
-    score: float
-    missing: tuple[str, ...]
-    truncated: bool
 
 
 class Ensemble:
@@ -82,6 +61,10 @@ class Ensemble:
         *,
         beam: int | None = None,
         flat: bool = False,
+        strict: bool = False,
+        n_best: int = 1,
+        sample: bool = False,
+        seed: int = 0,
         verbose: bool = False,
     ) -> list[Generation]:
         """One result for each input, in order.
@@ -91,26 +74,51 @@ class Ensemble:
                 as the training table was.
             beam: The beam width; 1 is greedy search. By default, the run's `decoding.beam`.
             flat: Use the root alone.
+            strict: Add a plain sentence for each required fact that the model's text lacks.
+            n_best: Find so many texts; all but the first are the result's `alternatives`. The beam widens to fit.
+            sample: Draw texts at random, in place of searching. The nth alternative is drawn with `seed + n`.
+            seed: With the input, it alone decides a sampled text.
             verbose: Show progress.
 
         Raises:
             InputError: An input is malformed or over a limit.
         """
         config = self.config if beam is None else self.config.updated({"decoding": {"beam": beam}}, "generate")
+        if not isinstance(n_best, int) or n_best < 1:
+            raise InputError(f"generate: n_best should be a whole number of at least 1. Received: {n_best!r}.")
         examples = _examples(inputs, config.data)
-        requests = checked_requests(examples, config.data)
+        # Different tokens can spell the same text, so a list is drawn from a beam with room to spare.
+        width = max(config.decoding.beam, 2 * n_best - 1) if n_best > config.decoding.beam else config.decoding.beam
+        options = (
+            Options(1, 1, flat, strict, True) if sample else Options(width, width if n_best > 1 else 1, flat, strict)
+        )
+        seeds = range(seed, seed + (n_best if sample else 1))
+        with Progress("Generating", len(seeds) * sum(len(one.triples) for one in examples), verbose) as progress:
+            passes = [self._answer(examples, options, one, progress) for one in seeds]
+        found = ([result for results in row for result in results] for row in zip(*passes, strict=True))
+        return [best_of(results if sample else _distinct(results)[:n_best]) for results in found]
+
+    def _answer(
+        self, examples: Sequence[Example], options: Options, seed: int, progress: Progress
+    ) -> list[list[Generation]]:
+        requests = checked_requests(examples, self.config.data)
         # Inputs of one size finish at about the same step, so they are batched together.
         order = sorted(range(len(examples)), key=lambda index: len(examples[index].triples))
-        results: dict[int, Generation] = {}
-        with Progress("Generating", sum(len(example.triples) for example in examples), verbose) as progress:
-            for span in chunks([len(examples[index].triples) for index in order], TRIPLES_PER_BATCH):
-                batch = [examples[index] for index in order[span]]
-                outputs = self._inference.from_triples(
-                    tf.constant([requests[index] for index in order[span]]), config.decoding.beam, flat
-                )
-                results.update(zip(order[span], _generations(batch, outputs), strict=True))
-                progress.advance(sum(len(example.triples) for example in batch))
+        results: dict[int, list[Generation]] = {}
+        for span in chunks([len(examples[index].triples) for index in order], TRIPLES_PER_BATCH):
+            batch = [examples[index] for index in order[span]]
+            rows, seeds = tf.constant([requests[index] for index in order[span]]), tf.constant([str(seed)] * len(batch))
+            outputs = {
+                name: cells.numpy() for name, cells in self._inference.from_triples(rows, seeds, options).items()
+            }
+            results.update(zip(order[span], read_results(batch, outputs), strict=True))
+            progress.advance(sum(len(example.triples) for example in batch))
         return [results[index] for index in range(len(examples))]
+
+    def with_decoding(self, **settings: Any) -> "Ensemble":
+        """The same models under other `decoding` settings, as in `with_decoding(require=["price"])`."""
+        config = self.config.updated({"decoding": settings}, "with_decoding")
+        return Ensemble(self.root, self.hierarchy, config, self.metrics)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a self-contained run folder, which `load` opens. An existing run is replaced only if asked."""
@@ -147,17 +155,8 @@ def _examples(inputs: Any, config: DataConfig) -> list[Example]:
     ]
 
 
-def _generations(examples: Sequence[Example], outputs: Mapping[str, tf.Tensor]) -> Iterator[Generation]:
-    columns = {name: tensor.numpy() for name, tensor in outputs.items()}
-    for row, example in enumerate(examples):
-        if error := columns["error"][row].decode():
-            raise InputError(f"{example.place(row)}: {error}")
-        missing = {value.decode() for value in columns["missing_values"][row]}
-        yield Generation(
-            example.id,
-            columns["text"][row].decode(),
-            columns["expert"][row].decode(),
-            float(columns["score"][row]),
-            tuple(value for value in values_of(example.triples) if value in missing),
-            bool(columns["truncated"][row]),
-        )
+def _distinct(results: Sequence[Generation]) -> list[Generation]:
+    first: dict[str, Generation] = {}
+    for result in results:
+        first.setdefault(result.text, result)
+    return list(first.values())

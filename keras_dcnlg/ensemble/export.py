@@ -6,19 +6,25 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.ensemble.inference import Inference
+from keras_dcnlg.ensemble.inference import Inference, Options
 from keras_dcnlg.files import scratch_in
 from keras_dcnlg.text.ops import Features
 
-OUTPUTS = ("text", "expert", "score", "truncated", "missing", "error")
+OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans")
 
 
 def export_saved_model(inference: Inference, base: Path) -> Path:
     """Write `base/<next version>/` and return it."""
     beam = inference.config.decoding.beam
-    signatures = {"serving_default": _signature(inference.from_triples, "triples", beam)}
+    signatures = {
+        "serving_default": _signature(inference.from_triples, "triples", Options(beam)),
+        "strict": _signature(inference.from_triples, "triples", Options(beam, strict=True)),
+        "n_best": _signature(inference.from_triples, "triples", Options(beam, beam), as_lists=True),
+        "sample": _signature(inference.from_triples, "triples", Options(1, sample=True)),
+    }
     if inference.from_records:
-        signatures["records"] = _signature(inference.from_records, "record", beam)
+        signatures["records"] = _signature(inference.from_records, "record", Options(beam))
+        signatures["strict_records"] = _signature(inference.from_records, "record", Options(beam, strict=True))
     # Only the bare variables are tracked: with Keras layers in the module, the server's loader cannot find them.
     module = tf.Module()
     module.weights, module.tables = list(signatures["serving_default"].variables), list(inference.tables)
@@ -29,10 +35,16 @@ def export_saved_model(inference: Inference, base: Path) -> Path:
         return (scratch / "model").rename(base / str(max(versions, default=0) + 1))
 
 
-def _signature(infer: Callable[..., Features], input_name: str, beam: int) -> Any:
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name=input_name)], autograph=False)
-    def serve(requests: tf.Tensor) -> Features:
-        outputs = infer(requests, beam, False)
-        return {name: outputs[name] for name in OUTPUTS}
+def _signature(infer: Callable[..., Features], input_name: str, options: Options, as_lists: bool = False) -> Any:
+    inputs = [tf.TensorSpec([None], tf.string, name=input_name)]
+    if options.sample:
+        inputs.append(tf.TensorSpec([None], tf.int64, name="seed"))
+
+    @tf.function(input_signature=inputs, autograph=False)
+    def serve(requests: tf.Tensor, seed: tf.Tensor | None = None) -> Features:
+        seeds = tf.zeros_like(requests) if seed is None else tf.as_string(seed)
+        outputs = infer(requests, seeds, options)
+        of_texts = {name: outputs[name] if as_lists else outputs[name][:, 0] for name in OF_EACH_TEXT}
+        return of_texts | {name: outputs[name] for name in ("expert", "error")}
 
     return serve.get_concrete_function()

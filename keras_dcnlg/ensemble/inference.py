@@ -1,28 +1,50 @@
 """The one inference function: parse, route, plan, search, realise. `generate` calls it and the export holds it."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-import keras
 import tensorflow as tf
 
+from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.config import Config
-from keras_dcnlg.decoding import Hypothesis, search
+from keras_dcnlg.decoding import Hypotheses, search
+from keras_dcnlg.decoding.choices import choices_to_tokens
+from keras_dcnlg.ensemble.experts import search_by_expert
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
 from keras_dcnlg.layers.base import Expert
 from keras_dcnlg.models import Generator
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.text.ops import Features, ints, take
+from keras_dcnlg.text import coverage
+from keras_dcnlg.text.licences import pronouns_of
+from keras_dcnlg.text.ops import Features, chances_from, gather_rows, ints
 from keras_dcnlg.text.parsing import Parsed, parse_requests
-from keras_dcnlg.text.realiser import realise
+from keras_dcnlg.text.policy import Policy
+from keras_dcnlg.text.realiser import join_pieces, whole_sentences, write_pieces
 from keras_dcnlg.text.records import RecordParser
+from keras_dcnlg.text.segments import cut_plans, join_segments
 from keras_dcnlg.text.source import lay_out
 
 TOKENS_PER_WORD = 4 / 3  # Room for punctuation.
-_OPTIONS = [tf.TensorSpec([], tf.int32, "beam"), tf.TensorSpec([], tf.bool, "flat")]
+
+
+class Options(NamedTuple):
+    """How one call decodes."""
+
+    beam: tf.Tensor | int
+    texts: tf.Tensor | int = 1  # For each input; at most `beam`.
+    flat: tf.Tensor | bool = False
+    strict: tf.Tensor | bool = False
+    sample: tf.Tensor | bool = False  # Needs a beam of one.
+
+
+_STRINGS = tf.TensorSpec([None], tf.string)
+_OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.bool, tf.bool, tf.bool)))
 
 
 class Inference:
-    """Functions of `[batch]` strings, a beam width, and whether to use the root alone.
+    """Functions of `[batch]` requests, `[batch]` strings that seed sampling, and `Options`.
+
+    Their `expert` and `error` are `[batch]`; all else is `[batch, texts, ...]`.
 
     Attributes:
         from_triples: Takes `subject | relation | object` lines.
@@ -32,10 +54,16 @@ class Inference:
 
     def __init__(self, root: Generator, hierarchy: Hierarchy | None, config: Config) -> None:
         self.root, self.hierarchy, self.config = root, hierarchy, config
+        self.vocabulary, self.featuriser = root.preprocessor.vocabulary, root.preprocessor.featuriser
+        self.policy = Policy(self.vocabulary, config)
         self.max_tokens = config.decoding.max_tokens or round(config.data.max_words * TOKENS_PER_WORD) + 1
-        self.tables = root.preprocessor.featuriser.tables + ([hierarchy.router.vectors.table] if hierarchy else [])
-        parsed = [tf.TensorSpec([None, None, 3], tf.string), tf.TensorSpec([None], tf.string)]
-        self._shared = tf.function(self._answer, input_signature=parsed + _OPTIONS, autograph=False)
+        self.tables = [
+            *self.featuriser.tables,
+            self.policy.table,
+            *([hierarchy.router.vectors.table] if hierarchy else ()),
+        ]
+        parts = tf.TensorSpec([None, None, 3], tf.string)
+        self._shared = tf.function(self._answer, input_signature=[parts, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
         self.from_triples = self._behind(lambda requests: parse_requests(requests, config.data))
         self.from_records = None
         if config.data.columns:
@@ -44,77 +72,101 @@ class Inference:
             self.from_records = self._behind(parser)
 
     def _behind(self, parse: Callable[[tf.Tensor], Parsed]) -> Callable[..., Features]:
-        @tf.function(input_signature=[tf.TensorSpec([None], tf.string), *_OPTIONS], autograph=False)
-        def infer(requests: tf.Tensor, beam: tf.Tensor, flat: tf.Tensor) -> Features:
+        @tf.function(input_signature=[_STRINGS, _STRINGS, _OPTIONS], autograph=False)
+        def infer(requests: tf.Tensor, seeds: tf.Tensor, options: Options) -> Features:
             count = tf.size(requests)
             # An empty batch gets one row to work on, since several ops have no answer for none.
-            parsed = parse(tf.concat([requests, [""]], 0)[: tf.maximum(count, 1)])
-            return {name: tensor[:count] for name, tensor in self._shared(*parsed, beam, flat).items()}
+            requests, seeds = (tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds))
+            return {name: tensor[:count] for name, tensor in self._shared(*parse(requests), seeds, options).items()}
 
         return infer
 
-    def _answer(self, parts: tf.Tensor, error: tf.Tensor, beam: tf.Tensor, flat: tf.Tensor) -> Features:
-        root, hierarchy, preprocessor = self.root, self.hierarchy, self.root.preprocessor
-        triples = preprocessor.featuriser(parts)
-        source, strings = lay_out(triples, root.plan(triples))
+    def _answer(self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, options: Options) -> Features:
+        batch = tf.size(error)
+        triples = self.policy(self.featuriser(parts), options.strict)
+        seeds += tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
+        plan = self.root.plan(triples, _chances(seeds, tf.shape(parts)[1], options))
+        node = (
+            tf.where(options.flat, 0, self.hierarchy.router(parts)) if self.hierarchy else tf.zeros([batch], tf.int32)
+        )
+        pieces, found = self._write(triples, plan, node, seeds, options)
 
-        def decode(rows: Features, expert: Expert | None = None) -> Hypothesis:
-            return search(root, rows, beam, self.max_tokens, self.config.decoding.missing_penalty, expert)
-
-        if hierarchy is None:
-            path, best = tf.fill(tf.shape(error), ROOT), decode(source)
-        else:
-            node = tf.where(flat, 0, hierarchy.router(parts))
-            path, experts = tf.gather(hierarchy.paths, node), tf.gather(hierarchy.expert_of, node)
-            if hierarchy.kind == "subset":
-                best = decode(source, {key: tf.gather(stack, experts) for key, stack in hierarchy.stacks.items()})
-            else:
-                best = _decode_by_group(decode, source, experts, root, hierarchy, self.max_tokens)
-
-        fine = error == ""
-        missing = tf.where(fine[:, None], _missing_values(triples, source, best.key), "")
-        return {
-            "text": tf.where(fine, realise(best.word, best.key, strings["text"], preprocessor.vocabulary), ""),
-            "expert": tf.where(fine, path, ""),
-            "score": tf.where(fine, best.score, 0.0),
-            "truncated": fine & best.truncated,
-            "error": error,
+        # From here on each text has a row: all the best ones, then all the second best.
+        triples = gather_rows(triples, tf.tile(tf.range(batch), [options.texts]))
+        plain, said = coverage.settle_debts(triples, coverage.said_values(triples, pieces), self.vocabulary)
+        missing = coverage.missing_values(triples, said)
+        found |= join_pieces({name: tf.concat([pieces[name], plain[name]], axis=1) for name in pieces})
+        found |= {
+            "fallback": tf.reduce_any(plain["text"] != "", axis=1),
             "missing": tf.reduce_sum(ints(missing != ""), axis=1),
             "missing_values": missing,
         }
-
-
-def _missing_values(triples: Features, source: Features, keys: tf.Tensor) -> tf.Tensor:
-    """`[batch, 2 * triples]`: each value that the text lacks, once; "" elsewhere."""
-    values, entity = (tf.reshape(triples[name], [tf.shape(keys)[0], -1]) for name in ("value", "entity"))
-    written = take(tf.pad(source["entity"], [[0, 0], [1, 0]]), keys) - 1
-    is_first = entity == tf.range(tf.shape(entity)[1])
-    return tf.where(is_first & ~tf.reduce_any(entity[..., None] == written[:, None], axis=-1), values, "")
-
-
-def _decode_by_group(
-    decode: Callable[[Features], Hypothesis],
-    source: Features,
-    experts: tf.Tensor,
-    root: Generator,
-    hierarchy: Hierarchy,
-    max_tokens: int,
-) -> Hypothesis:
-    """Run each full clone on its own rows. One traced decoder serves them all, with the weights swapped in."""
-    present, _ = tf.unique(experts)
-
-    def decode_group(turn: tf.Tensor, results: Hypothesis) -> tuple[tf.Tensor, Hypothesis]:
-        rows = tf.where(experts == present[turn])
-        swapped = [
-            (weight, tf.gather(hierarchy.stacks[key], present[turn])) for key, weight in root.text_weights.items()
-        ]
-        with keras.StatelessScope(state_mapping=swapped):
-            found = decode({name: tf.gather_nd(ids, rows) for name, ids in source.items()})
-        return turn + 1, tf.nest.map_structure(
-            lambda old, new: tf.tensor_scatter_nd_update(old, rows, new), results, found
+        # A bad row reads the blank that is added last.
+        rows = tf.where(
+            (error == "")[:, None], tf.range(batch)[:, None] + batch * tf.range(options.texts), batch * options.texts
         )
+        outputs = {
+            name: tf.gather(tf.concat([cells, tf.zeros_like(cells[:1])], 0), rows) for name, cells in found.items()
+        }
+        paths = self.hierarchy.paths if self.hierarchy else [ROOT]
+        return outputs | {"expert": tf.where(error == "", tf.gather(paths, node), ""), "error": error}
 
-    batch = tf.size(experts)
-    tokens = tf.zeros([batch, max_tokens], tf.int32)
-    empty = Hypothesis(tokens, tokens, tf.zeros([batch]), tf.zeros([batch], tf.bool))
-    return tf.while_loop(lambda turn, _: turn < tf.size(present), decode_group, (0, empty), parallel_iterations=1)[1]
+    def _write(
+        self, triples: Features, plan: Features, node: tf.Tensor, seeds: tf.Tensor, options: Options
+    ) -> tuple[Features, Features]:
+        """The model's own part of each text as pieces, and its `score` and whether it is `truncated`."""
+        batch, longest = tf.size(node), self.vocabulary.longest_plan if self.config.data.plan else None
+        rows, parts, steps = cut_plans(triples, plan, longest)
+        if longest:
+            cut = steps.pop("cut")
+            afresh = tf.cond(tf.reduce_any(cut), lambda: self.root.plan(parts), lambda: steps)
+            steps = {name: tf.where(cut, afresh[name], cells) for name, cells in steps.items()}
+        source, strings = lay_out(parts, steps)
+        forms = self.featuriser.phrasebook(source, strings)
+        strings["form_text"] = forms.pop("form_text")
+        source |= forms
+        if self.config.decoding.guard:
+            source["licensed"] = self.featuriser.licences(
+                parts, steps["step"] > 0, tf.gather(pronouns_of(triples), rows)
+            )
+        source["chances"] = _chances(tf.gather(seeds, rows) + parts["name"][:, 0, 1], self.max_tokens, options)
+        found = self._search(source, tf.gather(node, rows), options)
+
+        segments = tf.tile(tf.range(tf.size(rows)), [options.texts])
+        rank = tf.repeat(tf.range(options.texts), tf.size(rows))
+        chosen, score, truncated = (tf.gather_nd(tensor, tf.stack([segments, rank], 1)) for tensor in found)
+        chosen = chosen[:, : tf.maximum(1, tf.reduce_max(tf.reduce_sum(ints(chosen > EDGE), axis=1)))]
+        source = {name: tf.gather(source[name], segments) for name in ("key", "word", "verbatim", *forms)}
+        strings = gather_rows(strings, segments)
+        tokens = choices_to_tokens(chosen, source, FIRST_WORD + len(self.vocabulary.words))
+        pieces = write_pieces(tokens, source, strings, self.vocabulary)
+
+        # With nothing planned the model could only make something up, so the plain sentences stand alone.
+        is_mute = (tf.reduce_max(plan["step"], axis=1) == 0) & tf.reduce_any(triples["owed"] > 0, axis=1)
+        row = tf.gather(rows, segments)
+        speaks = ~tf.gather(is_mute, row)
+        kept = (
+            (pieces["text"] != "")
+            & speaks[:, None]
+            & (whole_sentences(pieces) | ~(truncated & options.strict)[:, None])
+        )
+        texts, size = row + batch * rank, batch * options.texts
+        return join_segments(pieces, kept, texts, size), {
+            "score": tf.math.unsorted_segment_mean(tf.where(speaks, score, 0.0), texts, size),
+            "truncated": tf.math.unsorted_segment_max(ints(truncated & speaks), texts, size) > 0,
+        }
+
+    def _search(self, source: Features, node: tf.Tensor, options: Options) -> Hypotheses:
+        def decode(rows: Features, expert: Expert | None = None) -> Hypotheses:
+            return search(self.root, rows, options.beam, self.max_tokens, self.config.decoding, expert, options.sample)
+
+        if self.hierarchy is None:
+            return decode(source)
+        return search_by_expert(decode, source, node, self.root, self.hierarchy, (options.beam, self.max_tokens))
+
+
+def _chances(seeds: tf.Tensor, steps: tf.Tensor | int, options: Options) -> tf.Tensor:
+    """`[batch, steps]` numbers to sample by, or -1 if the call does not sample."""
+    return tf.cond(
+        options.sample, lambda: chances_from(seeds, tf.range(steps)), lambda: tf.fill([tf.size(seeds), steps], -1.0)
+    )

@@ -7,6 +7,7 @@ from keras_dcnlg.layers.decoder import CopyDecoder
 from keras_dcnlg.layers.embeddings import SummedEmbedding, TiedEmbedding
 from keras_dcnlg.layers.encoder import BiLSTMEncoder
 from keras_dcnlg.layers.lstm import FusedLSTM
+from keras_dcnlg.layers.paraphraser import Paraphraser
 from keras_dcnlg.layers.planner import Planner
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Checklist",
     "CopyDecoder",
     "FusedLSTM",
+    "Paraphraser",
     "Planner",
     "SummedEmbedding",
     "TiedEmbedding",

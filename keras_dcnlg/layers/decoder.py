@@ -12,7 +12,9 @@ from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable
 from keras_dcnlg.layers.checklist import MARKS, Checklist
 from keras_dcnlg.layers.embeddings import TiedEmbedding
 from keras_dcnlg.layers.lstm import FusedLSTM
+from keras_dcnlg.layers.paraphraser import Paraphraser
 from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.text.phrasebook import FIRST_PHRASE
 
 Recur = Callable[[FusedLSTM, tf.Tensor], tf.Tensor]
 
@@ -29,15 +31,17 @@ class CopyDecoder(keras.layers.Layer):
         checklist: Whether the decoder sees what it has written and what is due.
         adapter_rank: The rank of the two `Adapter`s.
         dropout: The dropout rate.
+        phrase_count: The number of phrase ids.
 
     Call arguments:
-        tokens: The previous token at each step, as `[batch, steps]` ids: its `word`, and its position's `key` or 0.
-        source: `states` `[batch, positions, units]`, and `[batch, positions]` ids: `key` (0 on padding), `due` and
-            `copyable`.
+        tokens: The previous token at each step, as `[batch, steps]` ids: its `word`, its position's `key` or 0,
+            and its `phrase` or 0.
+        source: `states` `[batch, positions, units]`; `[batch, positions]` ids `key` (0 on padding), `due` and
+            `copyable`; and `[batch, forms]` ids `form_key` and `form_phrase`, for the other ways to write a value.
         expert: Optionally, each row's own weights.
 
     Returns:
-        Logits: `words` `[batch, steps, vocabulary_size]` and `positions` `[batch, steps, positions]`.
+        Logits: `words` `[batch, steps, vocabulary_size]`, `positions` `[batch, steps, positions]` and `forms`.
     """
 
     def __init__(
@@ -47,11 +51,13 @@ class CopyDecoder(keras.layers.Layer):
         checklist: bool = True,
         adapter_rank: int = 16,
         dropout: float = 0.0,
+        phrase_count: int = FIRST_PHRASE,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.vocabulary_size, self.units, self.checklist = vocabulary_size, units, checklist
-        self.adapter_rank, self.dropout = adapter_rank, dropout
+        self.adapter_rank, self.dropout, self.phrase_count = adapter_rank, dropout, phrase_count
+        self.paraphraser = Paraphraser(phrase_count, units, name="paraphraser")
         self.words = TiedEmbedding(vocabulary_size, units, name="words")
         self.of_copied = keras.layers.Dense(units, use_bias=False, name="of_copied")
         self.lower = FusedLSTM(units, return_sequences=True, return_state=True, name="lower")
@@ -76,6 +82,7 @@ class CopyDecoder(keras.layers.Layer):
         build_for(self.units, self.of_copied, self.lower, self.of_context, self.pointer)
         build_for(self.units, self.query_norm, self.output_norm, self.query_adapter, self.output_adapter)
         build_for(2 * self.units, self.upper)
+        build_for(self.units, self.paraphraser)
         if self.checklist:
             self.tracker.build((None, None, None), (None, None), sequence)
             build_for(self.units, self.attention_marks, self.pointer_marks)
@@ -90,7 +97,7 @@ class CopyDecoder(keras.layers.Layer):
 
     def remember(self, source: Features) -> Features:
         """The source with its attention keys, which stay the same at every step."""
-        return source | {"keys": self.attention.project(source["states"])}
+        return source | {"keys": self.attention.project(source["states"])} | self.paraphraser.remember(source)
 
     def initial_state(self, memory: Features) -> Features:
         """The state before the first token, as `[batch, ...]` tensors."""
@@ -114,10 +121,10 @@ class CopyDecoder(keras.layers.Layer):
         return self._logits(tokens, copied, new_state["written"], memory, recur, expert, False), new_state
 
     def compute_mask(self, tokens: Features, previous_mask: Any) -> Features:
-        return dict.fromkeys(("words", "positions"), keras.ops.not_equal(tokens["word"], 0))
+        return dict.fromkeys(("words", "positions", "forms"), keras.ops.not_equal(tokens["word"], 0))
 
     def get_config(self) -> dict[str, Any]:
-        names = ("vocabulary_size", "units", "checklist", "adapter_rank", "dropout")
+        names = ("vocabulary_size", "units", "checklist", "adapter_rank", "dropout", "phrase_count")
         return super().get_config() | {name: getattr(self, name) for name in names}
 
     def _logits(
@@ -133,6 +140,7 @@ class CopyDecoder(keras.layers.Layer):
         states = memory["states"]
         share = copied / tf.maximum(tf.reduce_sum(copied, axis=-1, keepdims=True), 1.0)
         inputs = self.words(tokens["word"]) + self.of_copied(tf.matmul(share, states))
+        inputs += self.paraphraser.embed(tokens["phrase"])
         marks = None
         if self.checklist:
             hint, marks = self.tracker(written, memory["due"], states)
@@ -154,10 +162,9 @@ class CopyDecoder(keras.layers.Layer):
 
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, states, transpose_b=True)
         pointed += energies + weigh("pointer_marks", output)
-        return {
-            "words": self.words.logits(output, expert),
-            "positions": tf.where(memory["copyable"][:, None] > 0, pointed, IMPOSSIBLE),
-        }
+        positions = tf.where(memory["copyable"][:, None] > 0, pointed, IMPOSSIBLE)
+        forms = self.paraphraser(output, positions=positions, written=written, memory=memory)
+        return {"words": self.words.logits(output, expert), "positions": positions, "forms": forms}
 
 
 def _copied(tokens: Features, memory: Features) -> tf.Tensor:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_dcnlg.layers.base import IMPOSSIBLE, build_for, saveable
 from keras_dcnlg.layers.embeddings import SummedEmbedding
-from keras_dcnlg.text.ops import Features, floats, ints, segment_ids, take
+from keras_dcnlg.text.ops import Features, draw, floats, ints, segment_ids, take
 
 MAX_COUNT = 8
 GROUPS = 4  # The previous triple, its sentence, all that are said, and all that are left.
@@ -65,18 +65,26 @@ class Planner(keras.layers.Layer):
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reduce_sum(is_next * choice[:, None], -1), logits)
         return tf.reduce_sum(losses * floats(said <= tf.reduce_max(triples["step"], axis=1, keepdims=True)), axis=1)
 
-    def plan(self, triples: Features) -> Features:
-        """The likeliest choice at each step, as `step` and `opens`. It goes on while a `required` triple is left."""
+    def plan(self, triples: Features, chances: tf.Tensor | None = None) -> Features:
+        """A plan, as `step` and `opens`. It has every `required` triple, and only `allowed` ones.
+
+        Each step is the likeliest, or is drawn by `chances` `[batch, triples]` where those are not negative.
+        """
         vectors = self._embed(triples)
         batch, length = tf.shape(vectors)[0], tf.shape(vectors)[1]
 
         def extend(said: tf.Tensor, step: tf.Tensor, opens: tf.Tensor, going: tf.Tensor) -> tuple[tf.Tensor, ...]:
             logits = self._logits(triples | {"step": step, "opens": opens}, vectors, said[None])[:, 0]
-            ways = tf.reshape(logits[:, 1:], [batch, length, 2])
+            ways = tf.where(
+                triples["allowed"][..., None] > 0, tf.reshape(logits[:, 1:], [batch, length, 2]), IMPOSSIBLE
+            )
             scores = tf.reduce_logsumexp(ways, axis=-1)
             owing = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
             going &= owing | (tf.reduce_logsumexp(scores, axis=1) > logits[:, 0])
-            chosen = tf.one_hot(tf.argmax(scores, axis=1), length, dtype=tf.int32) * ints(going)[:, None]
+            choice = tf.argmax(scores, axis=1, output_type=tf.int32)
+            if chances is not None:
+                choice = tf.where(chances[:, said] < 0, choice, draw(scores, chances[:, said]))
+            chosen = tf.one_hot(choice, length, dtype=tf.int32) * ints(going)[:, None]
             breaks = ints((ways[..., 1] > ways[..., 0]) | (said == 0))
             return said + 1, step + chosen * (said + 1), opens + chosen * breaks, going
 

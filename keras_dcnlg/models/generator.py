@@ -50,7 +50,7 @@ class Generator(keras.Model):
         raise NotImplementedError
 
     def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
-        """Logits for `words` and `positions` after each of the `[batch, steps]` tokens, by teacher forcing."""
+        """Logits for `words`, `positions` and `forms` after each of the `[batch, steps]` tokens, by teacher forcing."""
         raise NotImplementedError
 
     def initial_state(self, memory: Features) -> Features:
@@ -76,30 +76,31 @@ class Generator(keras.Model):
             f"{index:03}.{weight.name}": weight for index, weight in enumerate(self.weights) if id(weight) not in shared
         }
 
-    def plan(self, triples: Features) -> Features:
-        return self.planner.plan(triples) if self.planner else as_given(triples)
+    def plan(self, triples: Features, chances: tf.Tensor | None = None) -> Features:
+        return self.planner.plan(triples, chances) if self.planner else as_given(triples)
 
     def build(self, input_shape: Any = None) -> None:
         if self.planner:
             self.planner.build(None)
 
     def call(self, inputs: Batch, training: bool = False) -> Features:
-        """Logits for `words`, `positions` and the `plan`, and the `target` words, of which training hides some."""
+        """The logits, those of the `plan`, and the `target` words, of which training hides some."""
         if training:
             inputs = disguise(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
         target = inputs["target"]
         previous = {
             "word": tf.pad(target["word"][:, :-1], [[0, 0], [1, 0]], constant_values=EDGE),
-            "key": tf.pad(target["key"][:, :-1], [[0, 0], [1, 0]]),
+            **{name: tf.pad(target[name][:, :-1], [[0, 0], [1, 0]]) for name in ("key", "phrase")},
         }
-        outputs = self.decode(previous, self.encode(inputs["source"], training=training), training=training)
+        memory = self.encode(inputs["source"] | inputs["forms"], training=training)
+        outputs = self.decode(previous, memory, training=training)
         plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
         return outputs | plan | {"target": target["word"]}
 
     def compute_loss(
         self, x: Batch, y: Any = None, y_pred: Any = None, sample_weight: tf.Tensor | None = None, training: bool = True
     ) -> tf.Tensor:
-        nll, uniform = token_losses(y_pred, x["target"] | {"word": y_pred["target"]}, x["source"])
+        nll, uniform = token_losses(y_pred, x["target"] | {"word": y_pred["target"]}, x["source"] | x["forms"])
         smoothing = self.settings.label_smoothing
         rows = tf.reduce_sum((1 - smoothing) * nll + smoothing * uniform, axis=1)
         if self.planner:

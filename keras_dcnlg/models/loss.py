@@ -12,12 +12,15 @@ from keras_dcnlg.text.ops import Features, floats
 def token_losses(logits: Features, target: Features, source: Features) -> tuple[tf.Tensor, tf.Tensor]:
     """Two `[batch, steps]` losses, 0 on padding: the negative log-likelihood, and the mean one of all words.
 
-    One softmax covers words and positions, and the likelihood sums over every choice that writes the token.
+    One softmax covers words, positions and forms, and the likelihood sums over every choice that writes the token.
     """
     word_total, word_logit, word_mean = _summarise(logits["words"], target["word"])
-    total = tf.reduce_logsumexp(tf.concat([word_total[..., None], logits["positions"]], axis=-1), axis=-1)
-    key = target["key"][..., None]
-    by_position = tf.where((key > 0) & (key == source["key"][:, None]), logits["positions"], IMPOSSIBLE)
+    pointing = tf.concat([logits["positions"], logits["forms"]], axis=-1)
+    total = tf.reduce_logsumexp(tf.concat([word_total[..., None], pointing], axis=-1), axis=-1)
+    keys = tf.concat([source["key"], source["form_key"]], axis=-1)[:, None]
+    phrases = tf.concat([tf.zeros_like(source["key"]), source["form_phrase"]], axis=-1)[:, None]
+    writes = (keys > 0) & (keys == target["key"][..., None]) & (phrases == target["phrase"][..., None])
+    by_position = tf.where(writes, pointing, IMPOSSIBLE)
     only_copied = (target["key"] > 0) & (target["word"] < FIRST_WORD)
     by_word = tf.where(only_copied, IMPOSSIBLE, word_logit)
     right = tf.reduce_logsumexp(tf.concat([by_word[..., None], by_position], axis=-1), axis=-1)

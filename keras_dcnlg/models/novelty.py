@@ -3,12 +3,13 @@
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import FIRST_WORD, UNKNOWN
+from keras_dcnlg.alignment.vocabulary import UNKNOWN
 from keras_dcnlg.text.batches import Batch
-from keras_dcnlg.text.ops import take
-from keras_dcnlg.text.source import RELATION
+from keras_dcnlg.text.ops import floats, ints, take
+from keras_dcnlg.text.source import RELATION, SUPPORTED, is_telling
+from keras_dcnlg.text.targets import LICENSOR_BITS
 
-COMMON_WORDS = 20  # "is", "of" and their like are known in any domain.
+COMMON_RELATIONS = 40
 
 
 def disguise(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.random.SeedGenerator) -> Batch:
@@ -36,14 +37,21 @@ def disguise(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.
         source[feature] = hide(source[feature], nameless)
 
     writes = target["key"][..., None] == source["key"][:, None]  # [batch, steps, positions]
-    is_common = (source["word"] >= FIRST_WORD) & (source["word"] < FIRST_WORD + COMMON_WORDS)
-    telling = (source["role"] == RELATION) & ~is_common
+    telling = (source["role"] == RELATION) & is_telling(source["word"])
     in_triple = source["triple"][:, None] == tf.range(tf.shape(triples["relation"])[1])[:, None]
     self_worded = tf.reduce_any(in_triple & (telling & tf.reduce_any(writes, axis=1))[:, None], axis=-1)
-    new_relation = take(new_domain & self_worded, source["triple"])
+    # Ids run from the commonest relation. New ones are more like the many rare than like the few common.
+    is_rare = keras.random.uniform(tf.shape(self_worded), seed=seeds) * COMMON_RELATIONS < floats(triples["relation"])
+    is_hidden = new_domain & self_worded & is_rare
+    new_relation = take(is_hidden, source["triple"])
     new_word = new_relation & telling & by_key(0.5)
     source["relation"] = hide(source["relation"], new_relation)
     source["word"] = hide(source["word"], new_word)
     target["word"] = hide(target["word"], tf.reduce_any(writes & new_word[:, None], axis=-1))
+    # A word that only a hidden relation licensed is no longer supported, and the encoder must be told so.
+    is_hidden = is_hidden[:, :LICENSOR_BITS]
+    hidden = tf.reduce_sum(ints(is_hidden) * 2 ** tf.range(tf.shape(is_hidden)[1]), axis=1, keepdims=True)
+    orphaned = tf.reduce_any((target["licensors"] > 0) & ((target["licensors"] & ~hidden) == 0), axis=1, keepdims=True)
+    source["unsupported"] += ints(orphaned & (source["unsupported"] == SUPPORTED))
     triples["relation"] = hide(triples["relation"], new_domain & chance(0.7, triples["relation"]))
-    return {"triples": triples, "source": source, "target": target}
+    return batch | {"triples": triples, "source": source, "target": target}

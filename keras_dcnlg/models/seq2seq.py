@@ -10,7 +10,7 @@ from keras_dcnlg.layers.base import Expert, build_for, saveable, weight_key
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.text.ops import Features
-from keras_dcnlg.text.source import MAX_SLOT, OBJECT, OPENS
+from keras_dcnlg.text.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS
 from keras_dcnlg.text.values import SHAPE_COUNT
 
 
@@ -35,6 +35,7 @@ class Seq2Seq(Generator):
             "role": OBJECT + 1,
             "status": OPENS + 1,
             "repeated": 3,
+            "unsupported": MAX_UNSUPPORTED + 1,
             "slot": MAX_SLOT + 1,
             "shape": SHAPE_COUNT,
             "relation": self.relation_count,
@@ -51,6 +52,7 @@ class Seq2Seq(Generator):
             config.checklist,
             config.adapter_rank,
             config.dropout,
+            preprocessor.featuriser.phrasebook.size,
             name="decoder",
         )
         self.build(None)
@@ -66,7 +68,8 @@ class Seq2Seq(Generator):
     def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
         vectors = self.embedding(source) + self.decoder.words(source["word"])
         states = self.source_adapter(self.encoder(vectors, mask=source["key"] > 0, training=training), expert=expert)
-        return self.decoder.remember({"states": states} | {name: source[name] for name in ("key", "due", "copyable")})
+        needed = ("key", "due", "copyable", "form_key", "form_phrase")
+        return self.decoder.remember({"states": states} | {name: source[name] for name in needed})
 
     def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
         return self.decoder(tokens, memory, training=training)

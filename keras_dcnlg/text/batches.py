@@ -18,10 +18,13 @@ class Pairs:
     Args:
         features: The groups that a model reads; each feature is ragged `[pairs, length, ...]`.
         example: For each pair, the index of the example that it came from.
+        weights: How often each pair is drawn in a shuffled epoch, on average.
     """
 
-    def __init__(self, features: dict[str, dict[str, tf.RaggedTensor]], example: np.ndarray) -> None:
-        self.features, self.example = features, example
+    def __init__(
+        self, features: dict[str, dict[str, tf.RaggedTensor]], example: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self.features, self.example, self.weights = features, example, weights
 
     def __len__(self) -> int:
         return len(self.example)
@@ -33,7 +36,11 @@ class Pairs:
     def of_examples(self, indices: Sequence[int] | np.ndarray) -> "Pairs":
         """The pairs that came from these examples."""
         rows = np.flatnonzero(np.isin(self.example, indices))
-        return Pairs(tf.nest.map_structure(lambda ids: tf.gather(ids, rows), self.features), self.example[rows])
+        return Pairs(
+            tf.nest.map_structure(lambda ids: tf.gather(ids, rows), self.features),
+            self.example[rows],
+            self.weights[rows],
+        )
 
     def dataset(self, batch_size: int, shuffle: bool = True, seed: int = 0, replicas: int = 1) -> tf.data.Dataset:
         """Batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
@@ -45,14 +52,23 @@ class Pairs:
         edges = _batch_edges((tokens * positions)[np.argsort(lengths, kind="stable")], batch_size)
 
         # TensorFlow's own reshuffling keeps its state in a resource, which replicas do not reliably advance in step.
-        rng = np.random.default_rng(seed)
+        # Only a finished pass moves on to the next order: Keras also opens iterators that it hardly reads.
+        passes = 0
 
         def epoch() -> Iterator[np.ndarray]:
-            jitter = 1 + LENGTH_JITTER * rng.random(len(self)) if shuffle else 1
-            batches = np.split(np.argsort(lengths * jitter, kind="stable"), edges[1:-1])
+            nonlocal passes
+            rng = np.random.default_rng([seed, passes])
+            rows = np.arange(len(self))
+            if shuffle:
+                # Evenly spaced draws: a pair of weight 1 comes exactly once.
+                rows = np.searchsorted(np.cumsum(self.weights), rows + rng.uniform(0.01, 0.99)).clip(max=len(self) - 1)
+            jitter = 1 + LENGTH_JITTER * rng.random(len(self)) * shuffle
+            batches = np.split(rows[np.argsort(lengths[rows] * jitter, kind="stable")], edges[1:-1])
             if shuffle:
                 batches = [batches[turn] for turn in rng.permutation(len(batches))]
-            yield from batches
+            yield from batches[:-1]
+            passes += 1
+            yield batches[-1]
 
         def assemble(rows: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
             count = tf.size(rows)

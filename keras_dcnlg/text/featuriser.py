@@ -2,8 +2,11 @@
 
 import tensorflow as tf
 
+from keras_dcnlg.alignment.slots import FLAG, NAME, OWN, SHARED
 from keras_dcnlg.alignment.vocabulary import FIRST_ENTRY, FIRST_WORD, PAD, UNKNOWN, Vocabulary
-from keras_dcnlg.text.ops import Features, first_occurrence, ints, numbered, string_table
+from keras_dcnlg.text.licences import Licences
+from keras_dcnlg.text.ops import Features, first_occurrence, flat, ints, is_among, numbered, string_table
+from keras_dcnlg.text.phrasebook import Phrasebook
 from keras_dcnlg.text.values import shape_of, write_by_rule
 from keras_dcnlg.text.words import MAX_RELATION_WORDS, last_two_words, relation_words
 
@@ -13,26 +16,34 @@ PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape")
 class Featuriser:
     """Holds a vocabulary as lookup tables."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, is_table: bool) -> None:
+        self.vocabulary, self.is_table = vocabulary, is_table
         with tf.init_scope():
             self.words = string_table(numbered(map(str.lower, vocabulary.words), FIRST_WORD), UNKNOWN)
             self.values = string_table(numbered(vocabulary.values, FIRST_ENTRY), UNKNOWN)
             self.value_words = string_table(numbered(vocabulary.value_words, FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
             self.forms = string_table(vocabulary.forms, "")
-            said = {relation: int(usually) for relation, usually in vocabulary.usually_said.items()}
-            self.usually_said = string_table(said, int(vocabulary.new_relations_said))
+        self.phrasebook = Phrasebook(vocabulary)
+        self.licences = Licences(vocabulary, self.words)
 
     @property
     def tables(self) -> list[tf.lookup.StaticHashTable]:
-        return [self.words, self.values, self.value_words, self.relations, self.forms, self.usually_said]
+        return [
+            self.words,
+            self.values,
+            self.value_words,
+            self.relations,
+            self.forms,
+            self.phrasebook.table,
+            self.licences.table,
+        ]
 
     def __call__(self, parts: tf.Tensor) -> Features:
         """Describe `[batch, triples, 3]` strings. Every result is `[batch, triples, ...]`, and 0 or "" on padding.
 
-        Features of values have an axis of two for subject and object. `entity` and `same_relation` are equal
-        within a row wherever the strings are, so they link triples even when the strings are new.
+        Features of values have an axis of two for subject and object. `name` and `fact` are the slot and its key,
+        as `alignment.slots` has them.
         """
         batch, length = tf.shape(parts)[0], tf.shape(parts)[1]
         values, relations = tf.stack([parts[..., 0], parts[..., 2]], axis=-1), parts[..., 1]
@@ -46,18 +57,40 @@ class Featuriser:
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))
         words = tf.reshape(tf.gather(relation_words(names), relation_index), [batch, length, MAX_RELATION_WORDS])
         present = ints(relations != "")
+
+        is_name = tf.strings.regex_full_match(distinct, NAME) & ~tf.strings.regex_full_match(distinct, FLAG)
+        is_own = (
+            (relations != "")
+            & ~is_among(parts[..., 2], parts[..., 0])
+            & (self.is_table | ~tf.gather(is_name, index[..., 1]))
+        )
+        is_own = tf.stack([tf.zeros_like(is_own), is_own], axis=-1)
         return {
             "value": values,
-            "value_text": tf.gather(tf.where(learnt == "", by_rule, learnt), index),
-            "entity": tf.reshape(first_occurrence(tf.reshape(values, [batch, 2 * length])), [batch, length, 2])
-            * present[..., None],
+            "name": tf.where(
+                is_own, OWN + tf.as_string(tf.range(length))[:, None], tf.where(values == "", "", SHARED + values)
+            ),
+            "fact": tf.where(is_own, relations[..., None], "") + "\n" + values,
+            "value_text": values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index),
+            "by_rule": tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), ""),
+            "verbatim": tf.zeros_like(index),
+            **links_of(values, relations),
             "identity": self.values.lookup(values) * present[..., None],
             "shape": tf.gather(shape_of(distinct), index) * present[..., None],
             "last_word": ending[..., 0] * present[..., None],
             "word_before": ending[..., 1] * present[..., None],
             "relation": self.relations.lookup(relations) * present,
-            "same_relation": first_occurrence(relations) * present,
-            "required": self.usually_said.lookup(relations) * present,
+            "relation_name": relations,
             "relation_text": words,
             "relation_word": tf.where(words == "", PAD, self.words.lookup(tf.strings.lower(words, encoding="utf-8"))),
         }
+
+
+def links_of(values: tf.Tensor, relations: tf.Tensor) -> Features:
+    """Ids that are equal within a row wherever the strings are, so they link triples even when the strings are new."""
+    present = ints(relations != "")
+    entity = tf.reshape(first_occurrence(flat(values)), tf.concat([tf.shape(relations), [2]], 0))
+    return {
+        "entity": tf.ensure_shape(entity, values.shape) * present[..., None],
+        "same_relation": first_occurrence(relations) * present,
+    }

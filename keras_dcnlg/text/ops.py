@@ -6,6 +6,8 @@ import tensorflow as tf
 
 Features = dict[str, tf.Tensor]
 
+LEAST_DRAWN = 0.02  # Beside the likeliest choice. Label smoothing leaves every word a small chance.
+
 
 def ints(tensor: tf.Tensor) -> tf.Tensor:
     return tf.cast(tensor, tf.int32)
@@ -37,6 +39,49 @@ def first_occurrence(strings: tf.Tensor) -> tf.Tensor:
     distinct, groups = tf.unique(tf.reshape(rows + ":" + strings, [-1]))
     first = tf.math.unsorted_segment_min(tf.tile(tf.range(shape[1]), [shape[0]]), groups, tf.size(distinct))
     return tf.reshape(tf.gather(first, groups), shape)
+
+
+def is_among(needles: tf.Tensor, haystack: tf.Tensor) -> tf.Tensor:
+    """Whether each string of `[batch, any]` needles is in its row of the haystack. "" never is."""
+    size = tf.shape(haystack)[1]
+    return (first_occurrence(tf.concat([haystack, needles], axis=1))[:, size:] < size) & (needles != "")
+
+
+def flat(cells: tf.Tensor) -> tf.Tensor:
+    """`[batch, ...]` to `[batch, cells]`."""
+    return tf.reshape(cells, [tf.shape(cells)[0], -1])
+
+
+def draw(logits: tf.Tensor, chances: tf.Tensor) -> tf.Tensor:
+    """Sample an index from each row's softmax, less its far tail, by that row's own number between 0 and 1."""
+    weights = tf.exp(logits - tf.reduce_max(logits, axis=-1, keepdims=True))
+    bounds = tf.cumsum(tf.where(weights < LEAST_DRAWN, 0.0, weights), axis=-1)
+    return tf.reduce_sum(ints(bounds < chances[..., None] * bounds[..., -1:]), axis=-1)
+
+
+def chances_from(seeds: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
+    """`[batch]` strings and `[steps]` to numbers in (0, 1). TensorFlow's generators would tie a row to its batch."""
+    buckets = tf.strings.to_hash_bucket_fast(seeds[:, None] + ":" + tf.as_string(steps), 2**20)
+    return (floats(buckets) + 0.5) / 2**20
+
+
+def compact(features: Features, kept: tf.Tensor) -> Features:
+    """Move the `kept` entries of `[batch, length]` features to the front, blank the others, and cut the rows short."""
+    counts = tf.reduce_sum(ints(kept), axis=1)
+    order = true_first(kept)[:, : tf.maximum(tf.reduce_max(counts), 1)]
+    mask = take(kept, order)
+    return {name: tf.where(mask, take(cells, order), tf.zeros([], cells.dtype)) for name, cells in features.items()}
+
+
+def into_rows(values: tf.Tensor, rows: tf.Tensor, count: tf.Tensor, blank: int | str) -> tf.Tensor:
+    """Deal `[values, ...]`, sorted by their `rows`, into `count` padded rows that are at least one wide."""
+    ragged = tf.RaggedTensor.from_value_rowids(values, rows, count, validate=False)
+    shape = tf.stack([count, tf.maximum(1, tf.reduce_max(ragged.row_lengths())), *values.shape[1:]])
+    return tf.ensure_shape(ragged.to_tensor(blank, shape=shape), [None, None, *values.shape[1:]])
+
+
+def gather_rows(features: Features, rows: tf.Tensor) -> Features:
+    return {name: tf.gather(cells, rows) for name, cells in features.items()}
 
 
 def string_table(entries: Mapping[str, int] | Mapping[str, str], default: int | str) -> tf.lookup.StaticHashTable:

@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
 from keras_dcnlg.text.lines import Lines, split_lines
-from keras_dcnlg.text.ops import first_occurrence, take
+from keras_dcnlg.text.ops import first_occurrence, into_rows, take
 
 
 class Parsed(NamedTuple):
@@ -27,11 +27,8 @@ def collect_triples(lines: Lines, config: DataConfig) -> Parsed:
     too_many = f"the input is over the limit of {config.max_triples} triples (data.max_triples). Split it."
     lines = lines.failing(lines.count(tf.ones_like(lines.rows)) > config.max_triples, too_many)
     lines = lines.only(tf.gather(lines.error == "", lines.rows))
-    batch = tf.size(lines.error)
-    triples = tf.RaggedTensor.from_value_rowids(lines.parts, lines.rows, batch, validate=False)
-    width = tf.maximum(1, tf.reduce_max(triples.row_lengths()))
-    padded = tf.ensure_shape(triples.to_tensor("", shape=tf.stack([batch, width, 3])), [None, None, 3])
-    stand_in = (lines.error != "")[:, None, None] & (tf.range(width) == 0)[None, :, None]
+    padded = into_rows(lines.parts, lines.rows, tf.size(lines.error), "")
+    stand_in = (lines.error != "")[:, None, None] & (tf.range(tf.shape(padded)[1]) == 0)[None, :, None]
     return Parsed(_distinct(tf.where(stand_in, "?", padded), config.sort_triples), lines.error)
 
 

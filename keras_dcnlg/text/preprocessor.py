@@ -8,10 +8,12 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from keras_dcnlg.alignment import habits
-from keras_dcnlg.alignment.pairs import Alignment, align, delexicalise, find_plan
-from keras_dcnlg.alignment.tokens import Token, cut_to_words
-from keras_dcnlg.alignment.vocabulary import EDGE, VALUE, Vocabulary, capitalises, frequent, frequent_words
+from keras_dcnlg.alignment.agreement import reference_weights
+from keras_dcnlg.alignment.learning import learn_vocabulary
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.pairs import align
+from keras_dcnlg.alignment.tokens import cut_to_words
+from keras_dcnlg.alignment.vocabulary import Vocabulary
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
 from keras_dcnlg.data.columns import shared_columns
@@ -20,14 +22,12 @@ from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.text.batches import Pairs, chunks
-from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
-from keras_dcnlg.text.ops import ints
+from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.parsing import parse_requests
-from keras_dcnlg.text.source import VALUE_PREFIX, WORD_PREFIX, as_given, lay_out
-from keras_dcnlg.text.words import last_two_words
+from keras_dcnlg.text.targets import featurise_pairs
+from keras_dcnlg.text.words import last_two_words, relation_words
 
 TRIPLES_PER_CHUNK = 8192
-FEW_PAIRS = 200  # With fewer references than this, even a word seen once is needed.
 LONG_JOB = 2000  # Fewer examples than this are prepared before a progress line is worth reading.
 
 
@@ -57,34 +57,26 @@ class Preprocessor:
 
     @cached_property
     def featuriser(self) -> Featuriser:
-        return Featuriser(self.vocabulary)
+        return Featuriser(self.vocabulary, self.config.columns is not None)
 
     def adapt(self, examples: Sequence[Example]) -> Self:
         """Learn the vocabulary from training examples. Returns the preprocessor itself."""
         if self._vocabulary is not None:
             raise InputError("this Preprocessor is adapted already, and models may rely on its ids. Make a new one.")
         examples = with_references(examples, "train on")
-        self.config = self.config.model_copy(update={"columns": self.config.columns or shared_columns(examples)})
+        if self.config.columns is None and (columns := shared_columns(examples)):
+            self.config, self._aligned = self.config.model_copy(update={"columns": columns}), {}
         alignments = [alignment for group in self.align(examples) for alignment in group]
-        limit, min_count = self.config.max_vocabulary, self.config.min_count
-        forms = habits.usual_forms(alignments, limit)
-        texts = [delexicalise(alignment, forms) for alignment in alignments]
         values = [value for example in examples for value in values_of(example.triples)]
-        relations = [triple.relation for example in examples for triple in example.triples]
         endings = last_two_words(tf.constant(list(dict.fromkeys(values)))).numpy().ravel()
-        said, new_relations_said = habits.usually_said(alignments)
-        self._vocabulary = Vocabulary(
-            words=frequent_words(texts, min_count if len(texts) >= FEW_PAIRS else 1, limit),
-            values=frequent(values, min_count, limit),
-            value_words=frequent((word.decode() for word in endings if word), min_count, limit),
-            relations=frequent(relations, 1, limit),
-            forms=forms,
-            date_style=habits.usual_date_style(alignments),
-            drop_point_zero=habits.drops_point_zero(alignments),
-            usually_said=said,
-            new_relations_said=new_relations_said,
-            capitalise=capitalises(texts),
-            mean_length=float(np.mean([len(text) + 1 for text in texts])),
+        relations = list(dict.fromkeys(triple.relation for example in examples for triple in example.triples))
+        words = [[word.decode() for word in row if word] for row in relation_words(tf.constant(relations)).numpy()]
+        self._vocabulary = learn_vocabulary(
+            alignments,
+            self.config,
+            values,
+            (word.decode() for word in endings if word),
+            dict(zip(relations, words, strict=True)),
         )
         return self
 
@@ -101,9 +93,10 @@ class Preprocessor:
         groups = self.align(examples)
         alignments = [alignment for group in groups for alignment in group]
         spans = chunks([len(alignment.triples) for alignment in alignments], TRIPLES_PER_CHUNK)
-        pieces = [self._featurise(alignments[span]) for span in spans]
+        pieces = [featurise_pairs(alignments[span], self.featuriser, self.config.plan) for span in spans]
         features = tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *pieces)
-        return Pairs(features, np.repeat(np.arange(len(groups)), [len(group) for group in groups]))
+        weights = [reference_weights([one.text for one in group], self.config.agreement) for group in groups]
+        return Pairs(features, np.repeat(np.arange(len(groups)), list(map(len, groups))), np.concatenate(weights))
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
         """The examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""
@@ -127,7 +120,7 @@ class Preprocessor:
             for example, triples in zip(new, self.parsed_triples(new), strict=True):
                 texts = [cut_to_words(text, self.config.max_words) for text in example.references]
                 cut += [example for text, whole in zip(texts, example.references, strict=True) if text != whole]
-                self._aligned[example] = [align(triples, text) for text in texts]
+                self._aligned[example] = [align(triples, text, self.config.columns is not None) for text in texts]
                 progress.advance()
         if cut:
             warnings.warn(
@@ -147,41 +140,3 @@ class Preprocessor:
         preprocessor = cls(**config["settings"])
         preprocessor._vocabulary = Vocabulary.model_validate_json(config["vocabulary"])
         return preprocessor
-
-    def _featurise(self, alignments: Sequence[Alignment]) -> dict[str, dict[str, tf.RaggedTensor]]:
-        texts = [delexicalise(alignment, self.vocabulary.forms) for alignment in alignments]
-        triples = self.featuriser(_padded([alignment.triples for alignment in alignments], (3,)))
-        plan = _plans(alignments, texts) if self.config.plan else as_given(triples)
-        source, strings = lay_out(triples, plan)
-
-        tokens = _padded([[(token.value or "", token.text) for token in text] + [("", "")] for text in texts], (2,))
-        value, lowered = tokens[..., 0], tf.strings.lower(tokens[..., 1], encoding="utf-8")
-        name = tf.where(value != "", VALUE_PREFIX + value, WORD_PREFIX + lowered)
-        word = tf.where(value != "", VALUE, tf.where(lowered == "", EDGE, self.featuriser.words.lookup(lowered)))
-        key = tf.reduce_max(ints(name[..., None] == strings["name"][:, None]) * source["key"][:, None], axis=-1)
-
-        triple_counts = [len(alignment.triples) for alignment in alignments]
-        groups = {
-            "triples": ({name: triples[name] for name in PLANNER_FEATURES} | plan, triple_counts),
-            "source": (source, tf.math.count_nonzero(source["key"], axis=1)),
-            "target": ({"word": word, "key": key}, [len(text) + 1 for text in texts]),
-        }
-        return {
-            group: {
-                name: tf.RaggedTensor.from_tensor(ids, tf.cast(lengths, tf.int64)) for name, ids in features.items()
-            }
-            for group, (features, lengths) in groups.items()
-        }
-
-
-def _padded(rows: Sequence[Sequence[tuple[str, ...]]], inner: tuple[int]) -> tf.Tensor:
-    flat = tf.reshape(tf.constant([text for row in rows for entry in row for text in entry]), [-1, *inner])
-    return tf.RaggedTensor.from_row_lengths(flat, [len(row) for row in rows]).to_tensor("")
-
-
-def _plans(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) -> dict[str, tf.Tensor]:
-    step, opens = np.zeros((2, len(alignments), max(len(alignment.triples) for alignment in alignments)), "int32")
-    for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
-        for number, entry in enumerate(find_plan(alignment.triples, text), 1):
-            step[row, entry.triple], opens[row, entry.triple] = number, entry.opens_sentence
-    return {"step": tf.constant(step), "opens": tf.constant(opens)}

@@ -2,20 +2,23 @@
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import VALUE
+from keras_dcnlg.alignment.vocabulary import FIRST_WORD, UNKNOWN, VALUE
 from keras_dcnlg.text.ops import Features, first_occurrence, ints, take, true_first
 from keras_dcnlg.text.words import MAX_RELATION_WORDS
 
 SUBJECT, RELATION, OBJECT = 1, 2, 3
 UNPLANNED, CONTINUES, OPENS = 1, 2, 3
 MAX_SLOT = 12
+COMMON_WORDS = 20
 MAX_UNPLANNED = 32  # Bounds the cost of attention on inputs such as a box score, most of which goes unsaid.
-VALUE_PREFIX, WORD_PREFIX = "v", "w"  # They keep the value "city" apart from the word.
+WORD_PREFIX = "w"  # As a slot's prefix does, it keeps the value "city" apart from the word.
+SUPPORTED = 1  # The lowest grade of `unsupported`: a text that says nothing beyond its input.
+MAX_UNSUPPORTED = 3
 
 
 def as_given(triples: Features) -> Features:
     """The plan that stands in when planning is off: every triple, in order."""
-    present = ints(triples["relation"] > 0)
+    present = ints(triples["relation"] > 0) * triples.get("allowed", 1)
     return {"step": tf.cumsum(present, axis=1) * present, "opens": tf.zeros_like(present)}
 
 
@@ -29,13 +32,14 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
     Returns:
         Two dicts of `[batch, positions]`. The source holds ids, 0 on padding. Among them, `word` is what pointing at
         a position feeds back, and `key` is 1 + the first position that writes the same. The strings hold each
-        position's `name`, which tells what it stands for, and the `text` that pointing at it writes.
+        position's `name`, which tells what it stands for, the `text` that pointing at it writes, and what the
+        phrasebook and the realiser need.
     """
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     order = tf.argsort(tf.where(plan["step"] > 0, plan["step"], length + 1), stable=True)
     roles = [SUBJECT, *[RELATION] * MAX_RELATION_WORDS, OBJECT]
 
-    def spread(of_values: tf.Tensor, of_words: tf.Tensor | int = 0) -> tf.Tensor:
+    def spread(of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0) -> tf.Tensor:
         words = tf.broadcast_to(of_words, [batch, length, MAX_RELATION_WORDS])
         return tf.reshape(tf.concat([of_values[..., :1], words, of_values[..., 1:]], axis=-1), [batch, -1])
 
@@ -49,23 +53,38 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
     triple, role = cells // len(roles), tf.gather(roles, cells % len(roles))
 
     lowered = tf.strings.lower(triples["relation_text"], encoding="utf-8")
-    name = tf.where(mask, take(spread(VALUE_PREFIX + triples["value"], WORD_PREFIX + lowered), cells), "")
+    name = tf.where(mask, take(spread(triples["name"], WORD_PREFIX + lowered), cells), "")
     text = take(spread(triples["value_text"], triples["relation_text"]), cells)
     first = first_occurrence(name)
     is_new, is_value = first == tf.range(tf.shape(name)[1]), role != RELATION
     planned = take(plan["step"], triple) > 0
+    is_new_relation = take(triples["relation"], triple) == UNKNOWN
+    word = take(spread(tf.fill([batch, length, 2], VALUE), triples["relation_word"]), cells)
     source = {
         "role": role,
         "status": tf.where(planned, CONTINUES + take(plan["opens"], triple), UNPLANNED),
         "repeated": ints(is_value) * (2 - ints(is_new)),
         "slot": ints(is_value) * tf.minimum(take(tf.cumsum(ints(is_new & is_value), axis=1), first), MAX_SLOT),
         "relation": ints(~is_value) * take(triples["relation"], triple),
-        **{name: take(spread(triples[name]), cells) for name in ("identity", "shape", "last_word", "word_before")},
-        "word": take(spread(tf.fill([batch, length, 2], VALUE), triples["relation_word"]), cells),
+        **{
+            name: take(spread(triples[name]), cells)
+            for name in ("identity", "shape", "last_word", "word_before", "verbatim")
+        },
+        "word": word,
+        "unsupported": tf.fill(tf.shape(word), SUPPORTED),
         "triple": triple,
-        "entity": take(spread(triples["entity"] + 1), cells),
         "key": first + 1,
         "due": ints(planned & is_value),
+        "wished": ints(planned & is_new_relation & ~is_value & is_telling(word)),
         "copyable": ints(planned | (role != OBJECT)),
     }
-    return {feature: ids * ints(mask) for feature, ids in source.items()}, {"name": name, "text": text}
+    strings = {"name": name, "text": text} | {
+        feature: tf.where(mask, take(spread(triples[feature], ""), cells), "")
+        for feature in ("value", "fact", "by_rule")
+    }
+    return {feature: ids * ints(mask) for feature, ids in source.items()}, strings
+
+
+def is_telling(words: tf.Tensor) -> tf.Tensor:
+    """False for "is", "of" and their like, which are known in any domain."""
+    return (words < FIRST_WORD) | (words >= FIRST_WORD + COMMON_WORDS)

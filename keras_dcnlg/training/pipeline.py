@@ -11,6 +11,7 @@ from keras_dcnlg import runs
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.columns import shared_columns
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.models import Generator, Seq2Seq
@@ -51,7 +52,9 @@ def train(
 
     keras.utils.set_random_seed(config.seed)
     strategy = mirrored_strategy()
-    prep = Preprocessor(verbose, **config.data.model_dump())
+    prep = Preprocessor(
+        verbose, **config.data.model_dump() | {"columns": config.data.columns or shared_columns(examples)}
+    )
     prep.align([*examples, *dev])  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples)
     root, report = _train_root(prep, examples, dev, config, strategy, log_dir)

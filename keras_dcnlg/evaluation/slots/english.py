@@ -3,14 +3,9 @@
 import re
 from functools import lru_cache
 
-LOW, MIDDLE, HIGH = range(3)
+from keras_dcnlg.alignment.words import NUMBER_WORDS
 
-_NUMBERS = (
-    "zero one two three four five six seven eight nine ten eleven twelve "
-    "thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
-)
-_TENS = "thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = dict(zip(f"{_NUMBERS} {_TENS}".split(), [*range(21), *range(30, 100, 10)], strict=True))
+LOW, MIDDLE, HIGH = range(3)
 
 # The first word of each group stands for the rest.
 _SYNONYMS = ("family child children kid", "price cost", "less under below", "more over above", "center centre")

@@ -1,0 +1,100 @@
+"""Train on a table with new rows held out, and measure how faithful the texts are, without `strict`.
+
+Usage: python benchmarks/tables.py --out RUN [--csv FILE --text COLUMN [--first-sentence]] [--split dev]
+
+With no `--csv` the table is the synthetic catalogue of 3,000 rows. The baseline takes the training row that is most
+like the new one, and swaps its values in the text for the new row's. A finished run in RUN is not trained again.
+"""
+
+import argparse
+import dataclasses
+import json
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+from catalogue import catalogue
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.alignment.dates import MONTHS
+from keras_dcnlg.alignment.slots import FLAG
+from keras_dcnlg.alignment.vocabulary import NEVER, USUALLY
+from keras_dcnlg.cli.console import load_tensorflow
+
+
+def cells_of(example: dcnlg.Example) -> dict[str, str]:
+    return {"": example.triples[0].subject} | {triple.relation: triple.object for triple in example.triples}
+
+
+def pattern_of(value: str) -> str:
+    return rf"(?<![\w.,]){re.escape(value)}(?!\w|[.,]\d)"
+
+
+def fill_in_nearest(train: list[dcnlg.Example], test: list[dcnlg.Example]) -> list[str]:
+    """Nearest by the columns that are filled, and then by the values that they share."""
+    known = [(cells_of(example), example.references[0]) for example in train]
+    texts = []
+    for new in map(cells_of, test):
+        old, text = max(known, key=lambda row: (-len(new.keys() ^ row[0].keys()), len(new.items() & row[0].items())))
+        swaps = {old[column].lower(): new[column] for column in old if column in new}
+        pattern = "|".join(map(pattern_of, sorted(swaps, key=len, reverse=True)))
+        texts.append(
+            re.sub(pattern, lambda found, swaps=swaps: swaps.get(found[0].lower(), found[0]), text, flags=re.I)
+        )
+    return texts
+
+
+def faithfulness(test: list[dcnlg.Example], texts: list[str], said: dict[str, int]) -> dict[str, object]:
+    required, unmentioned, unsupported = [], 0, Counter[str]()
+    for cells, text in zip(map(cells_of, test), texts, strict=True):
+        for column, value in cells.items():
+            found = bool(re.search(pattern_of(value), text))
+            if said.get(column, USUALLY) == USUALLY and not re.fullmatch(FLAG, value):
+                required.append(found)
+            unmentioned += found and said.get(column) == NEVER
+        given = set(re.findall(r"\w+", " ".join(cells.values()).lower()))
+        suspects = re.findall(rf"\d+|(?i:\b(?:{'|'.join(MONTHS)}|s?he|his|her)\b)|(?<=[^.] )[A-Z]\w+", text)
+        unsupported.update(word for word in suspects if word.lower() not in given)
+    return {
+        "bleu": round(dcnlg.evaluate(test, texts, metrics="bleu")["bleu"], 2),
+        "required_verbatim": f"{sum(required)} of {len(required)}",
+        "unmentioned_said": unmentioned,
+        "unsupported_numbers_months_capitals_pronouns": unsupported.total(),
+        "commonest": dict(unsupported.most_common(5)),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--csv", type=Path)
+    parser.add_argument("--text", default="description")
+    parser.add_argument("--first-sentence", action="store_true", help="Cut each text after its first sentence.")
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    options = parser.parse_args()
+
+    examples = dcnlg.read(options.csv or catalogue(3000), text=options.text)
+    if options.first_sentence:
+        cut = (re.split(r"(?<=\w\w\.)\s|(?<=\)\.)\s", example.references[0])[0] for example in examples)
+        examples = [dataclasses.replace(one, references=(text,)) for one, text in zip(examples, cut, strict=True)]
+    random.Random(0).shuffle(examples)
+    tenth = len(examples) // 10
+    splits = {"test": examples[:tenth], "dev": examples[tenth : 2 * tenth], "train": examples[2 * tenth :]}
+
+    load_tensorflow()
+    if not (options.out / "run.json").exists():
+        dcnlg.train(splits["train"], splits["dev"], out=options.out)
+    ensemble, rows = dcnlg.load(options.out), splits[options.split]
+    said = ensemble.root.preprocessor.vocabulary.said
+    systems = {
+        "model": [result.text for result in ensemble.generate(rows)],
+        "nearest": fill_in_nearest(splits["train"], rows),
+    }
+    (options.out / f"{options.split}.txt").write_text("\n".join(systems["model"]) + "\n", encoding="utf-8")
+    report = {name: faithfulness(rows, texts, said) for name, texts in systems.items()}
+    print(json.dumps({"rows": len(rows), "required": [name for name in said if said[name] == USUALLY]} | report))
+
+
+if __name__ == "__main__":
+    main()

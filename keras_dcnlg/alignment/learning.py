@@ -1,0 +1,69 @@
+"""From aligned references to a `Vocabulary`, and from a reference to what a model learns of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from keras_dcnlg.alignment import habits, names
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.pairs import delexicalise, find_plan
+from keras_dcnlg.alignment.paraphrases import learn_paraphrases, with_paraphrases
+from keras_dcnlg.alignment.slots import learn_cues, with_slots
+from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.alignment.vocabulary import Vocabulary, capitalises, frequent, frequent_words
+from keras_dcnlg.config import DataConfig
+
+FEW_PAIRS = 200  # With fewer references than this, even a word seen once is needed.
+FAMILIAR_PLANS = 99  # The percentile of the plans' lengths that one pass of the decoder is trusted with.
+
+
+def learn_vocabulary(
+    alignments: Sequence[Alignment],
+    config: DataConfig,
+    values: Iterable[str],
+    endings: Iterable[str],
+    relation_words: Mapping[str, Sequence[str]],
+) -> Vocabulary:
+    """`values` has each input's values, `endings` each distinct value's last words; the graph has split both."""
+    limit, min_count, is_table = config.max_vocabulary, config.min_count, config.columns is not None
+    cues = learn_cues(alignments)
+    alignments = [with_slots(alignment, cues) for alignment in alignments]
+    forms = {} if is_table else habits.usual_forms(alignments, limit)
+    paraphrases = learn_paraphrases(alignments)
+    alignments = [with_paraphrases(alignment, paraphrases) for alignment in alignments]
+    texts = [delexicalise(alignment, forms) for alignment in alignments]
+    words = frequent_words(texts, min_count if len(texts) >= FEW_PAIRS else 1, limit)
+    guarded = names.guarded_words(words, texts)
+    wording = names.relation_wording(guarded, alignments, texts)
+    topical = names.topical_words(sorted(set(words) - set(guarded)), alignments, texts)
+    for relation, own in topical.items():
+        wording.setdefault(relation, []).extend(own)
+    bound = {word for own in topical.values() for word in own}
+    plans = [len(find_plan(alignment, text)) for alignment, text in zip(alignments, texts, strict=True)]
+    said, new_relations_said = habits.how_often_said(alignments, relation_words)
+    return Vocabulary(
+        words=words,
+        values=frequent(values, min_count, limit),
+        value_words=frequent(endings, min_count, limit),
+        relations=frequent((triple.relation for one in alignments for triple in one.triples), 1, limit),
+        forms=forms,
+        phrases=habits.other_forms(alignments, forms, is_table, limit),
+        cues=cues,
+        guarded=guarded + [word for word in words if word.lower() in bound],
+        wording=wording,
+        date_style=habits.usual_date_style(alignments),
+        drop_point_zero=habits.drops_point_zero(alignments),
+        said=said,
+        new_relations_said=new_relations_said,
+        reworded=habits.reworded_relations(alignments),
+        words_new_relations=habits.uses_relation_words(alignments, relation_words),
+        longest_plan=max(1, int(np.percentile(plans, FAMILIAR_PLANS, method="higher"))),
+        capitalise=capitalises(texts),
+        mean_length=float(np.mean([len(text) + 1 for text in texts])),
+    )
+
+
+def as_learnt(alignment: Alignment, vocabulary: Vocabulary) -> list[Token]:
+    """A reference's tokens, with each mention of a value or of a learnt paraphrase as one."""
+    alignment = with_paraphrases(with_slots(alignment, vocabulary.cues), vocabulary.phrases)
+    return delexicalise(alignment, vocabulary.forms)

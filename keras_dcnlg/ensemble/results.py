@@ -1,0 +1,74 @@
+"""What `generate` returns."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from keras_dcnlg.data import Example, values_of
+from keras_dcnlg.data.requests import unescape
+from keras_dcnlg.errors import InputError
+
+
+class Span(NamedTuple):
+    """`text[start:end]` says the input's `value`."""
+
+    start: int
+    end: int
+    value: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Generation:
+    """The text for one input.
+
+    Attributes:
+        id: The input's id, if it had one.
+        text: The text, cased and punctuated.
+        expert: The path of the node that wrote it, such as `"1.17"` or `"root"`.
+        score: The mean log-probability of the tokens that the model wrote.
+        missing: The input's values that the text says neither as they are nor in a learnt paraphrase.
+        truncated: Whether it hit the length limit.
+        fallback: Whether a plain sentence was added for a fact.
+        spans: The characters that came from each value.
+        alternatives: With `n_best`, the other texts, best first.
+    """
+
+    id: str | None
+    text: str
+    expert: str
+    score: float
+    missing: tuple[str, ...]
+    truncated: bool
+    fallback: bool = False
+    spans: tuple[Span, ...] = ()
+    alternatives: tuple["Generation", ...] = ()
+
+
+def read_results(examples: Sequence[Example], columns: Mapping[str, np.ndarray]) -> Iterator[list[Generation]]:
+    """Each example's texts, from the outputs of the inference function."""
+    for row, example in enumerate(examples):
+        if error := columns["error"][row].decode():
+            raise InputError(f"{example.place(row)}: {error}")
+        yield [_generation(example, columns, row, rank) for rank in range(columns["text"].shape[1])]
+
+
+def best_of(results: Sequence[Generation]) -> Generation:
+    """The first, with the others as its alternatives."""
+    return dataclasses.replace(results[0], alternatives=tuple(results[1:]))
+
+
+def _generation(example: Example, columns: Mapping[str, np.ndarray], row: int, rank: int) -> Generation:
+    missing = {value.decode() for value in columns["missing_values"][row, rank]}
+    spans = (line.split(" | ", 2) for line in columns["spans"][row, rank].decode().split("\n") if line)
+    return Generation(
+        example.id,
+        columns["text"][row, rank].decode(),
+        columns["expert"][row].decode(),
+        float(columns["score"][row, rank]),
+        tuple(value for value in values_of(example.triples) if value in missing),
+        bool(columns["truncated"][row, rank]),
+        bool(columns["fallback"][row, rank]),
+        tuple(Span(int(start), int(end), unescape(value)) for start, end, value in spans),
+    )

@@ -1,0 +1,62 @@
+"""Choosing among the ways to write a value."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, build_for, saveable
+from keras_dcnlg.layers.embeddings import SummedEmbedding
+from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.text.phrasebook import LAST_WORD
+
+
+@saveable
+class Paraphraser(keras.layers.Layer):
+    """Scores each other form of a value: the logit of pointing at the value, plus how well the form suits the state.
+
+    Args:
+        phrase_count: The number of phrase ids.
+        units: The width of the decoder's state.
+
+    Call arguments:
+        states: `[batch, steps, units]`, the decoder's.
+        positions: `[batch, steps, positions]`, the pointer's logits.
+        written: `[batch, steps, positions]`, how often each position's value has been written.
+        memory: The source's `key`, `copyable`, `form_key` and `form_phrase`. A decoder that steps adds `remember`.
+
+    Returns:
+        Logits `[batch, steps, forms]`. A last word is impossible until its value has been written in full.
+    """
+
+    def __init__(self, phrase_count: int, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.phrase_count, self.units = phrase_count, units
+        self.supports_masking = True
+        self.phrases = SummedEmbedding({"phrase": phrase_count}, units, name="phrases")
+        self.query = keras.layers.Dense(units, name="query")
+
+    def build(self, states_shape: Shape) -> None:
+        self.phrases.build(None)
+        build_for(self.units, self.query)
+
+    def embed(self, phrases: tf.Tensor) -> tf.Tensor:
+        """`[batch, length]` ids to `[batch, length, units]`; 0 gives zeros."""
+        return self.phrases({"phrase": phrases})
+
+    def remember(self, source: Features) -> Features:
+        """What stays the same at every step."""
+        owns = (source["key"][..., None] == source["form_key"][:, None]) & (source["form_key"][:, None] > 0)
+        return {"form_vectors": self.embed(source["form_phrase"]), "form_owners": floats(owns)}
+
+    def call(self, states: tf.Tensor, positions: tf.Tensor, written: tf.Tensor, memory: Features) -> tf.Tensor:
+        memory = memory if "form_owners" in memory else memory | self.remember(memory)
+        top = tf.stop_gradient(tf.reduce_max(positions, axis=-1, keepdims=True))
+        pointed = tf.matmul(tf.exp(positions - top), memory["form_owners"])
+        fit = tf.matmul(self.query(states) * self.units**-0.5, memory["form_vectors"], transpose_b=True)
+        is_open = tf.matmul(floats(memory["copyable"])[:, None], memory["form_owners"]) > 0
+        too_soon = (memory["form_phrase"] == LAST_WORD)[:, None] & (tf.matmul(written, memory["form_owners"]) == 0)
+        return tf.where(is_open & ~too_soon, tf.math.log(pointed + 1e-20) + top + fit, IMPOSSIBLE)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"phrase_count": self.phrase_count, "units": self.units}

@@ -1,0 +1,49 @@
+"""Which names, numbers and pronouns an input allows its text to have."""
+
+import tensorflow as tf
+
+from keras_dcnlg.alignment.pronouns import GENDER_RELATION, GENDERED, GENDERS
+from keras_dcnlg.alignment.vocabulary import FIRST_WORD, Vocabulary
+from keras_dcnlg.text.ops import Features, ints, string_table
+
+_WORD_OR_ELSE = r"(?s)(\d+(?:[.,]\d+)+|[\pL\pM\pN]+)|."
+
+
+class Licences:
+    """A guarded word is licensed by a planned triple that has it, in a value, in its relation or in its wording."""
+
+    def __init__(self, vocabulary: Vocabulary, words: tf.lookup.StaticHashTable) -> None:
+        guarded = set(vocabulary.guarded)
+        self._words = words
+        self._free = [True] * FIRST_WORD + [word not in guarded for word in vocabulary.words]
+        with tf.init_scope():
+            self.table = string_table({name: " ".join(wording) for name, wording in vocabulary.wording.items()}, "")
+
+    def __call__(self, triples: Features, planned: tf.Tensor, pronouns: tf.Tensor) -> tf.Tensor:
+        """`[batch, words]`: whether each word of the vocabulary may be written. See `pronouns_of` for `pronouns`."""
+        cells = tf.where(planned)
+        values, relations, words = (
+            tf.gather_nd(triples[name], cells) for name in ("value", "relation_name", "relation_text")
+        )
+        given = tf.strings.regex_replace(
+            tf.strings.reduce_join(tf.concat([values, words], 1), 1, separator=" "), _WORD_OR_ELSE, r"\1 "
+        )
+        # The "he" of a title gives no gender.
+        given = tf.strings.regex_replace(
+            tf.strings.lower(given, encoding="utf-8"), f"(^| )({'|'.join(sorted(GENDERED))}) ", " "
+        )
+        pronouns = tf.gather(pronouns, cells[:, 0])
+        split = tf.strings.split(tf.strings.join([given, self.table.lookup(relations), pronouns], " "))
+        found = tf.stack([ints(tf.gather(cells[:, 0], split.value_rowids())), self._words.lookup(split.flat_values)], 1)
+        counts = tf.scatter_nd(found, tf.ones_like(found[:, 0]), [tf.shape(planned)[0], len(self._free)])
+        return (counts > 0) | self._free
+
+
+def pronouns_of(triples: Features) -> tf.Tensor:
+    """`[batch]`: the pronouns for the genders that each input gives, parted by spaces."""
+    objects, asked = triples["value"][..., 1], tf.strings.regex_full_match(triples["relation_name"], GENDER_RELATION)
+    words = []
+    for pronouns, (plain, short) in GENDERS.items():
+        gives = tf.strings.regex_full_match(objects, plain) | (asked & tf.strings.regex_full_match(objects, short))
+        words.append(tf.where(tf.reduce_any(gives, axis=1), " ".join(pronouns), ""))
+    return tf.strings.join(words, " ")

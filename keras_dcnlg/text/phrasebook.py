@@ -1,0 +1,50 @@
+"""The other forms in which a position's value can be written: learnt paraphrases, and a few made by rule."""
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.alignment.vocabulary import Vocabulary
+from keras_dcnlg.text.ops import Features, compact, first_occurrence, flat, is_among, numbered, string_table
+from keras_dcnlg.text.source import RELATION
+
+# The phrase ids of the forms by rule. 0 is a position's own text.
+HEAD, LAST_WORD, BY_RULE, FIRST_PHRASE = range(1, 5)
+AS_A_CELL, EXACTLY = 1, 2  # The grades of `verbatim`. The first lets a later mention be a last word.
+_PLAIN_NAME = r"(\p{Lu}[\pL.'’-]* ){1,2}\p{Lu}\p{Ll}[\pL'’-]+"
+
+
+class Phrasebook:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        ids = numbered(dict.fromkeys(phrase for group in vocabulary.phrases.values() for phrase in group), FIRST_PHRASE)
+        self.texts = [""] * FIRST_PHRASE + list(ids)
+        self.size = len(self.texts)
+        self._ids = np.zeros(
+            (len(vocabulary.phrases) + 1, max(map(len, vocabulary.phrases.values()), default=1)), "int32"
+        )
+        for row, group in enumerate(vocabulary.phrases.values(), 1):
+            self._ids[row, : len(group)] = [ids[phrase] for phrase in group]
+        with tf.init_scope():
+            self.table = string_table(numbered(vocabulary.phrases, 1), 0)
+
+    def __call__(self, source: Features, strings: Features) -> Features:
+        """`[batch, forms]`: each form's `form_key`, `form_phrase` and `form_text`; 0 and "" on padding."""
+        text, key = strings["text"], source["key"]
+        is_value = (key == tf.range(tf.shape(key)[1]) + 1) & (source["role"] != RELATION)
+        names = tf.where(is_value, text, "")
+
+        # "Osvik, Norland" may be "Osvik" where Norland is a value too, and so loses nothing.
+        tail = tf.strings.regex_replace(names, r"(?s)^.*, |^.*$", "", replace_global=False)
+        head = tf.where(is_among(tail, names), tf.strings.regex_replace(names, r"(?s)^(.*), .*$", r"\1"), "")
+        last = tf.where(tf.strings.regex_full_match(names, _PLAIN_NAME), tf.strings.regex_replace(names, ".* ", ""), "")
+        learnt = tf.gather(self._ids, self.table.lookup(strings["fact"]))
+        phrase = tf.concat([tf.zeros_like(key)[..., None] + [0, HEAD, LAST_WORD, BY_RULE], learnt], axis=-1)
+        texts = tf.concat([tf.stack([text, head, last, strings["by_rule"]], -1), tf.gather(self.texts, learnt)], -1)
+
+        allowed = source["verbatim"][..., None] < tf.where(phrase == LAST_WORD, EXACTLY, AS_A_CELL)
+        offered = is_value[..., None] & (texts != "") & (allowed | (phrase == 0))
+        cells = {"form_key": key[..., None] + 0 * phrase, "form_phrase": phrase, "form_text": texts}
+        forms = compact({name: flat(cell) for name, cell in cells.items()}, flat(offered))
+        spelling = tf.as_string(forms["form_key"]) + ":" + tf.strings.lower(forms["form_text"], encoding="utf-8")
+        return compact(
+            forms, (first_occurrence(spelling) == tf.range(tf.shape(spelling)[1])) & (forms["form_phrase"] > 0)
+        )

@@ -1,0 +1,121 @@
+"""Aligned references to the ids that a model is trained on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.alignment.learning import as_learnt
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.pairs import find_plan
+from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.alignment.vocabulary import EDGE, UNKNOWN, VALUE, Vocabulary
+from keras_dcnlg.alignment.words import text_key
+from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
+from keras_dcnlg.text.licences import pronouns_of
+from keras_dcnlg.text.ops import Features, compact, ints, take
+from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD
+from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out
+
+FEW_UNSUPPORTED = 3
+LICENSOR_BITS = 30
+
+
+def featurise_pairs(
+    alignments: Sequence[Alignment], featuriser: Featuriser, with_plan: bool
+) -> dict[str, dict[str, tf.RaggedTensor]]:
+    """The groups `triples`, `source`, `forms` and `target`, with a row for each alignment."""
+    texts = [as_learnt(alignment, featuriser.vocabulary) for alignment in alignments]
+    triples = featuriser(_padded([alignment.triples for alignment in alignments], 3))
+    plan = _plans(alignments, texts) if with_plan else as_given(triples)
+    source, strings = lay_out(triples, plan)
+    forms = featuriser.phrasebook(source, strings)
+
+    tokens = _padded([[(token.slot or "", token.text) for token in text] + [("", "")] for text in texts], 2)
+    slot, lowered = tokens[..., 0], tf.strings.lower(tokens[..., 1], encoding="utf-8")
+    name = tf.where(slot != "", slot, WORD_PREFIX + lowered)
+    word = tf.where(slot != "", VALUE, tf.where(lowered == "", EDGE, featuriser.words.lookup(lowered)))
+    key = tf.reduce_max(ints(name[..., None] == strings["name"][:, None]) * source["key"][:, None], axis=-1)
+    target = {"word": word, "key": key, "phrase": _phrases(texts, key.numpy(), forms)}
+
+    target["licensors"] = _licensors(alignments, texts, featuriser.vocabulary) * ints(key == 0)
+    licensed = featuriser.licences(triples, plan["step"] > 0, pronouns_of(triples))
+    unsupported = (key == 0) & ((word == UNKNOWN) | ~take(licensed, word))
+    kept = _supported_sentences(texts, unsupported.numpy())
+    # The encoder is told how much of the text its input does not support. At inference it is told "none".
+    count = tf.reduce_sum(ints(unsupported & kept), axis=1, keepdims=True)
+    source["unsupported"] *= tf.where(count == 0, SUPPORTED, MAX_UNSUPPORTED - ints(count <= FEW_UNSUPPORTED))
+
+    groups = {
+        "triples": ({name: triples[name] for name in PLANNER_FEATURES} | plan, triples["relation"]),
+        "source": (source, source["key"]),
+        # A row with no forms keeps one blank, so that no batch is without them.
+        "forms": ({name: forms[name] for name in ("form_key", "form_phrase")}, forms["form_key"]),
+        "target": (compact(target, kept), kept),
+    }
+    return {
+        group: {
+            name: tf.RaggedTensor.from_tensor(ids, tf.maximum(tf.math.count_nonzero(filled, axis=1), 1))
+            for name, ids in features.items()
+        }
+        for group, (features, filled) in groups.items()
+    }
+
+
+def _padded(rows: Sequence[Sequence[tuple[str, ...]]], inner: int) -> tf.Tensor:
+    flat = tf.reshape(tf.constant([text for row in rows for entry in row for text in entry]), [-1, inner])
+    return tf.RaggedTensor.from_row_lengths(flat, [len(row) for row in rows]).to_tensor("")
+
+
+def _plans(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) -> Features:
+    step, opens = np.zeros((2, len(alignments), max(len(alignment.triples) for alignment in alignments)), "int32")
+    for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
+        for number, entry in enumerate(find_plan(alignment, text), 1):
+            step[row, entry.triple], opens[row, entry.triple] = number, entry.opens_sentence
+    return {"step": tf.constant(step), "opens": tf.constant(opens)}
+
+
+def _phrases(texts: Sequence[Sequence[Token]], keys: np.ndarray, forms: Features) -> tf.Tensor:
+    """The form that each mention has; 0, the position's own text, if it is none of those on offer."""
+    phrases = np.zeros_like(keys)
+    columns = (forms[name].numpy().tolist() for name in ("form_key", "form_phrase", "form_text"))
+    for row, (text, *offered) in enumerate(zip(texts, *columns, strict=True)):
+        # A cell by rule may differ from the cell itself only in signs, which keys ignore.
+        spellings = {
+            (key, (str.lower if phrase == BY_RULE else text_key)(form.decode())): phrase
+            for key, phrase, form in zip(*offered, strict=True)
+            if key
+        }
+        said = set()
+        for place, token in enumerate(text):
+            if token.slot is not None and spellings:
+                key = keys[row, place]
+                phrase = spellings.get((key, token.text.lower())) or spellings.get((key, text_key(token.text)), 0)
+                phrases[row, place] = 0 if phrase == LAST_WORD and key not in said else phrase
+                said.add(key)
+    return tf.constant(phrases)
+
+
+def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary) -> np.ndarray:
+    """For each token, a bit for each triple whose relation's wording has it. `novelty` may hide those relations."""
+    wording = {relation: set(words) for relation, words in vocabulary.wording.items()}
+    bits = np.zeros((len(texts), max(map(len, texts)) + 1), "int32")
+    for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
+        lowered = [token.text.lower() for token in text]
+        for index, triple in enumerate(alignment.triples[:LICENSOR_BITS]):
+            for word in wording.get(triple.relation, set()).intersection(lowered):
+                bits[row, lowered.index(word)] |= 1 << index
+    return bits
+
+
+def _supported_sentences(texts: Sequence[Sequence[Token]], unsupported: np.ndarray) -> tf.Tensor:
+    """The tokens to learn: all but those of sentences that say no new value and do say something unsupported."""
+    kept = np.zeros_like(unsupported)
+    for row, text in enumerate(texts):
+        kept[row, : len(text) + 1] = True
+        if unsupported[row].any():
+            firsts = {token.slot: token.sentence for token in reversed(text) if token.slot is not None}
+            dropped = {token.sentence for token, flag in zip(text, unsupported[row], strict=False) if flag}
+            dropped -= {0, *firsts.values()}
+            kept[row, : len(text)] = [token.sentence not in dropped for token in text]
+    return tf.constant(kept)
