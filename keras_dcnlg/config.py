@@ -114,7 +114,6 @@ class DecodingConfig(Settings):
     missing_penalty: Penalty = 10.0
     repeat_penalty: Penalty = 4.0
     new_word_penalty: Penalty = 4.0
-    length_bonus: float = 0.0
     temperature: Positive = 0.8
     guard: bool = True
     require: tuple[str, ...] = ()

@@ -58,7 +58,9 @@ def test_nearby_words_tell_which_of_two_equal_values_is_meant():
     def row(width, height, text):
         return align([Triple("Kiln", "width", width), Triple("Kiln", "height", height)], text)
 
-    cues = learn_cues([row("3", "4", "Kiln is 3 m wide and 4 m tall.")])
+    cues = learn_cues(
+        [row("3", "4", f"Kiln is {sizes}.") for sizes in ("3 m wide and 4 m tall", "4 m tall and 3 m wide")]
+    )
     mentions = with_slots(row("5", "5", "Kiln is 5 m tall and 5 m wide."), cues).mentions
     assert [mention.slot for mention in mentions] == ["vKiln", "o1", "o0"]
 

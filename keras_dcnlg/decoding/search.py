@@ -101,7 +101,7 @@ def search(
     )
 
     unpaid = penalties.of_ending(beams.written) * floats(~beams.finished)
-    merit = (beams.total - unpaid) / beams.length ** (1 + config.length_bonus) - 1e3 * floats(~beams.finished)
+    merit = (beams.total - unpaid) / beams.length - 1e3 * floats(~beams.finished)
     paid = penalties.of_ending(beams.written) - unpaid + penalties.of_repeats(beams.written)
     order = tf.argsort(merit, direction="DESCENDING", stable=True)
     padding = [[0, 0], [0, 0], [0, max_tokens + 1 - tf.shape(beams.choices)[2]]]

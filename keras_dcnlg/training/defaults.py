@@ -5,7 +5,9 @@ import tensorflow as tf
 
 from keras_dcnlg.text.batches import Pairs
 
-ROOT_WORK = 1.75e10  # In the units of `epoch_work`: WebNLG's 12 epochs, under four minutes on two CPU cores.
+WORK = 1.75e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
+OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
+LEVEL_SHARE = 1 / 12  # Of the work, for each level of experts.
 MIN_EPOCHS, MAX_EPOCHS = 3, 15
 MAX_EXPERT_EPOCHS = 4
 MIN_ROOT_STEPS = 400
@@ -26,12 +28,14 @@ def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
 
 
 def root_epochs(work: float, steps_per_epoch: int) -> int:
-    affordable = round(ROOT_WORK / work)
+    affordable = round(WORK / work) - OTHER_EPOCHS
     return max(MIN_EPOCHS, min(affordable, max(MAX_EPOCHS, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
 
 
-def expert_epochs(work: float) -> int:
-    return max(1, min(round(ROOT_WORK / work / 3), MAX_EXPERT_EPOCHS))
+def expert_epochs(work: float) -> float:
+    """Below one, it is the share of a cluster's inputs that its one epoch sees."""
+    affordable = LEVEL_SHARE * WORK / work
+    return min(round(affordable), MAX_EXPERT_EPOCHS) if affordable > 0.8 else affordable
 
 
 def branches(inputs: int) -> tuple[int, ...]:

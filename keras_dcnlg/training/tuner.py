@@ -1,5 +1,6 @@
 """Fine-tune one expert after another in a single compiled model."""
 
+import math
 from collections.abc import Sequence
 
 import keras
@@ -22,7 +23,9 @@ class Tuner:
     Compiling again would trace again, so between nodes its variables are assigned instead.
     """
 
-    def __init__(self, root: Generator, config: HierarchyConfig, epochs: int, strategy: tf.distribute.Strategy) -> None:
+    def __init__(
+        self, root: Generator, config: HierarchyConfig, epochs: float, strategy: tf.distribute.Strategy
+    ) -> None:
         self.config, self.epochs, self.strategy = config, epochs, strategy
         with strategy.scope():
             self.model = root.clone()
@@ -58,9 +61,12 @@ class Tuner:
     ) -> tuple[int, float | None]:
         """Train with early stopping. Returns the number of epochs run, and the best dev loss."""
         config = self.config
+        if self.epochs < 1:
+            inputs = np.random.default_rng(seed).permutation(np.unique(train.example))
+            train = train.of_examples(inputs[: math.ceil(self.epochs * len(inputs))])
         batches = train.distributed(self.strategy, config.batch_size, seed=seed)
         return fit_with_early_stopping(
-            self.model, batches, self._dev_batches(dev), self.epochs, config.patience, callbacks, to_beat
+            self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), config.patience, callbacks, to_beat
         )
 
     def _dev_batches(self, dev: Pairs) -> tf.distribute.DistributedDataset:
