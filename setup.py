@@ -35,7 +35,7 @@ setup(
     ],
     extras_require={
         "notebooks": ["ipykernel", "nbclient", "nbformat"],
-        "dev": ["hypothesis", "mypy", "pandas", "pytest", "ruff"],
+        "dev": ["hypothesis", "mypy", "pandas", "pytest", "pytest-xdist", "ruff"],
         "fuzz": ["atheris"],
     },
     entry_points={"console_scripts": ["dcnlg = keras_dcnlg.cli:main"]},

@@ -17,6 +17,7 @@ def data(dev, tmp_path):
     return write_jsonl(tmp_path / "dev.jsonl", dev)
 
 
+@pytest.mark.slow
 def test_training_is_quiet_logs_each_node_and_repeats_with_one_seed(python, data, dev, tmp_path):
     settings = [argument for assignment in TINY for argument in ("--set", assignment)]
     for name in ("a", "b"):

@@ -54,6 +54,7 @@ def test_a_bad_record_spoils_no_other(record, message):
     assert (error[1], parts[1, 0].numpy().tolist()) == (b"", [b"B", b"year", b"1"])
 
 
+@pytest.mark.slow
 def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(cli, tmp_path):
     rows = []
     for number in range(120):
