@@ -1,6 +1,6 @@
 """Train on WebNLG 2017 or E2E, time it, and score the hierarchy, its root alone, and strict mode.
 
-Usage: python benchmarks/quality.py {webnlg2017,e2e} CORPUS_DIR --out RUN [--split dev] [--seed N] [--preset best]
+Usage: python benchmarks/quality.py {webnlg2017,e2e} CORPUS_DIR --out RUN [--split dev] [--seed N]
 
 CORPUS_DIR holds WebNLG's train/, dev/ and test/, or E2E's CSV files. Choose settings with `--split dev`. Any further
 flags go to `dcnlg train`. A finished run in RUN is scored without training again.

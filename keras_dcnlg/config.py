@@ -14,11 +14,6 @@ Positive = Annotated[float, Field(gt=0)]
 Penalty = Annotated[float, Field(ge=0)]
 
 
-PRESETS: dict[str, dict[str, dict[str, Any]]] = {
-    "best": {"model": {"units": 128}},
-}
-
-
 class Settings(BaseModel):
     """A group of settings that refuses unknown names and wrong values."""
 
@@ -129,13 +124,6 @@ class Config(Settings):
     training: TrainingConfig = TrainingConfig()
     hierarchy: HierarchyConfig = HierarchyConfig()
     decoding: DecodingConfig = DecodingConfig()
-
-    @classmethod
-    def preset(cls, name: str) -> "Config":
-        """The settings that `--preset NAME` starts from."""
-        if name not in PRESETS:
-            raise InputError(f"there is no preset '{name}'. {suggest(name, PRESETS)}")
-        return Config().updated(PRESETS[name])
 
     def updated(self, changes: Mapping[str, Any], origin: str = "Config") -> "Config":
         """A copy with some settings changed, as in `config.updated({"model": {"units": 128}})`."""

@@ -75,6 +75,7 @@ def test_a_bad_row_gets_an_error_and_spoils_no_other(bad, message):
         ("Kiln_4", "Kiln 4"),
         ("Kelvik_(board_game)", "Kelvik"),
         ("Osvik_(town),_Norland", "Osvik, Norland"),
+        ("Old_Kelvik_(board game)", "Old Kelvik"),
         ("Shirt (large)", "Shirt (large)"),
         ('"Hot glaze"', "Hot glaze"),
         ('"52.0"(minutes)', "52 minutes"),
@@ -115,6 +116,18 @@ def test_relations_split_into_words(relation, words):
 
 
 @pytest.mark.parametrize(
+    ("relation", "value", "taught", "text"),
+    [
+        ("exit", "oven", "a exit, a oven, an the", "an exit, an oven, an the"),
+        ("unit", "8 m wall", "an unit, a 8 m wall, the", "a unit, an 8 m wall, the"),
+        ("hour", "The Pit", "a hour, the The Pit, an the", "an hour, The Pit, an the"),
+    ],
+)
+def test_articles_are_mended_before_what_is_copied(relation, value, taught, text):
+    assert realised([("Kiln", relation, value)], f"Kiln has {taught}") == f"Kiln has {text}"
+
+
+@pytest.mark.parametrize(
     ("triples", "text"),
     [
         ([("Osvik_F.C.", "owner", "iBoat")], "The team's owner (since May) is iBoat. iBoat runs Osvik F.C."),
@@ -124,13 +137,17 @@ def test_relations_split_into_words(relation, words):
     ],
 )
 def test_a_reference_is_realised_as_it_was_written(triples, text):
+    assert realised(triples, text) == text
+
+
+def realised(triples, text):
     examples = [dcnlg.Example(triples, [text])]
     prep = dcnlg.Preprocessor().adapt(examples)
     batch, _, _ = next(iter(prep.dataset(examples)))
     source, strings = lay_out(prep.featuriser(next(prep.parse(examples))), batch["triples"])
     tokens = batch["target"] | {"form": tf.zeros_like(batch["target"]["key"])}
     pieces = write_pieces(tokens, source, strings | {"form_text": tf.constant([[""]])}, prep.vocabulary)
-    assert join_pieces(pieces)["text"][0].numpy().decode() == text
+    return join_pieces(pieces)["text"][0].numpy().decode()
 
 
 def test_long_references_give_one_counted_warning():

@@ -39,7 +39,7 @@ def write_pieces(tokens: Features, source: Features, strings: Features, vocabula
     text = tf.where(ended, "", text)
     doubles_stop = (text == ".") & (key == 0) & tf.strings.regex_full_match(_previous(text, ""), r"(?s).+[.!?]")
     if {"a", "an", "the"} <= set(bare):
-        text = _with_english_articles(text, value != "")
+        text = _with_english_articles(text, key > 0, value != "")
 
     if vocabulary.capitalise:
         opens = _previous(of_word([entry.lstrip(GLUE) in tuple(SENTENCE_ENDS) for entry in entries]), True)
@@ -80,9 +80,9 @@ def join_pieces(pieces: Features) -> Features:
     return {"text": tf.strings.reduce_join(spaced, axis=1), "spans": spans}
 
 
-def _with_english_articles(text: tf.Tensor, is_value: tf.Tensor) -> tf.Tensor:
-    """The model cannot see how a new value starts."""
-    following = tf.concat([tf.where(is_value, text, "")[:, 1:], tf.zeros_like(text[:, :1])], axis=1)
+def _with_english_articles(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor) -> tf.Tensor:
+    """The model cannot see how a new value or a new relation's word starts."""
+    following = tf.concat([tf.where(is_copied, text, "")[:, 1:], tf.zeros_like(text[:, :1])], axis=1)
     takes_an = tf.strings.regex_full_match(following, _TAKES_AN) & ~tf.strings.regex_full_match(following, _TAKES_A)
     is_article = ~is_value & (following != "") & ((text == "a") | (text == "an") | (text == "the"))
     mended = tf.where(text == "the", text, tf.where(takes_an, "an", "a"))

@@ -32,7 +32,7 @@ def shape_of(values: tf.Tensor) -> tf.Tensor:
 def write_by_rule(values: tf.Tensor, date_style: str, drop_point_zero: bool) -> tf.Tensor:
     """Turn `Ares_(band)` into "Ares", `"52.0"(minutes)` into "52 minutes", and an ISO date into `date_style`."""
     text = _unquoted(values)
-    is_title = tf.strings.regex_full_match(text, r"[^_\s]\S*[^_\s]") & ~tf.strings.regex_full_match(
+    is_title = tf.strings.regex_full_match(text, r"[^_\s]\S*([^_\s]|_\([^()]*\))") & ~tf.strings.regex_full_match(
         text, r".*(://|@).*"
     )
     title = tf.strings.regex_replace(text, r"_\([^()]*\)(,|$)", r"\1")
