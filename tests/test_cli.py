@@ -56,6 +56,7 @@ def test_generate_and_evaluate_agree(cli, run, ensemble, dev, tmp_path):
     assert scores["count"] == 10
 
 
+@pytest.mark.slow
 def test_generate_decodes_in_other_ways_with_one_line_for_each_input(cli, run, ensemble, dev, data):
     lines = cli("generate", run, data, "--strict", "--sample", "--seed", 3, "--n-best", 2).stdout.splitlines()
     results = ensemble.generate(dev, strict=True, sample=True, seed=3, n_best=2)
@@ -130,6 +131,7 @@ def test_a_notebook_runs_from_top_to_bottom(path, tmp_path):
     assert "Example Bridge" in str(notebook.cells[-2].outputs)
 
 
+@pytest.mark.slow
 def test_a_single_example_trains_and_cut_references_give_one_warning():
     kiln, mill = (
         dcnlg.Example([(name, "fuel", "wood")], [f"{name} burns wood. It is very old."]) for name in ("Kiln", "Mill")

@@ -26,7 +26,7 @@ class Snapshot(keras.callbacks.Callback):
         self.strategy = self.model.distribute_strategy
 
 
-@pytest.fixture(scope="module", params=["subset", "full"])
+@pytest.fixture(scope="module", params=["subset", pytest.param("full", marks=pytest.mark.slow)])
 def built(request, root, train, dev):
     snapshots = {}
     builder = dcnlg.HierarchyBuilder(

@@ -33,7 +33,14 @@ def test_stock_fit_learns_with_keras_callbacks_and_resumes_from_a_checkpoint(pre
 
 
 @pytest.mark.parametrize(
-    "imports", ["import keras_dcnlg, keras", "import keras, keras_dcnlg", "import keras_dcnlg, tensorflow, keras"]
+    "imports",
+    [
+        "import keras_dcnlg, keras",
+        *(
+            pytest.param(f"import {names}", marks=pytest.mark.slow)
+            for names in ("keras, keras_dcnlg", "keras_dcnlg, tensorflow, keras")
+        ),
+    ],
 )
 def test_a_keras_file_opens_after_a_bare_import(root, python, tmp_path, imports):
     root.save(tmp_path / "root.keras")
@@ -107,6 +114,7 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
             np.testing.assert_allclose(shared, alone, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_model_with_every_switch_off_learns_a_few_examples():
     examples = [
         dcnlg.Example([("Kiln", "fuel", "wood"), ("Kiln", "heat", "900")], ["Kiln burns wood at 900 degrees."]),

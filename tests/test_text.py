@@ -159,9 +159,7 @@ def test_long_references_give_one_counted_warning():
     assert "hot" not in prep.vocabulary.words
 
 
-def test_an_epoch_holds_each_pair_once_in_a_new_order(dev):
-    prep = dcnlg.Preprocessor(agreement=0).adapt(dev)
-
+def test_an_epoch_holds_each_pair_once_in_a_new_order(prep, dev):
     def lengths(dataset):
         return [int(length) for _, words, _ in dataset for length in np.count_nonzero(words, axis=1)]
 
@@ -180,7 +178,7 @@ def test_references_that_agree_are_drawn_more_often():
         "For fuel, wood is what goes in Kiln.",
     ]
     examples = [dcnlg.Example([("Kiln", "fuel", "wood")], references)]
-    data = dcnlg.Preprocessor().adapt(examples).dataset(examples)
+    data = dcnlg.Preprocessor().adapt(examples).dataset(examples, weighted=True)
     drawn = [length for _ in range(20) for _, words, _ in data for length in np.count_nonzero(words, axis=1)]
     assert len(drawn) == 80
     assert sum(length > 8 for length in drawn) < 5

@@ -18,7 +18,7 @@ class Pairs:
     Args:
         features: The groups that a model reads; each feature is ragged `[pairs, length, ...]`.
         example: For each pair, the index of the example that it came from.
-        weights: How often each pair is drawn in a shuffled epoch, on average.
+        weights: How often each pair is drawn in a weighted epoch, on average.
     """
 
     def __init__(
@@ -42,7 +42,9 @@ class Pairs:
             self.weights[rows],
         )
 
-    def dataset(self, batch_size: int, shuffle: bool = True, seed: int = 0, replicas: int = 1) -> tf.data.Dataset:
+    def dataset(
+        self, batch_size: int, shuffle: bool = True, seed: int = 0, replicas: int = 1, weighted: bool = False
+    ) -> tf.data.Dataset:
         """Batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
 
         A batch is filled with weightless rows up to a multiple of `replicas`, as Keras cannot split it unevenly.
@@ -59,7 +61,7 @@ class Pairs:
             nonlocal passes
             rng = np.random.default_rng([seed, passes])
             rows = np.arange(len(self))
-            if shuffle:
+            if weighted:
                 # Evenly spaced draws: a pair of weight 1 comes exactly once.
                 rows = np.searchsorted(np.cumsum(self.weights), rows + rng.uniform(0.01, 0.99)).clip(max=len(self) - 1)
             jitter = 1 + LENGTH_JITTER * rng.random(len(self)) * shuffle
@@ -91,7 +93,12 @@ class Pairs:
         )
 
     def distributed(
-        self, strategy: tf.distribute.Strategy, batch_size: int, shuffle: bool = True, seed: int = 0
+        self,
+        strategy: tf.distribute.Strategy,
+        batch_size: int,
+        shuffle: bool = True,
+        seed: int = 0,
+        weighted: bool = False,
     ) -> tf.distribute.DistributedDataset:
         """The same batches, with each replica of a `MirroredStrategy` reading its own rows.
 
@@ -102,7 +109,7 @@ class Pairs:
 
         def own_rows(context: tf.distribute.InputContext) -> tf.data.Dataset:
             rows = slice(context.input_pipeline_id, None, replicas)
-            batches = self.dataset(batch_size, shuffle, seed, replicas)
+            batches = self.dataset(batch_size, shuffle, seed, replicas, weighted)
             return batches.map(lambda *batch: tf.nest.map_structure(lambda tensor: tensor[rows], batch))
 
         options = tf.distribute.InputOptions(

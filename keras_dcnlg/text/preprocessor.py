@@ -81,11 +81,19 @@ class Preprocessor:
         return self
 
     def dataset(
-        self, examples: Sequence[Example], batch_size: int = 64, shuffle: bool = True, seed: int = 0
+        self,
+        examples: Sequence[Example],
+        batch_size: int = 64,
+        shuffle: bool = True,
+        seed: int = 0,
+        weighted: bool = False,
     ) -> tf.data.Dataset:
-        """Batches for `fit` and `evaluate`, with a row for each reference."""
+        """Batches for `fit` and `evaluate`, with a row for each reference.
+
+        `weighted`, for training data only, draws more often the references that agree with an input's others.
+        """
         replicas = tf.distribute.get_strategy().num_replicas_in_sync
-        return self.pairs(examples).dataset(batch_size, shuffle, seed, replicas)
+        return self.pairs(examples).dataset(batch_size, shuffle, seed, replicas, weighted)
 
     def pairs(self, examples: Sequence[Example]) -> Pairs:
         """Featurise every (input, reference) pair, with the ops that inference uses."""

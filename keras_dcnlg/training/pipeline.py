@@ -82,7 +82,7 @@ def _train_root(
     settings = config.training
     pairs = prep.pairs(examples)
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
-    batches = pairs.distributed(strategy, batch_size, seed=config.seed)
+    batches = pairs.distributed(strategy, batch_size, seed=config.seed, weighted=True)
     dev_batches = prep.pairs(dev).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
     steps_per_epoch = int(batches.cardinality)
     epochs = settings.epochs or defaults.root_epochs(

@@ -64,7 +64,7 @@ class Tuner:
         if self.epochs < 1:
             inputs = np.random.default_rng(seed).permutation(np.unique(train.example))
             train = train.of_examples(inputs[: math.ceil(self.epochs * len(inputs))])
-        batches = train.distributed(self.strategy, config.batch_size, seed=seed)
+        batches = train.distributed(self.strategy, config.batch_size, seed=seed, weighted=True)
         return fit_with_early_stopping(
             self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), config.patience, callbacks, to_beat
         )
