@@ -1,4 +1,4 @@
-"""Typed settings. `docs/reference.md` explains each one."""
+"""Typed settings, and presets of them. `docs/reference.md` explains each one."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,14 @@ Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Penalty = Annotated[float, Field(ge=0)]
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "best": {
+        "model": {"units": 96, "dropout": 0.2},
+        "training": {"effort": 2.0},
+    },
+}
 
 
 class Settings(BaseModel):
@@ -63,7 +71,7 @@ class DataConfig(Settings):
     max_vocabulary: Count = 20_000
     sort_triples: bool = True
     plan: bool = True
-    agreement: Penalty = 12.0
+    agreement: Penalty = 18.0
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
 
@@ -73,14 +81,15 @@ class ModelConfig(Settings):
     adapter_rank: Count = 16
     dropout: Rate = 0.15
     name_dropout: Rate = 0.3
-    relation_dropout: Rate = 0.3
+    relation_dropout: Rate = 0.2
     label_smoothing: Rate = 0.1
 
 
 class TrainingConfig(Settings):
+    effort: Positive = 1.0
     epochs: Count | None = None
     batch_size: Count | None = None
-    learning_rate: Positive = 6e-3
+    learning_rate: Positive = 1e-2
     patience: Count = 6
 
 
@@ -94,6 +103,7 @@ class HierarchyConfig(Settings):
     batch_size: Count = 32
     learning_rate: Positive | None = None
     min_inputs: Count = 5
+    blends: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((0.5, 1.0), min_length=1)
 
     @field_validator("branches")
     @classmethod
@@ -124,6 +134,13 @@ class Config(Settings):
     training: TrainingConfig = TrainingConfig()
     hierarchy: HierarchyConfig = HierarchyConfig()
     decoding: DecodingConfig = DecodingConfig()
+
+    @classmethod
+    def preset(cls, name: str) -> "Config":
+        """The defaults with a preset's settings, as in `Config.preset("best")`."""
+        if name not in PRESETS:
+            raise InputError(f"--preset {name}: no such preset. {suggest(name, list(PRESETS))}")
+        return cls().updated(PRESETS[name], f"--preset {name}")
 
     def updated(self, changes: Mapping[str, Any], origin: str = "Config") -> "Config":
         """A copy with some settings changed, as in `config.updated({"model": {"units": 128}})`."""

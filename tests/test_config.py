@@ -32,6 +32,13 @@ def test_a_bad_assignment_is_explained(assignment, message):
         Config().with_assignments([assignment])
 
 
+def test_a_preset_is_a_start_that_assignments_change():
+    config = Config.preset("best").with_assignments(["model.dropout=0"])
+    assert (config.model.units > Config().model.units, config.model.dropout) == (True, 0)
+    with pytest.raises(InputError, match=r"--preset bets: no such preset\. Did you mean 'best'"):
+        Config.preset("bets")
+
+
 def test_broken_toml_names_the_file_and_line():
     with pytest.raises(InputError, match=r"a\.toml.*line 2"):
         Config().with_toml("[model]\nunits = = 3", "a.toml")

@@ -43,7 +43,7 @@ def test_a_field_that_no_reference_mentions_is_left_out(ensemble, dev):
 def test_any_names_and_relations_are_ordinary_input(ensemble, triples):
     (result,) = ensemble.generate([triples])
     assert result.text
-    assert result.expert in ensemble.leaves
+    assert result.expert in ensemble.hierarchy.paths
     assert set(result.missing) <= {part for triple in triples for part in triple}
 
 

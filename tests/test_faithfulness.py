@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import keras_dcnlg as dcnlg
+from keras_dcnlg.alignment.words import text_key
 
 RELATIONS = st.sampled_from(["material", "homePort", "surveyCode", "location", "firingTemperature"]) | PARTS
 NAMES = st.text(st.characters(categories=["Lu", "Lo"]), min_size=1, max_size=6) | PARTS
@@ -21,6 +22,7 @@ def test_strict_says_every_value_of_any_input(ensemble, triples):
     (result,) = ensemble.generate([triples], strict=True)
     assert result.missing == ()
     for value in {value for subject, _, item in triples for value in (subject, item)}:
+        assert value in {span.value for span in result.spans} or text_key(value) in text_key(result.text)
         if value.isalnum():
             assert value.casefold() in result.text.casefold() or value.upper() in result.text.upper()
 

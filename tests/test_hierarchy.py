@@ -80,6 +80,22 @@ def test_a_child_that_does_not_beat_its_parent_keeps_its_weights(root, train, de
         assert same(as_node(ensemble, path).get_weights(), root.get_weights())
 
 
+def test_a_child_is_the_blend_with_its_parent_that_does_best_on_dev(root, train, dev, one_device):
+    class Tuned(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs=None):
+            self.weights = {key: weight.numpy() for key, weight in self.model.expert_weights.items()}
+
+    tuned = {path: Tuned() for path in ("1", "2")}
+    settings = {"learning_rate": 0.03, "epochs": 1, "blends": (0.1, 0.25, 1.0), "verbose": False}
+    builder = dcnlg.HierarchyBuilder((2,), strategy=one_device, callbacks=lambda path: [tuned[path]], **settings)
+    ensemble = builder.fit(root, train, dev)
+    path = next(path for path in tuned if 0 < ensemble.metrics[path]["blend"] < 1)
+    report, parent = ensemble.metrics[path], ensemble.hierarchy.weights_of("root")
+    assert report["dev_loss"] < report["parent_dev_loss"]
+    for key, weight in ensemble.hierarchy.weights_of(path).items():
+        assert np.allclose(weight - parent[key], report["blend"] * (tuned[path].weights[key] - parent[key]), atol=1e-6)
+
+
 def test_tiny_clusters_and_few_distinct_inputs_are_handled(root, train, dev, one_device):
     builder = dcnlg.HierarchyBuilder((3, 100), strategy=one_device, verbose=False)
     ensemble = builder.fit(root, train[:4], dev[:3])

@@ -11,11 +11,11 @@ from keras_dcnlg.routing.tree import share_out
 
 
 @pytest.mark.parametrize("concatenate", [False, True])
-def test_the_router_agrees_with_scikit_learn(prep, train, dev, concatenate):
+def test_the_router_agrees_with_scikit_learn(prep, train, concatenate):
     vectors = InputVectors.learn(prep.parsed_triples(train), 8, concatenate, seed=0)
     points = vectors(next(prep.parse(train))).numpy().astype("float64")
     nodes = grow_tree(points, (3, 9), seed=0)
-    new = next(prep.parse(dev))
+    new = next(prep.parse(train[:100]))
     paths = [nodes[leaf].path for leaf in Router(vectors, nodes)(new).numpy()]
 
     new_points = vectors(new).numpy().astype("float64")
@@ -24,6 +24,16 @@ def test_the_router_agrees_with_scikit_learn(prep, train, dev, concatenate):
     for path, child, point in zip(paths, children, new_points, strict=True):
         leaves = [node for node in nodes if node.path.startswith(f"{child}.")] or [nodes[child]]
         assert path == leaves[pairwise_distances_argmin([point], [leaf.centre for leaf in leaves])[0]].path
+
+
+def test_an_input_stops_where_no_child_is_near_and_at_the_root_if_a_relation_is_new():
+    vectors = InputVectors(["rr", "va", "vb", "vc", "vd", "ve"], np.array([[1], [0], [1], [20], [5], [99]], "float32"))
+    inputs = tf.constant([[(name, "r", name)] for name in "abcde"] + [[("a", "new", "a")]])
+    points = np.concatenate([vectors(inputs[:3]), [[1, 7.5], [1, 7.75]]])
+    nodes = grow_tree(points, (2, 5), seed=0)
+    paths = [nodes[node].path for node in Router(vectors, nodes)(inputs).numpy()]
+    assert [path.count(".") for path in paths[:3]] == [1, 1, 1]
+    assert paths[3:] == [paths[0].partition(".")[0], "root", "root"]
 
 
 def test_means_have_no_order_and_concatenation_has():

@@ -6,7 +6,7 @@ import pytest
 
 from keras_dcnlg.alignment.learning import as_learnt, learn_vocabulary
 from keras_dcnlg.alignment.pairs import align, find_plan
-from keras_dcnlg.alignment.slots import learn_cues, with_slots
+from keras_dcnlg.alignment.slots import facts_of, learn_cues, with_slots
 from keras_dcnlg.alignment.vocabulary import NEVER, USUALLY
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
@@ -73,3 +73,8 @@ def test_a_pronoun_is_learnt_only_where_the_input_gives_a_gender(vocabulary, ext
     triples = [Triple("Ada_Osvik", relation, value) for relation, value in [("home", "Kelmere"), *extra]]
     tokens = as_learnt(align(triples, "Ada Osvik sails. Her home is Kelmere."), vocabulary)
     assert " ".join(token.text.strip("￭") for token in tokens) == words
+
+
+def test_a_line_break_in_a_relation_is_no_part_of_the_value():
+    facts = facts_of(align([Triple("Kiln", "pets\nallowed", "yes")], ""))
+    assert facts["o0"].split("\n") == ["pets allowed", "yes"]

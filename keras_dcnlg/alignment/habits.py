@@ -25,6 +25,7 @@ COMPLETE = 0.9  # Texts that mention this share of all objects set out to say ev
 OFTEN = 0.4  # There, an object that was not found is more often reworded than left out.
 PRIOR_TRIPLES = 3
 STEM = 4
+_QUANTITY = regex.compile(r'"?[-+]?\d[\d.,]*"? ?\(\pL[^()]*\)"?')
 
 
 def usual_forms(alignments: Sequence[Alignment], limit: int) -> dict[str, str]:
@@ -45,7 +46,7 @@ def usual_forms(alignments: Sequence[Alignment], limit: int) -> dict[str, str]:
     forms = {}
     for value in sorted(votes, key=lambda value: -votes[value].total())[:limit]:
         for form, weight in votes[value].most_common():
-            if ((value, form) in exact or weight >= 2 * LOOSE_FORM_COUNT) and _same_signs(value, form):
+            if ((value, form) in exact or weight >= 2 * LOOSE_FORM_COUNT) and _keeps_measure(value, form):
                 forms[value] = _with_accents(form, value)
                 break
     return forms
@@ -66,7 +67,7 @@ def other_forms(
             main = usual.get(mention.value, mention.value)
             is_paraphrase = mention.match == Match.PARAPHRASE
             # A table's cells are never respelt, and a last word says nothing until the whole name has been written.
-            is_spelling = not is_table and mention.match != Match.LAST_WORD and _same_signs(mention.value, form)
+            is_spelling = not is_table and mention.match != Match.LAST_WORD and _keeps_measure(mention.value, form)
             is_spelling &= mention.match != Match.FUZZY  # Mostly slips.
             is_other = (is_paraphrase or is_spelling) and form != main and not form.startswith(f"{main} ")
             if is_other and (key := text_key(form)) != text_key(main):
@@ -95,8 +96,10 @@ def _with_accents(form: str, value: str) -> str:
     return regex.sub(r"\p{Latin}+", lambda word: accented.get(word[0], word[0]), form)
 
 
-def _same_signs(value: str, form: str) -> bool:
-    """Matching ignores signs, but "5" is no way to write -5 or $5."""
+def _keeps_measure(value: str, form: str) -> bool:
+    """Matching ignores signs and units, but "5" is no way to write -5, $5 or "5 (metres)"."""
+    if _QUANTITY.fullmatch(value) and not any(map(str.isalpha, form)):
+        return False
     signs = r"\p{Sc}|%|^[-−](?=\d)"
     return regex.findall(signs, value.strip('"')) == regex.findall(signs, form)
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from keras_dcnlg.alignment import habits, names
+from keras_dcnlg.alignment.digressions import digresses, on_topic
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.pairs import delexicalise, find_plan
-from keras_dcnlg.alignment.paraphrases import learn_paraphrases, with_paraphrases
+from keras_dcnlg.alignment.paraphrases import learn_paraphrases
+from keras_dcnlg.alignment.phrases import with_paraphrases
 from keras_dcnlg.alignment.slots import learn_cues, with_slots
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.vocabulary import Vocabulary, capitalises, frequent, frequent_words
@@ -32,7 +34,11 @@ def learn_vocabulary(
     paraphrases = learn_paraphrases(alignments)
     alignments = [with_paraphrases(alignment, paraphrases) for alignment in alignments]
     texts = [delexicalise(alignment, forms) for alignment in alignments]
-    words = frequent_words(texts, min_count if len(texts) >= FEW_PAIRS else 1, limit)
+    word_count = min_count if len(texts) >= FEW_PAIRS else 1
+    words = frequent_words(texts, word_count, limit)
+    if is_digressive := digresses(texts, words):
+        texts = [on_topic(text) for text in texts]
+        words = frequent_words(texts, word_count, limit)
     guarded = names.guarded_words(words, texts)
     wording = names.relation_wording(guarded, alignments, texts)
     topical = names.topical_words(sorted(set(words) - set(guarded)), alignments, texts)
@@ -58,6 +64,7 @@ def learn_vocabulary(
         reworded=habits.reworded_relations(alignments),
         words_new_relations=habits.uses_relation_words(alignments, relation_words),
         longest_plan=max(1, int(np.percentile(plans, FAMILIAR_PLANS, method="higher"))),
+        digresses=is_digressive,
         capitalise=capitalises(texts),
         mean_length=float(np.mean([len(text) + 1 for text in texts])),
     )
@@ -66,4 +73,5 @@ def learn_vocabulary(
 def as_learnt(alignment: Alignment, vocabulary: Vocabulary) -> list[Token]:
     """A reference's tokens, with each mention of a value or of a learnt paraphrase as one."""
     alignment = with_paraphrases(with_slots(alignment, vocabulary.cues), vocabulary.phrases)
-    return delexicalise(alignment, vocabulary.forms)
+    text = delexicalise(alignment, vocabulary.forms)
+    return on_topic(text) if vocabulary.digresses else text

@@ -1,6 +1,5 @@
-"""Learn the other ways in which texts say a value, such as "Norlandish" for Norland, and find them."""
+"""Learn the other ways in which texts say a value, such as "Norlandish" for Norland."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ from functools import lru_cache
 import regex
 from rapidfuzz import fuzz, process
 
-from keras_dcnlg.alignment.mentions import FUZZY_RATIO, Alignment, Mention
+from keras_dcnlg.alignment.mentions import FUZZY_RATIO, Alignment
+from keras_dcnlg.alignment.phrases import MAX_WORDS, Phrase, is_joined, short_runs, stretched
 from keras_dcnlg.alignment.pronouns import GENDERED
-from keras_dcnlg.alignment.slots import FLAG, OWN, facts_of
-from keras_dcnlg.alignment.variants import Match
-from keras_dcnlg.alignment.words import NUMBER_WORDS, Word, find_words
+from keras_dcnlg.alignment.slots import FLAG, facts_of, relation_of, value_of
+from keras_dcnlg.alignment.words import NUMBER_WORDS, Word, find_words, text_key
 
 MIN_COUNT = 3
 MIN_SHARE = 0.01  # Of the texts whose input has the fact.
@@ -24,10 +23,6 @@ WORD_PRECISION = 0.35  # The share of such a word's uses that must fall there.
 PRECISION = 0.6  # The share of a phrase's uses that the values it stands for must explain.
 MIN_SUBJECTS = 3  # With fewer, a phrase may be about the subject and not about the value.
 ENOUGH_OF_VALUE, ENOUGH_OF_LIST = 0.5, 0.9
-MAX_WORDS = 5
-_JOINING = regex.compile(r"\.|[\s\-'’/\p{Sc}]*")
-
-Phrase = tuple[str, ...]
 
 
 @dataclass
@@ -46,7 +41,7 @@ class _Text:
 
     def spelling(self, start: int, length: int) -> str:
         text = self.alignment.text
-        return text[slice(*_stretched(text, self.words[start].start, self.words[start + length - 1].end))]
+        return text[slice(*stretched(text, self.words[start].start, self.words[start + length - 1].end))]
 
 
 def learn_paraphrases(alignments: Sequence[Alignment]) -> dict[str, list[str]]:
@@ -59,9 +54,9 @@ def learn_paraphrases(alignments: Sequence[Alignment]) -> dict[str, list[str]]:
     runs = Counter((run, fact) for text in texts for fact in text.unsaid for run in _runs(text, tied.get(fact, set())))
     claims: dict[Phrase, list[str]] = {}
     for (run, fact), count in runs.most_common():
-        if count >= needed[fact] and _could_say(run, _value(fact)):
+        if count >= needed[fact] and _could_say(run, value_of(fact)):
             is_common = count >= max(3 * MIN_COUNT, SYNONYM_SHARE * present[fact])
-            if is_common or not _is_rival(run, _value(fact), rivals.get(fact, [])):
+            if is_common or not _is_rival(run, value_of(fact), rivals.get(fact, [])):
                 claims.setdefault(run, []).append(fact)
     places = _places(texts, claims)
 
@@ -86,37 +81,6 @@ def learn_paraphrases(alignments: Sequence[Alignment]) -> dict[str, list[str]]:
         for fact, entries in found.items()
         if sum(count for count, _, _ in entries) >= EXPLAINED * unsaid[fact]
     }
-
-
-def with_paraphrases(alignment: Alignment, paraphrases: Mapping[str, Sequence[str]]) -> Alignment:
-    """Add mentions for the paraphrases. One may take in a plain word: "low" is no rating in "low price range"."""
-    wanted: dict[str, list[tuple[str, str]]] = {}
-    for slot, fact in facts_of(alignment).items():
-        for phrase in paraphrases.get(fact, ()):
-            wanted.setdefault("".join(_keys(phrase)), []).append((slot, _value(fact)))
-    text, mentions = alignment.text, list(alignment.mentions)
-    words = find_words(text) if wanted else []
-    whole = "".join(word.key for word in words)
-    keys = tuple(key for key in wanted if key in whole)
-    openers = {word.key for word in words if any(key.startswith(word.key) for key in keys)}
-    spans = [
-        (_stretched(text, words[start].start, words[start + len(phrase) - 1].end), key)
-        for start, phrase in _phrases(text, words, openers)
-        if (key := "".join(phrase)) in wanted
-    ]
-    for (start, end), key in sorted(spans, key=lambda span: span[0][0] - span[0][1]):
-        said = {mention.slot for mention in mentions}
-        slot, value = min(wanted[key], key=lambda meaning: meaning[0] in said)
-        new = Mention(start, end, value, Match.PARAPHRASE, slot)
-        inside = [other for other in mentions if other.overlaps(new)]
-        if all(_gives_way(other, new) for other in inside):
-            mentions = [*(other for other in mentions if other not in inside), new]
-    return alignment._replace(mentions=sorted(mentions))
-
-
-def _gives_way(old: Mention, new: Mention) -> bool:
-    is_inside = new.start <= old.start and old.end <= new.end and old[:2] != new[:2]
-    return is_inside and old.slot[0] == OWN and old.match != Match.PARAPHRASE and old.value.isalpha()
 
 
 def _read(alignment: Alignment) -> _Text:
@@ -144,30 +108,22 @@ def _tied_words(texts: Sequence[_Text], unsaid: Counter[str]) -> dict[str, set[s
         common = [fact for fact in text.unsaid if unsaid[fact] >= MIN_COUNT]
         for fact in common:
             by_fact[fact].update(keys)
-        for relation in {_relation(fact) for fact in common}:
+        for relation in {relation_of(fact) for fact in common}:
             by_relation[relation].update(keys)
             sizes[relation] += 1
     tied = {}
     for fact, counts in by_fact.items():
-        group, size = by_relation[_relation(fact)], sizes[_relation(fact)]
+        group, size = by_relation[relation_of(fact)], sizes[relation_of(fact)]
         if 10 * size > 9 * len(texts):  # Too few other texts: only the relation's other values are left to compare.
             group, size = counts, unsaid[fact]
         tied[fact] = {
             key
             for key, count in counts.items()
             if count >= MIN_COUNT
-            and (group[key] >= WORD_PRECISION * everywhere[key] or key in _keys(_value(fact)))
+            and (group[key] >= WORD_PRECISION * everywhere[key] or key in _keys(value_of(fact)))
             and count / unsaid[fact] >= LIFT * (everywhere[key] - group[key] + 1) / (len(texts) - size + 1)
         }
     return tied
-
-
-def _relation(fact: str) -> str:
-    return fact.partition("\n")[0] or fact
-
-
-def _value(fact: str) -> str:
-    return fact.partition("\n")[2]
 
 
 @lru_cache(maxsize=100_000)
@@ -181,7 +137,7 @@ def _rivals(texts: Sequence[_Text]) -> dict[str, list[set[str]]]:
     relations: defaultdict[str, set[str]] = defaultdict(set)
     for text in texts:
         for slot, (_, relation, value) in zip(text.alignment.slots, text.alignment.triples, strict=True):
-            objects[relation].add("".join(_keys(value)))
+            objects[relation].add(text_key(value))
             relations[text.facts[slot]].add(relation)
     return {fact: [objects[name] for name in names] for fact, names in relations.items()}
 
@@ -204,7 +160,7 @@ def _could_say(phrase: Phrase, value: str) -> bool:
 
 
 def _is_rival(phrase: Phrase, value: str, rivals: Sequence[set[str]]) -> bool:
-    own = "".join(_keys(value))
+    own = text_key(value)
     others = [other for keys in rivals for other in keys if other != own]
     return bool(process.extractOne("".join(phrase), others, scorer=fuzz.ratio, score_cutoff=FUZZY_RATIO - 5))
 
@@ -215,13 +171,13 @@ def _meanings(phrase: Phrase, uses: Sequence[_Text], claims: Sequence[str], pres
     rates = {fact: count / present[fact] for fact, count in counts.items()}
     meanings = [fact for fact, rate in rates.items() if 4 * rate >= max(rates.values())]
     if len(meanings) > 1:
-        is_flag = any(regex.fullmatch(FLAG, _value(fact)) for fact in meanings)
-        if is_flag or len(meanings) > 2 or len(set(map(_relation, meanings))) > 1:
+        is_flag = any(regex.fullmatch(FLAG, value_of(fact)) for fact in meanings)
+        if is_flag or len(meanings) > 2 or len(set(map(relation_of, meanings))) > 1:
             meanings = [fact for fact in meanings if rates[fact] >= 0.75 * sum(rates.values())]
     return {
         fact: counts[fact]
         for fact in meanings
-        if any(word[:4] == own[:4] for word in phrase for own in _keys(_value(fact)))
+        if any(word[:4] == own[:4] for word in phrase for own in _keys(value_of(fact)))
         or len({name for text in uses if fact in text.unsaid for name in text.subjects(fact)}) >= MIN_SUBJECTS
     }
 
@@ -233,7 +189,7 @@ def _runs(text: _Text, tied: set[str]) -> Iterator[Phrase]:
     for place in places:
         between = range(groups[-1][-1] + 1, place + 1) if groups else range(0)
         if 0 < len(between) <= 2 and all(
-            text.free[at] and _joined(text.alignment.text, text.words, at) for at in between
+            text.free[at] and is_joined(text.alignment.text, text.words, at) for at in between
         ):
             groups[-1].append(place)
         else:
@@ -247,32 +203,7 @@ def _places(texts: Sequence[_Text], phrases: Mapping[Phrase, object]) -> dict[Ph
     openers = {phrase[0] for phrase in phrases}
     places: dict[Phrase, list[tuple[_Text, int]]] = {phrase: [] for phrase in phrases}
     for text in texts:
-        for start, phrase in _phrases(text.alignment.text, text.words, openers):
+        for start, phrase in short_runs(text.alignment.text, text.words, openers):
             if phrase in places:
                 places[phrase].append((text, start))
     return places
-
-
-def _phrases(text: str, words: Sequence[Word], openers: set[str]) -> Iterator[tuple[int, Phrase]]:
-    """Each short run of words that no punctuation parts, and where it starts."""
-    for start, first in enumerate(words):
-        if first.key not in openers or text[first.start - 1 : first.start] in ("'", "’"):
-            continue
-        phrase: Phrase = ()
-        for place in range(start, min(start + MAX_WORDS, len(words))):
-            if phrase and not _joined(text, words, place):
-                break
-            phrase += (words[place].key,)
-            yield start, phrase
-
-
-def _joined(text: str, words: Sequence[Word], place: int) -> bool:
-    gap = text[words[place - 1].end : words[place].start]
-    return gap == " " or bool(_JOINING.fullmatch(gap))
-
-
-def _stretched(text: str, start: int, end: int) -> tuple[int, int]:
-    """Take in the sign of "£5" and the last stop of "U.S."."""
-    sign = start > 0 and unicodedata.category(text[start - 1]) == "Sc"
-    stop = text[end : end + 1] == "." == text[end - 2 : end - 1] and text[end - 1].isalpha()
-    return start - sign, end + stop

@@ -36,8 +36,17 @@ def facts_of(alignment: Alignment) -> dict[str, str]:
     """For each slot, the key under which its wordings are learnt."""
     facts = {SHARED + triple.subject: f"\n{triple.subject}" for triple in alignment.triples}
     for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
-        facts[slot] = f"{relation if slot[0] == OWN else ''}\n{value}"
+        facts[slot] = (relation.replace("\n", " ") if slot[0] == OWN else "") + "\n" + value
     return facts
+
+
+def relation_of(fact: str) -> str:
+    """A named thing has none, and stands for itself."""
+    return fact.partition("\n")[0] or fact
+
+
+def value_of(fact: str) -> str:
+    return fact.partition("\n")[2]
 
 
 def learn_cues(alignments: Iterable[Alignment]) -> dict[str, dict[str, float]]:

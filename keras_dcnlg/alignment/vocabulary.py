@@ -33,6 +33,7 @@ class Vocabulary(BaseModel):
     reworded: list[str]  # Relations whose values the texts often do not write as they are given.
     words_new_relations: bool  # Whether the texts can teach a model to say a relation in its own words.
     longest_plan: int
+    digresses: bool  # Whether the texts say so much beyond their inputs that only sentences with a value are learnt.
     capitalise: bool  # Whether sentences start with a capital.
     mean_length: float  # Tokens a reference.
 

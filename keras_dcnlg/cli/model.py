@@ -23,6 +23,7 @@ def train(
     dev: Annotated[
         str | None, typer.Option(metavar="DATA", help="Data for early stopping; by default, held out.")
     ] = None,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="Named settings, such as best.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
     assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed; 0 by default.")] = None,
@@ -38,7 +39,7 @@ def train(
     from keras_dcnlg.data.textfile import read_text
     from keras_dcnlg.files import make_folder
 
-    settings = dcnlg.Config()
+    settings = dcnlg.Config() if preset is None else dcnlg.Config.preset(preset)
     if config is not None:
         settings = settings.with_toml(read_text(config), str(config))
     settings = settings.with_assignments(assignments or [])

@@ -50,10 +50,10 @@ class Ensemble:
 
     @property
     def leaves(self) -> list[str]:
-        """The paths of the nodes that generate."""
+        """The paths of the nodes that have no children."""
         if self.hierarchy is None:
             return ["root"]
-        return [self.hierarchy.paths[leaf] for leaf in self.hierarchy.router.leaves_under(0)]
+        return [self.hierarchy.paths[leaf] for leaf in self.hierarchy.router.leaves]
 
     def generate(
         self,

@@ -51,7 +51,7 @@ class Hierarchy:
         content = {
             "kind": self.kind,
             "nodes": [
-                {"path": node.path, "parent": node.parent, "expert": expert}
+                {"path": node.path, "parent": node.parent, "reach": node.reach, "expert": expert}
                 for node, expert in zip(nodes, self.expert_of, strict=True)
             ],
             "concatenated": vectors.concatenated,
@@ -69,7 +69,8 @@ class Hierarchy:
             centres = saved["centres"]
             stacks = {name.removeprefix("experts/"): saved[name] for name in saved if name.startswith("experts/")}
         nodes = [
-            Node(node["path"], node["parent"], centre) for node, centre in zip(content["nodes"], centres, strict=True)
+            Node(node["path"], node["parent"], centre, node["reach"])
+            for node, centre in zip(content["nodes"], centres, strict=True)
         ]
         experts = [dict(zip(stacks, arrays, strict=True)) for arrays in zip(*stacks.values(), strict=True)]
         return cls(Router(vectors, nodes), content["kind"], experts, [node["expert"] for node in content["nodes"]])

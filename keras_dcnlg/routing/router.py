@@ -8,26 +8,39 @@ import tensorflow as tf
 from keras_dcnlg.routing.tree import Node
 from keras_dcnlg.routing.vectors import InputVectors
 
+SLACK = 1.1  # Times a node's reach.
+ROUNDING = 1e-3
+
 
 class Router:
-    """From the root, steps to the nearest child by Euclidean distance until it reaches a leaf."""
+    """From the root, steps to the nearest child by Euclidean distance.
+
+    An input stops where even the nearest child is far from it, and at the root if it has a relation that is new.
+    """
 
     def __init__(self, vectors: InputVectors, nodes: Sequence[Node]) -> None:
         self.vectors, self.nodes = vectors, list(nodes)
         self._centres = tf.Variable(np.stack([node.centre for node in nodes]), trainable=False, name="centres")
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
-        """`[batch, triples, 3]` strings to the `[batch]` indices of their leaves."""
+        """`[batch, triples, 3]` strings to the `[batch]` indices of the nodes that write their texts."""
         points = tf.cast(self.vectors(parts), tf.float64)
-        # A point's own length is the same towards every centre, so it is left out.
-        distances = tf.reduce_sum(self._centres**2, axis=1) - 2 * tf.matmul(points, self._centres, transpose_b=True)
-        reached = tf.zeros([tf.shape(points)[0]], tf.int32)
+        squares = tf.reduce_sum(self._centres**2, axis=1) - 2 * tf.matmul(points, self._centres, transpose_b=True)
+        squares += tf.reduce_sum(points**2, axis=1, keepdims=True)
+        limits = tf.constant([(SLACK * node.reach + ROUNDING) ** 2 for node in self.nodes], tf.float64)
+        reached, is_familiar = tf.zeros([tf.shape(points)[0]], tf.int32), self.vectors.knows_relations(parts)
         for _ in range(max(node.path.count(".") + 1 for node in self.nodes)):
-            is_child = reached[:, None] == [node.parent for node in self.nodes]
-            nearest = tf.argmin(tf.where(is_child, distances, tf.float64.max), axis=1, output_type=tf.int32)
-            reached = tf.where(tf.reduce_any(is_child, axis=1), nearest, reached)
+            to_children = tf.where(reached[:, None] == [node.parent for node in self.nodes], squares, tf.float64.max)
+            is_near = tf.reduce_min(to_children, axis=1) <= tf.gather(limits, reached)
+            reached = tf.where(is_familiar & is_near, tf.argmin(to_children, axis=1, output_type=tf.int32), reached)
         return reached
 
-    def leaves_under(self, index: int) -> list[int]:
+    def subtree(self, index: int) -> list[int]:
+        """A node and all those under it."""
         children = [child for child, node in enumerate(self.nodes) if node.parent == index]
-        return [leaf for child in children for leaf in self.leaves_under(child)] or [index]
+        return [index, *(below for child in children for below in self.subtree(child))]
+
+    @property
+    def leaves(self) -> list[int]:
+        parents = {node.parent for node in self.nodes}
+        return [index for index in self.subtree(0) if index not in parents]

@@ -12,6 +12,7 @@ class Node(NamedTuple):
     path: str  # "root", "2", "2.17"
     parent: int  # The parent's index in the tree's list of nodes; -1 for the root.
     centre: np.ndarray
+    reach: float = 0.0  # The greatest distance from one of its training inputs to the nearest of its children.
 
 
 def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[Node]:
@@ -34,6 +35,7 @@ def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[No
                 below[parent] = members
                 continue
             kmeans = KMeans(count, init="k-means++", n_init=4, random_state=seed).fit(members)
+            nodes[parent] = nodes[parent]._replace(reach=float(kmeans.transform(members).min(axis=1).max()))
             prefix = f"{nodes[parent].path}." if parent else ""
             for label, centre in enumerate(kmeans.cluster_centers_):
                 below[len(nodes)] = members[kmeans.labels_ == label]

@@ -12,6 +12,8 @@ from keras_dcnlg.text.ops import floats, numbered, string_table
 
 PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
 MAX_TOKENS = 50_000
+# Relations decide, so that inputs of one kind share an expert whatever their names. Values split what is left.
+VALUE_WEIGHT = 0.25
 TOKENS_TO_LEARN_FROM = 1_000_000  # Over all epochs.
 
 
@@ -41,7 +43,8 @@ class InputVectors:
         ]
         # A value that only one input has will be unknown in the inputs to come, so it must not shape the clusters.
         counts = Counter(token for sentence in sentences for token in dict.fromkeys(sentence))
-        kept = {token for token, count in counts.most_common(MAX_TOKENS) if count > 1 or token[0] == PREFIXES[1]}
+        kept = {token for token, count in counts.most_common(MAX_TOKENS) if count > 1}
+        kept.update(token for token in counts if token[0] == PREFIXES[1])
         sentences = [[token for token in sentence if token in kept] for sentence in sentences]
         epochs = min(max(TOKENS_TO_LEARN_FROM // sum(map(len, sentences)), 1), 10)
         # Only a single worker gives the same vectors twice.
@@ -49,6 +52,10 @@ class InputVectors:
         centred = learnt.vectors - learnt.vectors.mean(axis=0)
         unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
         return cls(learnt.index_to_key, unit.astype("float32"), max(map(len, inputs)) if concatenate else 0)
+
+    def knows_relations(self, parts: tf.Tensor) -> tf.Tensor:
+        """`[batch]`: whether every relation of an input has a vector."""
+        return tf.reduce_all((self.table.lookup(PREFIXES[1] + parts[..., 1]) > 0) | (parts[..., 1] == ""), axis=1)
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
         """`[batch, triples, 3]` strings to `[batch, width]`. Unknown tokens count as nothing."""
@@ -61,4 +68,5 @@ class InputVectors:
             known = tf.reduce_sum(floats(of > 0), axis=1, keepdims=True)
             return tf.reduce_sum(tf.gather(self._rows, of), axis=1) / tf.maximum(known, 1.0)
 
-        return tf.concat([mean(ids[..., 1]), mean(tf.concat([ids[..., 0], ids[..., 2]], axis=1))], axis=-1)
+        values = mean(tf.concat([ids[..., 0], ids[..., 2]], axis=1))
+        return tf.concat([mean(ids[..., 1]), VALUE_WEIGHT * values], axis=-1)

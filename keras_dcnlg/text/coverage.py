@@ -4,7 +4,8 @@ import tensorflow as tf
 
 from keras_dcnlg.alignment.slots import FLAG, SHARED
 from keras_dcnlg.alignment.vocabulary import Vocabulary
-from keras_dcnlg.text.ops import Features, first_occurrence, flat, is_among
+from keras_dcnlg.text.ops import Features, flat, is_among, is_first
+from keras_dcnlg.text.words import after_last_comma
 
 LONGEST_SPELT = 3  # In words.
 
@@ -21,12 +22,11 @@ def said_values(triples: Features, pieces: Features) -> tf.Tensor:
     spelt = [
         tf.strings.join([words[:, at : at + length] for at in range(size + 1)], " ") for size in range(LONGEST_SPELT)
     ]
-    tails = tf.strings.regex_replace(lowered, r"(?s)^.*, |^.*$", "", replace_global=False)
     wanted = tf.strings.lower(triples["value_text"], encoding="utf-8")
     is_telling = tf.strings.regex_full_match(wanted, r"(?s).*\pL.*") & ~tf.strings.regex_full_match(wanted, FLAG)
     is_shared = (tf.strings.substr(triples["name"], 0, 1) == SHARED) & (triples["verbatim"] == 0)
     is_telling &= is_shared | (triples["required"] + triples["owed"] == 0)[..., None]
-    found = is_among(flat(tf.where(is_telling, wanted, "")), tf.concat([*spelt, tails], axis=1))
+    found = is_among(flat(tf.where(is_telling, wanted, "")), tf.concat([*spelt, after_last_comma(lowered)], axis=1))
     return tf.reshape(found | is_among(flat(triples["name"]), pieces["name"]), tf.shape(wanted))
 
 
@@ -40,7 +40,7 @@ def settle_debts(triples: Features, said: tf.Tensor, vocabulary: Vocabulary) -> 
 
     plain = owed & ~said[..., 1]
     lacking = tf.where(owed & ~named_by(plain)[..., 0], subjects, "")
-    plain |= (lacking != "") & (first_occurrence(lacking) == tf.range(tf.shape(lacking)[1]))
+    plain |= (lacking != "") & is_first(lacking)
 
     relation = tf.strings.strip(tf.strings.reduce_join(triples["relation_text"], axis=-1, separator=" "))
     subject, value = (
@@ -66,4 +66,4 @@ def missing_values(triples: Features, said: tf.Tensor) -> tf.Tensor:
     values = flat(triples["value"])
     elsewhere = tf.reshape(is_among(values, tf.where(flat(said), values, "")), tf.shape(said))
     lacking = tf.where(flat(~said & (~elsewhere | (triples["required"] > 0)[..., None])), values, "")
-    return tf.where(first_occurrence(lacking) == tf.range(tf.shape(lacking)[1]), lacking, "")
+    return tf.where(is_first(lacking), lacking, "")

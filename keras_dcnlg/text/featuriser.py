@@ -70,7 +70,7 @@ class Featuriser:
             "name": tf.where(
                 is_own, OWN + tf.as_string(tf.range(length))[:, None], tf.where(values == "", "", SHARED + values)
             ),
-            "fact": tf.where(is_own, relations[..., None], "") + "\n" + values,
+            "fact": tf.where(is_own, tf.strings.regex_replace(relations, "\n", " ")[..., None], "") + "\n" + values,
             "value_text": values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index),
             "by_rule": tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), ""),
             "verbatim": tf.zeros_like(index),

@@ -41,6 +41,11 @@ def first_occurrence(strings: tf.Tensor) -> tf.Tensor:
     return tf.reshape(tf.gather(first, groups), shape)
 
 
+def is_first(strings: tf.Tensor) -> tf.Tensor:
+    """Whether each string of `[batch, length]` is the first of its kind in its row."""
+    return first_occurrence(strings) == tf.range(tf.shape(strings)[1])
+
+
 def is_among(needles: tf.Tensor, haystack: tf.Tensor) -> tf.Tensor:
     """Whether each string of `[batch, any]` needles is in its row of the haystack. "" never is."""
     size = tf.shape(haystack)[1]

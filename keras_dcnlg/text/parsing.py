@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
 from keras_dcnlg.text.lines import Lines, split_lines
-from keras_dcnlg.text.ops import first_occurrence, into_rows, take
+from keras_dcnlg.text.ops import into_rows, is_first, take
 
 
 class Parsed(NamedTuple):
@@ -35,7 +35,7 @@ def collect_triples(lines: Lines, config: DataConfig) -> Parsed:
 def _distinct(parts: tf.Tensor, sort: bool) -> tf.Tensor:
     joined = tf.strings.reduce_join(tf.as_string(tf.strings.length(parts)) + ":" + parts, axis=-1)
     index = tf.range(tf.shape(parts)[1])
-    keep = (parts[..., 0] != "") & (first_occurrence(joined) == index)
+    keep = (parts[..., 0] != "") & is_first(joined)
     # Any order that depends only on the triples will do, and TensorFlow cannot sort strings.
     rank = tf.strings.to_hash_bucket_fast(joined, 2**62) if sort else tf.cast(tf.size(index) - index, tf.int64)
     order = tf.argsort(tf.where(keep, rank, -1), direction="DESCENDING", stable=True)

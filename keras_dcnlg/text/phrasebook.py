@@ -4,8 +4,9 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import Vocabulary
-from keras_dcnlg.text.ops import Features, compact, first_occurrence, flat, is_among, numbered, string_table
+from keras_dcnlg.text.ops import Features, compact, flat, is_among, is_first, numbered, string_table
 from keras_dcnlg.text.source import RELATION
+from keras_dcnlg.text.words import after_last_comma
 
 # The phrase ids of the forms by rule. 0 is a position's own text.
 HEAD, LAST_WORD, BY_RULE, FIRST_PHRASE = range(1, 5)
@@ -33,8 +34,8 @@ class Phrasebook:
         names = tf.where(is_value, text, "")
 
         # "Osvik, Norland" may be "Osvik" where Norland is a value too, and so loses nothing.
-        tail = tf.strings.regex_replace(names, r"(?s)^.*, |^.*$", "", replace_global=False)
-        head = tf.where(is_among(tail, names), tf.strings.regex_replace(names, r"(?s)^(.*), .*$", r"\1"), "")
+        has_head = is_among(after_last_comma(names), names)
+        head = tf.where(has_head, tf.strings.regex_replace(names, r"(?s)^(.*), .*$", r"\1"), "")
         last = tf.where(tf.strings.regex_full_match(names, _PLAIN_NAME), tf.strings.regex_replace(names, ".* ", ""), "")
         learnt = tf.gather(self._ids, self.table.lookup(strings["fact"]))
         phrase = tf.concat([tf.zeros_like(key)[..., None] + [0, HEAD, LAST_WORD, BY_RULE], learnt], axis=-1)
@@ -45,6 +46,4 @@ class Phrasebook:
         cells = {"form_key": key[..., None] + 0 * phrase, "form_phrase": phrase, "form_text": texts}
         forms = compact({name: flat(cell) for name, cell in cells.items()}, flat(offered))
         spelling = tf.as_string(forms["form_key"]) + ":" + tf.strings.lower(forms["form_text"], encoding="utf-8")
-        return compact(
-            forms, (first_occurrence(spelling) == tf.range(tf.shape(spelling)[1])) & (forms["form_phrase"] > 0)
-        )
+        return compact(forms, is_first(spelling) & (forms["form_phrase"] > 0))

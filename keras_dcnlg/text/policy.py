@@ -1,7 +1,5 @@
 """What must be said, what may be, and what must be written exactly."""
 
-from collections.abc import Iterable
-
 import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import NEVER, SOMETIMES, UNKNOWN, USUALLY, Vocabulary
@@ -23,16 +21,14 @@ class Policy:
         required, exact = named_in_decoding(config.decoding, relations, columns)
         cell = AS_A_CELL if columns else 0
 
-        def by_row(new: int, entries: Iterable[int]) -> list[int]:
-            return [new, *entries]
-
+        # Row 0 of each list is for a relation that is new.
         self.table = string_table(numbered(relations, 1), 0)
         if_new = USUALLY if vocabulary.new_relations_said else SOMETIMES
-        self._said = by_row(if_new, (vocabulary.said.get(name, if_new) for name in relations))
-        self._demanded = by_row(0, (int(name in required) for name in relations))
-        self._verbatim = by_row(
-            cell, (EXACTLY if name in exact else 0 if name in vocabulary.reworded else cell for name in relations)
-        )
+        self._said = [if_new, *(vocabulary.said.get(name, if_new) for name in relations)]
+        self._demanded = [0, *(int(name in required) for name in relations)]
+        self._verbatim = [cell] + [
+            EXACTLY if name in exact else 0 if name in vocabulary.reworded else cell for name in relations
+        ]
         self._subject_verbatim = EXACTLY if columns and columns.subject in exact else cell
 
     def __call__(self, triples: Features, strict: tf.Tensor) -> Features:

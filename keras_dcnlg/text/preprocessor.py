@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.alignment.agreement import reference_weights
-from keras_dcnlg.alignment.learning import learn_vocabulary
+from keras_dcnlg.alignment.learning import as_learnt, learn_vocabulary
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.pairs import align
 from keras_dcnlg.alignment.tokens import cut_to_words
@@ -28,6 +28,7 @@ from keras_dcnlg.text.targets import featurise_pairs
 from keras_dcnlg.text.words import last_two_words, relation_words
 
 TRIPLES_PER_CHUNK = 8192
+KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
 LONG_JOB = 2000  # Fewer examples than this are prepared before a progress line is worth reading.
 
 
@@ -48,6 +49,7 @@ class Preprocessor:
         self.verbose = verbose
         self._vocabulary: Vocabulary | None = None
         self._aligned: dict[Example, list[Alignment]] = {}
+        self._pairs: dict[tuple[Example, ...], Pairs] = {}
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -97,14 +99,21 @@ class Preprocessor:
 
     def pairs(self, examples: Sequence[Example]) -> Pairs:
         """Featurise every (input, reference) pair, with the ops that inference uses."""
+        key = tuple(examples)
+        if key not in self._pairs:
+            self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self._featurise(examples)}
+        return self._pairs[key]
+
+    def _featurise(self, examples: Sequence[Example]) -> Pairs:
         with_references(examples, "learn from")
         groups = self.align(examples)
         alignments = [alignment for group in groups for alignment in group]
+        texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
         spans = chunks([len(alignment.triples) for alignment in alignments], TRIPLES_PER_CHUNK)
-        pieces = [featurise_pairs(alignments[span], self.featuriser, self.config.plan) for span in spans]
+        pieces = [featurise_pairs(alignments[span], texts[span], self.featuriser, self.config.plan) for span in spans]
         features = tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *pieces)
-        weights = [reference_weights([one.text for one in group], self.config.agreement) for group in groups]
-        return Pairs(features, np.repeat(np.arange(len(groups)), list(map(len, groups))), np.concatenate(weights))
+        inputs = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+        return Pairs(features, inputs, reference_weights(alignments, texts, inputs, self.config.agreement))
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
         """The examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from keras_dcnlg.alignment.learning import as_learnt
+from keras_dcnlg.alignment.digressions import tokens_to_learn
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.pairs import find_plan
 from keras_dcnlg.alignment.tokens import Token
@@ -22,10 +22,9 @@ LICENSOR_BITS = 30
 
 
 def featurise_pairs(
-    alignments: Sequence[Alignment], featuriser: Featuriser, with_plan: bool
+    alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], featuriser: Featuriser, with_plan: bool
 ) -> dict[str, dict[str, tf.RaggedTensor]]:
-    """The groups `triples`, `source`, `forms` and `target`, with a row for each alignment."""
-    texts = [as_learnt(alignment, featuriser.vocabulary) for alignment in alignments]
+    """The groups `triples`, `source`, `forms` and `target`, with a row for each alignment and its learnt tokens."""
     triples = featuriser(_padded([alignment.triples for alignment in alignments], 3))
     plan = _plans(alignments, texts) if with_plan else as_given(triples)
     source, strings = lay_out(triples, plan)
@@ -41,7 +40,7 @@ def featurise_pairs(
     target["licensors"] = _licensors(alignments, texts, featuriser.vocabulary) * ints(key == 0)
     licensed = featuriser.licences(triples, plan["step"] > 0, pronouns_of(triples))
     unsupported = (key == 0) & ((word == UNKNOWN) | ~take(licensed, word))
-    kept = _supported_sentences(texts, unsupported.numpy())
+    kept = _kept_tokens(texts, unsupported.numpy())
     # The encoder is told how much of the text its input does not support. At inference it is told "none".
     count = tf.reduce_sum(ints(unsupported & kept), axis=1, keepdims=True)
     source["unsupported"] *= tf.where(count == 0, SUPPORTED, MAX_UNSUPPORTED - ints(count <= FEW_UNSUPPORTED))
@@ -108,14 +107,10 @@ def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
     return bits
 
 
-def _supported_sentences(texts: Sequence[Sequence[Token]], unsupported: np.ndarray) -> tf.Tensor:
-    """The tokens to learn: all but those of sentences that say no new value and do say something unsupported."""
+def _kept_tokens(texts: Sequence[Sequence[Token]], unsupported: np.ndarray) -> tf.Tensor:
     kept = np.zeros_like(unsupported)
     for row, text in enumerate(texts):
         kept[row, : len(text) + 1] = True
         if unsupported[row].any():
-            firsts = {token.slot: token.sentence for token in reversed(text) if token.slot is not None}
-            dropped = {token.sentence for token, flag in zip(text, unsupported[row], strict=False) if flag}
-            dropped -= {0, *firsts.values()}
-            kept[row, : len(text)] = [token.sentence not in dropped for token in text]
+            kept[row, : len(text)] = tokens_to_learn(text, unsupported[row, : len(text)].tolist())
     return tf.constant(kept)

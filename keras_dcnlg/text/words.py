@@ -22,3 +22,8 @@ def relation_words(relations: tf.Tensor) -> tf.Tensor:
     words = tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8"))
     # A relation of signs alone, such as "<", is its own word.
     return tf.concat([tf.where(words[:, :1] == "", relations[:, None], words[:, :1]), words[:, 1:]], axis=1)
+
+
+def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
+    """The "Norland" of "Osvik, Norland"; "" where there is no comma."""
+    return tf.strings.regex_replace(texts, r"(?s)^.*, |^.*$", "", replace_global=False)

@@ -26,8 +26,9 @@ from keras_dcnlg.training.tuner import Tuner
 class HierarchyBuilder:
     """Grows a tree of experts from a trained root.
 
-    Each child starts from its parent's weights and is fine-tuned on its cluster, with early stopping. It keeps the
-    parent's weights if it does not beat them on its share of dev, or if the cluster is too small to tell.
+    Each child starts from its parent's weights and is fine-tuned on its cluster, with early stopping. It is then
+    blended with its parent by the weight that is best on its share of dev. That may be zero, as it is for a cluster
+    that is too small to tell.
 
     Args:
         branches: The number of nodes on each level: `(3, 100)` is 3 children and 100 leaves in all. By default it
@@ -93,7 +94,7 @@ class HierarchyBuilder:
         tuner = Tuner(root, self.config.hierarchy, epochs, self.strategy or mirrored_strategy())
         experts, expert_of = [tuner.weights()], [0]
         metrics = {
-            ROOT: {"inputs": len(train.leaf), "dev_inputs": len(dev.leaf), "dev_loss": tuner.dev_loss(dev.pairs)}
+            ROOT: {"inputs": len(train.node), "dev_inputs": len(dev.node), "dev_loss": tuner.dev_loss(dev.pairs)}
         }
         sizes = [len(train.under(index)) for index in range(len(router.nodes))]
         with Progress("Tuning experts", sum(sizes[1:]), self.verbose) as progress:
@@ -120,20 +121,18 @@ class HierarchyBuilder:
             return report
         callbacks = [display, *node_logs(self.log_dir, path), *(self.callbacks(path) if self.callbacks else ())]
         pairs = train.pairs.of_examples(inputs)
-        report["epochs"], loss = tuner.tune(pairs, dev_pairs, report["dev_loss"], self.config.seed + index, callbacks)
-        if loss is not None and loss < report["dev_loss"]:
-            report |= {"dev_loss": loss, "tuned": True}
-        return report
+        report |= tuner.tune(pairs, dev_pairs, report["dev_loss"], self.config.seed + index, callbacks)
+        return report | {"tuned": report["blend"] > 0}
 
 
 class _Routed:
-    """Examples as pairs, with the leaf that each reaches."""
+    """Examples as pairs, with the node that each reaches."""
 
     def __init__(self, prep: Preprocessor, router: Router, examples: Sequence[Example]) -> None:
         self.router = router
         self.pairs: Pairs = prep.pairs(examples)
-        self.leaf = np.concatenate([router(parts) for parts in prep.parse(examples)])
+        self.node = np.concatenate([router(parts) for parts in prep.parse(examples)])
 
     def under(self, node: int) -> np.ndarray:
         """The indices of the examples that pass through a node."""
-        return np.flatnonzero(np.isin(self.leaf, self.router.leaves_under(node)))
+        return np.flatnonzero(np.isin(self.node, self.router.subtree(node)))

@@ -5,9 +5,9 @@ import tensorflow as tf
 
 from keras_dcnlg.text.batches import Pairs
 
-WORK = 1.75e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
+WORK = 1.9e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
 OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
-LEVEL_SHARE = 1 / 12  # Of the work, for each level of experts.
+LEVEL_SHARE = 1 / 13  # Of the work, for each level of experts.
 MIN_EPOCHS, MAX_EPOCHS = 3, 15
 MAX_EXPERT_EPOCHS = 4
 MIN_ROOT_STEPS = 400
@@ -27,9 +27,10 @@ def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
     return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
 
 
-def root_epochs(work: float, steps_per_epoch: int) -> int:
+def root_epochs(work: float, steps_per_epoch: int, effort: float = 1.0) -> int:
     affordable = round(WORK / work) - OTHER_EPOCHS
-    return max(MIN_EPOCHS, min(affordable, max(MAX_EPOCHS, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
+    usual = max(MIN_EPOCHS, min(affordable, max(MAX_EPOCHS, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
+    return max(1, round(effort * usual))
 
 
 def expert_epochs(work: float) -> float:

@@ -9,6 +9,8 @@ import tensorflow as tf
 
 from keras_dcnlg.models import Generator
 
+WEIGHT_DECAY = 0.05
+
 
 @functools.cache  # Two strategies in one process would give their collective ops the same keys.
 def mirrored_strategy() -> tf.distribute.MirroredStrategy:
@@ -17,8 +19,21 @@ def mirrored_strategy() -> tf.distribute.MirroredStrategy:
     return tf.distribute.MirroredStrategy([device.name for device in devices])
 
 
-def adam(learning_rate: float | keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
+def adam(learning_rate: float) -> keras.optimizers.Optimizer:
     return keras.optimizers.Adam(learning_rate, beta_2=0.98, global_clipnorm=1.0)
+
+
+def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
+    """Muon for the large matrices, and AdamW for the rest. In the few epochs of a root it learns more than Adam."""
+    return keras.optimizers.Muon(
+        learning_rate,
+        momentum=0.9,
+        adam_beta_2=0.98,
+        weight_decay=WEIGHT_DECAY,
+        adam_weight_decay=WEIGHT_DECAY,
+        global_clipnorm=1.0,
+        exclude_layers=["table", "planner", "marks", "scale", "adapter"],
+    )
 
 
 def node_logs(log_dir: Path | None, path: str) -> list[keras.callbacks.Callback]:
@@ -33,12 +48,9 @@ def fit_with_early_stopping(
     epochs: int,
     patience: int,
     callbacks: Sequence[keras.callbacks.Callback],
-    baseline: float | None = None,
 ) -> tuple[int, float | None]:
     """Leave `model` with its best weights on dev. Returns the number of epochs run, and the best dev loss."""
-    stopping = keras.callbacks.EarlyStopping(
-        "val_nll", mode="min", patience=patience, baseline=baseline, restore_best_weights=True
-    )
+    stopping = keras.callbacks.EarlyStopping("val_nll", mode="min", patience=patience, restore_best_weights=True)
     callbacks = [*callbacks, stopping] if dev is not None else list(callbacks)
     history = model.fit(train, validation_data=dev, epochs=epochs, callbacks=callbacks, shuffle=False, verbose=0)
     return len(history.epoch), min(history.history.get("val_nll", []), default=None)

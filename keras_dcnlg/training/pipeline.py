@@ -20,7 +20,7 @@ from keras_dcnlg.routing import ROOT
 from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.builder import HierarchyBuilder
-from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, mirrored_strategy, node_logs
+from keras_dcnlg.training.fitting import fit_with_early_stopping, mirrored_strategy, muon, node_logs
 
 WARM_UP_STEPS = 100
 
@@ -86,7 +86,7 @@ def _train_root(
     dev_batches = prep.pairs(dev).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
     steps_per_epoch = int(batches.cardinality)
     epochs = settings.epochs or defaults.root_epochs(
-        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch
+        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, settings.effort
     )
     steps = epochs * steps_per_epoch
     warm_up = min(WARM_UP_STEPS, steps // 10)
@@ -95,7 +95,7 @@ def _train_root(
     )
     with strategy.scope():
         root = Seq2Seq(prep, **config.model.model_dump())
-        root.compile(optimizer=adam(schedule), jit_compile=False)
+        root.compile(optimizer=muon(schedule), jit_compile=False)
     # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
     patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
     with Progress("Training the root", 1, prep.verbose) as progress:

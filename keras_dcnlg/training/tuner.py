@@ -43,8 +43,7 @@ class Tuner:
 
     def become(self, weights: Weights, seed: int) -> None:
         """Take on a node's weights, with an optimizer and dropout that remember no other node."""
-        for key, weight in self.owned.items():
-            weight.assign(weights[key])
+        self._assign(weights)
         for variable, fresh in zip(self.model.optimizer.variables, self._fresh_optimizer, strict=True):
             variable.assign(fresh)
         rng = np.random.default_rng(seed)
@@ -57,17 +56,32 @@ class Tuner:
         return float(logs["nll"])
 
     def tune(
-        self, train: Pairs, dev: Pairs, to_beat: float, seed: int, callbacks: Sequence[keras.callbacks.Callback]
-    ) -> tuple[int, float | None]:
-        """Train with early stopping. Returns the number of epochs run, and the best dev loss."""
-        config = self.config
+        self, train: Pairs, dev: Pairs, parent_loss: float, seed: int, callbacks: Sequence[keras.callbacks.Callback]
+    ) -> dict[str, float]:
+        """Train with early stopping, and end as the blend with the parent that is best on dev, or as the parent."""
+        config, parent = self.config, self.weights()
         if self.epochs < 1:
             inputs = np.random.default_rng(seed).permutation(np.unique(train.example))
             train = train.of_examples(inputs[: math.ceil(self.epochs * len(inputs))])
         batches = train.distributed(self.strategy, config.batch_size, seed=seed, weighted=True)
-        return fit_with_early_stopping(
-            self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), config.patience, callbacks, to_beat
+        epochs, loss = fit_with_early_stopping(
+            self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), config.patience, callbacks
         )
+        tuned, losses = self.weights(), {0.0: parent_loss}
+        for share in config.blends:
+            self._assign(_blend(parent, tuned, share))
+            losses[share] = loss if share == 1 and loss is not None else self.dev_loss(dev)
+        best = min(losses, key=losses.__getitem__)
+        self._assign(_blend(parent, tuned, best) if best else parent)
+        return {"epochs": epochs, "blend": best, "dev_loss": losses[best]}
+
+    def _assign(self, weights: Weights) -> None:
+        for key, weight in self.owned.items():
+            weight.assign(weights[key])
 
     def _dev_batches(self, dev: Pairs) -> tf.distribute.DistributedDataset:
         return dev.distributed(self.strategy, DEV_BATCH_SIZE, shuffle=False)
+
+
+def _blend(parent: Weights, child: Weights, share: float) -> Weights:
+    return {key: share * child[key] + (1 - share) * parent[key] for key in parent}
