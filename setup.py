@@ -22,6 +22,8 @@ setup(
         "sacrebleu>=2.6,<2.7",
         "anyascii>=0.3.2",
         "defusedxml>=0.7",
+        "filelock>=3.16",
+        "matplotlib>=3.9",
         "numpy>=2",
         "openpyxl>=3.1",
         "platformdirs>=4",

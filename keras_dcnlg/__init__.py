@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from keras_dcnlg.registration import register_when_keras_loads
 
 if TYPE_CHECKING:
-    from keras_dcnlg import callbacks, datasets, layers, models
+    from keras_dcnlg import callbacks, datasets, layers, models, reporting
     from keras_dcnlg.config import Config
     from keras_dcnlg.data import Example, read, sample
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
-    from keras_dcnlg.errors import DataWarning, InputError
+    from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
     from keras_dcnlg.text import Preprocessor
-    from keras_dcnlg.training import HierarchyBuilder, train
+    from keras_dcnlg.training import HierarchyBuilder, Update, sweep, train, update
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,6 +29,8 @@ __all__ = [
     "InputError",
     "Preprocessor",
     "Span",
+    "TrainingStoppedError",
+    "Update",
     "callbacks",
     "compare",
     "datasets",
@@ -39,20 +41,23 @@ __all__ = [
     "read",
     "read_outputs",
     "read_ratings",
+    "reporting",
     "sample",
+    "sweep",
     "train",
+    "update",
     "write_rating_sheet",
 ]
 
-_SUBPACKAGES = ("callbacks", "datasets", "layers", "models")
+_SUBPACKAGES = ("callbacks", "datasets", "layers", "models", "reporting")
 _NAMES = {
     "config": ("Config",),
-    "errors": ("DataWarning", "InputError"),
+    "errors": ("DataWarning", "InputError", "TrainingStoppedError"),
     "data": ("Example", "read", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
     "text": ("Preprocessor",),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
-    "training": ("HierarchyBuilder", "train"),
+    "training": ("HierarchyBuilder", "Update", "sweep", "train", "update"),
 }
 
 

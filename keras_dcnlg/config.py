@@ -103,7 +103,7 @@ class HierarchyConfig(Settings):
     batch_size: Count = 32
     learning_rate: Positive | None = None
     min_inputs: Count = 5
-    blends: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((0.5, 1.0), min_length=1)
+    blends: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(default=(0.5, 1.0), min_length=1)
 
     @field_validator("branches")
     @classmethod

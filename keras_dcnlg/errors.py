@@ -1,4 +1,4 @@
-"""What the package raises and warns about when the fault lies in its input."""
+"""What the package raises and warns about when the fault lies outside it."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """Bad data, settings or saved files. The message names the place, the cause and the mend."""
+
+
+class TrainingStoppedError(RuntimeError):
+    """A full disk or a lost worker ended training. What was finished is kept, and `resume` goes on from there."""
 
 
 class DataWarning(UserWarning):

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
+
 from keras_dcnlg import __version__
 from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.files import make_folder, scratch_in
+from keras_dcnlg.files import SCRATCH_PREFIX, make_folder, move_into_place, scratch_in
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -17,42 +20,68 @@ ROOT_MODEL = "root.keras"
 TREE = "hierarchy.json"
 TREE_ARRAYS = "hierarchy.npz"
 METRICS = "metrics.json"
+EXAMPLES = "examples.jsonl.gz"
+CORRECTIONS = "corrections.jsonl.gz"
+REQUEST = "request.json"
+PROVENANCE = (EXAMPLES, CORRECTIONS, REQUEST)
+PARTS = (ROOT_MODEL, TREE, TREE_ARRAYS, METRICS, *PROVENANCE)
 LOGS = "logs"
-PARTS = (ROOT_MODEL, TREE, TREE_ARRAYS, METRICS)
+CHECKPOINT = "checkpoint"
+LOCK = ".lock"
 _MEND = "Restore the run from a copy, or train again."
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and not (folder / CHECKPOINT / REQUEST).exists()
 
 
 def refuse_existing(folder: Path, with_logs: bool = False) -> None:
     """Raise `InputError` if writing a run to `folder` would replace anything."""
+    mend = "Choose another folder, or pass --overwrite (in Python, overwrite=True)."
+    if (folder / CHECKPOINT / REQUEST).exists():
+        raise InputError(f"{folder}: holds an unfinished run. Pass --resume to go on with it. {mend}")
     if any((folder / name).exists() for name in (MANIFEST, *PARTS)):
-        found = "a run"
-    elif with_logs and _event_files(folder):
-        found = "the logs of an unfinished run"
-    else:
-        return
-    raise InputError(
-        f"{folder}: holds {found} already. Choose another folder, or pass --overwrite (in Python, overwrite=True)."
-    )
+        raise InputError(f"{folder}: holds a run already. {mend}")
+    if with_logs and _event_files(folder):
+        raise InputError(f"{folder}: holds the logs of another run already. {mend}")
 
 
-def start_logs(folder: Path) -> Path:
-    """The folder for a new run's TensorBoard logs, cleared of an earlier run's curves."""
-    make_folder(folder)
+def clear_logs(folder: Path) -> None:
+    """An earlier run's curves would mix with a new one's."""
     for events in _event_files(folder):
         events.unlink()
-    return folder / LOGS
 
 
 @contextmanager
-def writing(folder: Path, config: Config) -> Iterator[Path]:
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes from writing this run. The system frees the lock however its holder ends."""
+    make_folder(folder)
+    lock = filelock.FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another process is writing this run. Wait for it, or stop it.") from None
+    try:
+        if lock.lock_counter == 1:
+            for abandoned in folder.glob(f"{SCRATCH_PREFIX}*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def writing(folder: Path, config: Config, overwrite: bool) -> Iterator[Path]:
     """Yield a scratch folder for the parts. Once all are whole they move into `folder`, the manifest last."""
-    with scratch_in(folder) as scratch:
+    with locked(folder), scratch_in(folder) as scratch:
+        if not overwrite:
+            refuse_existing(folder)
         yield scratch
         parts = {name: _digest(scratch / name) for name in PARTS if (scratch / name).exists()}
         manifest = {"format": FORMAT, "version": __version__, "config": config.model_dump(), "sha256": parts}
         (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         for name in (*parts, MANIFEST):
-            (scratch / name).replace(folder / name)
+            move_into_place(scratch / name, folder / name)
         for name in set(PARTS) - set(parts):
             (folder / name).unlink(missing_ok=True)
 
@@ -62,6 +91,8 @@ def verify(folder: Path) -> tuple[Config, set[str]]:
     path = folder / MANIFEST
     if not folder.exists():
         raise InputError(f"{folder}: no such run folder. Check the path.")
+    if not path.is_file() and (folder / CHECKPOINT).exists():
+        raise InputError(f"{folder}: training has not finished. Wait for it, or run `train` again with --resume.")
     if not path.is_file():
         raise InputError(f"{folder}: not a finished run, as it has no {MANIFEST}. Name a folder that `train` wrote.")
     try:

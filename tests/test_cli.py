@@ -97,6 +97,10 @@ def test_light_commands_never_import_tensorflow(python, data, arguments):
         ("evaluate dev.jsonl", "either --model RUN or --outputs FILE"),
         ("evaluate bare.jsonl --outputs bare.jsonl", "bare.jsonl, line 1: no reference to score against"),
         ("evaluate dev.jsonl --model RUN --recipe webnlg", "Did you mean 'webnlg2017'?"),
+        ("train dev.jsonl --out new --preset bets", "Did you mean 'best'?"),
+        ("update RUN bare.jsonl --out new", "no reference text to learn from"),
+        ("update RUN dev.jsonl --out RUN", "holds a run already"),
+        ("sweep dev.jsonl --dev dev.jsonl --out new --leaves 5,many", "--leaves: 'many' is no whole number"),
         ("convert dev.jsonl --format jsonlines", "Did you mean 'jsonl'?"),
     ],
 )

@@ -75,7 +75,7 @@ def test_a_run_is_replaced_only_when_asked(root, run, tmp_path):
         dcnlg.Ensemble(root).save(folder)
     dcnlg.Ensemble(root).save(folder, overwrite=True)
     assert dcnlg.load(folder).leaves == ["root"]
-    assert {path.name for path in folder.iterdir()} == {"run.json", "root.keras", "metrics.json", "notes.txt"}
+    assert {path.name for path in folder.glob("[!.]*")} == {"run.json", "root.keras", "metrics.json", "notes.txt"}
 
 
 @pytest.mark.parametrize("part", ["run.json", "root.keras", "hierarchy.json", "hierarchy.npz", "metrics.json"])

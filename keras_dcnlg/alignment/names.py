@@ -22,6 +22,11 @@ _ALWAYS = GENDERED | {month.lower() for month in MONTHS if month != "May"} | {
 }  # fmt: skip
 
 
+def states_a_fact(word: str) -> bool:
+    """Whether a word, spelt as inside a sentence, is a name, a number or a gendered pronoun."""
+    return word != word.lower() or word in _ALWAYS or any(map(str.isdigit, word))
+
+
 def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]]) -> list[str]:
     """The names, numbers, gendered pronouns and words of values among `words`."""
     tokens = [token for text in texts for token in text]
@@ -34,9 +39,8 @@ def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]]) -> lis
 
     def is_guarded(word: str) -> bool:
         key = word.lower()
-        is_name = capitals_tell and word != key
         is_value = word.isalpha() and inside[key] > INSIDE_VALUES * (inside[key] + plain[key])
-        return is_name or is_value or key in _ALWAYS or any(map(str.isdigit, word))
+        return is_value or states_a_fact(word if capitals_tell else key)
 
     return [word for word in words if is_guarded(word)]
 

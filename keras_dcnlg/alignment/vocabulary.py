@@ -14,6 +14,13 @@ FIRST_WORD = VALUE + 1
 NEVER, SOMETIMES, USUALLY = range(3)
 
 
+class Amendment(BaseModel):
+    """What one expert has gained from its corrections."""
+
+    wording: dict[str, list[str]]  # More words that each relation licenses.
+    longest_plan: int
+
+
 class Vocabulary(BaseModel):
     """The tables shared by all nodes of a hierarchy. Lists run from the commonest entry to the rarest."""
 
@@ -36,13 +43,21 @@ class Vocabulary(BaseModel):
     digresses: bool  # Whether the texts say so much beyond their inputs that only sentences with a value are learnt.
     capitalise: bool  # Whether sentences start with a capital.
     mean_length: float  # Tokens a reference.
+    added_words: int = 0  # So many at the end of `words` came with updates, and likewise for `relations`.
+    added_relations: int = 0
+    amendments: dict[str, Amendment] = {}  # By the expert's path.
+
+    @property
+    def shared_words(self) -> list[str]:
+        """Those that no update added. What holds for every expert may depend on no others."""
+        return self.words[: len(self.words) - self.added_words]
 
 
-def frequent(items: Iterable[str], min_count: int, limit: int) -> list[str]:
+def frequent(items: Iterable[str], min_count: int, limit: int | None) -> list[str]:
     return [item for item, count in Counter(items).most_common(limit) if count >= min_count]
 
 
-def frequent_words(texts: Sequence[Sequence[Token]], min_count: int, limit: int) -> list[str]:
+def frequent_words(texts: Sequence[Sequence[Token]], min_count: int, limit: int | None) -> list[str]:
     """Words that differ only in case are one entry, spelt as it most often is inside a sentence."""
     tokens = [token for text in texts for token in text if token.slot is None]
     inside: defaultdict[str, Counter[str]] = defaultdict(Counter)

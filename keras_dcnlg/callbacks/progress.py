@@ -19,10 +19,13 @@ class ShowProgress(keras.callbacks.Callback):
     def __init__(self, progress: Progress, share: float, label: str = "") -> None:
         super().__init__()
         self.progress, self.share, self.label = progress, share, label
-        self._left = share
+        self._left, self._steps_left = share, 0
+
+    def on_epoch_begin(self, epoch: int, logs: dict[str, Any] | None = None) -> None:
+        self._steps_left = self.params["steps"] * (self.params["epochs"] - epoch)
 
     def on_train_batch_end(self, batch: int, logs: dict[str, Any] | None = None) -> None:
-        amount = self.share / (self.params["steps"] * self.params["epochs"])
+        amount = self._left / max(self._steps_left - batch, 1)
         self._left -= amount
         self.progress.advance(amount)
 

@@ -8,9 +8,9 @@ import warnings
 
 import typer
 
-from keras_dcnlg.cli import compare, data, demo, download, evaluate, model, ratings
+from keras_dcnlg.cli import compare, data, demo, download, evaluate, model, ratings, training
 from keras_dcnlg.cli.console import say
-from keras_dcnlg.errors import InputError
+from keras_dcnlg.errors import InputError, TrainingStoppedError
 
 app = typer.Typer(
     help="Learn to turn structured data into text.",
@@ -22,11 +22,13 @@ app = typer.Typer(
 for command in (
     demo.demo,
     data.convert,
-    model.train,
+    training.train,
     model.generate,
     evaluate.evaluate,
     compare.compare,
     model.export,
+    training.update,
+    training.sweep,
     download.download,
 ):
     app.command()(command)
@@ -42,6 +44,6 @@ def main() -> None:
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)
-    except OSError as error:
+    except (OSError, TrainingStoppedError) as error:
         say(f"error: {error}")
         sys.exit(1)

@@ -1,4 +1,4 @@
-"""Commands that train or run a model."""
+"""Commands that run a model."""
 
 import json
 from pathlib import Path
@@ -14,51 +14,6 @@ if TYPE_CHECKING:
     from keras_dcnlg import Example, Generation
 
 MANY_INPUTS = 500  # Fewer are answered before progress is worth showing.
-
-
-@reads_data
-def train(
-    data: Data,
-    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
-    dev: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Data for early stopping; by default, held out.")
-    ] = None,
-    preset: Annotated[str | None, typer.Option(metavar="NAME", help="Named settings, such as best.")] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
-    assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The random seed; 0 by default.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run that RUN already holds.")] = False,
-    *,
-    reader: Reader,
-) -> None:
-    """Train a root and a hierarchy of experts."""
-    from keras_dcnlg import runs
-    from keras_dcnlg.data.columns import shared_columns
-    from keras_dcnlg.data.limits import Limits
-    from keras_dcnlg.data.splitting import training_split
-    from keras_dcnlg.data.textfile import read_text
-    from keras_dcnlg.files import make_folder
-
-    settings = dcnlg.Config() if preset is None else dcnlg.Config.preset(preset)
-    if config is not None:
-        settings = settings.with_toml(read_text(config), str(config))
-    settings = settings.with_assignments(assignments or [])
-    settings = settings.updated({"decoding": reader.decoding(settings)})
-    if seed is not None:
-        settings = settings.updated({"seed": seed}, "--seed")
-    limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())
-    settings = settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
-    if not overwrite:
-        runs.refuse_existing(out, with_logs=True)
-    examples = reader.read(data, settings.data)
-    like_training = settings.data.model_copy(update={"columns": settings.data.columns or shared_columns(examples)})
-    examples, dev_examples = training_split(examples, reader.read(dev, like_training) if dev else None, settings)
-    make_folder(out)
-    say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
-    load_tensorflow()
-    ensemble = dcnlg.train(examples, dev_examples, out=out, config=settings, overwrite=overwrite)
-    shape = f"{len(ensemble.leaves)} leaves" if ensemble.hierarchy else "no hierarchy"
-    say(f"Saved {out}: {ensemble.root.count_params():,} parameters in the root, {shape}.")
 
 
 @reads_data

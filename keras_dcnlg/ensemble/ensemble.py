@@ -20,6 +20,7 @@ from keras_dcnlg.ensemble.results import Generation, best_of, read_results
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import Generator
 from keras_dcnlg.progress import Progress
+from keras_dcnlg.routing import ROOT
 from keras_dcnlg.text.batches import chunks
 
 TRIPLES_PER_BATCH = 256
@@ -33,6 +34,7 @@ class Ensemble:
         hierarchy: The experts that were tuned from this root.
         config: The settings for decoding, and a record of those used in training.
         metrics: What training measured, by node path.
+        provenance: The run's parts that record its training, by file name. No export holds them.
     """
 
     def __init__(
@@ -41,19 +43,27 @@ class Ensemble:
         hierarchy: Hierarchy | None = None,
         config: Config | None = None,
         metrics: Mapping[str, Mapping[str, Any]] | None = None,
+        provenance: Mapping[str, bytes] | None = None,
     ) -> None:
         self.root, self.hierarchy = root.clone(), hierarchy
         own = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
         self.config = (config or Config()).updated(own)
         self.metrics = {path: dict(values) for path, values in (metrics or {}).items()}
+        self.provenance = dict(provenance or {})
         self._inference = Inference(self.root, hierarchy, self.config)
 
     @property
     def leaves(self) -> list[str]:
         """The paths of the nodes that have no children."""
         if self.hierarchy is None:
-            return ["root"]
+            return [ROOT]
         return [self.hierarchy.paths[leaf] for leaf in self.hierarchy.router.leaves]
+
+    @property
+    def tuned_leaves(self) -> tuple[int, float]:
+        """How many leaves differ from their parent, and the share of the training inputs that reach them."""
+        tuned = [report["inputs"] for path in self.leaves if (report := self.metrics.get(path, {})).get("tuned")]
+        return len(tuned), sum(tuned) / self.metrics[ROOT]["inputs"] if tuned else 0.0
 
     def generate(
         self,
@@ -118,13 +128,13 @@ class Ensemble:
     def with_decoding(self, **settings: Any) -> "Ensemble":
         """The same models under other `decoding` settings, as in `with_decoding(require=["price"])`."""
         config = self.config.updated({"decoding": settings}, "with_decoding")
-        return Ensemble(self.root, self.hierarchy, config, self.metrics)
+        return Ensemble(self.root, self.hierarchy, config, self.metrics, self.provenance)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a self-contained run folder, which `load` opens. An existing run is replaced only if asked."""
-        if not overwrite:
-            runs.refuse_existing(Path(folder))
-        with runs.writing(Path(folder), self.config) as scratch:
+        with runs.writing(Path(folder), self.config, overwrite) as scratch:
+            for name, content in self.provenance.items():
+                (scratch / name).write_bytes(content)
             self.root.save(scratch / runs.ROOT_MODEL)
             (scratch / runs.METRICS).write_text(json.dumps(self.metrics, indent=2) + "\n", encoding="utf-8")
             if self.hierarchy:
@@ -141,7 +151,9 @@ def load(folder: str | Path) -> Ensemble:
     config, parts = runs.verify(folder)
     root = keras.saving.load_model(folder / runs.ROOT_MODEL, compile=False)
     hierarchy = Hierarchy.load(folder / runs.TREE, folder / runs.TREE_ARRAYS) if runs.TREE in parts else None
-    return Ensemble(root, hierarchy, config, json.loads((folder / runs.METRICS).read_text(encoding="utf-8")))
+    metrics = json.loads((folder / runs.METRICS).read_text(encoding="utf-8"))
+    provenance = {name: (folder / name).read_bytes() for name in runs.PROVENANCE if name in parts}
+    return Ensemble(root, hierarchy, config, metrics, provenance)
 
 
 def _examples(inputs: Any, config: DataConfig) -> list[Example]:

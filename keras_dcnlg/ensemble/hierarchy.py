@@ -1,7 +1,8 @@
 """The router, and the weights in which its nodes differ from the root."""
 
+import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,10 +11,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.models import Generator
-from keras_dcnlg.routing import InputVectors, Node, Router
+from keras_dcnlg.routing import ROOT, InputVectors, Node, Router
 
 Kind = Literal["subset", "full"]
-Weights = dict[str, np.ndarray]
+Weights = Mapping[str, np.ndarray]
 
 
 def owned_weights(model: Generator, kind: Kind) -> dict[str, keras.Variable]:
@@ -38,6 +39,20 @@ class Hierarchy:
             for key in experts[0]
         }
 
+    @classmethod
+    def of_root(cls, root: Generator, kind: Kind) -> Self:
+        """A tree of one node."""
+        router = Router(InputVectors([], np.zeros((0, 1), "float32")), [Node(ROOT, -1, np.zeros(2))])
+        return cls(router, kind, [{key: weight.numpy() for key, weight in owned_weights(root, kind).items()}], [0])
+
+    @classmethod
+    def of_nodes(cls, router: Router, kind: Kind, weights: Sequence[Weights]) -> Self:
+        """From each node's weights. Equal sets are stored once."""
+        keys = [hashlib.sha256(b"".join(own[key].tobytes() for key in sorted(own))).digest() for own in weights]
+        distinct = dict(zip(keys, weights, strict=True))
+        numbers = {key: number for number, key in enumerate(distinct)}
+        return cls(router, kind, list(distinct.values()), [numbers[key] for key in keys])
+
     @property
     def paths(self) -> list[str]:
         return [node.path for node in self.router.nodes]
@@ -51,7 +66,7 @@ class Hierarchy:
         content = {
             "kind": self.kind,
             "nodes": [
-                {"path": node.path, "parent": node.parent, "reach": node.reach, "expert": expert}
+                {name: getattr(node, name) for name in ("path", "parent", "reach", "claims")} | {"expert": expert}
                 for node, expert in zip(nodes, self.expert_of, strict=True)
             ],
             "concatenated": vectors.concatenated,
@@ -69,7 +84,7 @@ class Hierarchy:
             centres = saved["centres"]
             stacks = {name.removeprefix("experts/"): saved[name] for name in saved if name.startswith("experts/")}
         nodes = [
-            Node(node["path"], node["parent"], centre, node["reach"])
+            Node(node["path"], node["parent"], centre, node["reach"], tuple(node["claims"]))
             for node, centre in zip(content["nodes"], centres, strict=True)
         ]
         experts = [dict(zip(stacks, arrays, strict=True)) for arrays in zip(*stacks.values(), strict=True)]

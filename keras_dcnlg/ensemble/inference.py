@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
+from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD, UNKNOWN
 from keras_dcnlg.config import Config
 from keras_dcnlg.decoding import Hypotheses, search
 from keras_dcnlg.decoding.choices import choices_to_tokens
@@ -57,11 +57,8 @@ class Inference:
         self.vocabulary, self.featuriser = root.preprocessor.vocabulary, root.preprocessor.featuriser
         self.policy = Policy(self.vocabulary, config)
         self.max_tokens = config.decoding.max_tokens or round(config.data.max_words * TOKENS_PER_WORD) + 1
-        self.tables = [
-            *self.featuriser.tables,
-            self.policy.table,
-            *([hierarchy.router.vectors.table] if hierarchy else ()),
-        ]
+        self.tables = [*self.featuriser.tables, self.policy.table, *(hierarchy.router.tables if hierarchy else ())]
+        self._paths = hierarchy.paths if hierarchy else [ROOT]
         parts = tf.TensorSpec([None, None, 3], tf.string)
         self._shared = tf.function(self._answer, input_signature=[parts, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
         self.from_triples = self._behind(lambda requests: parse_requests(requests, config.data))
@@ -83,7 +80,10 @@ class Inference:
 
     def _answer(self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, options: Options) -> Features:
         batch = tf.size(error)
-        triples = self.policy(self.featuriser(parts), options.strict)
+        triples = self.featuriser(parts)
+        # A relation that an update added is its branch's. To the root it is still new.
+        is_new = options.flat & (triples["relation"] >= self.featuriser.first_added_relation)
+        triples = self.policy(triples | {"relation": tf.where(is_new, UNKNOWN, triples["relation"])}, options.strict)
         seeds += tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
         plan = self.root.plan(triples, _chances(seeds, tf.shape(parts)[1], options))
         node = (
@@ -108,15 +108,16 @@ class Inference:
         outputs = {
             name: tf.gather(tf.concat([cells, tf.zeros_like(cells[:1])], 0), rows) for name, cells in found.items()
         }
-        paths = self.hierarchy.paths if self.hierarchy else [ROOT]
-        return outputs | {"expert": tf.where(error == "", tf.gather(paths, node), ""), "error": error}
+        return outputs | {"expert": tf.where(error == "", tf.gather(self._paths, node), ""), "error": error}
 
     def _write(
         self, triples: Features, plan: Features, node: tf.Tensor, seeds: tf.Tensor, options: Options
     ) -> tuple[Features, Features]:
         """The model's own part of each text as pieces, and its `score` and whether it is `truncated`."""
         batch, longest = tf.size(node), self.vocabulary.longest_plan if self.config.data.plan else None
-        rows, parts, steps = cut_plans(triples, plan, longest)
+        amendments = self.vocabulary.amendments
+        learnt = [amendments[path].longest_plan if path in amendments else 0 for path in self._paths]
+        rows, parts, steps = cut_plans(triples, plan, longest, tf.gather(learnt, node))
         if longest:
             cut = steps.pop("cut")
             afresh = tf.cond(tf.reduce_any(cut), lambda: self.root.plan(parts), lambda: steps)
@@ -126,9 +127,9 @@ class Inference:
         strings["form_text"] = forms.pop("form_text")
         source |= forms
         if self.config.decoding.guard:
-            source["licensed"] = self.featuriser.licences(
-                parts, steps["step"] > 0, tf.gather(pronouns_of(triples), rows)
-            )
+            pronouns = tf.gather(pronouns_of(triples), rows)
+            experts = tf.gather(self._paths, tf.gather(node, rows)) if amendments else None
+            source["licensed"] = self.featuriser.licences(parts, steps["step"] > 0, pronouns, experts)
         source["chances"] = _chances(tf.gather(seeds, rows) + parts["name"][:, 0, 1], self.max_tokens, options)
         found = self._search(source, tf.gather(node, rows), options)
 

@@ -112,6 +112,12 @@ class Generator(keras.Model):
         loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(self.losses)
         return loss / tf.distribute.get_strategy().num_replicas_in_sync
 
+    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        return self._reducible(super().train_step(data))
+
+    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
+        return self._reducible(super().test_step(data))
+
     def make_train_function(self, force: bool = False) -> None:
         self._make_step("train_function", super().make_train_function, force)
 
@@ -120,22 +126,39 @@ class Generator(keras.Model):
 
     def clone(self) -> Self:
         """A new model with the same weights and preprocessor, made under the current distribution strategy."""
-        twin = type(self)(self.preprocessor, **self._arguments())
+        twin = type(self)(self.preprocessor, **self.arguments())
         twin.set_weights(self.get_weights())
         return twin
 
+    def arguments(self) -> dict[str, Any]:
+        """What the constructor took beside the preprocessor."""
+        return {"name": self.name, "trainable": self.trainable} | self.settings.model_dump()
+
     def get_config(self) -> dict[str, Any]:
-        return self._arguments() | {"preprocessor": self.preprocessor.get_config()}
+        return self.arguments() | {"preprocessor": self.preprocessor.get_config()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         return cls(**config | {"preprocessor": Preprocessor.from_config(config["preprocessor"])})
+
+    @property
+    def _spans_workers(self) -> bool:
+        return isinstance(self.distribute_strategy, tf.distribute.MultiWorkerMirroredStrategy)
+
+    def _reducible(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        """Across workers, Keras averages each log over its first axis."""
+        return {name: tf.reshape(value, [1]) for name, value in logs.items()} if self._spans_workers else logs
+
+    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+        # Keras would average a nested batch across the workers, which fails. Only the optimizer is left to build.
+        if not self._spans_workers:
+            super()._maybe_symbolic_build(iterator, data_batch)
+        elif self.optimizer is not None and not self.optimizer.built:
+            with self.distribute_strategy.scope():
+                self.optimizer.build(self.trainable_variables)
 
     def _make_step(self, name: str, make: Callable[[bool], None], force: bool) -> None:
         before = getattr(self, name)
         make(force)
         if getattr(self, name) is not before and not self.run_eagerly and self.steps_per_execution == 1:
             setattr(self, name, traced_once(getattr(self, name)))
-
-    def _arguments(self) -> dict[str, Any]:
-        return {"name": self.name, "trainable": self.trainable} | self.settings.model_dump()

@@ -1,12 +1,13 @@
 """Send each input down the tree, in the graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.routing.tree import Node
 from keras_dcnlg.routing.vectors import InputVectors
+from keras_dcnlg.text.ops import string_table
 
 SLACK = 1.1  # Times a node's reach.
 ROUNDING = 1e-3
@@ -16,11 +17,19 @@ class Router:
     """From the root, steps to the nearest child by Euclidean distance.
 
     An input stops where even the nearest child is far from it, and at the root if it has a relation that is new.
+    But a branch that claims one of its relations takes it; of several, the latest.
     """
 
     def __init__(self, vectors: InputVectors, nodes: Sequence[Node]) -> None:
         self.vectors, self.nodes = vectors, list(nodes)
         self._centres = tf.Variable(np.stack([node.centre for node in nodes]), trainable=False, name="centres")
+        self._claims = string_table({name: index for index, node in enumerate(nodes) for name in node.claims}, 0)
+        self.tables = [vectors.table, self._claims]
+
+    def with_branch(self, relations: Sequence[str]) -> "Router":
+        """A router whose root has one more child, which claims these relations."""
+        path = str(1 + sum(node.parent == 0 for node in self.nodes))
+        return Router(self.vectors, [*self.nodes, Node(path, 0, self.nodes[0].centre, claims=tuple(relations))])
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
         """`[batch, triples, 3]` strings to the `[batch]` indices of the nodes that write their texts."""
@@ -29,11 +38,17 @@ class Router:
         squares += tf.reduce_sum(points**2, axis=1, keepdims=True)
         limits = tf.constant([(SLACK * node.reach + ROUNDING) ** 2 for node in self.nodes], tf.float64)
         reached, is_familiar = tf.zeros([tf.shape(points)[0]], tf.int32), self.vectors.knows_relations(parts)
-        for _ in range(max(node.path.count(".") + 1 for node in self.nodes)):
-            to_children = tf.where(reached[:, None] == [node.parent for node in self.nodes], squares, tf.float64.max)
+        parents = [-1 if node.claims else node.parent for node in self.nodes]
+        for _ in range(max(node.depth for node in self.nodes)):
+            to_children = tf.where(reached[:, None] == parents, squares, tf.float64.max)
             is_near = tf.reduce_min(to_children, axis=1) <= tf.gather(limits, reached)
             reached = tf.where(is_familiar & is_near, tf.argmin(to_children, axis=1, output_type=tf.int32), reached)
-        return reached
+        claimed = tf.reduce_max(self._claims.lookup(parts[..., 1]), axis=1)
+        return tf.where(claimed > 0, claimed, reached)
+
+    def route(self, chunks: Iterable[tf.Tensor]) -> np.ndarray:
+        """The nodes for all the rows of `Preprocessor.parse`."""
+        return np.concatenate([np.zeros(0, "int32"), *(self(parts) for parts in chunks)])
 
     def subtree(self, index: int) -> list[int]:
         """A node and all those under it."""

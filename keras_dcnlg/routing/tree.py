@@ -13,6 +13,11 @@ class Node(NamedTuple):
     parent: int  # The parent's index in the tree's list of nodes; -1 for the root.
     centre: np.ndarray
     reach: float = 0.0  # The greatest distance from one of its training inputs to the nearest of its children.
+    claims: tuple[str, ...] = ()  # A branch that an update grew takes all the inputs with one of these relations.
+
+    @property
+    def depth(self) -> int:
+        return 0 if self.path == ROOT else self.path.count(".") + 1
 
 
 def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[Node]:

@@ -35,7 +35,9 @@ class Pairs:
 
     def of_examples(self, indices: Sequence[int] | np.ndarray) -> "Pairs":
         """The pairs that came from these examples."""
-        rows = np.flatnonzero(np.isin(self.example, indices))
+        return self.of_rows(np.flatnonzero(np.isin(self.example, indices)))
+
+    def of_rows(self, rows: np.ndarray) -> "Pairs":
         return Pairs(
             tf.nest.map_structure(lambda ids: tf.gather(ids, rows), self.features),
             self.example[rows],
@@ -43,7 +45,13 @@ class Pairs:
         )
 
     def dataset(
-        self, batch_size: int, shuffle: bool = True, seed: int = 0, replicas: int = 1, weighted: bool = False
+        self,
+        batch_size: int,
+        shuffle: bool = True,
+        seed: int = 0,
+        replicas: int = 1,
+        weighted: bool = False,
+        first_epoch: int = 0,
     ) -> tf.data.Dataset:
         """Batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
 
@@ -55,7 +63,7 @@ class Pairs:
 
         # TensorFlow's own reshuffling keeps its state in a resource, which replicas do not reliably advance in step.
         # Only a finished pass moves on to the next order: Keras also opens iterators that it hardly reads.
-        passes = 0
+        passes = first_epoch
 
         def epoch() -> Iterator[np.ndarray]:
             nonlocal passes
@@ -99,8 +107,9 @@ class Pairs:
         shuffle: bool = True,
         seed: int = 0,
         weighted: bool = False,
+        first_epoch: int = 0,
     ) -> tf.distribute.DistributedDataset:
-        """The same batches, with each replica of a `MirroredStrategy` reading its own rows.
+        """The same batches, with each replica of a strategy reading its own rows.
 
         Keras's way to distribute a dataset traces functions and starts threads for each iterator, four times an
         epoch. That outweighs a small expert's training, and those threads may still run as their iterator is freed.
@@ -108,14 +117,23 @@ class Pairs:
         replicas = strategy.num_replicas_in_sync
 
         def own_rows(context: tf.distribute.InputContext) -> tf.data.Dataset:
-            rows = slice(context.input_pipeline_id, None, replicas)
-            batches = self.dataset(batch_size, shuffle, seed, replicas, weighted)
-            return batches.map(lambda *batch: tf.nest.map_structure(lambda tensor: tensor[rows], batch))
+            batches = self.dataset(batch_size, shuffle, seed, replicas, weighted, first_epoch)
+            # A pipeline that feeds several replicas deals its elements to them in turn.
+            fed = replicas // context.num_input_pipelines
+            first = fed * context.input_pipeline_id
 
-        options = tf.distribute.InputOptions(
-            experimental_fetch_to_device=False,
-            experimental_replication_mode=tf.distribute.InputReplicationMode.PER_REPLICA,
-        )
+            def share(batch: Any, replica: tf.Tensor | int) -> Any:
+                return tf.nest.map_structure(lambda tensor: tensor[replica::replicas], batch)
+
+            if fed == 1:
+                return batches.map(lambda *batch: share(batch, first))
+            turns = tf.data.Dataset.range(first, first + fed)
+            shares = batches.flat_map(lambda *batch: turns.map(lambda replica: share(batch, replica)))
+            return shares.apply(tf.data.experimental.assert_cardinality(fed * batches.cardinality()))
+
+        modes = tf.distribute.InputReplicationMode
+        mode = modes.PER_REPLICA if isinstance(strategy, tf.distribute.MirroredStrategy) else modes.PER_WORKER
+        options = tf.distribute.InputOptions(experimental_fetch_to_device=False, experimental_replication_mode=mode)
         return strategy.distribute_datasets_from_function(own_rows, options)
 
 

@@ -48,7 +48,7 @@ def settle_debts(triples: Features, said: tf.Tensor, vocabulary: Vocabulary) -> 
         for side in (0, 1)
     )
     stop = {"space": "", "text": tf.where(tf.strings.regex_full_match(value["text"], r"(?s).*\pL\."), "", ".")}
-    if {"the", "of", "is"} <= set(vocabulary.words):
+    if {"the", "of", "is"} <= set(vocabulary.shared_words):
         opening = ("The " if vocabulary.capitalise else "the ") + relation + " of"
         sentence = [{"text": opening}, subject, {"text": "is"}, value, stop]
     else:

@@ -18,6 +18,8 @@ class Featuriser:
 
     def __init__(self, vocabulary: Vocabulary, is_table: bool) -> None:
         self.vocabulary, self.is_table = vocabulary, is_table
+        self.first_added_word = FIRST_WORD + len(vocabulary.shared_words)
+        self.first_added_relation = FIRST_ENTRY + len(vocabulary.relations) - vocabulary.added_relations
         with tf.init_scope():
             self.words = string_table(numbered(map(str.lower, vocabulary.words), FIRST_WORD), UNKNOWN)
             self.values = string_table(numbered(vocabulary.values, FIRST_ENTRY), UNKNOWN)
@@ -39,6 +41,10 @@ class Featuriser:
             self.licences.table,
         ]
 
+    def as_in_a_source(self, words: tf.Tensor) -> tf.Tensor:
+        """An input has no id for a word that an update added, or it would look different to every expert."""
+        return tf.where(words < self.first_added_word, words, UNKNOWN)
+
     def __call__(self, parts: tf.Tensor) -> Features:
         """Describe `[batch, triples, 3]` strings. Every result is `[batch, triples, ...]`, and 0 or "" on padding.
 
@@ -56,6 +62,7 @@ class Featuriser:
 
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))
         words = tf.reshape(tf.gather(relation_words(names), relation_index), [batch, length, MAX_RELATION_WORDS])
+        word_ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
         present = ints(relations != "")
 
         is_name = tf.strings.regex_full_match(distinct, NAME) & ~tf.strings.regex_full_match(distinct, FLAG)
@@ -82,7 +89,7 @@ class Featuriser:
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
             "relation_text": words,
-            "relation_word": tf.where(words == "", PAD, self.words.lookup(tf.strings.lower(words, encoding="utf-8"))),
+            "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }
 
 

@@ -16,11 +16,18 @@ class Licences:
         guarded = set(vocabulary.guarded)
         self._words = words
         self._free = [True] * FIRST_WORD + [word not in guarded for word in vocabulary.words]
+        wordings = {"": vocabulary.wording} | {path: own.wording for path, own in vocabulary.amendments.items()}
+        entries = {f"{path}:{name}": " ".join(words) for path, own in wordings.items() for name, words in own.items()}
         with tf.init_scope():
-            self.table = string_table({name: " ".join(wording) for name, wording in vocabulary.wording.items()}, "")
+            self.table = string_table(entries, "")
 
-    def __call__(self, triples: Features, planned: tf.Tensor, pronouns: tf.Tensor) -> tf.Tensor:
-        """`[batch, words]`: whether each word of the vocabulary may be written. See `pronouns_of` for `pronouns`."""
+    def __call__(
+        self, triples: Features, planned: tf.Tensor, pronouns: tf.Tensor, experts: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """`[batch, words]`: whether each word of the vocabulary may be written.
+
+        See `pronouns_of` for `pronouns`. With `experts`, each row's path, their corrections license words too.
+        """
         cells = tf.where(planned)
         values, relations, words = (
             tf.gather_nd(triples[name], cells) for name in ("value", "relation_name", "relation_text")
@@ -32,8 +39,10 @@ class Licences:
         given = tf.strings.regex_replace(
             tf.strings.lower(given, encoding="utf-8"), f"(^| )({'|'.join(sorted(GENDERED))}) ", " "
         )
-        pronouns = tf.gather(pronouns, cells[:, 0])
-        split = tf.strings.split(tf.strings.join([given, self.table.lookup(relations), pronouns], " "))
+        licensed = [given, self.table.lookup(":" + relations), tf.gather(pronouns, cells[:, 0])]
+        if experts is not None:
+            licensed.append(self.table.lookup(tf.gather(experts, cells[:, 0]) + ":" + relations))
+        split = tf.strings.split(tf.strings.join(licensed, " "))
         found = tf.stack([ints(tf.gather(cells[:, 0], split.value_rowids())), self._words.lookup(split.flat_values)], 1)
         counts = tf.scatter_nd(found, tf.ones_like(found[:, 0]), [tf.shape(planned)[0], len(self._free)])
         return (counts > 0) | self._free

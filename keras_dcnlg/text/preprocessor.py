@@ -24,10 +24,9 @@ from keras_dcnlg.progress import Progress
 from keras_dcnlg.text.batches import Pairs, chunks
 from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.parsing import parse_requests
-from keras_dcnlg.text.targets import featurise_pairs
-from keras_dcnlg.text.words import last_two_words, relation_words
+from keras_dcnlg.text.targets import TRIPLES_PER_CHUNK, featurise_pairs
+from keras_dcnlg.text.words import last_two_words, words_of_relations
 
-TRIPLES_PER_CHUNK = 8192
 KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
 LONG_JOB = 2000  # Fewer examples than this are prepared before a progress line is worth reading.
 
@@ -72,15 +71,20 @@ class Preprocessor:
         values = [value for example in examples for value in values_of(example.triples)]
         endings = last_two_words(tf.constant(list(dict.fromkeys(values)))).numpy().ravel()
         relations = list(dict.fromkeys(triple.relation for example in examples for triple in example.triples))
-        words = [[word.decode() for word in row if word] for row in relation_words(tf.constant(relations)).numpy()]
         self._vocabulary = learn_vocabulary(
             alignments,
             self.config,
             values,
             (word.decode() for word in endings if word),
-            dict(zip(relations, words, strict=True)),
+            words_of_relations(relations),
         )
         return self
+
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
+        """A preprocessor with the same settings and another vocabulary."""
+        other = type(self)(self.verbose, **self.config.model_dump())
+        other._vocabulary, other._aligned = vocabulary, dict(self._aligned)
+        return other
 
     def dataset(
         self,
@@ -109,9 +113,7 @@ class Preprocessor:
         groups = self.align(examples)
         alignments = [alignment for group in groups for alignment in group]
         texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
-        spans = chunks([len(alignment.triples) for alignment in alignments], TRIPLES_PER_CHUNK)
-        pieces = [featurise_pairs(alignments[span], texts[span], self.featuriser, self.config.plan) for span in spans]
-        features = tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *pieces)
+        features = featurise_pairs(alignments, texts, self.featuriser, self.config.plan)
         inputs = np.repeat(np.arange(len(groups)), list(map(len, groups)))
         return Pairs(features, inputs, reference_weights(alignments, texts, inputs, self.config.agreement))
 
@@ -154,6 +156,4 @@ class Preprocessor:
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        preprocessor = cls(**config["settings"])
-        preprocessor._vocabulary = Vocabulary.model_validate_json(config["vocabulary"])
-        return preprocessor
+        return cls(**config["settings"]).with_vocabulary(Vocabulary.model_validate_json(config["vocabulary"]))

@@ -38,7 +38,7 @@ def write_pieces(tokens: Features, source: Features, strings: Features, vocabula
     value = tf.where((key > 0) & ~ended, copied(strings["value"]), "")
     text = tf.where(ended, "", text)
     doubles_stop = (text == ".") & (key == 0) & tf.strings.regex_full_match(_previous(text, ""), r"(?s).+[.!?]")
-    if {"a", "an", "the"} <= set(bare):
+    if {"a", "an", "the"} <= set(bare[: len(bare) - vocabulary.added_words]):
         text = _with_english_articles(text, key > 0, value != "")
 
     if vocabulary.capitalise:

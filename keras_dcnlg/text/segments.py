@@ -11,16 +11,19 @@ from keras_dcnlg.text.source import MAX_UNPLANNED
 SEGMENT_SIZE = 4  # In triples. Short segments lose the least.
 
 
-def cut_plans(triples: Features, plan: Features, longest: int | None) -> tuple[tf.Tensor, Features, Features]:
+def cut_plans(
+    triples: Features, plan: Features, longest: int | None, learnt: tf.Tensor
+) -> tuple[tf.Tensor, Features, Features]:
     """Each segment's row in the batch, its triples and its plan. Every row has a segment, and they stand in order.
 
-    A plan of up to `longest` steps is one segment, which also has the unplanned triples that are `shown`. A longer
-    one is dealt into small segments about one subject each; these are marked `cut`, as they need planning afresh.
+    A plan of up to `longest` steps, or as many as the row's expert has `learnt` since, is one segment, which also has
+    the unplanned triples that are `shown`. A longer one is dealt into small segments about one subject each; these
+    are marked `cut`, as they need planning afresh.
     """
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     place = tf.range(length)[None] + tf.zeros_like(plan["step"])
     count = tf.reduce_max(plan["step"], axis=1, keepdims=True)
-    is_long, size = count > (longest or length), min(SEGMENT_SIZE, longest or 1)
+    is_long, size = count > tf.maximum(longest or length, learnt[:, None]), min(SEGMENT_SIZE, longest or 1)
 
     def over_subject(reduce: Callable[..., tf.Tensor], cells: tf.Tensor) -> tf.Tensor:
         subject = segment_ids(triples["entity"][..., 0], 2 * length)

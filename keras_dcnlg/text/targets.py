@@ -1,6 +1,6 @@
 """Aligned references to the ids that a model is trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +11,7 @@ from keras_dcnlg.alignment.pairs import find_plan
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.vocabulary import EDGE, UNKNOWN, VALUE, Vocabulary
 from keras_dcnlg.alignment.words import text_key
+from keras_dcnlg.text.batches import chunks
 from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
 from keras_dcnlg.text.licences import pronouns_of
 from keras_dcnlg.text.ops import Features, compact, ints, take
@@ -19,14 +20,38 @@ from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_
 
 FEW_UNSUPPORTED = 3
 LICENSOR_BITS = 30
+TRIPLES_PER_CHUNK = 8192
+
+Groups = dict[str, dict[str, tf.RaggedTensor]]
 
 
 def featurise_pairs(
-    alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], featuriser: Featuriser, with_plan: bool
-) -> dict[str, dict[str, tf.RaggedTensor]]:
-    """The groups `triples`, `source`, `forms` and `target`, with a row for each alignment and its learnt tokens."""
-    triples = featuriser(_padded([alignment.triples for alignment in alignments], 3))
-    plan = _plans(alignments, texts) if with_plan else as_given(triples)
+    alignments: Sequence[Alignment],
+    texts: Sequence[Sequence[Token]],
+    featuriser: Featuriser,
+    with_plan: bool,
+    replan: Callable[[Features, Features, slice], Features] | None = None,
+) -> Groups:
+    """The groups `triples`, `source`, `forms` and `target`, with a row for each alignment and its learnt tokens.
+
+    `replan` takes the triples of some rows, their texts' plans and which rows they are, and gives the plans to use.
+    """
+    pieces = []
+    for rows in chunks([len(alignment.triples) for alignment in alignments], TRIPLES_PER_CHUNK):
+        triples = featuriser(_padded([alignment.triples for alignment in alignments[rows]], 3))
+        plan = _plans(alignments[rows], texts[rows]) if with_plan else as_given(triples)
+        plan = replan(triples, plan, rows) if replan and with_plan else plan
+        pieces.append(_groups(alignments[rows], texts[rows], triples, plan, featuriser))
+    return tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *pieces)
+
+
+def _groups(
+    alignments: Sequence[Alignment],
+    texts: Sequence[Sequence[Token]],
+    triples: Features,
+    plan: Features,
+    featuriser: Featuriser,
+) -> Groups:
     source, strings = lay_out(triples, plan)
     forms = featuriser.phrasebook(source, strings)
 
@@ -35,6 +60,7 @@ def featurise_pairs(
     name = tf.where(slot != "", slot, WORD_PREFIX + lowered)
     word = tf.where(slot != "", VALUE, tf.where(lowered == "", EDGE, featuriser.words.lookup(lowered)))
     key = tf.reduce_max(ints(name[..., None] == strings["name"][:, None]) * source["key"][:, None], axis=-1)
+    word = tf.where(key > 0, featuriser.as_in_a_source(word), word)
     target = {"word": word, "key": key, "phrase": _phrases(texts, key.numpy(), forms)}
 
     target["licensors"] = _licensors(alignments, texts, featuriser.vocabulary) * ints(key == 0)

@@ -6,6 +6,11 @@ import tensorflow_text
 MAX_RELATION_WORDS = 8
 
 
+def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
+    rows = relation_words(tf.constant(relations)).numpy()
+    return {name: [word.decode() for word in row if word] for name, row in zip(relations, rows, strict=True)}
+
+
 def last_two_words(values: tf.Tensor) -> tf.Tensor:
     """`[values]` to `[values, 2]`, case-folded, the last first. They hint at a new name's kind: "... Airport"."""
     words = tensorflow_text.regex_split(tensorflow_text.case_fold_utf8(values), r"[^\pL\pM]+")

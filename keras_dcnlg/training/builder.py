@@ -1,25 +1,30 @@
 """Cluster the inputs, and tune an expert for each cluster."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg import runs
 from keras_dcnlg.callbacks import ShowProgress
+from keras_dcnlg.checkpoints import Checkpoint, Record
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
 from keras_dcnlg.models import Generator
 from keras_dcnlg.progress import Progress
-from keras_dcnlg.routing import ROOT, InputVectors, Router, grow_tree
+from keras_dcnlg.provenance import pack
+from keras_dcnlg.routing import InputVectors, Node, Router, grow_tree
 from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.text.batches import Pairs
 from keras_dcnlg.training import defaults
-from keras_dcnlg.training.fitting import mirrored_strategy, node_logs
+from keras_dcnlg.training.cluster import Cluster
+from keras_dcnlg.training.fitting import node_logs
 from keras_dcnlg.training.tuner import Tuner
 
 
@@ -61,20 +66,34 @@ class HierarchyBuilder:
         self.strategy, self.callbacks, self.verbose = strategy, callbacks, verbose
         self.log_dir = None if log_dir is None else Path(log_dir)
 
+    @classmethod
+    def of_run(cls, config: Config, log_dir: Path | None, verbose: bool) -> Self:
+        """The builder that `train` uses, for which `training.epochs` caps the experts' epochs too."""
+        settings = config.hierarchy.model_dump()
+        if cap := config.training.epochs:
+            settings["epochs"] = min(settings["epochs"] or defaults.MAX_EXPERT_EPOCHS, cap)
+        return cls(log_dir=log_dir, seed=config.seed, verbose=verbose, **settings)
+
     def fit(self, root: Generator, train: Sequence[Example], dev: Sequence[Example] | None = None) -> Ensemble:
         """Build the ensemble; `root` is left as it is. With no `dev`, some training inputs are held out."""
-        prep = root.preprocessor
-        train, dev = training_split(train, dev, self.config.updated({"data": prep.config.model_dump()}))
-        branches = self.config.hierarchy.branches
+        train, dev = training_split(train, dev, self.config.updated({"data": root.preprocessor.config.model_dump()}))
+        return self.grow(root, train, dev, Cluster.of_one(self.strategy), Checkpoint())
+
+    def grow(
+        self, root: Generator, train: Sequence[Example], dev: Sequence[Example], cluster: Cluster, done: Checkpoint
+    ) -> Ensemble:
+        """What `fit` does, for `train`: the workers share the nodes out, and pass over those that are `done`."""
+        prep, branches = root.preprocessor, self.config.hierarchy.branches
         branches = defaults.branches(len(train)) if branches is None else branches
-        config = self.config.updated({"hierarchy": {"branches": branches}})
-        if not branches or not dev:
-            return Ensemble(root, config=config)
-        router = self._cluster(prep, train, branches)
-        if len(router.nodes) == 1:
-            return Ensemble(root, config=config)
-        hierarchy, metrics = self._tune_tree(root, router, _Routed(prep, router, train), _Routed(prep, router, dev))
-        return Ensemble(root, hierarchy, config, metrics)
+        config, provenance = self.config.updated({"hierarchy": {"branches": branches}}), {runs.EXAMPLES: pack(train)}
+        router = self._cluster(prep, train, branches) if branches and dev else None
+        if router is None or len(router.nodes) == 1:
+            return Ensemble(root, config=config, provenance=provenance)
+        routed = _Routed(prep, router, train), _Routed(prep, router, dev)
+        records = self._tune_tree(root, router, *routed, cluster, done)
+        hierarchy = Hierarchy.of_nodes(router, config.hierarchy.experts, [record.arrays for record in records])
+        metrics = {node.path: record.facts for node, record in zip(router.nodes, records, strict=True)}
+        return Ensemble(root, hierarchy, config, metrics, provenance)
 
     def _cluster(self, prep: Preprocessor, train: Sequence[Example], branches: Sequence[int]) -> Router:
         settings, seed = self.config.hierarchy, self.config.seed
@@ -87,26 +106,32 @@ class HierarchyBuilder:
             return Router(vectors, grow_tree(points, branches, seed))
 
     def _tune_tree(
-        self, root: Generator, router: Router, train: "_Routed", dev: "_Routed"
-    ) -> tuple[Hierarchy, dict[str, dict[str, Any]]]:
+        self, root: Generator, router: Router, train: "_Routed", dev: "_Routed", cluster: Cluster, done: Checkpoint
+    ) -> list[Record]:
+        """Each node's report and weights."""
         work = defaults.epoch_work(train.pairs, len(root.preprocessor.vocabulary.words))
         epochs = self.config.hierarchy.epochs or defaults.expert_epochs(work)
-        tuner = Tuner(root, self.config.hierarchy, epochs, self.strategy or mirrored_strategy())
-        experts, expert_of = [tuner.weights()], [0]
-        metrics = {
-            ROOT: {"inputs": len(train.node), "dev_inputs": len(dev.node), "dev_loss": tuner.dev_loss(dev.pairs)}
-        }
-        sizes = [len(train.under(index)) for index in range(len(router.nodes))]
-        with Progress("Tuning experts", sum(sizes[1:]), self.verbose) as progress:
-            for index, node in enumerate(router.nodes[1:], 1):
-                tuner.become(experts[expert_of[node.parent]], self.config.seed + index)
-                display = ShowProgress(progress, sizes[index], f"node {node.path},")
-                report = metrics[node.path] = self._tune_node(tuner, index, node.path, train, dev, display)
-                expert_of.append(len(experts) if report["tuned"] else expert_of[node.parent])
-                if report["tuned"]:
-                    experts.append(tuner.weights())
-            progress.note = f"{len(experts) - 1} of {len(router.nodes) - 1} beat their parent on dev"
-        return Hierarchy(router, self.config.hierarchy.experts, experts, expert_of), metrics
+        tuner = Tuner(root, self.config.hierarchy, epochs, cluster.alone)
+        nodes, names = router.nodes, [f"node-{node.path}" for node in router.nodes]
+        report = {"inputs": len(train.node), "dev_inputs": len(dev.node), "dev_loss": tuner.dev_loss(dev.pairs)}
+        done.records[names[0]] = Record(report, tuner.weights())
+        sizes = {index: len(train.under(index)) for index, name in enumerate(names) if name not in done.records}
+        turns = list(_turns(nodes, sizes, cluster.workers))
+        own = [turn[cluster.number] if cluster.number < len(turn) else None for turn in turns]
+        with Progress("Tuning experts", sum(sizes[index] for index in own if index), self.verbose) as progress:
+            for turn, index in zip(turns, own, strict=True):
+                message = b""
+                if index is not None:
+                    path = nodes[index].path
+                    tuner.become(done.records[names[nodes[index].parent]].arrays, self.config.seed + index)
+                    display = ShowProgress(progress, sizes[index], f"node {path},")
+                    message = Record(self._tune_node(tuner, index, path, train, dev, display), tuner.weights()).encode()
+                for finished, answer in zip(turn, cluster.exchange(message), strict=False):
+                    done.save(names[finished], Record.decode(answer))
+            records = [done.records[name] for name in names]
+            tuned = sum(record.facts["tuned"] for record in records[1:])
+            progress.note = f"{tuned} of {len(nodes) - 1} beat their parent on dev"
+        return records
 
     def _tune_node(
         self, tuner: Tuner, index: int, path: str, train: "_Routed", dev: "_Routed", display: ShowProgress
@@ -125,13 +150,20 @@ class HierarchyBuilder:
         return report | {"tuned": report["blend"] > 0}
 
 
+def _turns(nodes: Sequence[Node], sizes: Mapping[int, int], workers: int) -> Iterator[list[int]]:
+    """The nodes that train at the same time: parents before children, and like sizes together, so that none waits."""
+    for _, level in itertools.groupby(sorted(sizes, key=lambda i: nodes[i].depth), key=lambda i: nodes[i].depth):
+        order = sorted(level, key=lambda index: -sizes[index])
+        yield from (order[start : start + workers] for start in range(0, len(order), workers))
+
+
 class _Routed:
     """Examples as pairs, with the node that each reaches."""
 
     def __init__(self, prep: Preprocessor, router: Router, examples: Sequence[Example]) -> None:
         self.router = router
         self.pairs: Pairs = prep.pairs(examples)
-        self.node = np.concatenate([router(parts) for parts in prep.parse(examples)])
+        self.node = router.route(prep.parse(examples))
 
     def under(self, node: int) -> np.ndarray:
         """The indices of the examples that pass through a node."""

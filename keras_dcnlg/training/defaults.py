@@ -7,7 +7,7 @@ from keras_dcnlg.text.batches import Pairs
 
 WORK = 1.9e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
 OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
-LEVEL_SHARE = 1 / 13  # Of the work, for each level of experts.
+LEVEL_SHARE = 1 / 36  # Of the work, for each level of experts.
 MIN_EPOCHS, MAX_EPOCHS = 3, 15
 MAX_EXPERT_EPOCHS = 4
 MIN_ROOT_STEPS = 400

@@ -12,27 +12,34 @@ from keras_dcnlg.ensemble.hierarchy import Weights, owned_weights
 from keras_dcnlg.models import Generator
 from keras_dcnlg.text.batches import Pairs
 from keras_dcnlg.training import defaults
+from keras_dcnlg.training.epochs import ResumableStopping
 from keras_dcnlg.training.fitting import adam, fit_with_early_stopping
 
 DEV_BATCH_SIZE = 128
 
 
 class Tuner:
-    """A copy of the root in which only the weights that an expert owns can train.
+    """A copy of the root in which only the weights that an expert owns can train, and any `shared`, by index.
 
     Compiling again would trace again, so between nodes its variables are assigned instead.
     """
 
     def __init__(
-        self, root: Generator, config: HierarchyConfig, epochs: float, strategy: tf.distribute.Strategy
+        self,
+        root: Generator,
+        config: HierarchyConfig,
+        epochs: float,
+        strategy: tf.distribute.Strategy,
+        shared: Sequence[int] = (),
     ) -> None:
         self.config, self.epochs, self.strategy = config, epochs, strategy
+        plain = root.clone()  # A root that trained under another strategy cannot be read in this one's scope.
         with strategy.scope():
-            self.model = root.clone()
+            self.model = plain.clone()
             self.owned = owned_weights(self.model, config.experts)
             owned_ids = {id(weight) for weight in self.owned.values()}
-            for weight in self.model.weights:
-                weight.trainable = id(weight) in owned_ids
+            for index, weight in enumerate(self.model.weights):
+                weight.trainable = id(weight) in owned_ids or index in shared
             optimizer = adam(config.learning_rate or defaults.EXPERT_LEARNING_RATES[config.experts])
             optimizer.build(self.model.trainable_variables)
             self.model.compile(optimizer=optimizer, jit_compile=False)
@@ -64,8 +71,9 @@ class Tuner:
             inputs = np.random.default_rng(seed).permutation(np.unique(train.example))
             train = train.of_examples(inputs[: math.ceil(self.epochs * len(inputs))])
         batches = train.distributed(self.strategy, config.batch_size, seed=seed, weighted=True)
+        stopping = ResumableStopping(config.patience)
         epochs, loss = fit_with_early_stopping(
-            self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), config.patience, callbacks
+            self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), stopping, callbacks
         )
         tuned, losses = self.weights(), {0.0: parent_loss}
         for share in config.blends:

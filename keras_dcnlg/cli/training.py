@@ -1,0 +1,188 @@
+"""Commands that train a run, or change one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.console import load_tensorflow, one_line, say
+from keras_dcnlg.cli.options import Data, Reader, Run, reads_data, split_names
+
+if TYPE_CHECKING:
+    from keras_dcnlg import Config, Example, Update
+
+SHOWN_CHANGES = 5
+
+Preset = Annotated[str | None, typer.Option(metavar="NAME", help="Named settings, such as best.")]
+ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
+Assignments = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")]
+Seed = Annotated[int | None, typer.Option(help="The random seed; 0 by default.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a run that --out already holds.")]
+Sizes = Annotated[list[str] | None, typer.Option(metavar="N,N,...", help="The numbers to try.")]
+
+
+@reads_data
+def train(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
+    dev: Annotated[
+        str | None, typer.Option(metavar="DATA", help="Data for early stopping; by default, held out.")
+    ] = None,
+    preset: Preset = None,
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+    seed: Seed = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from where training in RUN stopped.")] = False,
+    overwrite: Overwrite = False,
+    *,
+    reader: Reader,
+) -> None:
+    """Train a root and a hierarchy of experts."""
+    from keras_dcnlg import runs
+    from keras_dcnlg.files import make_folder
+    from keras_dcnlg.workers import place_in_cluster
+
+    settings, place = _settings(preset, config, assignments, seed, reader), place_in_cluster()
+    # In a cluster the folder is checked once the workers have met, so that all of them hear a refusal.
+    if place.workers == 1 and not (overwrite or resume):
+        runs.refuse_existing(out, with_logs=True)
+    examples, dev_examples = _splits(data, dev, settings, reader)
+    if place.workers == 1:
+        make_folder(out)
+    was_finished = resume and runs.is_finished(out)
+    if not was_finished:
+        say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
+    load_tensorflow()
+    try:
+        ensemble = dcnlg.train(examples, dev_examples, out=out, config=settings, resume=resume, overwrite=overwrite)
+    except KeyboardInterrupt:
+        say(f"Stopped. What was finished is kept in {out}; run the same command with --resume to go on.")
+        raise
+    if was_finished:
+        say(f"{out} is finished already.")
+    elif place.number == 0:
+        say(f"Saved {out}: {ensemble.root.count_params():,} parameters in the root, {_shape(ensemble)}.")
+
+
+@reads_data
+def update(
+    run: Run,
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="RUN2", help="The new run folder to write.")],
+    overwrite: Overwrite = False,
+    *,
+    reader: Reader,
+) -> None:
+    """Learn new or corrected examples, touching only their experts."""
+    from keras_dcnlg import runs
+    from keras_dcnlg.data.splitting import with_references
+    from keras_dcnlg.files import make_folder
+
+    config, _ = runs.verify(run)
+    if reader.decoding(config):
+        raise dcnlg.InputError(
+            "update: --require and --verbatim would change the texts of every expert. Pass them to `generate`."
+        )
+    if not overwrite:
+        runs.refuse_existing(out)
+    examples = with_references(reader.read(data, config.data), "learn from")
+    make_folder(out)
+    load_tensorflow()
+    before = dcnlg.load(run)
+    result = dcnlg.update(before, examples)
+    result.ensemble.save(out, overwrite=overwrite)
+    _show_changes(before, result)
+    say(f"Saved {out}. Inputs that reach other experts keep their texts.")
+
+
+@reads_data
+def sweep(
+    data: Data,
+    dev: Annotated[str, typer.Option(metavar="DATA", help="Half of it tunes the experts, and half scores them.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the runs, the table and the plot.")],
+    children: Sizes = None,
+    leaves: Sizes = None,
+    preset: Preset = None,
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+    seed: Seed = None,
+    *,
+    reader: Reader,
+) -> None:
+    """Try tree shapes on one root: by default 3, 5 and 10 children, and 10 to 500 leaves."""
+    from keras_dcnlg.files import make_folder
+
+    settings = _settings(preset, config, assignments, seed, reader)
+    firsts, lasts = _numbers(children, "--children"), _numbers(leaves, "--leaves")
+    examples, dev_examples = _splits(data, dev, settings, reader)
+    make_folder(out)
+    load_tensorflow()
+    from keras_dcnlg.reporting import plot_sweep
+
+    trials = dcnlg.sweep(examples, dev_examples, out=out, children=firsts, leaves=lasts, config=settings)
+    plot_sweep(trials, out / "sweep.png")
+    print(f"{'run':<10}{'leaves':>7}{'tuned':>7}{'serving':>9}{'dev loss':>10}{'BLEU':>8}{'of best':>9}")
+    for one in trials:
+        print(
+            f"{one.run:<10}{one.leaves:>7}{one.tuned_leaves:>7}{one.tuned_share:>9.0%}{one.dev_loss:>10.3f}"
+            f"{one.bleu:>8.2f}{one.relative_bleu:>9.1%}"
+        )
+    say(f"The best is {out / max(trials, key=lambda one: one.bleu).run}. See {out / 'sweep.png'}.")
+
+
+def _settings(
+    preset: str | None, file: Path | None, assignments: list[str] | None, seed: int | None, reader: Reader
+) -> "Config":
+    from keras_dcnlg.data.limits import Limits
+    from keras_dcnlg.data.textfile import read_text
+
+    settings = dcnlg.Config() if preset is None else dcnlg.Config.preset(preset)
+    if file is not None:
+        settings = settings.with_toml(read_text(file), str(file))
+    settings = settings.with_assignments(assignments or [])
+    settings = settings.updated({"decoding": reader.decoding(settings)})
+    if seed is not None:
+        settings = settings.updated({"seed": seed}, "--seed")
+    limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())
+    return settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
+
+
+def _splits(data: str, dev: str | None, settings: "Config", reader: Reader) -> "tuple[list[Example], list[Example]]":
+    from keras_dcnlg.data.columns import shared_columns
+    from keras_dcnlg.data.splitting import training_split
+
+    examples = reader.read(data, settings.data)
+    like_training = settings.data.model_copy(update={"columns": settings.data.columns or shared_columns(examples)})
+    return training_split(examples, reader.read(dev, like_training) if dev else None, settings)
+
+
+def _numbers(given: list[str] | None, flag: str) -> list[int] | None:
+    words = split_names(given)
+    for word in words:
+        if not (word.isascii() and word.isdigit() and int(word)):
+            raise dcnlg.InputError(f"{flag}: '{word}' is no whole number above 0. Write a list such as 3,5,10.")
+    return list(map(int, words)) or None
+
+
+def _shape(ensemble: "dcnlg.Ensemble") -> str:
+    if ensemble.hierarchy is None:
+        return "no hierarchy"
+    tuned, share = ensemble.tuned_leaves
+    return (
+        f"{len(ensemble.leaves)} leaves, of which {tuned} differ from their parent and serve {share:.0%} of the inputs"
+    )
+
+
+def _show_changes(before: "dcnlg.Ensemble", result: "Update") -> None:
+    from keras_dcnlg.data.requests import to_request
+
+    for path, examples in result.changed.items():
+        count = f"{len(examples)} example{'s' * (len(examples) > 1)}"
+        print(f"{'New' if path == result.branch else 'Changed'} expert {path}: {count}")
+    turns = [(turn, one) for own in result.changed.values() for turn, one in enumerate(own)]
+    shown = [one for _, one in sorted(turns, key=lambda entry: entry[0])[:SHOWN_CHANGES]]
+    for example, old, new in zip(shown, before.generate(shown), result.ensemble.generate(shown), strict=True):
+        print(f"\n{to_request(example.triples)}")
+        for label, text in (("wanted", example.references[0]), ("before", old.text), ("after", new.text)):
+            print(f"  {label + ':':<8}{one_line(text)}")

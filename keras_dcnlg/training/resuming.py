@@ -1,0 +1,88 @@
+"""Claim a run folder for training, and find what an earlier attempt left there."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg import runs
+from keras_dcnlg.checkpoints import Checkpoint, Record, discard
+from keras_dcnlg.errors import InputError, TrainingStoppedError
+from keras_dcnlg.files import write_whole
+from keras_dcnlg.provenance import refuse_changes
+from keras_dcnlg.training.cluster import Cluster
+
+
+@contextmanager
+def training_in(
+    folder: Path | None, request: bytes, cluster: Cluster, resume: bool, overwrite: bool
+) -> Iterator[Checkpoint | None]:
+    """Yield the checkpoint to go on from, or `None` if the run is finished. Only the chief touches `folder`.
+
+    The checkpoint is removed when the block ends well, by which time the run must be saved.
+    """
+    with ExitStack() as held:
+        checkpoint: Checkpoint | None = Checkpoint()
+        refusal = ""
+        requests = cluster.exchange(request)
+        try:
+            for number, other in enumerate(requests[1:], 1):
+                refuse_changes(other, requests[0], f"worker {number}", "Give every worker the same data and settings.")
+            if folder and cluster.is_chief:
+                held.enter_context(_explaining_a_full_disk(folder))
+                held.enter_context(runs.locked(folder))
+                checkpoint = _open(folder, request, resume, overwrite)
+        except InputError as error:
+            refusal = str(error)
+        if refusal := cluster.exchange(refusal.encode())[0].decode():
+            raise InputError(refusal)
+        yield _shared(checkpoint, cluster)
+        if checkpoint and checkpoint.folder:
+            discard(checkpoint.folder)
+
+
+def _open(folder: Path, request: bytes, resume: bool, overwrite: bool) -> Checkpoint | None:
+    state = folder / runs.CHECKPOINT
+    if resume and overwrite:
+        raise InputError(f"{folder}: --resume goes on with a run, and --overwrite starts it again. Pass only one.")
+    if resume and (state / runs.REQUEST).exists():
+        refuse_changes((state / runs.REQUEST).read_bytes(), request, folder)
+        return Checkpoint(state)
+    if resume and runs.is_finished(folder):
+        if runs.REQUEST not in runs.verify(folder)[1]:
+            raise InputError(f"{folder}: holds a run that `train` did not make. Choose another folder.")
+        refuse_changes((folder / runs.REQUEST).read_bytes(), request, folder)
+        return None
+    if not overwrite:
+        runs.refuse_existing(folder, with_logs=not resume)
+    discard(state)
+    runs.clear_logs(folder)
+    write_whole(state / runs.REQUEST, request)
+    return Checkpoint(state)
+
+
+def _shared(checkpoint: Checkpoint | None, cluster: Cluster) -> Checkpoint | None:
+    """The chief's checkpoint, on every worker."""
+    if cluster.workers == 1:
+        return checkpoint
+    records = checkpoint.records if checkpoint else {}
+    encoded = {name: np.frombuffer(record.encode(), "uint8") for name, record in records.items()}
+    bundle = Record.decode(cluster.exchange(Record({"finished": checkpoint is None}, encoded).encode())[0])
+    if bundle.facts["finished"] or checkpoint is None:
+        return None
+    checkpoint.records = {name: Record.decode(content.tobytes()) for name, content in bundle.arrays.items()}
+    return checkpoint
+
+
+@contextmanager
+def _explaining_a_full_disk(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, tf.errors.ResourceExhaustedError) as error:
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if not is_full and not any(words in str(error) for words in ("No space left", "quota", "too large")):
+            raise
+        raise TrainingStoppedError(f"{folder}: the disk is full. Make room, and run again with --resume.") from None
