@@ -75,3 +75,11 @@ def test_no_learnt_form_of_a_quantity_loses_its_unit(value):
     forms = usual_forms(alignments, 10)
     assert forms[value] == "12.5 metres"
     assert other_forms(alignments, forms, False, 10) == {}
+
+
+def test_a_common_misspelling_is_no_form_of_a_name():
+    texts = ["Kiln is run by Osvik Kelmire."] * 6 + ["Kiln is run by Osvik Kelmere."]
+    alignments = [kiln(text, relation="owner", value="Osvik_Kelmere") for text in texts]
+    assert all(len(alignment.mentions) == 2 for alignment in alignments)
+    forms = usual_forms(alignments, 10)
+    assert (forms["Osvik_Kelmere"], other_forms(alignments, forms, False, 10)) == ("Osvik Kelmere", {})

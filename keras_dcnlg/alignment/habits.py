@@ -12,7 +12,7 @@ from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.tokens import SENTENCE_ENDS
 from keras_dcnlg.alignment.variants import Match
 from keras_dcnlg.alignment.vocabulary import NEVER, SOMETIMES, USUALLY
-from keras_dcnlg.alignment.words import text_key
+from keras_dcnlg.alignment.words import find_words, text_key
 
 LOOSE_FORM_COUNT = 3  # Rarer near-matches are more often slips than spellings.
 MAX_PHRASES = 12
@@ -46,7 +46,8 @@ def usual_forms(alignments: Sequence[Alignment], limit: int) -> dict[str, str]:
     forms = {}
     for value in sorted(votes, key=lambda value: -votes[value].total())[:limit]:
         for form, weight in votes[value].most_common():
-            if ((value, form) in exact or weight >= 2 * LOOSE_FORM_COUNT) and _keeps_measure(value, form):
+            is_loose = weight >= 2 * LOOSE_FORM_COUNT and _has_no_other_name(value, form)
+            if ((value, form) in exact or is_loose) and _keeps_measure(value, form):
                 forms[value] = _with_accents(form, value)
                 break
     return forms
@@ -94,6 +95,12 @@ def _with_accents(form: str, value: str) -> str:
     """Put back the accents that the writers did not type."""
     accented = {anyascii(word): word for word in regex.findall(r"\p{Latin}+", value)}
     return regex.sub(r"\p{Latin}+", lambda word: accented.get(word[0], word[0]), form)
+
+
+def _has_no_other_name(value: str, form: str) -> bool:
+    """However many writers copy a misspelling, it is not the name. A plural or an "and" is only grammar."""
+    own = {word.key.removesuffix("s") for word in find_words(value)}
+    return all(word.key.removesuffix("s") in own for word in find_words(form) if form[word.start : word.end].istitle())
 
 
 def _keeps_measure(value: str, form: str) -> bool:
