@@ -53,7 +53,7 @@ def faithfulness(test: list[dcnlg.Example], texts: list[str], said: dict[str, in
             if said.get(column, USUALLY) == USUALLY and not re.fullmatch(FLAG, value):
                 required.append(found)
             unmentioned += found and said.get(column) == NEVER
-        given = set(re.findall(r"\w+", " ".join(cells.values()).lower()))
+        given = {word for kind in (r"\w+", r"\d+") for word in re.findall(kind, " ".join(cells.values()).lower())}
         suspects = re.findall(rf"\d+|(?i:\b(?:{'|'.join(MONTHS)}|s?he|his|her)\b)|(?<=[^.] )[A-Z]\w+", text)
         unsupported.update(word for word in suspects if word.lower() not in given)
     return {

@@ -7,7 +7,7 @@ from helpers import texts
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.models.loss import token_losses
-from keras_dcnlg.training.fitting import mirrored_strategy
+from keras_dcnlg.training.cluster import mirrored_strategy
 
 NO_NOISE = {"dropout": 0, "name_dropout": 0, "relation_dropout": 0}
 

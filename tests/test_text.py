@@ -130,7 +130,7 @@ def test_articles_are_mended_before_what_is_copied(relation, value, taught, text
 @pytest.mark.parametrize(
     ("triples", "text"),
     [
-        ([("Osvik_F.C.", "owner", "iBoat")], "The team's owner (since May) is iBoat. iBoat runs Osvik F.C."),
+        ([("Osvik_F.C.", "owner", "iBoat")], "The team's owner (for now) is iBoat. iBoat runs Osvik F.C."),
         ([("plum cake", "price", "£5")], 'Plum cake is a "well-known" dish; it costs £5! Élan, too.'),
         ([("Kiln", "is", "oven"), ("Kiln", "has", "unit")], "Kiln is an oven in the yard, with a unit."),
         ([("橋", "場所", "東京")], "橋は東京にある。"),
