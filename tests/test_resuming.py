@@ -19,7 +19,7 @@ from keras_dcnlg.training.cluster import Cluster
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.workers import place_in_cluster
 
-SETTINGS = ["model.units=16", "training.epochs=3", "hierarchy.branches=[2,4]", "decoding.max_tokens=20"]
+SETTINGS = ["model.units=16", "training.epochs=6", "hierarchy.branches=[2,4]", "decoding.max_tokens=20"]
 # Names still drop out, so the seeds matter. More noise would drown a comparison of two such short runs.
 SETTINGS += ["model.dropout=0", "model.relation_dropout=0", "hierarchy.epochs=1"]
 # Runs the command, but fails as the file named first is about to move into place for the nth time.
@@ -132,8 +132,8 @@ def test_a_run_that_fails_again_and_again_ends_as_an_unbroken_one(python, comman
     for failure, status, message in [
         ("root.npz 2 SIGKILL", -9, "Training on"),
         ("root.npz 2 ENOSPC", 1, "the disk is full"),
-        ("node-2.2.npz 1 SIGINT", 130, "--resume to go on"),
-        ("metrics.json 1 SIGKILL", -9, "after epoch 3"),
+        ("node-2.npz 1 SIGINT", 130, "--resume to go on"),
+        ("metrics.json 1 SIGKILL", -9, "after epoch 6"),
     ]:
         result = python("-c", FAILING, failure, *command, "--out", "run", "--resume")
         assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (status, True, False)

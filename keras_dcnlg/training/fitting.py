@@ -13,7 +13,7 @@ WEIGHT_DECAY = 0.05
 
 
 def adam(learning_rate: float | keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
-    return keras.optimizers.Adam(learning_rate, beta_2=0.98, global_clipnorm=1.0)
+    return keras.optimizers.Adam(learning_rate, beta_2=0.98, global_clipnorm=_clip_norm())
 
 
 def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
@@ -24,7 +24,7 @@ def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> kera
         adam_beta_2=0.98,
         weight_decay=WEIGHT_DECAY,
         adam_weight_decay=WEIGHT_DECAY,
-        global_clipnorm=1.0,
+        global_clipnorm=_clip_norm(),
         exclude_layers=["table", "planner", "marks", "scale", "adapter"],
     )
 
@@ -53,3 +53,8 @@ def fit_with_early_stopping(
         verbose=0,
     )
     return stopping.epochs, stopping.best
+
+
+def _clip_norm() -> float:
+    """Keras clips each replica's share of the gradient before it sums them."""
+    return 1 / tf.distribute.get_strategy().num_replicas_in_sync
