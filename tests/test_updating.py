@@ -58,11 +58,13 @@ def updated(ensemble, replaced):
     return dcnlg.update(ensemble, [*bridges(9, 0), replaced, *kilns(10, 0)], verbose=False)
 
 
+@pytest.mark.slow
 def test_corrected_wording_and_a_new_domain_carry_over_to_new_inputs(updated):
     assert share_right(updated.ensemble, bridges(50, 1)) >= 0.9
     assert share_right(updated.ensemble, kilns(50, 1)) >= 0.9
 
 
+@pytest.mark.slow
 def test_inputs_of_other_experts_keep_their_texts(ensemble, updated, dev):
     strangers = [[("Sturdy_Mill", "stokedGlows", "holds")], [("Celsius_Bridge", "location", "Sturdy")]]
     pairs = list(zip(ensemble.generate(dev + strangers), updated.ensemble.generate(dev + strangers), strict=True))
@@ -74,11 +76,13 @@ def test_inputs_of_other_experts_keep_their_texts(ensemble, updated, dev):
     assert all(new.missing == old.missing for old, new in pairs)
 
 
+@pytest.mark.slow
 def test_the_root_alone_writes_what_it_wrote(ensemble, updated, dev):
     inputs = [*dev, *kilns(5, 2)]
     assert texts(updated.ensemble.generate(inputs, flat=True)) == texts(ensemble.generate(inputs, flat=True))
 
 
+@pytest.mark.slow
 def test_a_branch_claims_only_inputs_with_its_relations(updated):
     inputs = [[("Oven", relation, "9")] for relation in ("peakHeat", "lowHeat", "material")]
     claimed, unknown, known = (result.expert for result in updated.ensemble.generate(inputs))
@@ -86,6 +90,7 @@ def test_a_branch_claims_only_inputs_with_its_relations(updated):
     assert known not in (claimed, unknown)
 
 
+@pytest.mark.slow
 def test_a_correction_replaces_the_references_that_training_had(ensemble, updated, replaced):
     def references(one, *parts):
         kept = [example for part in parts for example in unpack(one.provenance[part])]
