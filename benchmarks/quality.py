@@ -13,13 +13,10 @@ import sys
 import time
 from pathlib import Path
 
+from corpora import FILES
+
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import load_tensorflow
-
-SPLITS = {
-    "webnlg2017": {"train": "train", "dev": "dev", "test": "test"},
-    "e2e": {"train": "trainset.csv", "dev": "devset.csv", "test": "testset_w_refs.csv"},
-}
 
 
 def summary(examples: list[dcnlg.Example], results: list["dcnlg.Generation"], recipe: str) -> dict[str, float]:
@@ -33,12 +30,12 @@ def summary(examples: list[dcnlg.Example], results: list["dcnlg.Generation"], re
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("recipe", choices=list(SPLITS))
+    parser.add_argument("recipe", choices=list(FILES))
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     options, train_flags = parser.parse_known_args()
-    paths = {split: options.corpus / name for split, name in SPLITS[options.recipe].items()}
+    paths = {split: options.corpus / name for split, name in FILES[options.recipe].items()}
 
     report: dict[str, object] = {"split": options.split}
     if not (options.out / "run.json").exists():

@@ -7,14 +7,13 @@ like the new one, and swaps its values in the text for the new row's. A finished
 """
 
 import argparse
-import dataclasses
 import json
-import random
 import re
 from collections import Counter
 from pathlib import Path
 
 from catalogue import catalogue
+from corpora import first_sentences, table_splits
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.dates import MONTHS
@@ -75,12 +74,7 @@ def main() -> None:
     options = parser.parse_args()
 
     examples = dcnlg.read(options.csv or catalogue(3000), text=options.text)
-    if options.first_sentence:
-        cut = (re.split(r"(?<=\w\w\.)\s|(?<=\)\.)\s", example.references[0])[0] for example in examples)
-        examples = [dataclasses.replace(one, references=(text,)) for one, text in zip(examples, cut, strict=True)]
-    random.Random(0).shuffle(examples)
-    tenth = len(examples) // 10
-    splits = {"test": examples[:tenth], "dev": examples[tenth : 2 * tenth], "train": examples[2 * tenth :]}
+    splits = table_splits(first_sentences(examples) if options.first_sentence else examples)
 
     load_tensorflow()
     if not (options.out / "run.json").exists():

@@ -13,7 +13,7 @@ from keras_dcnlg import runs
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checkpoints import Checkpoint, Record
 from keras_dcnlg.config import Config
-from keras_dcnlg.data import Example
+from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
 from keras_dcnlg.models import Generator
@@ -95,15 +95,17 @@ class HierarchyBuilder:
         metrics = {node.path: record.facts for node, record in zip(router.nodes, records, strict=True)}
         return Ensemble(root, hierarchy, config, metrics, provenance)
 
+    def learn_vectors(self, inputs: Sequence[Sequence[Triple]]) -> InputVectors:
+        """The vectors by which inputs are clustered and routed."""
+        settings = self.config.hierarchy
+        return InputVectors.learn(inputs, settings.vector_size, settings.features == "concat", self.config.seed)
+
     def _cluster(self, prep: Preprocessor, train: Sequence[Example], branches: Sequence[int]) -> Router:
-        settings, seed = self.config.hierarchy, self.config.seed
         with Progress("Clustering", 2, self.verbose) as progress:
-            vectors = InputVectors.learn(
-                prep.parsed_triples(train), settings.vector_size, settings.features == "concat", seed
-            )
+            vectors = self.learn_vectors(prep.parsed_triples(train))
             progress.advance()
             points = np.concatenate([vectors(parts) for parts in prep.parse(train)])
-            return Router(vectors, grow_tree(points, branches, seed))
+            return Router(vectors, grow_tree(points, branches, self.config.seed))
 
     def _tune_tree(
         self, root: Generator, router: Router, train: "_Routed", dev: "_Routed", cluster: Cluster, done: Checkpoint

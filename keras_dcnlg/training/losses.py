@@ -3,23 +3,39 @@
 from collections.abc import Sequence
 
 import numpy as np
+import tensorflow as tf
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
-from keras_dcnlg.training.cluster import mirrored_strategy
-from keras_dcnlg.training.tuner import Tuner
+from keras_dcnlg.ensemble.hierarchy import owned_weights
+from keras_dcnlg.models.loss import token_losses
+from keras_dcnlg.text.batches import Batch, Pairs
+from keras_dcnlg.training.tuner import DEV_BATCH_SIZE
 
 
 def dev_loss(ensemble: Ensemble, examples: Sequence[Example]) -> float:
     """The negative log-likelihood for each token, with each example under the expert that it reaches."""
-    prep, config = ensemble.root.preprocessor, ensemble.config.hierarchy
-    hierarchy = ensemble.hierarchy or Hierarchy.of_root(ensemble.root, config.experts)
-    tuner, pairs = Tuner(ensemble.root, config, 1, mirrored_strategy()), prep.pairs(examples)
-    nodes = hierarchy.router.route(prep.parse(examples))
-    losses, tokens = [], []
-    for node in np.unique(nodes[pairs.example]):
-        own = pairs.of_examples(np.flatnonzero(nodes == node))
-        tuner.become(hierarchy.weights_of(hierarchy.paths[node]), 0)
-        losses.append(tuner.dev_loss(own))
-        tokens.append(own.lengths("target").sum())
-    return float(np.average(losses, weights=tokens))
+    loss, tokens = input_losses(ensemble, examples).sum(axis=0)
+    return float(loss / tokens)
+
+
+def input_losses(ensemble: Ensemble, examples: Sequence[Example]) -> np.ndarray:
+    """`[examples, 2]`: the negative log-likelihood of each one's references, and their number of tokens."""
+    model = ensemble.root.clone()
+    hierarchy = ensemble.hierarchy or Hierarchy.of_root(model, ensemble.config.hierarchy.experts)
+    pairs = model.preprocessor.pairs(examples)
+    origins = {"origin": {"example": tf.RaggedTensor.from_tensor(pairs.example[:, None].astype("int32"))}}
+    pairs = Pairs(pairs.features | origins, pairs.example, pairs.weights)
+
+    @tf.function(input_signature=pairs.dataset(DEV_BATCH_SIZE).element_spec[:1], autograph=False)
+    def row_losses(batch: Batch) -> tf.Tensor:
+        return tf.reduce_sum(token_losses(model(batch), batch["target"], batch["source"] | batch["forms"])[0], axis=1)
+
+    experts = np.array(hierarchy.expert_of)[hierarchy.router.route(model.preprocessor.parse(examples))]
+    losses = np.zeros(len(examples))
+    for expert in np.unique(experts[pairs.example]):
+        for key, weight in owned_weights(model, hierarchy.kind).items():
+            weight.assign(hierarchy.stacks[key][expert])
+        for batch, *_ in pairs.of_examples(np.flatnonzero(experts == expert)).dataset(DEV_BATCH_SIZE, shuffle=False):
+            np.add.at(losses, batch["origin"]["example"][:, 0], row_losses(batch))
+    return np.stack([losses, np.bincount(pairs.example, pairs.lengths("target"), len(examples))], axis=1)

@@ -81,7 +81,7 @@ class Tuner:
             losses[share] = loss if share == 1 and loss is not None else self.dev_loss(dev)
         best = min(losses, key=losses.__getitem__)
         self._assign(_blend(parent, tuned, best) if best else parent)
-        return {"epochs": epochs, "blend": best, "dev_loss": losses[best]}
+        return {"epochs": epochs, "pairs_seen": epochs * len(train), "blend": best, "dev_loss": losses[best]}
 
     def _assign(self, weights: Weights) -> None:
         for key, weight in self.owned.items():

@@ -1,0 +1,133 @@
+"""Do experts beat their root, a root that is trained as long, and experts on random clusters?
+
+Usage: python benchmarks/hierarchy.py --webnlg DIR [--e2e DIR --biographies CSV] --out DIR [--seeds 0 1 2]
+
+With all three corpora it trains on a mix of them. One half of dev stops the training and chooses the blends; the other
+gives the figures. Intervals are from a paired bootstrap over its inputs, of the mean over the seeds. Finished runs in
+--out are not trained again.
+"""
+
+import argparse
+import dataclasses
+import json
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from corpora import first_sentences, official_splits, shuffled, table_splits
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.data.splitting import hold_out
+from keras_dcnlg.evaluation.metrics import Measure, measure
+from keras_dcnlg.evaluation.recipes import get_recipe
+
+MIXED_PAIRS = {"train": 6000, "dev": 1500}  # Of each corpus.
+RESAMPLES = 1000
+BASELINE = "longer"
+
+
+def mix(corpora: list[dict[str, list[dcnlg.Example]]], split: str) -> list[dcnlg.Example]:
+    """Whole inputs, as plain triples."""
+    examples = []
+    for corpus in corpora:
+        own = shuffled(corpus[split])
+        totals = accumulate(len(one.references) for one in own)
+        examples += [one for one, total in zip(own, totals, strict=True) if total <= MIXED_PAIRS[split]]
+    return [dataclasses.replace(one, columns=None) for one in examples]
+
+
+def randomly_clustered(builder: "dcnlg.HierarchyBuilder") -> "dcnlg.HierarchyBuilder":
+    """The builder with a hash of each input in place of its vector."""
+    import tensorflow as tf
+
+    from keras_dcnlg.routing import InputVectors
+    from keras_dcnlg.text.ops import chances_from
+
+    class Hashes(InputVectors):
+        def __call__(self, parts: tf.Tensor) -> tf.Tensor:
+            return chances_from(tf.strings.reduce_join(parts, axis=[1, 2]), tf.range(2 * self.vectors.shape[1]))
+
+    def learn_hashes(inputs: Sequence, learn: Callable = builder.learn_vectors) -> Hashes:
+        learnt = learn(inputs)
+        return Hashes(learnt.tokens, learnt.vectors)
+
+    builder.learn_vectors = learn_hashes
+    return builder
+
+
+def systems(
+    train: list[dcnlg.Example], choosing: list[dcnlg.Example], seed: int, out: Path
+) -> dict[str, "dcnlg.Ensemble"]:
+    def root_run(name: str, **training: int) -> dcnlg.Ensemble:
+        if (out / name / "run.json").exists():
+            return dcnlg.load(out / name)
+        config = dcnlg.Config().updated({"seed": seed, "training": training, "hierarchy": {"branches": []}})
+        return dcnlg.train(train, choosing, out=out / name, config=config, resume=True)
+
+    first = root_run(f"root-{seed}")
+    experts = dcnlg.HierarchyBuilder(seed=seed).fit(first.root, train, choosing)
+    random = randomly_clustered(dcnlg.HierarchyBuilder(seed=seed)).fit(first.root, train, choosing)
+    passes = sum(report.get("pairs_seen", 0) for report in experts.metrics.values())
+    passes /= sum(len(one.references) for one in train)
+    longer = root_run(f"longer-{seed}", epochs=first.metrics["root"]["epochs"] + math.ceil(passes))
+    return {
+        "root": dcnlg.Ensemble(first.root, metrics=first.metrics),
+        BASELINE: longer,
+        "random": random,
+        "k-means": experts,
+    }
+
+
+def resampled(measures: list[Measure], name: str) -> np.ndarray:
+    """The seeds' mean on the data, then on each resample. Every call draws the same rows."""
+    count, rng = len(measures[0].statistics), np.random.default_rng(0)
+    draws = [np.arange(count), *rng.integers(count, size=(RESAMPLES, count))]
+    return np.array([np.mean([one.over(rows)[name] for one in measures]) for rows in draws])
+
+
+def with_interval(scores: np.ndarray) -> str:
+    return "{:+.2f} ({:+.2f} to {:+.2f})".format(scores[0], *np.quantile(scores[1:], [0.025, 0.975]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for flag in ("--webnlg", "--out", "--e2e", "--biographies"):
+        parser.add_argument(flag, type=Path, required=flag in ("--webnlg", "--out"))
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    options = parser.parse_args()
+    if bool(options.e2e) != bool(options.biographies):
+        parser.error("the mix needs both --e2e and --biographies")
+    splits, recipe = official_splits("webnlg2017", options.webnlg), get_recipe("webnlg2017")
+    if options.e2e:
+        biographies = table_splits(first_sentences(dcnlg.read(options.biographies, text="article")))
+        corpora = [splits, official_splits("e2e", options.e2e), biographies]
+        splits = {split: mix(corpora, split) for split in MIXED_PAIRS}
+    choosing, scoring = hold_out(splits["dev"], 0.5, 0)
+
+    load_tensorflow()
+    from keras_dcnlg.training.losses import input_losses
+
+    losses, bleus, facts = {}, {}, {}
+    for seed in options.seeds:
+        for name, ensemble in systems(splits["train"], choosing, seed, options.out).items():
+            texts = [result.text for result in ensemble.generate(scoring)]
+            bleus.setdefault(name, []).append(measure("bleu", scoring, texts, recipe))
+            loss = Measure(input_losses(ensemble, scoring), lambda totals: {"loss": totals[0] / totals[1]})
+            losses.setdefault(name, []).append(loss)
+            tuned, share = ensemble.tuned_leaves
+            fact = f"{tuned} of {len(ensemble.leaves)} leaves, {share:.0%}" if ensemble.hierarchy else None
+            facts.setdefault(name, []).append(fact or f"{ensemble.metrics['root']['epochs']} epochs")
+    losses = {name: resampled(measures, "loss") for name, measures in losses.items()}
+    bleus = {name: resampled(measures, "bleu") for name, measures in bleus.items()}
+    for name in losses:
+        report = {"system": name, "loss": round(losses[name][0], 4), "bleu": round(bleus[name][0], 2)}
+        report["loss_change_percent"] = with_interval(100 * (losses[name] / losses[BASELINE] - 1))
+        report["bleu_change"] = with_interval(bleus[name] - bleus[BASELINE])
+        print(json.dumps(report | {"inputs": len(scoring), "trained": facts[name]}))
+
+
+if __name__ == "__main__":
+    main()
