@@ -116,6 +116,7 @@ class HierarchyConfig(Settings):
 class DecodingConfig(Settings):
     beam: Count = 5
     max_tokens: Count | None = None
+    break_bias: float = 0.8
     missing_penalty: Penalty = 10.0
     repeat_penalty: Penalty = 4.0
     new_word_penalty: Penalty = 4.0

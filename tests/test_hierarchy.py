@@ -6,6 +6,7 @@ from helpers import serve, texts
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.ensemble.hierarchy import owned_weights
+from keras_dcnlg.training.losses import dev_loss, input_losses
 
 
 def as_node(ensemble, path):
@@ -94,6 +95,16 @@ def test_a_child_is_the_blend_with_its_parent_that_does_best_on_dev(root, train,
     assert report["dev_loss"] < report["parent_dev_loss"]
     for key, weight in ensemble.hierarchy.weights_of(path).items():
         assert np.allclose(weight - parent[key], report["blend"] * (tuned[path].weights[key] - parent[key]), atol=1e-6)
+
+
+def test_each_inputs_loss_is_that_of_the_expert_that_it_reaches(ensemble, dev):
+    losses, reached = input_losses(ensemble, dev), np.array([result.expert for result in ensemble.generate(dev)])
+    tuned = [path for path in ensemble.leaves if ensemble.metrics[path]["tuned"]]
+    assert tuned
+    for path in tuned:
+        loss, tokens = losses[reached == path].sum(axis=0)
+        assert loss / tokens == pytest.approx(ensemble.metrics[path]["dev_loss"], rel=1e-4)
+    assert dev_loss(ensemble, dev) < ensemble.metrics["root"]["dev_loss"]
 
 
 def test_tiny_clusters_and_few_distinct_inputs_are_handled(root, train, dev, one_device):

@@ -124,3 +124,14 @@ def test_the_planner_cannot_stop_before_the_required_triples():
     assert not planner.plan(TRIPLES | {"required": tf.zeros((2, 3), tf.int32)})["step"].numpy().any()
     steps = planner.plan(TRIPLES | {"required": ids([1, 1, 0], [1, 1, 1])})["step"].numpy()
     assert np.sort(steps).tolist() == [[0, 1, 2], [1, 2, 3]]
+
+
+@pytest.mark.parametrize(("bias", "sentences"), [(0.0, [1, 1]), (0.8, [2, 3])])
+def test_a_break_bias_tips_a_close_call_and_leaves_the_stop_alone(bias, sentences):
+    planner = layers.Planner(5, 3, 4)
+    planner.build(None)
+    planner.choose.set_weights([np.zeros((8, 2)), np.array([0.5, 0.0])])
+    planner.stop.set_weights([np.zeros((8, 1)), np.array([2.1])])  # Just above three triples, either way.
+    plan = planner.plan(TRIPLES | {"required": ids([1, 1, 0], [1, 1, 1])}, break_bias=bias)
+    assert plan["opens"].numpy().sum(axis=1).tolist() == sentences
+    assert not planner.plan(TRIPLES | {"required": tf.zeros((2, 3), tf.int32)}, break_bias=bias)["step"].numpy().any()

@@ -85,7 +85,7 @@ class Inference:
         is_new = options.flat & (triples["relation"] >= self.featuriser.first_added_relation)
         triples = self.policy(triples | {"relation": tf.where(is_new, UNKNOWN, triples["relation"])}, options.strict)
         seeds += tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
-        plan = self.root.plan(triples, _chances(seeds, tf.shape(parts)[1], options))
+        plan = self.root.plan(triples, _chances(seeds, tf.shape(parts)[1], options), self.config.decoding.break_bias)
         node = (
             tf.where(options.flat, 0, self.hierarchy.router(parts)) if self.hierarchy else tf.zeros([batch], tf.int32)
         )
@@ -119,8 +119,8 @@ class Inference:
         learnt = [amendments[path].longest_plan if path in amendments else 0 for path in self._paths]
         rows, parts, steps = cut_plans(triples, plan, longest, tf.gather(learnt, node))
         if longest:
-            cut = steps.pop("cut")
-            afresh = tf.cond(tf.reduce_any(cut), lambda: self.root.plan(parts), lambda: steps)
+            cut, bias = steps.pop("cut"), self.config.decoding.break_bias
+            afresh = tf.cond(tf.reduce_any(cut), lambda: self.root.plan(parts, break_bias=bias), lambda: steps)
             steps = {name: tf.where(cut, afresh[name], cells) for name, cells in steps.items()}
         source, strings = lay_out(parts, steps)
         forms = self.featuriser.phrasebook(source, strings)

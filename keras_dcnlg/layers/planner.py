@@ -65,10 +65,11 @@ class Planner(keras.layers.Layer):
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reduce_sum(is_next * choice[:, None], -1), logits)
         return tf.reduce_sum(losses * floats(said <= tf.reduce_max(triples["step"], axis=1, keepdims=True)), axis=1)
 
-    def plan(self, triples: Features, chances: tf.Tensor | None = None) -> Features:
+    def plan(self, triples: Features, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Features:
         """A plan, as `step` and `opens`. It has every `required` triple, and only `allowed` ones.
 
         Each step is the likeliest, or is drawn by `chances` `[batch, triples]` where those are not negative.
+        `break_bias` is added to the logit of opening a sentence, but does not put off the stop.
         """
         vectors = self._embed(triples)
         batch, length = tf.shape(vectors)[0], tf.shape(vectors)[1]
@@ -78,9 +79,10 @@ class Planner(keras.layers.Layer):
             ways = tf.where(
                 triples["allowed"][..., None] > 0, tf.reshape(logits[:, 1:], [batch, length, 2]), IMPOSSIBLE
             )
-            scores = tf.reduce_logsumexp(ways, axis=-1)
             owing = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
-            going &= owing | (tf.reduce_logsumexp(scores, axis=1) > logits[:, 0])
+            going &= owing | (tf.reduce_logsumexp(ways, axis=[1, 2]) > logits[:, 0])
+            ways += [0.0, break_bias]
+            scores = tf.reduce_logsumexp(ways, axis=-1)
             choice = tf.argmax(scores, axis=1, output_type=tf.int32)
             if chances is not None:
                 choice = tf.where(chances[:, said] < 0, choice, draw(scores, chances[:, said]))

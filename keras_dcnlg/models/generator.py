@@ -76,8 +76,8 @@ class Generator(keras.Model):
             f"{index:03}.{weight.name}": weight for index, weight in enumerate(self.weights) if id(weight) not in shared
         }
 
-    def plan(self, triples: Features, chances: tf.Tensor | None = None) -> Features:
-        return self.planner.plan(triples, chances) if self.planner else as_given(triples)
+    def plan(self, triples: Features, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Features:
+        return self.planner.plan(triples, chances, break_bias) if self.planner else as_given(triples)
 
     def build(self, input_shape: Any = None) -> None:
         if self.planner:

@@ -49,7 +49,8 @@ def draw_lessons(
         if rows.start >= len(corrected):
             return plan
         marked, said = policy(triples, tf.constant(False)), ints(plan["step"] > 0)
-        own = model.plan(marked | {name: marked[name] | said for name in ("required", "allowed")})
+        marked |= {name: marked[name] | said for name in ("required", "allowed")}
+        own = model.plan(marked, break_bias=config.decoding.break_bias)
         # The planner's rows for added relations are the branch's own, and learn the texts' plans.
         is_new = tf.reduce_any(triples["relation"] >= prep.featuriser.first_added_relation, axis=1)
         keeps = is_new | (rows.start + tf.range(tf.size(is_new)) >= len(corrected))
