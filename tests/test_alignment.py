@@ -131,6 +131,11 @@ def test_words_take_the_case_they_have_inside_a_sentence():
     assert set(frequent_words([tokenise("The mill shuts on Monday. Monday is the end")], 2, 10)) == {"the", "Monday"}
 
 
+def test_a_word_after_an_initial_keeps_its_capital_only_if_it_opens_no_sentence_elsewhere():
+    text = tokenise("It draws 90 W. It burns by George W. Hall")
+    assert {"it", "Hall"} <= set(frequent_words([text], 1, None))
+
+
 @pytest.mark.parametrize("value", ["2", "Gold"])
 def test_a_value_that_many_triples_share_says_only_the_nearest_subjects(value):
     teams = ["Owls", "Elks", "Hares", "Voles", "Pikes", "Wrens", "Larks"]

@@ -116,6 +116,15 @@ def test_what_an_expert_cannot_learn_of_a_correction_is_named(prep, text, subjec
     assert ("Zorland" in vocabulary.words) == (subjects == 3)
 
 
+def test_a_column_that_an_update_adds_is_known_in_any_spelling():
+    rows = [{"name": name, "fuel": "wood", "text": f"{name} burns wood."} for name in names(4, 0)]
+    prep = dcnlg.Preprocessor().adapt(dcnlg.read(rows))
+    alignment = align([Triple("Kiln", "glazeColour", "red")], "Kiln is glazed red.")
+    amended = prep.with_vocabulary(amend(prep.vocabulary, {"1": [alignment]}, {"glazeColour": ["glaze", "colour"]}))
+    (row,) = dcnlg.read([{"name": "Oven", "Glaze_Colour": "blue"}], columns=amended.config.columns)
+    assert row.triples == (("Oven", "glazeColour", "blue"),)
+
+
 @pytest.mark.slow
 def test_the_command_adds_to_an_updated_run_whose_export_agrees(cli, updated, dev, tmp_path):
     updated.ensemble.save(tmp_path / "first")

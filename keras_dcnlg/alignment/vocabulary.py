@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from pydantic import BaseModel
 
@@ -60,9 +61,11 @@ def frequent(items: Iterable[str], min_count: int, limit: int | None) -> list[st
 def frequent_words(texts: Sequence[Sequence[Token]], min_count: int, limit: int | None) -> list[str]:
     """Words that differ only in case are one entry, spelt as it most often is inside a sentence."""
     tokens = [token for text in texts for token in text if token.slot is None]
+    openers = {token.text for token in tokens if token.opens_sentence and token.text.istitle()}
     inside: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for token in tokens:
-        if not (token.opens_sentence and token.text.istitle()):
+    for before, token in (pair for text in texts for pair in pairwise([Token(""), *text])):
+        may_open = token.opens_sentence or before.text.endswith(".")  # "1690 W. It" reads like an initial.
+        if token.slot is None and not (may_open and token.text in openers):
             inside[token.text.lower()][token.text] += 1
     words = frequent((token.text.lower() for token in tokens), min_count, limit)
     return [inside[word].most_common(1)[0][0] if word in inside else word for word in words]

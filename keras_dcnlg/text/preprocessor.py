@@ -81,8 +81,12 @@ class Preprocessor:
         return self
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
-        """A preprocessor with the same settings and another vocabulary."""
-        other = type(self)(self.verbose, **self.config.model_dump())
+        """A preprocessor with another vocabulary. Relations that updates added to it join a table's columns."""
+        settings = self.config.model_dump()
+        if columns := self.config.columns:
+            added = vocabulary.relations[len(vocabulary.relations) - vocabulary.added_relations :]
+            settings["columns"]["relations"] = tuple(dict.fromkeys([*columns.relations, *added]))
+        other = type(self)(self.verbose, **settings)
         other._vocabulary, other._aligned = vocabulary, dict(self._aligned)
         return other
 
