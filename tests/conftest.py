@@ -23,6 +23,12 @@ tf.config.set_logical_device_configuration(
 )
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    """No test's weights depend on which tests ran before it."""
+    keras.utils.set_random_seed(0)
+
+
 @pytest.fixture(scope="session")
 def train():
     return dcnlg.sample("train")[:400]

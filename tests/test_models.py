@@ -101,7 +101,7 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
     for strategy, as_the_builder in ((one_device, False), (mirrored_strategy(), False), (mirrored_strategy(), True)):
         with strategy.scope():
             model = first.clone()
-            model.compile(optimizer=keras.optimizers.SGD(0.1))
+            model.compile(optimizer=keras.optimizers.SGD(0.02))  # Longer steps magnify rounding errors.
             # No batch of 7 splits evenly.
             data = prep.pairs(dev[:15]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:15], 7)
         history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
@@ -112,6 +112,22 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
         assert two_loss == pytest.approx(one_loss, rel=1e-4)
         for alone, shared in zip(one, two, strict=True):
             np.testing.assert_allclose(shared, alone, atol=1e-4)
+
+
+def test_fit_under_a_strategy_abandons_no_iterator(prep, dev, one_device):
+    """TensorFlow can crash when it frees an iterator whose threads still read ahead."""
+    reads = []
+
+    def counted(*batch):
+        tf.py_function(lambda: reads.append(None), [], [])
+        return batch
+
+    with one_device.scope():
+        model = dcnlg.models.Seq2Seq(prep, units=8)
+        model.compile(optimizer="sgd")
+    data = prep.dataset(dev[:15], 7)
+    model.fit(data.map(counted), shuffle=False, verbose=0)
+    assert len(reads) == len(data)
 
 
 @pytest.mark.slow

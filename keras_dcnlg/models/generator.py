@@ -150,8 +150,9 @@ class Generator(keras.Model):
         return {name: tf.reshape(value, [1]) for name, value in logs.items()} if self._spans_workers else logs
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        # Keras would average a nested batch across the workers, which fails. Only the optimizer is left to build.
-        if not self._spans_workers:
+        # Under a strategy Keras would read one batch and free its iterator, which can crash the process while threads
+        # still read ahead. Across workers it also fails to average that batch. Only the optimizer is left to build.
+        if self._distribute_strategy is None or not self.built:
             super()._maybe_symbolic_build(iterator, data_batch)
         elif self.optimizer is not None and not self.optimizer.built:
             with self.distribute_strategy.scope():
