@@ -156,6 +156,8 @@ def _with_punctuation(mentions: Sequence[Mention], text: str) -> list[Mention]:
             after = after if ")" in after else ")"
         elif ")" in after:
             after = ""
+        if said.count('"') % 2:  # The other half of a quotation that the value opens or closes with.
+            before, after = ('"', after) if text[floor:start].endswith('"') else (before, '"')
         if _INITIALS.search(said):
             after = "."
         if text[floor:start].endswith(before):

@@ -42,7 +42,7 @@ def settle_debts(triples: Features, said: tf.Tensor, vocabulary: Vocabulary) -> 
     lacking = tf.where(owed & ~named_by(plain)[..., 0], subjects, "")
     plain |= (lacking != "") & is_first(lacking)
 
-    relation = tf.strings.strip(tf.strings.reduce_join(triples["relation_text"], axis=-1, separator=" "))
+    relation = triples["relation_phrase"]
     subject, value = (
         {"text": triples["value_text"][..., side], **{key: triples[key][..., side] for key in ("name", "value")}}
         for side in (0, 1)

@@ -8,7 +8,7 @@ from keras_dcnlg.text.licences import Licences
 from keras_dcnlg.text.ops import Features, first_occurrence, flat, ints, is_among, numbered, string_table
 from keras_dcnlg.text.phrasebook import Phrasebook
 from keras_dcnlg.text.values import shape_of, write_by_rule
-from keras_dcnlg.text.words import MAX_RELATION_WORDS, last_two_words, relation_words
+from keras_dcnlg.text.words import MAX_RELATION_WORDS, last_two_words, relation_phrases, relation_words
 
 PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape")
 
@@ -88,6 +88,7 @@ class Featuriser:
             "word_before": ending[..., 1] * present[..., None],
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
+            "relation_phrase": tf.reshape(tf.gather(relation_phrases(names), relation_index), [batch, length]),
             "relation_text": words,
             "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }

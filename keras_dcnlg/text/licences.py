@@ -29,11 +29,11 @@ class Licences:
         See `pronouns_of` for `pronouns`. With `experts`, each row's path, their corrections license words too.
         """
         cells = tf.where(planned)
-        values, relations, words = (
-            tf.gather_nd(triples[name], cells) for name in ("value", "relation_name", "relation_text")
+        values, relations, phrases = (
+            tf.gather_nd(triples[name], cells) for name in ("value", "relation_name", "relation_phrase")
         )
         given = tf.strings.regex_replace(
-            tf.strings.reduce_join(tf.concat([values, words], 1), 1, separator=" "), _WORD_OR_ELSE, r"\1 "
+            tf.strings.join([values[:, 0], values[:, 1], phrases], " "), _WORD_OR_ELSE, r"\1 "
         )
         # The "he" of a title gives no gender.
         given = tf.strings.regex_replace(

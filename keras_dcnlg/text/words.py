@@ -19,16 +19,27 @@ def last_two_words(values: tf.Tensor) -> tf.Tensor:
 
 def relation_words(relations: tf.Tensor) -> tf.Tensor:
     """`[relations]` to `[relations, MAX_RELATION_WORDS]`: `ICAO_locationId` gives "ICAO", "location", "id"."""
-    name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
-    name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
-    name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
-    words = tensorflow_text.regex_split(name, r"[^\pL\pM\pN]+").to_tensor("", shape=[None, MAX_RELATION_WORDS])
-    is_acronym = tf.strings.regex_full_match(words, r"\p{Lu}[\p{Lu}\d]+")
-    words = tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8"))
+    words = _words(relations).to_tensor("", shape=[None, MAX_RELATION_WORDS])
     # A relation of signs alone, such as "<", is its own word.
     return tf.concat([tf.where(words[:, :1] == "", relations[:, None], words[:, :1]), words[:, 1:]], axis=1)
+
+
+def relation_phrases(relations: tf.Tensor) -> tf.Tensor:
+    """`[relations]`: all the words of each, however many, parted by spaces."""
+    phrases = tf.strings.reduce_join(_words(relations), axis=1, separator=" ")
+    return tf.where(phrases == "", relations, phrases)
 
 
 def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
     """The "Norland" of "Osvik, Norland"; "" where there is no comma."""
     return tf.strings.regex_replace(texts, r"(?s)^.*, |^.*$", "", replace_global=False)
+
+
+def _words(relations: tf.Tensor) -> tf.RaggedTensor:
+    name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
+    name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
+    name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
+    split = tensorflow_text.regex_split(name, r"[^\pL\pM\pN]+")
+    words = split.flat_values
+    is_acronym = tf.strings.regex_full_match(words, r"\p{Lu}[\p{Lu}\d]+")
+    return split.with_flat_values(tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8")))
