@@ -18,6 +18,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "best": {
         "model": {"units": 96, "dropout": 0.2},
         "training": {"effort": 2.0},
+        "decoding": {"plans": 8},
     },
 }
 
@@ -115,6 +116,7 @@ class HierarchyConfig(Settings):
 
 class DecodingConfig(Settings):
     beam: Count = 5
+    plans: Count = 1
     max_tokens: Count | None = None
     break_bias: float = 0.8
     missing_penalty: Penalty = 10.0

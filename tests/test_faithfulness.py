@@ -5,6 +5,7 @@ import re
 
 import keras
 import pytest
+import tensorflow as tf
 from helpers import PARTS, texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -44,6 +45,26 @@ def test_strict_mends_a_text_that_hit_the_length_limit(ensemble, dev):
 def test_a_new_relation_comes_out_in_its_own_words(ensemble):
     (result,) = ensemble.generate([[("Kiln_4", "firingTemperature", "1260")]])
     assert (result.text, result.missing) == ("The firing temperature of Kiln 4 is 1260.", ())
+
+
+def test_a_long_relation_keeps_all_its_words(ensemble):
+    relation = "number of the entry in the register of listed works in Norland"
+    (result,) = ensemble.generate([[("Kiln_4", relation, "12")]])
+    assert result.text == f"The {relation.lower()} of Kiln 4 is 12."
+
+
+def test_more_plans_never_give_a_worse_text_and_depend_on_the_input_alone(ensemble, dev):
+    planning = ensemble.with_decoding(plans=4)
+    single, several = ensemble.generate(dev[:40]), planning.generate(dev[:40], n_best=2, seed=3)
+    gains = [
+        (len(one.missing) - len(best.missing), round(best.score - one.score, 4))
+        for one, best in zip(single, several, strict=True)
+    ]
+    assert min(gains) == (0, 0) < max(gains)
+    for example, best in zip(dev[:40], several, strict=True):
+        assert {span.value for span in best.alternatives[0].spans} <= {part for one in example.triples for part in one}
+    assert texts(planning.generate([one.triples[::-1] for one in dev[39:9:-1]])) == texts(several[39:9:-1])
+    assert texts(planning.generate(dev[:9], sample=True)) == texts(ensemble.generate(dev[:9], sample=True))
 
 
 def test_a_long_input_loses_nothing_whatever_its_order(ensemble, dev):
@@ -122,6 +143,13 @@ def test_no_draw_has_a_name_or_a_gender_that_the_input_lacks(guides):
     assert {"eur", "works"} <= plain
     assert not plain & {"osvik", "tours", "he", "she", "k1", "pets"}
     assert "she" in female
+
+
+def test_each_word_of_a_long_relation_is_licensed(guides):
+    featuriser = guides.root.preprocessor.featuriser
+    triples = featuriser(tf.constant([[["wyn", "a " * 12 + firm, "3"]] for firm in ("Osvik", "Norland")]))
+    licensed = featuriser.licences(triples, triples["relation"] > 0, tf.constant(["", ""]))
+    assert licensed.numpy()[:, featuriser.words.lookup(tf.constant("osvik"))].tolist() == [True, False]
 
 
 def test_a_table_requires_what_training_says_and_what_the_user_names(guides):

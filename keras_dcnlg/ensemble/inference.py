@@ -9,6 +9,7 @@ from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD, UNKNOWN
 from keras_dcnlg.config import Config
 from keras_dcnlg.decoding import Hypotheses, search
 from keras_dcnlg.decoding.choices import choices_to_tokens
+from keras_dcnlg.decoding.plans import chances_of_other_plans, rows_of_best_plans
 from keras_dcnlg.ensemble.experts import search_by_expert
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
 from keras_dcnlg.layers.base import Expert
@@ -84,16 +85,25 @@ class Inference:
         # A relation that an update added is its branch's. To the root it is still new.
         is_new = options.flat & (triples["relation"] >= self.featuriser.first_added_relation)
         triples = self.policy(triples | {"relation": tf.where(is_new, UNKNOWN, triples["relation"])}, options.strict)
-        seeds += tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
-        plan = self.root.plan(triples, _chances(seeds, tf.shape(parts)[1], options), self.config.decoding.break_bias)
+        digests = tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
+        seeds += digests
         node = (
             tf.where(options.flat, 0, self.hierarchy.router(parts)) if self.hierarchy else tf.zeros([batch], tf.int32)
         )
-        pieces, found = self._write(triples, plan, node, seeds, options)
+
+        # Each input has a row for each plan: all the first plans, then all the second.
+        plans = tf.where(options.sample, 1, self.config.decoding.plans)
+        inputs, length = tf.tile(tf.range(batch), [plans]), tf.shape(parts)[1]
+        triples = gather_rows(triples, inputs)
+        chances = tf.concat([_chances(seeds, length, options), chances_of_other_plans(digests, plans, length)], 0)
+        plan = self.root.plan(triples, chances, self.config.decoding.break_bias)
+        pieces, found = self._write(triples, plan, tf.gather(node, inputs), tf.gather(seeds, inputs), options)
 
         # From here on each text has a row: all the best ones, then all the second best.
-        triples = gather_rows(triples, tf.tile(tf.range(batch), [options.texts]))
-        plain, said = coverage.settle_debts(triples, coverage.said_values(triples, pieces), self.vocabulary)
+        triples = gather_rows(triples, tf.tile(tf.range(batch * plans), [options.texts]))
+        said = coverage.said_values(triples, pieces)
+        rows = rows_of_best_plans(triples, said, found, batch, plans)
+        plain, said = coverage.settle_debts(triples, said, self.vocabulary)
         missing = coverage.missing_values(triples, said)
         found |= join_pieces({name: tf.concat([pieces[name], plain[name]], axis=1) for name in pieces})
         found |= {
@@ -102,9 +112,7 @@ class Inference:
             "missing_values": missing,
         }
         # A bad row reads the blank that is added last.
-        rows = tf.where(
-            (error == "")[:, None], tf.range(batch)[:, None] + batch * tf.range(options.texts), batch * options.texts
-        )
+        rows = tf.where((error == "")[:, None], rows, tf.size(found["text"]))
         outputs = {
             name: tf.gather(tf.concat([cells, tf.zeros_like(cells[:1])], 0), rows) for name, cells in found.items()
         }
