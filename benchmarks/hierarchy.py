@@ -67,8 +67,11 @@ def systems(
         config = dcnlg.Config().updated({"seed": seed, "training": training, "hierarchy": {"branches": []}})
         return dcnlg.train(train, choosing, out=out / name, config=config, resume=True)
 
-    first = root_run(f"root-{seed}")
-    experts = dcnlg.HierarchyBuilder(seed=seed).fit(first.root, train, choosing)
+    first, folder = root_run(f"root-{seed}"), out / f"k-means-{seed}"
+    if not (folder / "run.json").exists():
+        dcnlg.HierarchyBuilder(seed=seed).fit(first.root, train, choosing).save(folder)
+    experts = dcnlg.load(folder)
+    # Never saved: a loaded run would route by its vectors, and not by the hashes.
     random = randomly_clustered(dcnlg.HierarchyBuilder(seed=seed)).fit(first.root, train, choosing)
     passes = sum(report.get("pairs_seen", 0) for report in experts.metrics.values())
     passes /= sum(len(one.references) for one in train)
