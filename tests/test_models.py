@@ -98,10 +98,10 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
     first = dcnlg.models.Seq2Seq(prep, units=8, **NO_NOISE)
     results = []
     assert mirrored_strategy().num_replicas_in_sync == 2
-    for strategy, as_the_builder in ((one_device, False), (mirrored_strategy(), False), (mirrored_strategy(), True)):
+    for strategy, as_the_builder in ((one_device, False), (mirrored_strategy(), True), (mirrored_strategy(), False)):
         with strategy.scope():
             model = first.clone()
-            model.compile(optimizer=keras.optimizers.SGD(0.02))  # Longer steps magnify rounding errors.
+            model.compile(optimizer=keras.optimizers.SGD(0.02))
             # No batch of 7 splits evenly.
             data = prep.pairs(dev[:15]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:15], 7)
         history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
@@ -112,6 +112,14 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
         assert two_loss == pytest.approx(one_loss, rel=1e-4)
         for alone, shared in zip(one, two, strict=True):
             np.testing.assert_allclose(shared, alone, atol=1e-4)
+
+
+def test_distributing_pairs_leaves_the_strategy_as_it_was(prep, dev):
+    strategy, pairs = mirrored_strategy(), prep.pairs(dev[:2])
+    pairs.distributed(strategy, 7)
+    data = pairs.dataset(len(pairs), shuffle=False, replicas=2).map(lambda inputs, words, weights: words)
+    steps = [strategy.experimental_local_results(words) for words in strategy.experimental_distribute_dataset(data)]
+    assert [tf.concat(shares, 0).numpy().tolist() for shares in steps] == [words.numpy().tolist() for words in data]
 
 
 def test_fit_under_a_strategy_abandons_no_iterator(prep, dev, one_device):

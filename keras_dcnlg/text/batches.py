@@ -134,7 +134,12 @@ class Pairs:
         modes = tf.distribute.InputReplicationMode
         mode = modes.PER_REPLICA if isinstance(strategy, tf.distribute.MirroredStrategy) else modes.PER_WORKER
         options = tf.distribute.InputOptions(experimental_fetch_to_device=False, experimental_replication_mode=mode)
-        return strategy.distribute_datasets_from_function(own_rows, options)
+        # PER_REPLICA sticks to a strategy: every later `fit` under it would give all replicas the same rows.
+        devices = {name: value for name, value in vars(strategy.extended).items() if name == "_input_workers_devices"}
+        try:
+            return strategy.distribute_datasets_from_function(own_rows, options)
+        finally:
+            vars(strategy.extended).update(devices)
 
 
 def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:
