@@ -8,7 +8,7 @@ from keras_dcnlg.text.licences import Licences
 from keras_dcnlg.text.ops import Features, first_occurrence, flat, ints, is_among, numbered, string_table
 from keras_dcnlg.text.phrasebook import Phrasebook
 from keras_dcnlg.text.values import shape_of, write_by_rule
-from keras_dcnlg.text.words import MAX_RELATION_WORDS, last_two_words, relation_phrases, relation_words
+from keras_dcnlg.text.words import MAX_RELATION_WORDS, first_words, last_two_words, relation_words
 
 PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape")
 
@@ -61,7 +61,9 @@ class Featuriser:
         ending = tf.gather(self.value_words.lookup(last_two_words(distinct)), index)
 
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))
-        words = tf.reshape(tf.gather(relation_words(names), relation_index), [batch, length, MAX_RELATION_WORDS])
+        all_words = relation_words(names)
+        phrases = tf.strings.reduce_join(all_words, axis=1, separator=" ")
+        words = tf.reshape(tf.gather(first_words(all_words), relation_index), [batch, length, MAX_RELATION_WORDS])
         word_ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
         present = ints(relations != "")
 
@@ -88,7 +90,7 @@ class Featuriser:
             "word_before": ending[..., 1] * present[..., None],
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
-            "relation_phrase": tf.reshape(tf.gather(relation_phrases(names), relation_index), [batch, length]),
+            "relation_phrase": tf.reshape(tf.gather(phrases, relation_index), [batch, length]),
             "relation_text": words,
             "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }

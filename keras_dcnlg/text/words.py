@@ -7,7 +7,7 @@ MAX_RELATION_WORDS = 8
 
 
 def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
-    rows = relation_words(tf.constant(relations)).numpy()
+    rows = first_words(relation_words(tf.constant(relations))).numpy()
     return {name: [word.decode() for word in row if word] for name, row in zip(relations, rows, strict=True)}
 
 
@@ -17,29 +17,26 @@ def last_two_words(values: tf.Tensor) -> tf.Tensor:
     return tf.reverse(words, axis=[1]).to_tensor("", shape=[None, 2])
 
 
-def relation_words(relations: tf.Tensor) -> tf.Tensor:
-    """`[relations]` to `[relations, MAX_RELATION_WORDS]`: `ICAO_locationId` gives "ICAO", "location", "id"."""
-    words = _words(relations).to_tensor("", shape=[None, MAX_RELATION_WORDS])
-    # A relation of signs alone, such as "<", is its own word.
-    return tf.concat([tf.where(words[:, :1] == "", relations[:, None], words[:, :1]), words[:, 1:]], axis=1)
-
-
-def relation_phrases(relations: tf.Tensor) -> tf.Tensor:
-    """`[relations]`: all the words of each, however many, parted by spaces."""
-    phrases = tf.strings.reduce_join(_words(relations), axis=1, separator=" ")
-    return tf.where(phrases == "", relations, phrases)
-
-
-def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
-    """The "Norland" of "Osvik, Norland"; "" where there is no comma."""
-    return tf.strings.regex_replace(texts, r"(?s)^.*, |^.*$", "", replace_global=False)
-
-
-def _words(relations: tf.Tensor) -> tf.RaggedTensor:
+def relation_words(relations: tf.Tensor) -> tf.RaggedTensor:
+    """`[relations]` to `[relations, words]`: `ICAO_locationId` gives "ICAO", "location", "id"."""
     name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
     name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
     name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
     split = tensorflow_text.regex_split(name, r"[^\pL\pM\pN]+")
     words = split.flat_values
     is_acronym = tf.strings.regex_full_match(words, r"\p{Lu}[\p{Lu}\d]+")
-    return split.with_flat_values(tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8")))
+    split = split.with_flat_values(tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8")))
+    # A relation of signs alone, such as "<", is its own word.
+    is_signs = split.row_lengths() == 0
+    signs = tf.RaggedTensor.from_row_lengths(relations[is_signs], tf.cast(is_signs, tf.int64), validate=False)
+    return tf.concat([split, signs], axis=1)
+
+
+def first_words(words: tf.RaggedTensor) -> tf.Tensor:
+    """`[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
+    return words.to_tensor("", shape=[None, MAX_RELATION_WORDS])
+
+
+def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
+    """The "Norland" of "Osvik, Norland"; "" where there is no comma."""
+    return tf.strings.regex_replace(texts, r"(?s)^.*, |^.*$", "", replace_global=False)
