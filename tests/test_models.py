@@ -101,7 +101,7 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
     for strategy, as_the_builder in ((one_device, False), (mirrored_strategy(), True), (mirrored_strategy(), False)):
         with strategy.scope():
             model = first.clone()
-            model.compile(optimizer=keras.optimizers.SGD(0.02))
+            model.compile(optimizer=keras.optimizers.SGD(0.1))
             # No batch of 7 splits evenly.
             data = prep.pairs(dev[:15]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:15], 7)
         history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
