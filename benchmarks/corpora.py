@@ -25,8 +25,26 @@ def table_splits(rows: list[dcnlg.Example]) -> Splits:
     return {"test": rows[:tenth], "dev": rows[tenth : 2 * tenth], "train": rows[2 * tenth :]}
 
 
+def biographies(path: Path) -> Splits:
+    """WikiBio's first sentences, from a table or from the release's folders."""
+    if path.is_file():
+        return table_splits(first_sentences(dcnlg.read(path, text="article")))
+    folders = {"train": "train", "dev": "valid", "test": "test"}
+    return {split: first_sentences(dcnlg.read(path / name)) for split, name in folders.items()}
+
+
+def box_scores(folder: Path) -> Splits:
+    """RotoWire's first sentences."""
+    files = {split: sorted(folder.glob(f"src_{split}.txt*")) for split in ("train", "valid", "test")}
+    games = {split: first_sentences(dcnlg.read(found[0])) for split, found in files.items() if found}
+    if "train" in games:
+        return {"train": games["train"], "dev": games["valid"], "test": games["test"]}
+    rows, tenth = shuffled(games["valid"]), len(games["valid"]) // 10
+    return {"train": rows[tenth:], "dev": rows[:tenth], "test": games["test"]}
+
+
 def first_sentences(examples: list[dcnlg.Example]) -> list[dcnlg.Example]:
-    cut = (re.split(r"(?<=\w\w\.)\s|(?<=\)\.)\s", example.references[0])[0] for example in examples)
+    cut = (re.split(r"(?<=\w\w\.)\s|(?<=[) ]\.)\s", example.references[0])[0] for example in examples)
     return [dataclasses.replace(one, references=(text,)) for one, text in zip(examples, cut, strict=True)]
 
 

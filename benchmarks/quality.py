@@ -46,7 +46,7 @@ def main() -> None:
 
     load_tensorflow()
     ensemble, examples = dcnlg.load(options.out), dcnlg.read(paths[options.split])
-    report |= {"parameters": ensemble.root.count_params(), "leaves": len(ensemble.leaves)}
+    report |= {"parameters": ensemble.root.parameter_count, "leaves": len(ensemble.leaves)}
     for name, mode in (("default", {}), ("flat", {"flat": True}), ("strict", {"strict": True})):
         report[name] = summary(examples, ensemble.generate(examples, **mode), options.recipe)
     print(json.dumps(report))

@@ -1,26 +1,25 @@
-"""Typed settings, and presets of them. `docs/reference.md` explains each one."""
+"""Typed settings. `docs/reference.md` explains each one."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from keras_dcnlg.errors import InputError, suggest
+from keras_dcnlg.presets import PRESETS
 
 Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Penalty = Annotated[float, Field(ge=0)]
+Architecture = Literal[
+    "seq2seq", "mem2seq", "transformer", "maxenc", "rnnenc", "selfatt", "resatt", "linkatt", "template"
+]
 
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "best": {
-        "model": {"units": 96, "dropout": 0.2},
-        "training": {"effort": 2.0},
-        "decoding": {"plans": 8},
-    },
-}
+# The `model` settings in which a node differs from the root. A name stands for that architecture.
+Variant = Annotated[dict[str, Any], BeforeValidator(lambda one: {"architecture": one} if isinstance(one, str) else one)]
+_NODES = "hierarchy.nodes"
 
 
 class Settings(BaseModel):
@@ -42,6 +41,8 @@ class Settings(BaseModel):
             same_name = [known for known in cls.names() if known.endswith(f".{key.rpartition('.')[2]}")]
             raise InputError(f"{origin}: unknown setting '{key}'. {suggest(key, same_name or cls.names())}")
         rule = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if problem["type"] == "value_error" and isinstance(problem["input"], dict):  # A rule for several settings.
+            raise InputError(f"{origin}: {rule}")
         raise InputError(f"{origin}: setting '{key}' {rule}. Received: {problem['input']!r}.")
 
     @classmethod
@@ -72,12 +73,21 @@ class DataConfig(Settings):
     max_vocabulary: Count = 20_000
     sort_triples: bool = True
     plan: bool = True
+    context: Literal["nearest", "previous"] = "nearest"
+    context_size: Annotated[int, Field(ge=0)] = 2
     agreement: Penalty = 18.0
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
 
 class ModelConfig(Settings):
+    architecture: Architecture = "seq2seq"
     units: Annotated[int, Field(ge=2, multiple_of=2)] = 64
+    encoder_layers: Count | None = None
+    decoder_layers: Count | None = None
+    heads: Count = 4
+    window: Annotated[int, Field(ge=2, multiple_of=2)] = 10
+    hops: Count = 3
+    max_exemplars: Count = 20_000
     checklist: bool = True
     adapter_rank: Count = 16
     dropout: Rate = 0.15
@@ -85,17 +95,29 @@ class ModelConfig(Settings):
     relation_dropout: Rate = 0.2
     label_smoothing: Rate = 0.1
 
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.architecture in ("transformer", "selfatt", "resatt", "linkatt") and self.units % self.heads:
+            raise ValueError(f"model.units ({self.units}) should be a multiple of model.heads ({self.heads}).")
+        if self.architecture == "linkatt" and self.heads % 2:
+            raise ValueError(f"model.heads ({self.heads}) should be even: half are for entities, half for fields.")
+        return self
+
 
 class TrainingConfig(Settings):
     effort: Positive = 1.0
     epochs: Count | None = None
     batch_size: Count | None = None
+    optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: Positive = 1e-2
+    word2vec: bool = False
     patience: Count = 6
 
 
 class HierarchyConfig(Settings):
     branches: tuple[Count, ...] | None = None
+    nodes: dict[str, Variant] = {}
+    candidates: tuple[Variant, ...] = ()
     experts: Literal["subset", "full"] = "subset"
     features: Literal["mean", "concat"] = "mean"
     vector_size: Count = 32
@@ -138,6 +160,16 @@ class Config(Settings):
     hierarchy: HierarchyConfig = HierarchyConfig()
     decoding: DecodingConfig = DecodingConfig()
 
+    @model_validator(mode="after")
+    def _variants_are_models(self) -> Self:
+        variants = {f"hierarchy.nodes.{path}": variant for path, variant in self.hierarchy.nodes.items()}
+        for origin, variant in [
+            *variants.items(),
+            *(("hierarchy.candidates", one) for one in self.hierarchy.candidates),
+        ]:
+            ModelConfig.checked(self.model.model_dump() | variant, origin)
+        return self
+
     @classmethod
     def preset(cls, name: str) -> "Config":
         """The defaults with a preset's settings, as in `Config.preset("best")`."""
@@ -171,6 +203,8 @@ class Config(Settings):
                 change = tomllib.loads(f"value = {text}")["value"]
             except tomllib.TOMLDecodeError:
                 change = text
+            if key.startswith(f"{_NODES}."):  # A path has dots of its own, and the other nodes keep their models.
+                key, change = _NODES, config.hierarchy.nodes | {key.removeprefix(f"{_NODES}."): change}
             for name in reversed(key.split(".")):
                 change = {name: change}
             config = config.updated(change, f"--set {assignment}")

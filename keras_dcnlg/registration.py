@@ -9,18 +9,13 @@ import wrapt
 PACKAGE = "keras_dcnlg"
 SAVEABLE = {
     "layers": (
-        "Adapter",
-        "BahdanauAttention",
-        "BiLSTMEncoder",
-        "Checklist",
-        "CopyDecoder",
-        "FusedLSTM",
-        "Paraphraser",
-        "Planner",
-        "SummedEmbedding",
-        "TiedEmbedding",
+        *("Adapter", "BahdanauAttention", "Checklist", "FusedLSTM", "MemoryNetwork", "Paraphraser", "Planner"),
+        *("SummedEmbedding", "TiedEmbedding"),
+        *("BiLSTMEncoder", "MaxEncoder", "RnnEncoder", "TransformerEncoder"),
+        *("SelfAttentionEncoder", "RestrictedAttentionEncoder", "LinkedAttentionEncoder"),
+        *("CopyDecoder", "InputFeedingDecoder", "MemoryDecoder", "TransformerDecoder"),
     ),
-    "models": ("Seq2Seq",),
+    "models": ("Seq2Seq", "Mem2Seq", "Transformer", "MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt", "Template"),
 }
 
 

@@ -24,9 +24,10 @@ def learn_vocabulary(
     config: DataConfig,
     values: Iterable[str],
     endings: Iterable[str],
+    record_words: Iterable[str],
     relation_words: Mapping[str, Sequence[str]],
 ) -> Vocabulary:
-    """`values` has each input's values, `endings` each distinct value's last words; the graph has split both."""
+    """`values` has each input's values, `record_words` their words, and `endings` each distinct value's last words."""
     limit, min_count, is_table = config.max_vocabulary, config.min_count, config.columns is not None
     cues = learn_cues(alignments)
     alignments = [with_slots(alignment, cues) for alignment in alignments]
@@ -51,6 +52,7 @@ def learn_vocabulary(
         words=words,
         values=frequent(values, min_count, limit),
         value_words=frequent(endings, min_count, limit),
+        record_words=frequent(record_words, min_count, limit),
         relations=frequent((triple.relation for one in alignments for triple in one.triples), 1, limit),
         forms=forms,
         phrases=habits.other_forms(alignments, forms, is_table, limit),

@@ -27,7 +27,8 @@ class Vocabulary(BaseModel):
 
     words: list[str]  # What the decoder can write, in its usual case.
     values: list[str]  # Subjects and objects with an embedding of their own.
-    value_words: list[str]
+    value_words: list[str]  # Words that end values.
+    record_words: list[str]  # Words anywhere in them.
     relations: list[str]
     forms: dict[str, str]  # How a value is usually written.
     phrases: dict[str, list[str]]  # The other ways to say each fact; see `slots.facts_of`.

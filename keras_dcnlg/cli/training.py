@@ -62,7 +62,7 @@ def train(
     if was_finished:
         say(f"{out} is finished already.")
     elif place.number == 0:
-        say(f"Saved {out}: {ensemble.root.count_params():,} parameters in the root, {_shape(ensemble)}.")
+        say(f"Saved {out}: {ensemble.root.parameter_count:,} parameters in the root, {_shape(ensemble)}.")
 
 
 @reads_data

@@ -16,6 +16,17 @@ def to_request(triples: Iterable[Triple]) -> str:
     return "\n".join(" | ".join(part.translate(ESCAPES) for part in triple) for triple in triples)
 
 
+def to_context(turns: Iterable[tuple[Iterable[Triple], str]]) -> str:
+    """Earlier inputs with their texts, the latest last: each one's triples, and then the line `| | text`."""
+    return to_request(line for triples, text in turns for line in (*triples, Triple("", "", text)))
+
+
+def previous_turns(turns: Sequence[tuple[Example, str]], example: Example, count: int) -> str:
+    """The context of `example`: the last `count` of the earlier turns, less any that have its own input."""
+    recent = turns[max(len(turns) - count, 0) :]
+    return to_context((other.triples, text) for other, text in recent if set(other.triples) != set(example.triples))
+
+
 def unescape(part: str) -> str:
     return re.sub(r"\\([\\|n])", lambda escape: escape[1].replace("n", "\n"), part)
 

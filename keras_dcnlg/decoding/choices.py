@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.layers.base import IMPOSSIBLE
-from keras_dcnlg.text.ops import Features, floats, segment_ids, take
+from keras_dcnlg.text.ops import Features, floats, segment_ids, sum_at, take
 
 
 class Choices:
@@ -19,7 +19,6 @@ class Choices:
         self.batch, self.length = tf.shape(source["key"])[0], tf.shape(source["key"])[1]
         self.keys = tf.concat([source["key"], source["form_key"]], axis=1)  # Of the choices that are not words.
         self.count = vocabulary_size + tf.shape(self.keys)[1]
-        self._first = segment_ids(tf.maximum(source["key"] - 1, 0), self.length)
         self._open_positions = self.at_first(floats(source["copyable"])[:, None]) > 0
         ids = tf.range(vocabulary_size)
         in_source = tf.math.unsorted_segment_max(
@@ -42,8 +41,7 @@ class Choices:
 
     def at_first(self, amounts: tf.Tensor) -> tf.Tensor:
         """Sum `[batch, any, positions]` amounts at the first position that writes the same."""
-        sums = tf.math.unsorted_segment_sum(tf.transpose(amounts, [0, 2, 1]), self._first, self.batch * self.length)
-        return tf.transpose(tf.reshape(sums, [self.batch, self.length, tf.shape(amounts)[1]]), [0, 2, 1])
+        return sum_at(amounts, tf.maximum(self.source["key"] - 1, 0), self.length)
 
 
 def choices_to_tokens(choices: tf.Tensor, source: Features, vocabulary_size: int) -> Features:

@@ -9,16 +9,17 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg import runs
-from keras_dcnlg.config import Config, DataConfig
-from keras_dcnlg.data import Example, read
-from keras_dcnlg.data.limits import Limits
-from keras_dcnlg.data.requests import checked_requests
+from keras_dcnlg.config import Config
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.requests import checked_requests, previous_turns
 from keras_dcnlg.ensemble.export import export_saved_model
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
 from keras_dcnlg.ensemble.inference import Inference, Options
+from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.results import Generation, best_of, read_results
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import Generator
+from keras_dcnlg.models.encoder_decoder import UnknownLayerError
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.text.batches import chunks
@@ -60,6 +61,11 @@ class Ensemble:
         return [self.hierarchy.paths[leaf] for leaf in self.hierarchy.router.leaves]
 
     @property
+    def roots(self) -> list[Generator]:
+        """The root, and in a mixed hierarchy those of the other architectures or settings."""
+        return [self.root, *(self.hierarchy.other_roots if self.hierarchy else ())]
+
+    @property
     def tuned_leaves(self) -> tuple[int, float]:
         """How many leaves differ from their parent, and the share of the training inputs that reach them."""
         tuned = [report["inputs"] for path in self.leaves if (report := self.metrics.get(path, {})).get("tuned")]
@@ -75,6 +81,7 @@ class Ensemble:
         n_best: int = 1,
         sample: bool = False,
         seed: int = 0,
+        context: Sequence[Iterable[tuple[Any, str]]] | None = None,
         verbose: bool = False,
     ) -> list[Generation]:
         """One result for each input, in order.
@@ -88,6 +95,8 @@ class Ensemble:
             n_best: Find so many texts; all but the first are the result's `alternatives`. The beam widens to fit.
             sample: Draw texts at random, in place of searching. The nth alternative is drawn with `seed + n`.
             seed: With the input, it alone decides a sampled text.
+            context: For memory networks, each input's earlier turns as (input, text) pairs, the latest last.
+                By default they read the nearest training pairs, or this call's earlier inputs: see `data.context`.
             verbose: Show progress.
 
         Raises:
@@ -96,31 +105,57 @@ class Ensemble:
         config = self.config if beam is None else self.config.updated({"decoding": {"beam": beam}}, "generate")
         if not isinstance(n_best, int) or n_best < 1:
             raise InputError(f"generate: n_best should be a whole number of at least 1. Received: {n_best!r}.")
-        examples = _examples(inputs, config.data)
+        examples = examples_of(inputs, config.data)
         # Different tokens can spell the same text, so a list is drawn from a beam with room to spare.
         width = max(config.decoding.beam, 2 * n_best - 1) if n_best > config.decoding.beam else config.decoding.beam
         options = (
             Options(1, 1, flat, strict, True) if sample else Options(width, width if n_best > 1 else 1, flat, strict)
         )
         seeds = range(seed, seed + (n_best if sample else 1))
+        requests, contexts = checked_requests(examples, config.data), self._contexts(context, len(examples))
+
+        def answer(rows: slice) -> list[Generation]:
+            passes = [
+                self._answer(examples[rows], requests[rows], contexts[rows], options, one, progress) for one in seeds
+            ]
+            found = ([result for results in row for result in results] for row in zip(*passes, strict=True))
+            return [best_of(results if sample else _distinct(results)[:n_best]) for results in found]
+
         with Progress("Generating", len(seeds) * sum(len(one.triples) for one in examples), verbose) as progress:
-            passes = [self._answer(examples, options, one, progress) for one in seeds]
-        found = ([result for results in row for result in results] for row in zip(*passes, strict=True))
-        return [best_of(results if sample else _distinct(results)[:n_best]) for results in found]
+            if context is not None or config.data.context != "previous" or not self._inference.reads_context:
+                return answer(slice(None))
+            results: list[Generation] = []
+            turns: list[tuple[Example, str]] = []
+            for row, example in enumerate(examples):
+                contexts[row] = previous_turns(turns, example, config.data.context_size)
+                results += answer(slice(row, row + 1))
+                turns.append((example, results[-1].text))
+            return results
+
+    def _contexts(self, given: Sequence[Iterable[tuple[Any, str]]] | None, count: int) -> list[str]:
+        if given is None:
+            return [""] * count
+        if not self._inference.reads_context:
+            raise InputError("generate: only a memory network reads a context. Leave it out, or train a Mem2Seq.")
+        return contexts_of(given, count, self.config.data)
 
     def _answer(
-        self, examples: Sequence[Example], options: Options, seed: int, progress: Progress
+        self,
+        examples: Sequence[Example],
+        requests: Sequence[str],
+        contexts: Sequence[str],
+        options: Options,
+        seed: int,
+        progress: Progress,
     ) -> list[list[Generation]]:
-        requests = checked_requests(examples, self.config.data)
         # Inputs of one size finish at about the same step, so they are batched together.
         order = sorted(range(len(examples)), key=lambda index: len(examples[index].triples))
         results: dict[int, list[Generation]] = {}
         for span in chunks([len(examples[index].triples) for index in order], TRIPLES_PER_BATCH):
             batch = [examples[index] for index in order[span]]
-            rows, seeds = tf.constant([requests[index] for index in order[span]]), tf.constant([str(seed)] * len(batch))
-            outputs = {
-                name: cells.numpy() for name, cells in self._inference.from_triples(rows, seeds, options).items()
-            }
+            rows, earlier = (tf.constant([column[index] for index in order[span]]) for column in (requests, contexts))
+            answers = self._inference.from_triples(rows, tf.constant([str(seed)] * len(batch)), earlier, options)
+            outputs = {name: cells.numpy() for name, cells in answers.items()}
             results.update(zip(order[span], read_results(batch, outputs), strict=True))
             progress.advance(sum(len(example.triples) for example in batch))
         return [results[index] for index in range(len(examples))]
@@ -149,22 +184,15 @@ def load(folder: str | Path) -> Ensemble:
     """Open a run folder. Raises `InputError` if it is missing, damaged, or from a newer version."""
     folder = Path(folder)
     config, parts = runs.verify(folder)
-    root = keras.saving.load_model(folder / runs.ROOT_MODEL, compile=False)
-    hierarchy = Hierarchy.load(folder / runs.TREE, folder / runs.TREE_ARRAYS) if runs.TREE in parts else None
+    try:
+        root = keras.saving.load_model(folder / runs.ROOT_MODEL, compile=False)
+        tree = (folder / runs.TREE, folder / runs.TREE_ARRAYS)
+        hierarchy = Hierarchy.load(*tree, root.preprocessor) if runs.TREE in parts else None
+    except UnknownLayerError as error:
+        raise InputError(f"{folder}: {error}") from None
     metrics = json.loads((folder / runs.METRICS).read_text(encoding="utf-8"))
     provenance = {name: (folder / name).read_bytes() for name in runs.PROVENANCE if name in parts}
     return Ensemble(root, hierarchy, config, metrics, provenance)
-
-
-def _examples(inputs: Any, config: DataConfig) -> list[Example]:
-    is_frame = hasattr(inputs, "columns")
-    inputs = inputs if is_frame else list(inputs)
-    if len(inputs) and (is_frame or isinstance(inputs[0], Mapping)):
-        return read(inputs, columns=config.columns, limits=Limits(triples=config.max_triples))
-    return [
-        given if isinstance(given, Example) else Example.of(given, origin=f"input {number}")
-        for number, given in enumerate(inputs, 1)
-    ]
 
 
 def _distinct(results: Sequence[Generation]) -> list[Generation]:

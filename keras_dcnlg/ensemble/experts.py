@@ -1,6 +1,7 @@
 """Search a batch whose rows belong to different experts."""
 
 from collections.abc import Callable
+from functools import partial
 
 import keras
 import tensorflow as tf
@@ -8,7 +9,9 @@ import tensorflow as tf
 from keras_dcnlg.decoding import Hypotheses
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
 from keras_dcnlg.models import Generator
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.text.ops import Features, gather_rows
+
+Size = tuple[tf.Tensor | int, int]  # The beam and the most tokens.
 
 
 def search_by_expert(
@@ -17,25 +20,57 @@ def search_by_expert(
     node: tf.Tensor,
     root: Generator,
     hierarchy: Hierarchy,
-    size: tuple[tf.Tensor | int, int],
+    size: Size,
 ) -> Hypotheses:
-    """Run `decode(source, expert)` with the weights of each row's `node`. `size` is the beam and the most tokens."""
-    experts, stacks = tf.gather(hierarchy.expert_of, node), hierarchy.stacks
-    if hierarchy.kind == "subset":
-        return decode(source, {key: tf.gather(stack, experts) for key, stack in stacks.items()})
+    """Run `decode(model, source, expert)` with the model and the weights of each row's `node`."""
+    experts = tf.gather(hierarchy.expert_of, node)
 
-    # Each full clone runs on its own rows. One traced decoder serves them all, with the weights swapped in.
+    def in_family(model: Generator, stacks: Features, source: Features, experts: tf.Tensor) -> Hypotheses:
+        if hierarchy.kind == "subset":
+            return decode(model, source, gather_rows(stacks, experts))
+        return _search_clones(partial(decode, model), source, experts, model, stacks, size)
+
+    if not hierarchy.other_roots:
+        return in_family(root, hierarchy.stacks[0], source, experts)
+
+    def add_family(results: Hypotheses, rows: tf.Tensor, model: Generator, stacks: Features) -> Hypotheses:
+        def searched() -> Hypotheses:
+            found = in_family(model, stacks, gather_rows(source, rows), tf.gather(experts, rows))
+            return _with_rows(results, rows, found)
+
+        return tf.cond(tf.size(rows) > 0, searched, lambda: results)
+
+    results, families = _blank(tf.size(node), size), tf.gather(hierarchy.family_of, node)
+    for family, (model, stacks) in enumerate(zip((root, *hierarchy.other_roots), hierarchy.stacks, strict=True)):
+        results = add_family(results, tf.where(families == family)[:, 0], model, stacks)
+    return results
+
+
+def _search_clones(
+    decode: Callable[[Features], Hypotheses],
+    source: Features,
+    experts: tf.Tensor,
+    model: Generator,
+    stacks: Features,
+    size: Size,
+) -> Hypotheses:
+    """Each full clone runs on its own rows. One traced decoder serves them all, with the weights swapped in."""
     present, _ = tf.unique(experts)
 
     def decode_group(turn: tf.Tensor, results: Hypotheses) -> tuple[tf.Tensor, Hypotheses]:
-        rows = tf.where(experts == present[turn])
-        swapped = [(weight, tf.gather(stacks[key], present[turn])) for key, weight in root.text_weights.items()]
+        rows = tf.where(experts == present[turn])[:, 0]
+        swapped = [(weight, tf.gather(stacks[key], present[turn])) for key, weight in model.text_weights.items()]
         with keras.StatelessScope(state_mapping=swapped):
-            found = decode({name: tf.gather_nd(ids, rows) for name, ids in source.items()})
-        return turn + 1, tf.nest.map_structure(
-            lambda old, new: tf.tensor_scatter_nd_update(old, rows, new), results, found
-        )
+            return turn + 1, _with_rows(results, rows, decode(gather_rows(source, rows)))
 
-    shape = [tf.size(experts), size[0]]
-    empty = Hypotheses(tf.zeros([*shape, size[1]], tf.int32), tf.zeros(shape), tf.zeros(shape, tf.bool))
-    return tf.while_loop(lambda turn, _: turn < tf.size(present), decode_group, (0, empty), parallel_iterations=1)[1]
+    start = (0, _blank(tf.size(experts), size))
+    return tf.while_loop(lambda turn, _: turn < tf.size(present), decode_group, start, parallel_iterations=1)[1]
+
+
+def _blank(batch: tf.Tensor, size: Size) -> Hypotheses:
+    shape = [batch, size[0]]
+    return Hypotheses(tf.zeros([*shape, size[1]], tf.int32), tf.zeros(shape), tf.zeros(shape, tf.bool))
+
+
+def _with_rows(results: Hypotheses, rows: tf.Tensor, found: Hypotheses) -> Hypotheses:
+    return tf.nest.map_structure(lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), results, found)

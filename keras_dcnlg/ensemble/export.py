@@ -25,6 +25,8 @@ def export_saved_model(inference: Inference, base: Path) -> Path:
     if inference.from_records:
         signatures["records"] = _signature(inference.from_records, "record", Options(beam))
         signatures["strict_records"] = _signature(inference.from_records, "record", Options(beam, strict=True))
+    if inference.reads_context:
+        signatures["context"] = _signature(inference.from_triples, "triples", Options(beam), with_context=True)
     # Only the bare variables are tracked: with Keras layers in the module, the server's loader cannot find them.
     module = tf.Module()
     module.weights, module.tables = list(signatures["serving_default"].variables), list(inference.tables)
@@ -35,15 +37,21 @@ def export_saved_model(inference: Inference, base: Path) -> Path:
         return (scratch / "model").rename(base / str(max(versions, default=0) + 1))
 
 
-def _signature(infer: Callable[..., Features], input_name: str, options: Options, as_lists: bool = False) -> Any:
-    inputs = [tf.TensorSpec([None], tf.string, name=input_name)]
-    if options.sample:
-        inputs.append(tf.TensorSpec([None], tf.int64, name="seed"))
+def _signature(
+    infer: Callable[..., Features],
+    input_name: str,
+    options: Options,
+    as_lists: bool = False,
+    with_context: bool = False,
+) -> Any:
+    types = {input_name: tf.string} | ({"seed": tf.int64} if options.sample else {})
+    types |= {"context": tf.string} if with_context else {}
 
-    @tf.function(input_signature=inputs, autograph=False)
-    def serve(requests: tf.Tensor, seed: tf.Tensor | None = None) -> Features:
-        seeds = tf.zeros_like(requests) if seed is None else tf.as_string(seed)
-        outputs = infer(requests, seeds, options)
+    @tf.function(input_signature=[tf.TensorSpec([None], kind, name) for name, kind in types.items()], autograph=False)
+    def serve(requests: tf.Tensor, *more: tf.Tensor) -> Features:
+        blank = tf.zeros_like(requests)
+        seeds, contexts = tf.as_string(more[0]) if options.sample else blank, more[0] if with_context else blank
+        outputs = infer(requests, seeds, contexts, options)
         of_texts = {name: outputs[name] if as_lists else outputs[name][:, 0] for name in OF_EACH_TEXT}
         return of_texts | {name: outputs[name] for name in ("expert", "error")}
 

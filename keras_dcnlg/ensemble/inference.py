@@ -16,6 +16,7 @@ from keras_dcnlg.layers.base import Expert
 from keras_dcnlg.models import Generator
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.text import coverage
+from keras_dcnlg.text.context import read_contexts
 from keras_dcnlg.text.licences import pronouns_of
 from keras_dcnlg.text.ops import Features, chances_from, gather_rows, ints
 from keras_dcnlg.text.parsing import Parsed, parse_requests
@@ -43,13 +44,14 @@ _OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, 
 
 
 class Inference:
-    """Functions of `[batch]` requests, `[batch]` strings that seed sampling, and `Options`.
+    """Functions of `[batch]` requests, `[batch]` strings that seed sampling, `[batch]` contexts, and `Options`.
 
     Their `expert` and `error` are `[batch]`; all else is `[batch, texts, ...]`.
 
     Attributes:
         from_triples: Takes `subject | relation | object` lines.
         from_records: Takes `column | value` lines; `None` unless the model was trained on a table.
+        reads_context: Whether any node is a memory network. The others ignore the contexts.
         tables: The lookup tables that they use.
     """
 
@@ -60,8 +62,9 @@ class Inference:
         self.max_tokens = config.decoding.max_tokens or round(config.data.max_words * TOKENS_PER_WORD) + 1
         self.tables = [*self.featuriser.tables, self.policy.table, *(hierarchy.router.tables if hierarchy else ())]
         self._paths = hierarchy.paths if hierarchy else [ROOT]
-        parts = tf.TensorSpec([None, None, 3], tf.string)
-        self._shared = tf.function(self._answer, input_signature=[parts, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
+        self.reads_context = any(one.reads_context for one in (root, *(hierarchy.other_roots if hierarchy else ())))
+        signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
+        self._shared = tf.function(self._answer, input_signature=signature, autograph=False)
         self.from_triples = self._behind(lambda requests: parse_requests(requests, config.data))
         self.from_records = None
         if config.data.columns:
@@ -70,17 +73,24 @@ class Inference:
             self.from_records = self._behind(parser)
 
     def _behind(self, parse: Callable[[tf.Tensor], Parsed]) -> Callable[..., Features]:
-        @tf.function(input_signature=[_STRINGS, _STRINGS, _OPTIONS], autograph=False)
-        def infer(requests: tf.Tensor, seeds: tf.Tensor, options: Options) -> Features:
+        @tf.function(input_signature=[_STRINGS, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
+        def infer(requests: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options) -> Features:
             count = tf.size(requests)
             # An empty batch gets one row to work on, since several ops have no answer for none.
-            requests, seeds = (tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds))
-            return {name: tensor[:count] for name, tensor in self._shared(*parse(requests), seeds, options).items()}
+            requests, *rest = (
+                tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds, contexts)
+            )
+            return {name: tensor[:count] for name, tensor in self._shared(*parse(requests), *rest, options).items()}
 
         return infer
 
-    def _answer(self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, options: Options) -> Features:
-        batch = tf.size(error)
+    def _answer(
+        self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options
+    ) -> Features:
+        batch, context = tf.size(error), dict[str, tf.Tensor]()
+        if self.reads_context:
+            context, problem = read_contexts(contexts, self.featuriser, self.config.data)
+            error = tf.where(error == "", problem, error)
         triples = self.featuriser(parts)
         # A relation that an update added is its branch's. To the root it is still new.
         is_new = options.flat & (triples["relation"] >= self.featuriser.first_added_relation)
@@ -97,7 +107,8 @@ class Inference:
         triples = gather_rows(triples, inputs)
         chances = tf.concat([_chances(seeds, length, options), chances_of_other_plans(digests, plans, length)], 0)
         plan = self.root.plan(triples, chances, self.config.decoding.break_bias)
-        pieces, found = self._write(triples, plan, tf.gather(node, inputs), tf.gather(seeds, inputs), options)
+        node_of, seed_of, context = tf.gather(node, inputs), tf.gather(seeds, inputs), gather_rows(context, inputs)
+        pieces, found = self._write(triples, plan, context, node_of, seed_of, options)
 
         # From here on each text has a row: all the best ones, then all the second best.
         triples = gather_rows(triples, tf.tile(tf.range(batch * plans), [options.texts]))
@@ -119,7 +130,7 @@ class Inference:
         return outputs | {"expert": tf.where(error == "", tf.gather(self._paths, node), ""), "error": error}
 
     def _write(
-        self, triples: Features, plan: Features, node: tf.Tensor, seeds: tf.Tensor, options: Options
+        self, triples: Features, plan: Features, context: Features, node: tf.Tensor, seeds: tf.Tensor, options: Options
     ) -> tuple[Features, Features]:
         """The model's own part of each text as pieces, and its `score` and whether it is `truncated`."""
         batch, longest = tf.size(node), self.vocabulary.longest_plan if self.config.data.plan else None
@@ -133,7 +144,7 @@ class Inference:
         source, strings = lay_out(parts, steps)
         forms = self.featuriser.phrasebook(source, strings)
         strings["form_text"] = forms.pop("form_text")
-        source |= forms
+        source |= forms | gather_rows(context, rows)
         if self.config.decoding.guard:
             pronouns = tf.gather(pronouns_of(triples), rows)
             experts = tf.gather(self._paths, tf.gather(node, rows)) if amendments else None
@@ -166,11 +177,11 @@ class Inference:
         }
 
     def _search(self, source: Features, node: tf.Tensor, options: Options) -> Hypotheses:
-        def decode(rows: Features, expert: Expert | None = None) -> Hypotheses:
-            return search(self.root, rows, options.beam, self.max_tokens, self.config.decoding, expert, options.sample)
+        def decode(model: Generator, rows: Features, expert: Expert | None = None) -> Hypotheses:
+            return search(model, rows, options.beam, self.max_tokens, self.config.decoding, expert, options.sample)
 
         if self.hierarchy is None:
-            return decode(source)
+            return decode(self.root, source)
         return search_by_expert(decode, source, node, self.root, self.hierarchy, (options.beam, self.max_tokens))
 
 

@@ -3,10 +3,22 @@
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.checklist import Checklist
-from keras_dcnlg.layers.decoder import CopyDecoder
+from keras_dcnlg.layers.decoders.base import PointerDecoder
+from keras_dcnlg.layers.decoders.feeding import InputFeedingDecoder
+from keras_dcnlg.layers.decoders.memory import MemoryDecoder
+from keras_dcnlg.layers.decoders.recurrent import CopyDecoder
+from keras_dcnlg.layers.decoders.transformer import TransformerDecoder
 from keras_dcnlg.layers.embeddings import SummedEmbedding, TiedEmbedding
-from keras_dcnlg.layers.encoder import BiLSTMEncoder
+from keras_dcnlg.layers.encoders.attentive import (
+    LinkedAttentionEncoder,
+    RestrictedAttentionEncoder,
+    SelfAttentionEncoder,
+    TransformerEncoder,
+)
+from keras_dcnlg.layers.encoders.feed_forward import MaxEncoder
+from keras_dcnlg.layers.encoders.recurrent import BiLSTMEncoder, RnnEncoder
 from keras_dcnlg.layers.lstm import FusedLSTM
+from keras_dcnlg.layers.memory import MemoryNetwork
 from keras_dcnlg.layers.paraphraser import Paraphraser
 from keras_dcnlg.layers.planner import Planner
 
@@ -17,8 +29,19 @@ __all__ = [
     "Checklist",
     "CopyDecoder",
     "FusedLSTM",
+    "InputFeedingDecoder",
+    "LinkedAttentionEncoder",
+    "MaxEncoder",
+    "MemoryDecoder",
+    "MemoryNetwork",
     "Paraphraser",
     "Planner",
+    "PointerDecoder",
+    "RestrictedAttentionEncoder",
+    "RnnEncoder",
+    "SelfAttentionEncoder",
     "SummedEmbedding",
     "TiedEmbedding",
+    "TransformerDecoder",
+    "TransformerEncoder",
 ]

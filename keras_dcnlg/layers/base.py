@@ -29,7 +29,8 @@ def project(inputs: tf.Tensor, matrix: tf.Tensor, transpose: bool = False) -> tf
     return tf.reshape(flat, [tf.shape(inputs)[0], tf.shape(inputs)[1], flat.shape[-1]])
 
 
-def build_for(size: int, *layers: keras.layers.Layer) -> None:
-    """Build layers that take `[batch, steps, size]`."""
+def build_for(size: int, *layers: keras.layers.Layer | None) -> None:
+    """Build layers that take `[batch, steps, size]`. One that is switched off is `None`."""
     for layer in layers:
-        layer.build((None, None, size))
+        if layer is not None:
+            layer.build((None, None, size))

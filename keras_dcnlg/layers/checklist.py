@@ -21,6 +21,8 @@ class Checklist(keras.layers.Layer):
 
     Args:
         units: The width of the hint.
+        planned: Whether the positions stand in the order in which they are due. If not, all that are still due share
+            the mark of being next, and their order changes nothing.
 
     Call arguments:
         written: `[batch, steps, positions]`, how often each position's text has been written so far.
@@ -32,9 +34,9 @@ class Checklist(keras.layers.Layer):
         written again, still due, and due next.
     """
 
-    def __init__(self, units: int, **kwargs: Any) -> None:
+    def __init__(self, units: int, planned: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.units = units
+        self.units, self.planned = units, planned
         self.supports_masking = True
         self.of_next = keras.layers.Dense(units, use_bias=False, name="of_next")
         self.of_count = SummedEmbedding({"left": MAX_LEFT + 2}, units, name="of_count")
@@ -45,8 +47,12 @@ class Checklist(keras.layers.Layer):
 
     def call(self, written: tf.Tensor, due: tf.Tensor, states: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         waiting = floats(written == 0) * floats(due)[:, None]
-        is_next = waiting * floats(tf.cumsum(waiting, axis=-1) == 1)
-        left = tf.minimum(ints(tf.reduce_sum(waiting, axis=-1)), MAX_LEFT)
+        count = tf.reduce_sum(waiting, axis=-1)
+        if self.planned:
+            is_next = waiting * floats(tf.cumsum(waiting, axis=-1) == 1)
+        else:
+            is_next = waiting / tf.maximum(count, 1.0)[..., None]
+        left = tf.minimum(ints(count), MAX_LEFT)
         hint = self.of_next(tf.matmul(is_next, states)) + self.of_count({"left": left + 1})
         return hint, tf.stack([floats(written > 0), floats(written > 1), waiting, is_next], axis=-1)
 
@@ -54,4 +60,4 @@ class Checklist(keras.layers.Layer):
         return (*written_shape[:2], self.units), (*written_shape, MARKS)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units}
+        return super().get_config() | {"units": self.units, "planned": self.planned}

@@ -1,7 +1,6 @@
 """Embeddings for the source's features and for the decoder's words."""
 
 from collections.abc import Mapping
-from itertools import accumulate
 from typing import Any
 
 import keras
@@ -31,6 +30,8 @@ class SummedEmbedding(keras.layers.Layer):
         TensorShape([1, 2, 8])
     """
 
+    GAIN = 3.0  # An embedding is this times its row of `table`.
+
     def __init__(self, sizes: Mapping[str, int], units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.sizes, self.units = dict(sorted(sizes.items())), units
@@ -42,10 +43,21 @@ class SummedEmbedding(keras.layers.Layer):
         )
 
     def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        ids = self._stacked(inputs)
-        offsets = [0, *accumulate(self.sizes.values())][:-1]
-        vectors = _look_up(self.table, ids + offsets, 3.0)
+        return self.sum_of({name: inputs[name] for name in self.sizes})
+
+    def sum_of(self, features: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        """The sum for only some of the features. Each may have a last axis with several ids."""
+        if unknown := sorted(features.keys() - self.sizes.keys()):
+            raise ValueError(f"The features must be among {list(self.sizes)}. Received: {unknown}.")
+        bags = {name: ids[..., None] if len(ids.shape) == 2 else ids for name, ids in features.items()}
+        ids = tf.concat([tf.cast(bag, tf.int32) for bag in bags.values()], axis=-1)
+        rows = tf.concat([tf.cast(bag, tf.int32) + self.offset_of(name) for name, bag in bags.items()], axis=-1)
+        vectors = _look_up(self.table, rows, self.GAIN)
         return tf.reduce_sum(vectors * tf.cast(ids > 0, vectors.dtype)[..., None], axis=-2)
+
+    def offset_of(self, feature: str) -> int:
+        """The row of `table` for the feature's id 0."""
+        return sum(size for name, size in self.sizes.items() if name < feature)
 
     def compute_mask(self, inputs: Mapping[str, tf.Tensor], mask: Any = None) -> tf.Tensor:
         return keras.ops.any(keras.ops.stack([inputs[name] for name in self.sizes], axis=-1) > 0, axis=-1)
@@ -55,9 +67,6 @@ class SummedEmbedding(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"sizes": dict(self.sizes), "units": self.units}
-
-    def _stacked(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        return tf.stack([tf.cast(inputs[name], tf.int32) for name in self.sizes], axis=-1)
 
 
 @saveable

@@ -1,6 +1,38 @@
 """Generators: `keras.Model`s that train with `fit`, and that an `Ensemble` can run."""
 
-from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.models.seq2seq import Seq2Seq
+from typing import Any
 
-__all__ = ["Generator", "Seq2Seq"]
+from keras_dcnlg.config import ModelConfig
+from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.models.mem2seq import Mem2Seq
+from keras_dcnlg.models.records import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
+from keras_dcnlg.models.seq2seq import Seq2Seq
+from keras_dcnlg.models.template import Template
+from keras_dcnlg.models.transformer import Transformer
+from keras_dcnlg.text import Preprocessor
+
+__all__ = [
+    "ARCHITECTURES",
+    "Generator",
+    "LinkAtt",
+    "MaxEnc",
+    "Mem2Seq",
+    "ReSAtt",
+    "RecordGenerator",
+    "RnnEnc",
+    "SelfAtt",
+    "Seq2Seq",
+    "Template",
+    "Transformer",
+    "create",
+]
+
+ARCHITECTURES: dict[str, type[Generator]] = {
+    kind.architecture: kind
+    for kind in (Seq2Seq, Mem2Seq, Transformer, MaxEnc, RnnEnc, SelfAtt, ReSAtt, LinkAtt, Template)
+}
+
+
+def create(preprocessor: Preprocessor, **settings: Any) -> Generator:
+    """A new generator from `model` settings, as in `create(prep, architecture="mem2seq", hops=2)`."""
+    return ARCHITECTURES[ModelConfig.checked(settings, "create").architecture](preprocessor, **settings)

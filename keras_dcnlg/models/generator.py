@@ -1,15 +1,19 @@
 """What every generator has in common: a planner, the loss, and the methods that search relies on."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Self
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_ENTRY
-from keras_dcnlg.config import ModelConfig
+from keras_dcnlg.config import Architecture, ModelConfig
+from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers import Planner
 from keras_dcnlg.layers.base import Expert
+from keras_dcnlg.layers.store import Layout, Store
 from keras_dcnlg.models.loss import token_losses
 from keras_dcnlg.models.novelty import disguise
 from keras_dcnlg.models.tracing import traced_once
@@ -36,12 +40,21 @@ class Generator(keras.Model):
         **settings: The `model` settings, such as `units=64`, and Keras's own arguments, such as `name`.
     """
 
+    architecture: Architecture = "seq2seq"
+    reads_context = False  # Whether `encode` uses earlier inputs and their texts.
+
     def __init__(self, preprocessor: Preprocessor, **settings: Any) -> None:
         super().__init__(**{name: settings.pop(name) for name in KERAS_ARGUMENTS if name in settings})
         self.preprocessor = preprocessor
-        self.settings = ModelConfig.checked(settings, type(self).__name__)
+        self.settings = ModelConfig.checked({"architecture": self.architecture} | settings, type(self).__name__)
+        if self.settings.architecture != self.architecture:
+            raise InputError(
+                f"{type(self).__name__}: cannot have architecture='{self.settings.architecture}'. "
+                "Use that architecture's class, or `models.create`."
+            )
         self.relation_count = FIRST_ENTRY + len(preprocessor.vocabulary.relations)
         self.planner = Planner(self.relation_count, SHAPE_COUNT, name="planner") if preprocessor.config.plan else None
+        self.store: Store | None = None
         self.seeds = keras.random.SeedGenerator()
         self.nll = keras.metrics.Mean(name="nll")
 
@@ -70,11 +83,32 @@ class Generator(keras.Model):
 
     @property
     def text_weights(self) -> dict[str, keras.Variable]:
-        """The weights that a full clone owns: all but the planner's, which the whole hierarchy shares."""
-        shared = {id(weight) for weight in self.planner.weights} if self.planner else set()
+        """The weights that a full clone owns: all but the `shared_layers`'."""
+        shared = {id(weight) for layer in self.shared_layers for weight in layer.weights}
         return {
             f"{index:03}.{weight.name}": weight for index, weight in enumerate(self.weights) if id(weight) not in shared
         }
+
+    @property
+    def shared_layers(self) -> list[keras.layers.Layer]:
+        """The layers that no expert changes."""
+        return [layer for layer in (self.planner, self.store) if layer is not None]
+
+    @property
+    def parameter_count(self) -> int:
+        """Unlike `count_params`, it leaves out the training examples that a model keeps to look up."""
+        return sum(math.prod(weight.shape) for weight in self.trainable_weights)
+
+    def make_store(self, stored: Layout | None, learn: Callable[[], dict[str, np.ndarray]]) -> Store:
+        """For a model that looks its training data up: an empty store for saved weights, or a newly learnt one."""
+        if stored is not None:
+            return Store(stored, name="store")
+        if not self.preprocessor.examples:
+            raise InputError(
+                f"{type(self).__name__}: needs the training examples, which a saved Preprocessor does not keep. "
+                "Use `Preprocessor().adapt(train)`, or set `preprocessor.examples = train`."
+            )
+        return Store.of(learn(), name="store")
 
     def plan(self, triples: Features, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Features:
         return self.planner.plan(triples, chances, break_bias) if self.planner else as_given(triples)
@@ -92,7 +126,7 @@ class Generator(keras.Model):
             "word": tf.pad(target["word"][:, :-1], [[0, 0], [1, 0]], constant_values=EDGE),
             **{name: tf.pad(target[name][:, :-1], [[0, 0], [1, 0]]) for name in ("key", "phrase")},
         }
-        memory = self.encode(inputs["source"] | inputs["forms"], training=training)
+        memory = self.encode(inputs["source"] | inputs["forms"] | inputs.get("context", {}), training=training)
         outputs = self.decode(previous, memory, training=training)
         plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
         return outputs | plan | {"target": target["word"]}
@@ -132,14 +166,27 @@ class Generator(keras.Model):
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor took beside the preprocessor."""
-        return {"name": self.name, "trainable": self.trainable} | self.settings.model_dump()
+        stored = {"stored": self.store.layout} if self.store else {}
+        return {"name": self.name, "trainable": self.trainable} | self.settings.model_dump() | stored
+
+    def saved_arguments(self) -> dict[str, Any]:
+        """`arguments` as JSON, for `from_arguments`."""
+        return {
+            name: keras.saving.serialize_keras_object(value) if isinstance(value, keras.layers.Layer) else value
+            for name, value in self.arguments().items()
+        }
+
+    @classmethod
+    def from_arguments(cls, preprocessor: Preprocessor, saved: dict[str, Any]) -> Self:
+        return cls(preprocessor, **saved)
 
     def get_config(self) -> dict[str, Any]:
-        return self.arguments() | {"preprocessor": self.preprocessor.get_config()}
+        return self.saved_arguments() | {"preprocessor": self.preprocessor.get_config()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**config | {"preprocessor": Preprocessor.from_config(config["preprocessor"])})
+        saved = dict(config)
+        return cls.from_arguments(Preprocessor.from_config(saved.pop("preprocessor")), saved)
 
     @property
     def _spans_workers(self) -> bool:

@@ -15,7 +15,7 @@ COMMON_RELATIONS = 40
 def disguise(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.random.SeedGenerator) -> Batch:
     """Replace some ids with "unknown".
 
-    Each value loses its identity, and apart from that its last words, at `name_rate`. A share `relation_rate` of the
+    Each value loses its identity, and apart from that its words, at `name_rate`. A share `relation_rate` of the
     rows pose as a new domain: no identities, and no relation whose own words the reference uses. Half of such words
     are hidden too, and can then only be copied.
     """
@@ -35,6 +35,7 @@ def disguise(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.
     nameless = by_key(name_rate)
     for feature in ("last_word", "word_before"):
         source[feature] = hide(source[feature], nameless)
+    source["record_words"] = hide(source["record_words"], nameless[..., None])
 
     writes = target["key"][..., None] == source["key"][:, None]  # [batch, steps, positions]
     telling = (source["role"] == RELATION) & is_telling(source["word"])

@@ -9,6 +9,7 @@ import tensorflow as tf
 Batch = dict[str, dict[str, tf.Tensor]]
 
 LENGTH_JITTER = 0.1  # Lets rows of about the same length meet in different batches each epoch.
+POSITIONS_PER_CHUNK = 32_768
 CELLS_PER_ROW = 8192  # Tokens times positions. Rows far above this come in smaller batches, to bound memory.
 
 
@@ -43,6 +44,12 @@ class Pairs:
             self.example[rows],
             self.weights[rows],
         )
+
+    def in_order(self) -> Iterator[Batch]:
+        """All the pairs as they stand, in padded batches."""
+        for span in chunks(self.lengths("source").tolist(), POSITIONS_PER_CHUNK):
+            rows = tf.range(span.start, span.stop)
+            yield {name: _padded_rows(group, rows) for name, group in self.features.items()}
 
     def dataset(
         self,

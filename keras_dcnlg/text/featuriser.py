@@ -8,7 +8,7 @@ from keras_dcnlg.text.licences import Licences
 from keras_dcnlg.text.ops import Features, first_occurrence, flat, ints, is_among, numbered, string_table
 from keras_dcnlg.text.phrasebook import Phrasebook
 from keras_dcnlg.text.values import shape_of, write_by_rule
-from keras_dcnlg.text.words import MAX_RELATION_WORDS, first_words, last_two_words, relation_words
+from keras_dcnlg.text.words import MAX_RELATION_WORDS, first_words, last_two_words, relation_words, words_of_values
 
 PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape")
 
@@ -24,6 +24,7 @@ class Featuriser:
             self.words = string_table(numbered(map(str.lower, vocabulary.words), FIRST_WORD), UNKNOWN)
             self.values = string_table(numbered(vocabulary.values, FIRST_ENTRY), UNKNOWN)
             self.value_words = string_table(numbered(vocabulary.value_words, FIRST_ENTRY), UNKNOWN)
+            self.record_words = string_table(numbered(vocabulary.record_words, FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
             self.forms = string_table(vocabulary.forms, "")
         self.phrasebook = Phrasebook(vocabulary)
@@ -35,6 +36,7 @@ class Featuriser:
             self.words,
             self.values,
             self.value_words,
+            self.record_words,
             self.relations,
             self.forms,
             self.phrasebook.table,
@@ -59,6 +61,8 @@ class Featuriser:
         by_rule = write_by_rule(distinct, self.vocabulary.date_style, self.vocabulary.drop_point_zero)
         learnt = self.forms.lookup(distinct)
         ending = tf.gather(self.value_words.lookup(last_two_words(distinct)), index)
+        spelt = words_of_values(distinct)
+        spelt = tf.gather(tf.where(spelt == "", PAD, self.record_words.lookup(spelt)), index)
 
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))
         all_words = relation_words(names)
@@ -88,12 +92,20 @@ class Featuriser:
             "shape": tf.gather(shape_of(distinct), index) * present[..., None],
             "last_word": ending[..., 0] * present[..., None],
             "word_before": ending[..., 1] * present[..., None],
+            "record_words": spelt,
+            "digest": _digests(parts)[:, None] * present,
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
             "relation_phrase": tf.reshape(tf.gather(phrases, relation_index), [batch, length]),
             "relation_text": words,
             "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }
+
+
+def _digests(parts: tf.Tensor) -> tf.Tensor:
+    """`[batch]` numbers that tell inputs apart, whatever the order of their triples."""
+    hashes = tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=-1, separator="\n"), tf.int32.max)
+    return ints(tf.reduce_sum(hashes * tf.cast(parts[..., 1] != "", tf.int64), axis=1) % tf.int32.max)
 
 
 def links_of(values: tf.Tensor, relations: tf.Tensor) -> Features:

@@ -36,7 +36,7 @@ class Lines(NamedTuple):
         return Lines(parts, rows, numbers, self.error)
 
 
-def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int) -> Lines:
+def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int, may_be_empty: bool = False) -> Lines:
     """Split each line into the parts that `names` lists, and unescape them. Blank lines are dropped."""
     form = f"Write each line as: {' | '.join(names)}"
     too_long = f"the input is over the limit of {max_bytes} bytes (data.max_request_bytes). Split it."
@@ -49,7 +49,7 @@ def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int) -> 
     numbers = ints(tf.ragged.range(ragged.row_lengths()).flat_values) + 1
     filled = ~tf.strings.regex_full_match(ragged.flat_values, f"({_BLANKS})?")
     lines = Lines(ragged.flat_values, ints(ragged.value_rowids()), numbers, error)
-    lines = lines.failing(lines.count(filled) == 0, f"the input is empty. {form}").only(filled)
+    lines = lines.failing((lines.count(filled) == 0) & (not may_be_empty), f"the input is empty. {form}").only(filled)
 
     pattern = rf"(?s)^{_PART * (len(names) - 1)}(.*)$"
     lines = lines.failing_at(~tf.strings.regex_full_match(lines.parts, pattern), f"has too few parts. {form}")

@@ -32,6 +32,13 @@ def segment_ids(groups: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
     return groups + size * tf.range(tf.shape(groups)[0])[:, None]
 
 
+def sum_at(amounts: tf.Tensor, places: tf.Tensor, size: tf.Tensor | int) -> tf.Tensor:
+    """Add `[batch, any, length]` amounts up at their `[batch, length]` places, giving `[batch, any, size]`."""
+    batch, across = tf.shape(amounts)[0], tf.shape(amounts)[1]
+    sums = tf.math.unsorted_segment_sum(tf.transpose(amounts, [0, 2, 1]), segment_ids(places, size), batch * size)
+    return tf.transpose(tf.reshape(sums, [batch, size, across]), [0, 2, 1])
+
+
 def first_occurrence(strings: tf.Tensor) -> tf.Tensor:
     """For each string of `[batch, length]`, the index of the first equal one in its row."""
     shape = tf.shape(strings)

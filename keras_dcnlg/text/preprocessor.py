@@ -17,15 +17,16 @@ from keras_dcnlg.alignment.vocabulary import Vocabulary
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
 from keras_dcnlg.data.columns import shared_columns
-from keras_dcnlg.data.requests import checked_requests
+from keras_dcnlg.data.requests import checked_requests, previous_turns
 from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.text.batches import Pairs, chunks
+from keras_dcnlg.text.context import ragged_contexts
 from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.parsing import parse_requests
 from keras_dcnlg.text.targets import TRIPLES_PER_CHUNK, featurise_pairs
-from keras_dcnlg.text.words import last_two_words, words_of_relations
+from keras_dcnlg.text.words import last_two_words, words_of_relations, words_of_values
 
 KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
 LONG_JOB = 2000  # Fewer examples than this are prepared before a progress line is worth reading.
@@ -46,6 +47,7 @@ class Preprocessor:
     def __init__(self, verbose: bool = True, **settings: Any) -> None:
         self.config = DataConfig.checked(settings, "Preprocessor")
         self.verbose = verbose
+        self.examples: tuple[Example, ...] = ()  # Those it was adapted to, for models that look them up. Never saved.
         self._vocabulary: Vocabulary | None = None
         self._aligned: dict[Example, list[Alignment]] = {}
         self._pairs: dict[tuple[Example, ...], Pairs] = {}
@@ -69,15 +71,19 @@ class Preprocessor:
             self.config, self._aligned = self.config.model_copy(update={"columns": columns}), {}
         alignments = [alignment for group in self.align(examples) for alignment in group]
         values = [value for example in examples for value in values_of(example.triples)]
-        endings = last_two_words(tf.constant(list(dict.fromkeys(values)))).numpy().ravel()
+        distinct = list(dict.fromkeys(values))
+        endings = last_two_words(tf.constant(distinct)).numpy().ravel()
+        words = dict(zip(distinct, words_of_values(tf.constant(distinct)).numpy(), strict=True))
         relations = list(dict.fromkeys(triple.relation for example in examples for triple in example.triples))
         self._vocabulary = learn_vocabulary(
             alignments,
             self.config,
             values,
             (word.decode() for word in endings if word),
+            (word.decode() for value in values for word in words[value] if word),
             words_of_relations(relations),
         )
+        self.examples = tuple(examples)
         return self
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
@@ -119,7 +125,18 @@ class Preprocessor:
         texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
         features = featurise_pairs(alignments, texts, self.featuriser, self.config.plan)
         inputs = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+        if self.config.context == "previous":
+            features["context"] = ragged_contexts(self._previous(examples, inputs), self.featuriser, self.config)
         return Pairs(features, inputs, reference_weights(alignments, texts, inputs, self.config.agreement))
+
+    def _previous(self, examples: Sequence[Example], inputs: np.ndarray) -> list[str]:
+        """Each pair's context. In training, a first reference stands in for the text that was generated."""
+        turns: list[tuple[Example, str]] = []
+        contexts = []
+        for example in examples:
+            contexts.append(previous_turns(turns, example, self.config.context_size))
+            turns += [(example, text) for text in example.references[:1]]
+        return [contexts[index] for index in inputs]
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
         """The examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""

@@ -3,12 +3,13 @@
 import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import FIRST_WORD, UNKNOWN, VALUE
-from keras_dcnlg.text.ops import Features, first_occurrence, ints, take, true_first
-from keras_dcnlg.text.words import MAX_RELATION_WORDS
+from keras_dcnlg.text.ops import Features, first_occurrence, ints, segment_ids, take, true_first
+from keras_dcnlg.text.words import MAX_RELATION_WORDS, MAX_VALUE_WORDS
 
 SUBJECT, RELATION, OBJECT = 1, 2, 3
 UNPLANNED, CONTINUES, OPENS = 1, 2, 3
 MAX_SLOT = 12
+MAX_STEP = 12
 COMMON_WORDS = 20
 MAX_UNPLANNED = 32  # Bounds the cost of attention on inputs such as a box score, most of which goes unsaid.
 WORD_PREFIX = "w"  # As a slot's prefix does, it keeps the value "city" apart from the word.
@@ -73,6 +74,7 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
         "word": word,
         "unsupported": tf.fill(tf.shape(word), SUPPORTED),
         "triple": triple,
+        "digest": take(triples["digest"], triple),
         "key": first + 1,
         "due": ints(planned & is_value),
         "wished": ints(planned & is_new_relation & ~is_value & is_telling(word)),
@@ -82,7 +84,28 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
         feature: tf.where(mask, take(spread(triples[feature], ""), cells), "")
         for feature in ("value", "fact", "by_rule")
     }
-    return {feature: ids * ints(mask) for feature, ids in source.items()}, strings
+    spelt = tf.reshape(triples["record_words"], [batch, 2 * length, MAX_VALUE_WORDS])
+    spelt = take(spelt, 2 * triple + ints(role == OBJECT)) * ints(mask & is_value)[..., None]
+    return {feature: ids * ints(mask) for feature, ids in source.items()} | {"record_words": spelt}, strings
+
+
+def of_triples(source: Features) -> Features:
+    """`[batch, positions]`: the `field` (the relation) of each position's triple, its `entity` (the subject's key) and
+    its `step` in the plan, which is 0 if it has none."""
+    opens = source["role"] == SUBJECT
+    place, length = tf.cumsum(ints(opens), axis=1), tf.shape(opens)[1]
+    segments, present = segment_ids(place, length + 1), ints(source["key"] > 0)
+
+    def greatest(ids: tf.Tensor) -> tf.Tensor:
+        return present * tf.gather(
+            tf.math.unsorted_segment_max(ids, segments, tf.size(ids) + tf.shape(ids)[0]), segments
+        )
+
+    return {
+        "field": greatest(source["relation"]),
+        "entity": greatest(source["key"] * ints(opens)),
+        "step": tf.minimum(place, MAX_STEP) * ints(source["status"] > UNPLANNED),
+    }
 
 
 def is_telling(words: tf.Tensor) -> tf.Tensor:

@@ -4,6 +4,7 @@ import tensorflow as tf
 import tensorflow_text
 
 MAX_RELATION_WORDS = 8
+MAX_VALUE_WORDS = 8
 
 
 def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
@@ -15,6 +16,12 @@ def last_two_words(values: tf.Tensor) -> tf.Tensor:
     """`[values]` to `[values, 2]`, case-folded, the last first. They hint at a new name's kind: "... Airport"."""
     words = tensorflow_text.regex_split(tensorflow_text.case_fold_utf8(values), r"[^\pL\pM]+")
     return tf.reverse(words, axis=[1]).to_tensor("", shape=[None, 2])
+
+
+def words_of_values(values: tf.Tensor) -> tf.Tensor:
+    """`[values]` to `[values, MAX_VALUE_WORDS]`, case-folded: what a record encoder reads of each."""
+    words = tensorflow_text.regex_split(tensorflow_text.case_fold_utf8(values), r"[^\pL\pM\pN]+")
+    return words.to_tensor("", shape=[None, MAX_VALUE_WORDS])
 
 
 def relation_words(relations: tf.Tensor) -> tf.RaggedTensor:

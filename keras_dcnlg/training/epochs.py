@@ -6,8 +6,6 @@ import keras
 
 from keras_dcnlg.checkpoints import Checkpoint, Record
 
-STATE = "root"
-
 
 class ResumableStopping(keras.callbacks.EarlyStopping):
     """Keeps the weights that are best on dev, and saves all that decides the next epoch.
@@ -18,10 +16,10 @@ class ResumableStopping(keras.callbacks.EarlyStopping):
         epochs: The number that are finished.
     """
 
-    def __init__(self, patience: int, checkpoint: Checkpoint | None = None) -> None:
+    def __init__(self, patience: int, checkpoint: Checkpoint | None = None, name: str = "") -> None:
         super().__init__("val_nll", mode="min", patience=patience, restore_best_weights=True)
-        self.checkpoint = checkpoint
-        self._saved = checkpoint.records.get(STATE) if checkpoint else None
+        self.checkpoint, self.name = checkpoint, name
+        self._saved = checkpoint.records.get(name) if checkpoint else None
         self.epochs: int = self._saved.facts["epochs"] if self._saved else 0
         self.has_stopped: bool = bool(self._saved and self._saved.facts["stopped"])
 
@@ -42,7 +40,7 @@ class ResumableStopping(keras.callbacks.EarlyStopping):
             arrays = {f"variable{index}": variable.numpy() for index, variable in enumerate(self._variables())}
             arrays |= {f"best{index}": array for index, array in enumerate(self.best_weights or ())}
             facts = {"epochs": self.epochs, "stopped": self.model.stop_training, "wait": self.wait, "best": self.best}
-            self.checkpoint.save(STATE, Record(facts, arrays))
+            self.checkpoint.save(self.name, Record(facts, arrays))
 
     def _variables(self) -> list[keras.Variable]:
         return [*self.model.variables, *self.model.optimizer.variables]

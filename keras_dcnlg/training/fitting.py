@@ -25,7 +25,7 @@ def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> kera
         weight_decay=WEIGHT_DECAY,
         adam_weight_decay=WEIGHT_DECAY,
         global_clipnorm=_clip_norm(),
-        exclude_layers=["table", "planner", "marks", "scale", "adapter"],
+        exclude_layers=["table", "planner", "marks", "scale", "adapter", "copy_gate"],
     )
 
 

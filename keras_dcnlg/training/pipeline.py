@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 from keras_dcnlg import runs
-from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checkpoints import Checkpoint
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
@@ -17,19 +15,13 @@ from keras_dcnlg.data.columns import shared_columns
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.models import Generator, Seq2Seq
-from keras_dcnlg.progress import Progress
 from keras_dcnlg.provenance import request_of
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.text import Preprocessor
-from keras_dcnlg.training import defaults
 from keras_dcnlg.training.builder import HierarchyBuilder
 from keras_dcnlg.training.cluster import Cluster, explaining_lost_workers, join_cluster
-from keras_dcnlg.training.epochs import ResumableStopping
-from keras_dcnlg.training.fitting import fit_with_early_stopping, muon, node_logs
 from keras_dcnlg.training.resuming import training_in
-
-WARM_UP_STEPS = 100
+from keras_dcnlg.training.roots import train_root
 
 
 def train(
@@ -105,8 +97,11 @@ def _train_all(
     )
     prep.align([*examples, *dev])  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples)
-    root, report = _train_root(prep, examples, dev, config, cluster.together, checkpoint, log_dir)
-    return HierarchyBuilder.of_run(config, log_dir, verbose).grow(root, examples, dev, cluster, checkpoint), report
+    builder = HierarchyBuilder.of_run(config, log_dir, verbose)
+    if config.hierarchy.nodes:
+        builder.cluster(prep, examples, dev)  # A wrong path should not cost the root's training.
+    root, report = train_root(prep, examples, dev, config, cluster.together, checkpoint, log_dir)
+    return builder.grow(root, examples, dev, cluster, checkpoint), report
 
 
 def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any], request: bytes) -> Ensemble:
@@ -114,40 +109,3 @@ def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any], requ
     config = config.updated({"hierarchy": built.config.hierarchy.model_dump()})
     metrics, provenance = built.metrics | {ROOT: root_report}, built.provenance | {runs.REQUEST: request}
     return Ensemble(built.root, built.hierarchy, config, metrics, provenance)
-
-
-def _train_root(
-    prep: Preprocessor,
-    examples: Sequence[Example],
-    dev: Sequence[Example],
-    config: Config,
-    strategy: tf.distribute.Strategy,
-    checkpoint: Checkpoint,
-    log_dir: Path | None,
-) -> tuple[Generator, dict[str, Any]]:
-    settings = config.training
-    pairs = prep.pairs(examples)
-    batch_size = settings.batch_size or defaults.batch_size(len(pairs))
-    dev_batches = prep.pairs(dev).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
-    steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
-    epochs = settings.epochs or defaults.root_epochs(
-        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, settings.effort
-    )
-    steps = epochs * steps_per_epoch
-    warm_up = min(WARM_UP_STEPS, steps // 10)
-    schedule = keras.optimizers.schedules.CosineDecay(
-        settings.learning_rate / 100, steps - warm_up, warmup_target=settings.learning_rate, warmup_steps=warm_up
-    )
-    with strategy.scope():
-        root = Seq2Seq(prep, **config.model.model_dump())
-        root.compile(optimizer=muon(schedule), jit_compile=False)
-        root.optimizer.build(root.trainable_variables)
-    # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
-    patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
-    stopping = ResumableStopping(patience, checkpoint)
-    batches = pairs.distributed(strategy, batch_size, seed=config.seed, weighted=True, first_epoch=stopping.epochs)
-    title = f"Training the root after epoch {stopping.epochs}" if stopping.epochs else "Training the root"
-    with Progress(title, 1, prep.verbose) as progress:
-        callbacks = [ShowProgress(progress, 1), *node_logs(log_dir, ROOT)]
-        epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
-    return root, {"inputs": len(examples), "dev_inputs": len(dev), "epochs": epochs, "dev_loss": loss}

@@ -14,7 +14,7 @@ from keras_dcnlg.data import Example
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
-from keras_dcnlg.errors import DataWarning
+from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.provenance import pack, unpack
 from keras_dcnlg.routing import Router
@@ -61,24 +61,37 @@ def update(ensemble: Ensemble, examples: Iterable[Example], *, verbose: bool = T
             for loss in dict.fromkeys(loss for one in group for loss in losses(one, amended.vocabulary, path)):
                 warnings.warn(f"{example.place(examples.index(example))}: {loss}", DataWarning, stacklevel=2)
 
-    corrector = Corrector(ensemble.root, amended, config)
-    weights = {path: corrector.grown(before.weights_of(path)) for path in before.paths}
+    family_of = dict(zip(before.paths, before.family_of, strict=True))
+    correctors = [Corrector(root, amended, config) for root in ensemble.roots]
+    weights = {path: correctors[family].grown(before.weights_of(path)) for path, family in family_of.items()}
     if branch:
         # It starts as the expert that had these inputs so far, and keeps up the relations that they share with others.
-        weights[branch] = weights[next(iter(_by_path(before.router, prep, changed[branch])))]
+        start = next(iter(_by_path(before.router, prep, changed[branch])))
+        weights[branch], family_of[branch] = weights[start], family_of[start]
+    for path, own in changed.items():
+        if not weights[path]:
+            raise InputError(
+                f"{own[0].place(examples.index(own[0]))}: reaches node {path}, a template, which has no weights to "
+                "correct. Add the example to the training data, and train again."
+            )
+    root = correctors[0].root
     metrics = dict(ensemble.metrics)
     with Progress("Updating experts", len(changed), verbose) as progress:
         for path, own in corrections.items():
             is_branch = any(node.claims for node in router.nodes if node.path == path)
             neighbours = _sharing_a_relation(own, earlier) if is_branch else earlier_of.get(path, [])
             count = lesson_count(len(alignments[path]))
-            lessons = draw_lessons(corrector.root, path, own, neighbours, count, config)
-            weights[path] = corrector.correct(weights[path], lessons, [ShowProgress(progress, 1, f"node {path},")])
+            lessons = draw_lessons(root, path, own, neighbours, count, config)
+            display = ShowProgress(progress, 1, f"node {path},")
+            weights[path] = correctors[family_of[path]].correct(weights[path], lessons, [display])
             metrics[path] = metrics.get(path, {}) | {"corrections": len(own)}
 
-    hierarchy = Hierarchy.of_nodes(router, before.kind, [weights[node.path] for node in router.nodes])
+    paths, others = [node.path for node in router.nodes], [corrector.root for corrector in correctors[1:]]
+    hierarchy = Hierarchy(
+        router, before.kind, [weights[one] for one in paths], [family_of[one] for one in paths], others
+    )
     provenance = {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
-    return Update(Ensemble(corrector.root, hierarchy, config, metrics, provenance), changed, branch)
+    return Update(Ensemble(root, hierarchy, config, metrics, provenance), changed, branch)
 
 
 def _merged(examples: Sequence[Example]) -> list[Example]:

@@ -1,0 +1,116 @@
+"""What the papers' experiments share: their flags, and training and scoring one row of a table."""
+
+import argparse
+import json
+import statistics
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from corpora import Splits
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.presets import PRESETS
+
+load_tensorflow()
+import keras  # noqa: E402
+
+from keras_dcnlg.training.cluster import mirrored_strategy  # noqa: E402
+from keras_dcnlg.training.roots import train_root  # noqa: E402
+
+SECONDS = "seconds.json"
+
+
+def parser_for(description: str | None, models: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True, help="A folder for the runs. Finished ones are reused.")
+    parser.add_argument("--models", nargs="+", default=models, help=f"By default: {' '.join(models)}")
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("--exact", action="store_true", help="Use the paper's presets. They need a GPU or days.")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="One setting, for every row.")
+    return parser
+
+
+def config_for(model: str, options: argparse.Namespace, small: Sequence[str]) -> dcnlg.Config:
+    """`small` has the assignments that stand in for the paper's preset. Only an `h-` model has a hierarchy."""
+    if options.exact:
+        config = dcnlg.Config.preset(model if model in PRESETS else "selfatt")
+    else:
+        config = dcnlg.Config().with_assignments(
+            [*small, *([] if model.startswith("h-") else ["hierarchy.branches=[]"])]
+        )
+    return config.with_assignments([f"model.architecture={model.removeprefix('h-')}", *options.set])
+
+
+class EpochTimer(keras.callbacks.Callback):
+    """Seconds for an epoch's training steps, without validation or the first step, which may trace the graph."""
+
+    def __init__(self, seconds: dict[str, float], node: str) -> None:
+        super().__init__()
+        self.seconds, self.node, self.steps = seconds, node, list[float]()
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self.started = time.perf_counter()
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self.steps.append(time.perf_counter() - self.started)
+
+    def on_train_end(self, logs: Any = None) -> None:
+        if len(self.steps) > 1:
+            self.seconds[self.node] = statistics.mean(self.steps[1:]) * self.params["steps"]
+
+
+class Bench:
+    """Trains the rows of one corpus, and prepares the data only once for all that read it alike."""
+
+    def __init__(self, splits: Splits, out: Path) -> None:
+        self.splits, self.out = splits, out
+        self._preps: dict[str, dcnlg.Preprocessor] = {}
+
+    def run(self, model: str, config: dcnlg.Config) -> "dcnlg.Ensemble":
+        """The trained row. An `h-` model grows from the flat one's root."""
+        folder, seconds = self.out / model, dict[str, float]()
+        if (folder / SECONDS).exists():
+            return dcnlg.load(folder)
+        train, dev = self.splits["train"], self.splits["dev"]
+        if model.startswith("h-"):
+            root = self.run(model.removeprefix("h-"), config.updated({"hierarchy": {"branches": []}})).root
+            root.preprocessor = self._prep(config)
+            builder = dcnlg.HierarchyBuilder.of_run(config, None, True)
+            builder.callbacks = lambda path: [EpochTimer(seconds, path)]
+            ensemble = builder.fit(root, train, dev)
+        else:
+            prep, timer = self._prep(config), EpochTimer(seconds, "root")
+            keras.utils.set_random_seed(config.seed)
+            root, report = train_root(prep, train, dev, config, mirrored_strategy(), callbacks=[timer])
+            ensemble = dcnlg.Ensemble(root, config=config, metrics={"root": report})
+        ensemble.save(folder, overwrite=True)
+        (folder / SECONDS).write_text(json.dumps(seconds), encoding="utf-8")
+        return ensemble
+
+    def cost(self, model: str, ensemble: "dcnlg.Ensemble") -> dict[str, Any]:
+        """Parameters, and seconds an epoch as the mean, least and most over the nodes that trained."""
+        seconds = list(json.loads((self.out / model / SECONDS).read_text(encoding="utf-8")).values()) or [0]
+        cost = {"parameters": ensemble.root.parameter_count, "leaves": len(ensemble.leaves)}
+        if ensemble.hierarchy:
+            cost["parameters_a_node"] = sum(array.size for array in ensemble.hierarchy.weights_of("root").values())
+        return cost | {"seconds_an_epoch": [round(one(seconds), 1) for one in (statistics.mean, min, max)]}
+
+    def _prep(self, config: dcnlg.Config) -> "dcnlg.Preprocessor":
+        if (key := config.data.model_dump_json()) not in self._preps:
+            self._preps[key] = dcnlg.Preprocessor(**config.data.model_dump()).adapt(self.splits["train"])
+        return self._preps[key]
+
+
+def scores(examples: Sequence[dcnlg.Example], results: Sequence["dcnlg.Generation"], recipe: str | None) -> dict:
+    found = dcnlg.evaluate(examples, results, recipe, metrics="err")
+    figures = {name: found[name] for name in ("bleu", "err")}
+    figures |= {group: found[group]["bleu"] for group in ("seen", "unseen") if group in found}
+    figures["length"] = statistics.mean(len(result.text.split()) for result in results)
+    return {name: round(figure, 2) for name, figure in figures.items()}
+
+
+def report(row: Mapping[str, Any]) -> None:
+    print(json.dumps(row), flush=True)

@@ -1,0 +1,1 @@
+"""Decoders that write a word or point at a position."""

@@ -1,0 +1,161 @@
+"""What all decoders share: reading the prefix, and scoring words, positions and forms."""
+
+from typing import Any, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.adapter import Adapter
+from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for
+from keras_dcnlg.layers.checklist import MARKS, Checklist
+from keras_dcnlg.layers.embeddings import TiedEmbedding
+from keras_dcnlg.layers.paraphraser import Paraphraser
+from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.text.phrasebook import FIRST_PHRASE
+
+
+class Prefix(NamedTuple):
+    """What has been written. Axis 1 runs over steps in teacher forcing, and over hypotheses in search."""
+
+    inputs: tf.Tensor  # [batch, any, units]
+    written: tf.Tensor  # [batch, any, positions]
+    marks: tf.Tensor  # [batch, any, positions, MARKS], or none of them without a checklist
+
+
+class PointerDecoder(keras.layers.Layer):
+    """The base of the decoders. `call` reads whole prefixes; `step` extends several hypotheses of each row by a token.
+
+    Args:
+        vocabulary_size: The number of word ids.
+        units: The width of the decoder and of the encoded positions.
+        depth: The number of layers; by default, the subclass's `DEPTH`.
+        checklist: Whether the decoder sees what it has written and what is due.
+        planned: Whether the positions stand in the order in which they are due.
+        adapter_rank: The rank of the `Adapter`s.
+        dropout: The dropout rate.
+        phrase_count: The number of phrase ids.
+
+    Call arguments:
+        tokens: The previous token at each step, as `[batch, steps]` ids: its `word`, its position's `key` or 0,
+            and its `phrase` or 0.
+        source: `states` `[batch, positions, units]`; `[batch, positions]` ids `key` (0 on padding), `due` and
+            `copyable`; and `[batch, forms]` ids `form_key` and `form_phrase`, for the other ways to write a value.
+        expert: Optionally, each row's own weights.
+
+    Returns:
+        Logits for one softmax: `words` `[batch, steps, vocabulary_size]`, `positions` and `forms`.
+    """
+
+    DEPTH = 1
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        units: int,
+        depth: int | None = None,
+        checklist: bool = True,
+        planned: bool = True,
+        adapter_rank: int = 16,
+        dropout: float = 0.0,
+        phrase_count: int = FIRST_PHRASE,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary_size, self.units, self.depth = vocabulary_size, units, depth or self.DEPTH
+        self.checklist, self.planned = checklist, planned
+        self.adapter_rank, self.dropout, self.phrase_count = adapter_rank, dropout, phrase_count
+        self.paraphraser = Paraphraser(phrase_count, units, name="paraphraser")
+        self.words = TiedEmbedding(vocabulary_size, units, name="words")
+        self.of_copied = keras.layers.Dense(units, use_bias=False, name="of_copied")
+        self.output_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="output_norm")
+        self.output_adapter = Adapter(adapter_rank, name="output_adapter")
+        self.drop = keras.layers.Dropout(dropout)
+        if checklist:
+            self.tracker = Checklist(units, planned, name="checklist")
+
+    def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:
+        self.words.build((None, None))
+        build_for(self.units, self.of_copied, self.output_norm, self.output_adapter, self.paraphraser)
+        if self.checklist:
+            self.tracker.build((None, None, None), (None, None), (None, None, self.units))
+
+    def call(
+        self, tokens: Features, source: Features, expert: Expert | None = None, training: bool = False
+    ) -> Features:
+        copied = _copied(tokens, source)
+        memory = source if "form_owners" in source else self.remember(source)
+        prefix = self._read(tokens, copied, tf.cumsum(copied, axis=1), memory)
+        return self.advance(prefix, memory, None, expert, training)[0]
+
+    def step(
+        self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
+    ) -> tuple[Features, Features]:
+        """Logits and the new state. Here axis 1 of `tokens`, `state` and the results runs over hypotheses."""
+        copied = _copied(tokens, memory)
+        prefix = self._read(tokens, copied, state["written"] + copied, memory)
+        logits, state = self.advance(prefix, memory, state, expert, False)
+        return logits, state | {"written": prefix.written}
+
+    def advance(
+        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+    ) -> tuple[Features, Features]:
+        """The logits of whole prefixes; or, with a `state`, those of one step and the next state."""
+        raise NotImplementedError
+
+    def remember(self, source: Features) -> Features:
+        """The source, with what stays the same at every step."""
+        return source | self.paraphraser.remember(source)
+
+    def initial_state(self, memory: Features) -> Features:
+        """The state before the first token, as `[batch, ...]` tensors."""
+        return {"written": tf.zeros_like(memory["key"], tf.float32)}
+
+    def embed_words(self, words: tf.Tensor) -> tf.Tensor:
+        return self.words(words)
+
+    def marker(self, name: str) -> keras.layers.Layer | None:
+        """A layer for `mark_bias`."""
+        if not self.checklist:
+            return None
+        return keras.layers.Dense(MARKS, name=name)
+
+    def finish(self, hidden: tf.Tensor, expert: Expert | None, training: bool) -> tf.Tensor:
+        """The vector that the logits are read from."""
+        return self.drop(self.output_adapter(self.output_norm(hidden), expert=expert), training=training)
+
+    def score(
+        self, output: tf.Tensor, pointed: tf.Tensor, prefix: Prefix, memory: Features, expert: Expert | None
+    ) -> Features:
+        """The logits, from the result of `finish` and the pointer's energies."""
+        positions = tf.where(memory["copyable"][:, None] > 0, pointed, IMPOSSIBLE)
+        forms = self.paraphraser(output, positions=positions, written=prefix.written, memory=memory)
+        return {"words": self.words.logits(output, expert), "positions": positions, "forms": forms}
+
+    def compute_mask(self, tokens: Features, previous_mask: Any) -> Features:
+        return dict.fromkeys(("words", "positions", "forms"), keras.ops.not_equal(tokens["word"], 0))
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("vocabulary_size", "units", "depth", "checklist", "planned", "adapter_rank", "dropout", "phrase_count")
+        return super().get_config() | {name: getattr(self, name) for name in names}
+
+    def _read(self, tokens: Features, copied: tf.Tensor, written: tf.Tensor, memory: Features) -> Prefix:
+        share = copied / tf.maximum(tf.reduce_sum(copied, axis=-1, keepdims=True), 1.0)
+        inputs = self.embed_words(tokens["word"]) + self.of_copied(tf.matmul(share, memory["states"]))
+        inputs += self.paraphraser.embed(tokens["phrase"])
+        if not self.checklist:
+            return Prefix(inputs, written, written[..., None][..., :0])
+        hint, marks = self.tracker(written, memory["due"], memory["states"])
+        return Prefix(inputs + hint, written, marks)
+
+
+def mark_bias(marker: keras.layers.Layer | None, query: tf.Tensor, marks: tf.Tensor) -> tf.Tensor:
+    """`[batch, any, positions]`: how much the query likes each position's marks on the checklist."""
+    if marker is None:
+        return tf.zeros(tf.shape(marks)[:3])
+    return tf.reduce_sum(marks * marker(query)[:, :, None], axis=-1)
+
+
+def _copied(tokens: Features, memory: Features) -> tf.Tensor:
+    """`[batch, steps, positions]`: 1 at each position that writes the token."""
+    key = tokens["key"][..., None]
+    return floats((key > 0) & (key == memory["key"][:, None]))

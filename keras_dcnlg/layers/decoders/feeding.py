@@ -1,0 +1,87 @@
+"""The record encoders' decoder."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.attention import BahdanauAttention
+from keras_dcnlg.layers.base import Expert, build_for, saveable
+from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.text.ops import Features
+
+
+@saveable
+class InputFeedingDecoder(PointerDecoder):
+    """An LSTM that is fed its last attention vector, with a learnt gate between writing a word and copying.
+
+    At each step `h = LSTM([x; a])`, `c = attention(h)` and `a = tanh(W [h; c])`. With `g = sigmoid(w · [a; x])`, a word
+    has `1 - g` times its probability in the vocabulary, and the attention shares `g` among the positions and forms.
+
+    Its arguments are `PointerDecoder`'s. The source also needs a `summary` `[batch, units]`, which is the first `a`.
+    """
+
+    def __init__(self, vocabulary_size: int, units: int, **kwargs: Any) -> None:
+        super().__init__(vocabulary_size, units, **kwargs)
+        self.cells = [keras.layers.LSTMCell(units, name=f"lstm{index}") for index in range(self.depth)]
+        self.attention = BahdanauAttention(units // 2, name="attention")
+        self.blend = keras.layers.Dense(units, activation="tanh", name="blend")
+        self.gate = keras.layers.Dense(1, name="copy_gate")
+        self.attention_marks = self.marker("attention_marks")
+
+    def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:
+        super().build(tokens_shape, source_shape)
+        self.attention.build((None, None, self.units), (None, None, self.units))
+        build_for(2 * self.units, self.blend, self.gate)
+        build_for(self.units, self.attention_marks)
+        for index, cell in enumerate(self.cells):
+            cell.build((None, self.units if index else 2 * self.units))
+
+    def remember(self, source: Features) -> Features:
+        return super().remember(source) | {"keys": self.attention.project(source["states"])}
+
+    def initial_state(self, memory: Features) -> Features:
+        return super().initial_state(memory) | self._start(memory)
+
+    def advance(
+        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+    ) -> tuple[Features, Features]:
+        inputs, mask = self.drop(prefix.inputs, training=training), memory["key"] > 0
+        if state is None:
+            start = self._start(memory) | {"energies": tf.zeros_like(mask, tf.float32)}
+            turns = tf.scan(
+                lambda before, now: self._turn(now[0], now[1], before, memory, mask),
+                (tf.transpose(inputs, [1, 0, 2])[:, :, None], tf.transpose(prefix.marks, [1, 0, 2, 3])[:, :, None]),
+                {name: tensor[:, None] for name, tensor in start.items()},
+                parallel_iterations=1,
+            )
+            after = {name: tf.transpose(turns[name][:, :, 0], [1, 0, 2]) for name in ("fed", "energies")}
+        else:
+            after = self._turn(inputs, prefix.marks, state, memory, mask)
+        fed = tf.ensure_shape(after["fed"], [None, None, self.units])
+        logits = self.score(self.finish(fed, expert, training), after.pop("energies"), prefix, memory, expert)
+        # One softmax over all three gives the gate's shares once the pointer's logits are moved by this much.
+        pointing = tf.concat([logits["positions"], logits["forms"]], axis=-1)
+        shift = self.gate(tf.concat([fed, inputs], axis=-1)) - tf.reduce_logsumexp(pointing, axis=-1, keepdims=True)
+        shift += tf.reduce_logsumexp(logits["words"], axis=-1, keepdims=True)
+        return logits | {name: logits[name] + shift for name in ("positions", "forms")}, after
+
+    def _start(self, memory: Features) -> Features:
+        zeros = tf.zeros_like(memory["summary"])
+        return {"fed": memory["summary"]} | {f"{cell.name}.{part}": zeros for cell in self.cells for part in "hc"}
+
+    def _turn(
+        self, inputs: tf.Tensor, marks: tf.Tensor, state: Features, memory: Features, mask: tf.Tensor
+    ) -> Features:
+        """One step for `[batch, hypotheses, ...]` tensors."""
+        shape, after = [tf.shape(inputs)[0], -1, self.units], dict[str, tf.Tensor]()
+        hidden = tf.reshape(tf.concat([inputs, state["fed"]], axis=-1), [-1, 2 * self.units])
+        for cell in self.cells:
+            names = [f"{cell.name}.{part}" for part in "hc"]
+            hidden, parts = cell(hidden, [tf.reshape(state[name], [-1, self.units]) for name in names])
+            after |= {name: tf.reshape(part, shape) for name, part in zip(names, parts, strict=True)}
+        query = tf.reshape(hidden, shape)
+        bias = mark_bias(self.attention_marks, query, marks)
+        context, energies = self.attention(query, memory["states"], value_mask=mask, keys=memory["keys"], bias=bias)
+        after |= {"fed": self.blend(tf.concat([query, context], axis=-1)), "energies": energies}
+        return {name: tf.ensure_shape(one, [*inputs.shape[:2], one.shape[-1]]) for name, one in after.items()}

@@ -1,0 +1,82 @@
+"""The default decoder, whose LSTMs read a whole prefix at once."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.adapter import Adapter
+from keras_dcnlg.layers.attention import BahdanauAttention
+from keras_dcnlg.layers.base import Expert, build_for, saveable
+from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.lstm import FusedLSTM
+from keras_dcnlg.text.ops import Features
+
+
+@saveable
+class CopyDecoder(PointerDecoder):
+    """LSTMs, Bahdanau attention, and a last LSTM if `depth` is above 1. Its arguments are `PointerDecoder`'s."""
+
+    DEPTH = 2
+
+    def __init__(self, vocabulary_size: int, units: int, **kwargs: Any) -> None:
+        super().__init__(vocabulary_size, units, **kwargs)
+        self.lstms = stateful_lstms(units, self.depth)
+        self.attention = BahdanauAttention(units // 2, name="attention")
+        self.of_context = keras.layers.Dense(units, name="of_context")
+        self.query_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="query_norm")
+        self.query_adapter = Adapter(self.adapter_rank, name="query_adapter")
+        self.pointer = keras.layers.Dense(units, name="pointer")
+        self.attention_marks, self.pointer_marks = self.marker("attention_marks"), self.marker("pointer_marks")
+
+    def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:
+        super().build(tokens_shape, source_shape)
+        self.attention.build((None, None, self.units), (None, None, self.units))
+        build_for(self.units, self.of_context, self.pointer, self.query_norm, self.query_adapter)
+        build_for(self.units, self.attention_marks, self.pointer_marks)
+        for index, lstm in enumerate(self.lstms):
+            build_for(self.units * (2 if 0 < index == self.depth - 1 else 1), lstm)
+
+    def remember(self, source: Features) -> Features:
+        return super().remember(source) | {"keys": self.attention.project(source["states"])}
+
+    def initial_state(self, memory: Features) -> Features:
+        zeros = tf.zeros([tf.shape(memory["key"])[0], 2, self.units])
+        return super().initial_state(memory) | {lstm.name: zeros for lstm in self.lstms}
+
+    def advance(
+        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+    ) -> tuple[Features, Features]:
+        states, after = memory["states"], {}
+
+        def recur(lstm: FusedLSTM, inputs: tf.Tensor) -> tf.Tensor:
+            inputs = self.drop(inputs, training=training)
+            if state is None:
+                return lstm(inputs, mask=None)[0]
+            after[lstm.name] = step_lstm(lstm, inputs, state[lstm.name])
+            return after[lstm.name][:, :, 0]
+
+        hidden = 0.5 * prefix.inputs + recur(self.lstms[0], prefix.inputs)
+        for lstm in self.lstms[1:-1]:
+            hidden += recur(lstm, hidden)
+        query = self.query_adapter(self.query_norm(hidden), expert=expert)
+        bias = mark_bias(self.attention_marks, query, prefix.marks)
+        context, energies = self.attention(query, states, value_mask=memory["key"] > 0, keys=memory["keys"], bias=bias)
+        hidden = 0.5 * query + self.of_context(context)
+        if self.depth > 1:
+            hidden += 2 * recur(self.lstms[-1], tf.concat([query, context], axis=-1))
+        output = self.finish(hidden, expert, training)
+        pointed = tf.matmul(self.pointer(output) * self.units**-0.5, states, transpose_b=True)
+        pointed += energies + mark_bias(self.pointer_marks, output, prefix.marks)
+        return self.score(output, pointed, prefix, memory, expert), after
+
+
+def stateful_lstms(units: int, depth: int) -> list[FusedLSTM]:
+    return [FusedLSTM(units, return_sequences=True, return_state=True, name=f"lstm{index}") for index in range(depth)]
+
+
+def step_lstm(lstm: FusedLSTM, inputs: tf.Tensor, state: tf.Tensor) -> tf.Tensor:
+    """Feed each hypothesis its `[batch, hypotheses, size]` input. A state is `[batch, hypotheses, 2, units]`."""
+    before = tf.unstack(tf.reshape(state, [-1, 2, lstm.units]), axis=1)
+    _, *after = lstm(tf.reshape(inputs, [-1, 1, inputs.shape[-1]]), initial_state=before)
+    return tf.reshape(tf.stack(after, axis=1), [tf.shape(inputs)[0], tf.shape(inputs)[1], 2, lstm.units])

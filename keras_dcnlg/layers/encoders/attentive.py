@@ -1,0 +1,137 @@
+"""Self-attention encoders, which differ in who may attend to whom."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.layers.base import Shape, build_for, saveable
+from keras_dcnlg.layers.encoders.base import Encoder, mask_of
+from keras_dcnlg.layers.heads import (
+    Neighbourhood,
+    attend,
+    attention_sublayers,
+    barring,
+    feed_forward,
+    feed_forward_sublayers,
+    sinusoids,
+)
+from keras_dcnlg.text.ops import ints
+
+Mix = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+
+
+@saveable
+class SelfAttentionEncoder(Encoder):
+    """Layers of multi-head self-attention and feed-forward, each with a residual and layer normalisation.
+
+    It is given no sequence positions, so permuting the records only permutes their states.
+
+    Args:
+        depth: The number of layers.
+        heads: The number of heads, which must divide the input's width.
+        dropout: The dropout rate on the inputs and on each sub-layer's result.
+
+    Example:
+        >>> SelfAttentionEncoder()(keras.ops.ones((2, 5, 8))).shape
+        TensorShape([2, 5, 8])
+    """
+
+    def __init__(self, depth: int = 3, heads: int = 4, dropout: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.depth, self.heads, self.dropout = depth, heads, dropout
+        self.drop = keras.layers.Dropout(dropout)
+        self.norm = keras.layers.LayerNormalization(epsilon=1e-5, name="norm")
+
+    def build(self, input_shape: Shape) -> None:
+        size = input_shape[-1] or 0
+        self.attentions = attention_sublayers(self.depth, size, self.heads, self.dropout, "attention")
+        self.feed_forwards = feed_forward_sublayers(self.depth, size, self.dropout)
+        build_for(size, *self.attentions, *self.feed_forwards, self.norm)
+
+    def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
+        return self._stack(inputs, partial(attend, heads=self.heads, bias=barring(mask)[:, None, None]), training)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"depth": self.depth, "heads": self.heads, "dropout": self.dropout}
+
+    def _stack(self, inputs: tf.Tensor, mix: Mix, training: bool) -> tf.Tensor:
+        states = self.drop(inputs, training=training)
+        for attention, dense in zip(self.attentions, self.feed_forwards, strict=True):
+            normed = attention.norm(states)
+            mixed = mix(*(attention.of[name](normed) for name in ("query", "key", "value")))
+            states = feed_forward(dense, attention(states, mixed, training=training), training)
+        return self.norm(states)
+
+
+@saveable
+class TransformerEncoder(SelfAttentionEncoder):
+    """`SelfAttentionEncoder`, with its arguments, on inputs that have sinusoidal sequence positions added."""
+
+    def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
+        places = tf.cumsum(ints(mask), axis=1, exclusive=True)
+        vectors = tf.gather(sinusoids(tf.range(tf.shape(mask)[1]), inputs.shape[-1]), places)
+        return super().encode(inputs + vectors, mask, training)
+
+
+@saveable
+class RestrictedAttentionEncoder(SelfAttentionEncoder):
+    """`SelfAttentionEncoder` in which a record sees only its neighbours. It depends on the order, at a linear cost.
+
+    Args:
+        window: How many other records each one sees, half on either side.
+        **kwargs: The arguments of `SelfAttentionEncoder`.
+    """
+
+    def __init__(self, window: int = 10, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if window < 2 or window % 2:
+            raise ValueError(f"`window` must be even and at least 2. Received: window={window}.")
+        self.window = window
+
+    def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
+        nearby = Neighbourhood(ints(mask), self.window // 2)
+        return self._stack(inputs, partial(nearby.attend, heads=self.heads), training)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"window": self.window}
+
+
+@saveable
+class LinkedAttentionEncoder(SelfAttentionEncoder):
+    """`SelfAttentionEncoder`, with its arguments, in which a record sees only the records that it is linked with.
+
+    It is local and yet ignores the order. The heads are shared among the kinds of link, such as the same entity and
+    the same field. The cost is the number of records times the largest group: `n ** 1.5` for a square table.
+
+    Call arguments:
+        inputs, mask: As for every encoder.
+        links: `[batch, positions, kinds]` numbers from 0. Records with the same number are linked.
+
+    Example:
+        >>> links = np.array([[[0, 0], [0, 1], [1, 0], [1, 1]]])  # A table's rows and columns.
+        >>> LinkedAttentionEncoder()(keras.ops.ones((1, 4, 8)), links).shape
+        TensorShape([1, 4, 8])
+    """
+
+    def build(self, inputs_shape: Shape) -> None:
+        super().build(inputs_shape)
+
+    def call(  # type: ignore[override]
+        self, inputs: tf.Tensor, links: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
+    ) -> tf.Tensor:
+        kinds, present = links.shape[-1], ints(mask_of(inputs, mask))
+        if self.heads % kinds:
+            raise ValueError(f"`heads` must be a multiple of the {kinds} kinds of link. Received: heads={self.heads}.")
+        linked = [Neighbourhood((groups + 1) * present) for groups in tf.unstack(ints(links), axis=-1)]
+
+        def mix(*vectors: tf.Tensor) -> tf.Tensor:
+            shares = zip(linked, *(tf.split(one, kinds, axis=-1) for one in vectors), strict=True)
+            return tf.concat([own.attend(q, k, v, self.heads // kinds) for own, q, k, v in shares], axis=-1)
+
+        return self._stack(inputs, mix, training) * tf.cast(present, inputs.dtype)[..., None]
+
+    def compute_output_shape(self, inputs_shape: Shape) -> Shape:
+        return inputs_shape

@@ -1,0 +1,159 @@
+"""The generators that embed their source, encode it and decode."""
+
+import inspect
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from keras_dcnlg.alignment.vocabulary import FIRST_ENTRY, FIRST_WORD
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.layers import Adapter, PointerDecoder, SummedEmbedding
+from keras_dcnlg.layers.base import Expert, build_for, weight_key
+from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.text.ops import Features
+from keras_dcnlg.text.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS
+from keras_dcnlg.text.values import SHAPE_COUNT
+
+POINTING = ("key", "due", "copyable", "form_key", "form_phrase")  # What a decoder needs of the source's ids.
+
+
+class PointerGenerator(Generator):
+    """A generator whose `decoder` is a `PointerDecoder`. An expert owns its adapters and the words' biases."""
+
+    decoder: PointerDecoder
+
+    def decoder_arguments(self) -> dict[str, Any]:
+        config, prep = self.settings, self.preprocessor
+        return {
+            "vocabulary_size": FIRST_WORD + len(prep.vocabulary.words),
+            "depth": config.decoder_layers,
+            "planned": prep.config.plan,
+            "phrase_count": prep.featuriser.phrasebook.size,
+            "name": "decoder",
+        } | config.model_dump(include={"units", "checklist", "adapter_rank", "dropout"})
+
+    def feature_sizes(self) -> dict[str, int]:
+        """The number of ids of each feature of a position."""
+        vocabulary = self.preprocessor.vocabulary
+        return {
+            "role": OBJECT + 1,
+            "status": OPENS + 1,
+            "repeated": 3,
+            "unsupported": MAX_UNSUPPORTED + 1,
+            "slot": MAX_SLOT + 1,
+            "shape": SHAPE_COUNT,
+            "relation": self.relation_count,
+            "identity": FIRST_ENTRY + len(vocabulary.values),
+            "last_word": FIRST_ENTRY + len(vocabulary.value_words),
+            "word_before": FIRST_ENTRY + len(vocabulary.value_words),
+        }
+
+    def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
+        return self.decoder(tokens, memory, training=training)
+
+    def initial_state(self, memory: Features) -> Features:
+        return self.decoder.initial_state(memory)
+
+    def step(
+        self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
+    ) -> tuple[Features, Features]:
+        return self.decoder.step(tokens, memory, state, expert)
+
+    @property
+    def expert_weights(self) -> dict[str, keras.Variable]:
+        layers = [*self.layers, *vars(self.decoder).values()]
+        owned = [(layer, weight) for layer in layers if isinstance(layer, Adapter) for weight in layer.weights]
+        owned.append((self.decoder.words, self.decoder.words.bias))
+        return {weight_key(layer, weight): weight for layer, weight in owned}
+
+
+class EncoderDecoder(PointerGenerator):
+    """A subclass gives `make_encoder` and `make_decoder`.
+
+    Args:
+        preprocessor: An adapted `Preprocessor`.
+        encoder: Your own layer, in place of the architecture's. It maps `[batch, positions, units]` to the same shape,
+            and is called with `mask` and `training` if it takes them.
+        **settings: The `model` settings, such as `units=64`.
+    """
+
+    def __init__(self, preprocessor: Preprocessor, encoder: keras.layers.Layer | None = None, **settings: Any) -> None:
+        if not isinstance(encoder, keras.layers.Layer | None):
+            raise InputError(f"{type(self).__name__}: encoder should be a Keras layer. Received: {encoder!r}.")
+        super().__init__(preprocessor, **settings)
+        self.has_own_encoder = encoder is not None
+        self.embedding = SummedEmbedding(self.feature_sizes(), self.settings.units, name="embedding")
+        self.encoder = self.make_encoder() if encoder is None else encoder
+        self.source_adapter = Adapter(self.settings.adapter_rank, name="source_adapter")
+        self.decoder = self.make_decoder()
+        self.build(None)
+
+    def make_encoder(self) -> keras.layers.Layer:
+        raise NotImplementedError
+
+    def make_decoder(self) -> PointerDecoder:
+        raise NotImplementedError
+
+    def encoder_arguments(self) -> dict[str, Any]:
+        depth = {"depth": self.settings.encoder_layers} if self.settings.encoder_layers else {}
+        return depth | {"dropout": self.settings.dropout, "name": "encoder"}
+
+    def build(self, input_shape: Any = None) -> None:
+        if self.built:
+            return
+        super().build(input_shape)
+        self.embedding.build(None)
+        self.decoder.build(None, None)
+        build_for(self.settings.units, self.source_adapter)
+        if self.has_own_encoder:
+            self._try_encoder()
+        else:
+            build_for(self.settings.units, self.encoder)
+
+    def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
+        states = self.source_adapter(self.states_of(source, training), expert=expert)
+        return self.decoder.remember({"states": states} | {name: source[name] for name in POINTING})
+
+    def states_of(self, positions: Features, training: bool, **extras: tf.Tensor) -> tf.Tensor:
+        vectors = self.embedding(positions) + self.decoder.words(positions["word"])
+        return self._run_encoder(vectors, mask=positions["key"] > 0, training=training, **extras)
+
+    def arguments(self) -> dict[str, Any]:
+        if not self.has_own_encoder:
+            return super().arguments()
+        return super().arguments() | {"encoder": type(self.encoder).from_config(self.encoder.get_config())}
+
+    @classmethod
+    def from_arguments(cls, preprocessor: Preprocessor, saved: dict[str, Any]) -> Self:
+        if "encoder" in saved:
+            try:
+                saved = saved | {"encoder": keras.saving.deserialize_keras_object(saved["encoder"])}
+            except TypeError as error:
+                raise UnknownLayerError(saved["encoder"]["class_name"]) from error
+        return super().from_arguments(preprocessor, saved)
+
+    def _run_encoder(self, vectors: tf.Tensor, **offered: Any) -> tf.Tensor:
+        taken = inspect.signature(self.encoder.call).parameters
+        return self.encoder(vectors, **{name: value for name, value in offered.items() if name in taken})
+
+    def _try_encoder(self) -> None:
+        """A call builds any layer, whether or not it has a `build` that reaches its sub-layers."""
+        shape = (2, 3, self.settings.units)
+        states = self._run_encoder(
+            tf.zeros(shape), mask=tf.ones(shape[:2], tf.bool), links=tf.zeros((2, 3, 2), "int32")
+        )
+        if (found := getattr(states, "shape", None)) != shape:
+            raise InputError(
+                f"{type(self.encoder).__name__}: an encoder must keep its input's shape, but {shape} became {found}. "
+                f"Return one tensor of width units={shape[-1]}."
+            )
+
+
+class UnknownLayerError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"the model has an encoder of its own, {name}, which Keras cannot find. Import that class first, "
+            "with @keras.saving.register_keras_serializable() on it."
+        )

@@ -1,0 +1,123 @@
+"""Tune the nodes of a tree, parents first."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from keras_dcnlg.callbacks import ShowProgress
+from keras_dcnlg.checkpoints import Checkpoint, Record
+from keras_dcnlg.config import Config
+from keras_dcnlg.data import Example
+from keras_dcnlg.progress import Progress
+from keras_dcnlg.routing import Node, Router
+from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.text.batches import Pairs
+from keras_dcnlg.training import defaults
+from keras_dcnlg.training.cluster import Cluster
+from keras_dcnlg.training.families import Families
+from keras_dcnlg.training.fitting import node_logs
+from keras_dcnlg.training.tuner import Tuner
+
+
+class Routed:
+    """Examples as pairs, with the node that each reaches."""
+
+    def __init__(self, prep: Preprocessor, router: Router, examples: Sequence[Example]) -> None:
+        self.router = router
+        self.pairs: Pairs = prep.pairs(examples)
+        self.node = router.route(prep.parse(examples))
+
+    def under(self, node: int) -> np.ndarray:
+        """The indices of the examples that pass through a node."""
+        return np.flatnonzero(np.isin(self.node, self.router.subtree(node)))
+
+
+class TreeTuning:
+    """The work of a `HierarchyBuilder` once the tree and the roots are known."""
+
+    def __init__(
+        self,
+        config: Config,
+        families: Families,
+        train: Routed,
+        dev: Routed,
+        cluster: Cluster,
+        log_dir: Path | None,
+        callbacks: Callable[[str], Sequence[keras.callbacks.Callback]] | None,
+    ) -> None:
+        self.config, self.families, self.train, self.dev = config, families, train, dev
+        self.cluster, self.log_dir, self.callbacks, self.nodes = cluster, log_dir, callbacks, train.router.nodes
+        work = defaults.epoch_work(train.pairs, len(families.roots[0].preprocessor.vocabulary.words))
+        epochs = config.hierarchy.epochs or defaults.expert_epochs(work)
+        self.tuners = [Tuner(root, config.hierarchy, epochs, cluster.alone) for root in families.roots]
+        self.of_roots = [tuner.weights() for tuner in self.tuners]
+
+    def run(self, done: Checkpoint, verbose: bool) -> list[Record]:
+        """Each node's report, which names its `family`, and weights. The workers share out those not yet `done`."""
+        cluster, names = self.cluster, [f"node-{node.path}" for node in self.nodes]
+        report = self._report(0, 0) | {"dev_loss": self.tuners[0].dev_loss(self.dev.pairs)}
+        done.records[names[0]] = Record(report, self.of_roots[0])
+        sizes = {index: len(self.train.under(index)) for index, name in enumerate(names) if name not in done.records}
+        turns = list(_turns(self.nodes, sizes, cluster.workers))
+        own = [turn[cluster.number] if cluster.number < len(turn) else None for turn in turns]
+        with Progress("Tuning experts", sum(sizes[index] for index in own if index), verbose) as progress:
+            for turn, index in zip(turns, own, strict=True):
+                message = b""
+                if index is not None:
+                    message = self._best(index, done.records[names[self.nodes[index].parent]], progress).encode()
+                for finished, answer in zip(turn, cluster.exchange(message), strict=False):
+                    done.save(names[finished], Record.decode(answer))
+            records = [done.records[name] for name in names]
+            tuned = sum(record.facts["tuned"] for record in records[1:])
+            progress.note = f"{tuned} of {len(names) - 1} differ from their parent"
+        return records
+
+    def _best(self, index: int, parent: Record, progress: Progress) -> Record:
+        """The node as each family that it may try would have it, and of those the best on dev."""
+        path, inputs = self.nodes[index].path, len(self.train.under(index))
+        can_tell = len(self.dev.under(index)) > 0 and inputs >= self.config.hierarchy.min_inputs
+        options = self.families.options(path, parent.facts["family"])[: None if can_tell else 1]
+        trials = []
+        for family in options:
+            tuner, inherits = self.tuners[family], family == parent.facts["family"]
+            tuner.become(parent.arrays if inherits else self.of_roots[family], self.config.seed + index)
+            name = path if family == options[0] else f"{path}-root{family}"
+            display = ShowProgress(progress, inputs / len(options), f"node {name},")
+            report = self._report(index, family) | self._tune(tuner, index, name, can_tell, display)
+            trials.append(Record(report | {"tuned": report.get("blend", 0) > 0 or not inherits}, tuner.weights()))
+        best = min(trials, key=lambda trial: trial.facts.get("dev_loss", 0))
+        if len(trials) > 1:
+            best.facts["parent_dev_loss"] = trials[0].facts["parent_dev_loss"]
+            best.facts["tried"] = [[trial.facts["architecture"], trial.facts["dev_loss"]] for trial in trials]
+        return best
+
+    def _tune(self, tuner: Tuner, index: int, name: str, can_tell: bool, display: ShowProgress) -> dict[str, Any]:
+        report: dict[str, Any] = {"epochs": 0}
+        if len(dev_inputs := self.dev.under(index)):
+            dev_pairs = self.dev.pairs.of_examples(dev_inputs)
+            report["dev_loss"] = report["parent_dev_loss"] = tuner.dev_loss(dev_pairs, node_logs(self.log_dir, name))
+        if not (can_tell and tuner.owned):
+            display.on_train_end()
+            return report
+        callbacks = [display, *node_logs(self.log_dir, name), *(self.callbacks(name) if self.callbacks else ())]
+        pairs = self.train.pairs.of_examples(self.train.under(index))
+        return report | tuner.tune(pairs, dev_pairs, report["dev_loss"], self.config.seed + index, callbacks)
+
+    def _report(self, index: int, family: int) -> dict[str, Any]:
+        return {
+            "family": family,
+            "architecture": self.families.roots[family].architecture,
+            "inputs": len(self.train.under(index)),
+            "dev_inputs": len(self.dev.under(index)),
+        }
+
+
+def _turns(nodes: Sequence[Node], sizes: Mapping[int, int], workers: int) -> Iterator[list[int]]:
+    """The nodes that train at the same time: parents before children, and like sizes together, so that none waits."""
+    for _, level in itertools.groupby(sorted(sizes, key=lambda i: nodes[i].depth), key=lambda i: nodes[i].depth):
+        order = sorted(level, key=lambda index: -sizes[index])
+        yield from (order[start : start + workers] for start in range(0, len(order), workers))
