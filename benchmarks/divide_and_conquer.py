@@ -10,6 +10,7 @@ from pathlib import Path
 
 from corpora import biographies, official_splits
 from rows import Bench, config_for, parser_for, report, scores
+from tables import fill_in_nearest
 
 SMALL = {
     "webnlg2017": ["training.epochs=5", "hierarchy.epochs=1"],
@@ -25,6 +26,10 @@ def main() -> None:
     recipe = None if options.name == "wikibio" else options.name
     splits = official_splits(recipe, options.corpus) if recipe else biographies(options.corpus)
     bench, examples = Bench(splits, options.out), splits[options.split]
+    first_references = scores(examples, [example.references[0] for example in examples], recipe)
+    report({"model": "references"} | {name: first_references[name] for name in ("err", "length")})
+    if options.name == "wikibio" and options.corpus.is_file():  # Its search is too slow for the full corpus.
+        report({"model": "nearest text"} | scores(examples, fill_in_nearest(splits["train"], examples), recipe))
     for model in options.models:
         ensemble = bench.run(model, config_for(model, options, SMALL[options.name]))
         report({"model": model} | scores(examples, ensemble.generate(examples), recipe) | bench.cost(model, ensemble))

@@ -73,7 +73,10 @@ class Bench:
         """The trained row. An `h-` model grows from the flat one's root."""
         folder, seconds = self.out / model, dict[str, float]()
         if (folder / SECONDS).exists():
-            return dcnlg.load(folder)
+            ensemble = dcnlg.load(folder)
+            if (ensemble.config.model, ensemble.config.training) != (config.model, config.training):
+                raise SystemExit(f"{folder} was trained with other settings. Choose another --out.")
+            return ensemble
         train, dev = self.splits["train"], self.splits["dev"]
         if model.startswith("h-"):
             root = self.run(model.removeprefix("h-"), config.updated({"hierarchy": {"branches": []}})).root
@@ -104,11 +107,12 @@ class Bench:
         return self._preps[key]
 
 
-def scores(examples: Sequence[dcnlg.Example], results: Sequence["dcnlg.Generation"], recipe: str | None) -> dict:
-    found = dcnlg.evaluate(examples, results, recipe, metrics="err")
+def scores(examples: Sequence[dcnlg.Example], results: Sequence[Any], recipe: str | None) -> dict[str, float]:
+    texts = [getattr(result, "text", result) for result in results]
+    found = dcnlg.evaluate(examples, texts, recipe, metrics="err")
     figures = {name: found[name] for name in ("bleu", "err")}
     figures |= {group: found[group]["bleu"] for group in ("seen", "unseen") if group in found}
-    figures["length"] = statistics.mean(len(result.text.split()) for result in results)
+    figures["length"] = statistics.mean(len(text.split()) for text in texts)
     return {name: round(figure, 2) for name, figure in figures.items()}
 
 

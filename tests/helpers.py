@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import tensorflow as tf
 from hypothesis import strategies as st
@@ -5,10 +6,12 @@ from hypothesis import strategies as st
 from keras_dcnlg import Config, Example
 from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.ensemble.hierarchy import owned_weights
 from keras_dcnlg.text.parsing import parse_requests
 from keras_dcnlg.text.policy import Policy
 from keras_dcnlg.text.source import lay_out
 
+NO_NOISE = {"dropout": 0, "name_dropout": 0, "relation_dropout": 0}
 AWKWARD = st.sampled_from(["|", "\\", "\n", "\\n", "\\|", " ", "n", "b", '"', "_"])
 PARTS = (
     st.lists(AWKWARD | st.characters(codec="utf-8"), min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
@@ -29,6 +32,21 @@ def planned_source(model, inputs):
     source, strings = lay_out(triples, model.plan(triples))
     forms = prep.featuriser.phrasebook(source, strings)
     return source | {name: forms[name] for name in ("form_key", "form_phrase")}
+
+
+def as_node(ensemble, path):
+    """A plain model with a node's weights."""
+    hierarchy = ensemble.hierarchy
+    model = ensemble.roots[hierarchy.family_of[hierarchy.paths.index(path)]].clone()
+    for key, value in hierarchy.weights_of(path).items():
+        owned_weights(model, hierarchy.kind)[key].assign(value)
+    return model
+
+
+def trained(model, examples, epochs, learning_rate=1e-2, batch_size=32):
+    model.compile(optimizer=keras.optimizers.Adam(learning_rate))
+    model.fit(model.preprocessor.dataset(examples, batch_size), epochs=epochs, shuffle=False, verbose=0)
+    return model
 
 
 def texts(results):

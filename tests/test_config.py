@@ -23,6 +23,10 @@ def test_assignments_win_over_a_file_and_keep_the_rest():
         ("training.epochs=many", "Received: 'many'"),
         ("training.learning_rate=nan", "finite"),
         ("hierarchy.branches=[5,2]", "cannot shrink"),
+        ("model.architecture=lstm", "should be 'seq2seq', 'mem2seq'"),
+        ("hierarchy.nodes.1.2=lstm", "hierarchy.nodes.1.2: setting 'architecture' should be 'seq2seq'"),
+        ("hierarchy.candidates=[{unit=8}]", "hierarchy.candidates: unknown setting 'unit'. Did you mean 'units'"),
+        ("hierarchy.nodes.1={architecture='selfatt',heads=5}", "model.units (64) should be a multiple of model.heads"),
         ("training=3", "setting 'training'"),
         ("training.epochs", "Write KEY=VALUE"),
     ],
@@ -37,6 +41,11 @@ def test_a_preset_is_a_start_that_assignments_change():
     assert (config.model.units > Config().model.units, config.model.dropout) == (True, 0)
     with pytest.raises(InputError, match=r"--preset bets: no such preset\. Did you mean 'best'"):
         Config.preset("bets")
+
+
+def test_nodes_are_given_their_models_one_by_one():
+    config = Config().with_assignments(["hierarchy.nodes.1=mem2seq", "hierarchy.nodes.2.10={units=8}"])
+    assert config.hierarchy.nodes == {"1": {"architecture": "mem2seq"}, "2.10": {"units": 8}}
 
 
 def test_broken_toml_names_the_file_and_line():

@@ -2,19 +2,10 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import serve, texts
+from helpers import as_node, serve, texts
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.ensemble.hierarchy import owned_weights
 from keras_dcnlg.training.losses import dev_loss, input_losses
-
-
-def as_node(ensemble, path):
-    """A plain model with a node's weights."""
-    model = ensemble.root.clone()
-    for key, value in ensemble.hierarchy.weights_of(path).items():
-        owned_weights(model, ensemble.hierarchy.kind)[key].assign(value)
-    return model
 
 
 def same(one, other):

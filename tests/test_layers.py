@@ -36,15 +36,25 @@ SOURCE = {
     "form_key": ids([1, 0], [2, 2]),
     "form_phrase": ids([3, 0], [1, 3]),
 }
+TOKENS = {"word": ids([2, 3], [2, 7]), "key": ids([0, 1], [0, 0]), "phrase": ids([0, 3], [0, 0])}
+MEMORY = {"slots": normal(2, 5, 24), "context_age": ids([1, 0], [2, 1]), "context_word": ids([5, 0], [0, 8])}
+DECODER = {"vocabulary_size": 9, "units": 8, "depth": 2}
 CASES = {
     "Adapter": ({"rank": 2}, [normal(2, 3, 8)]),
     "BahdanauAttention": ({"units": 4}, [normal(2, 3, 8), normal(2, 5, 6)]),
     "BiLSTMEncoder": ({"units": 4, "dropout": 0.1}, [normal(2, 3, 8)]),
     "Checklist": ({"units": 8}, [tf.zeros((2, 4, 3)), SOURCE["due"], SOURCE["states"]]),
-    "CopyDecoder": (
-        {"vocabulary_size": 9, "units": 8},
-        [{"word": ids([2, 3], [2, 7]), "key": ids([0, 1], [0, 0]), "phrase": ids([0, 3], [0, 0])}, SOURCE],
-    ),
+    "CopyDecoder": (DECODER, [TOKENS, SOURCE]),
+    "InputFeedingDecoder": (DECODER | {"planned": False}, [TOKENS, SOURCE | {"summary": normal(2, 8)}]),
+    "MemoryDecoder": (DECODER | {"sizes": {"age": 3}, "hops": 2}, [TOKENS, SOURCE | MEMORY]),
+    "TransformerDecoder": (DECODER | {"heads": 2}, [TOKENS, SOURCE]),
+    "MemoryNetwork": ({"sizes": {"word": 9}, "units": 8, "hops": 2}, [normal(2, 1, 8), {"word": TOKENS["word"]}]),
+    "MaxEncoder": ({"depth": 2}, [normal(2, 3, 8)]),
+    "RnnEncoder": ({"depth": 2}, [normal(2, 3, 8)]),
+    "SelfAttentionEncoder": ({"depth": 1, "heads": 2}, [normal(2, 3, 8)]),
+    "TransformerEncoder": ({"depth": 1, "heads": 2}, [normal(2, 3, 8)]),
+    "RestrictedAttentionEncoder": ({"depth": 1, "window": 2}, [normal(2, 3, 8)]),
+    "LinkedAttentionEncoder": ({"depth": 1}, [normal(2, 3, 8), TRIPLES["entity"]]),
     "FusedLSTM": ({"units": 4}, [normal(2, 3, 8)]),
     "Paraphraser": ({"phrase_count": 4, "units": 8}, [normal(2, 4, 8), normal(2, 4, 3), tf.ones((2, 4, 3)), SOURCE]),
     "Planner": ({"relation_count": 5, "shape_count": 3, "units": 4}, [TRIPLES]),
@@ -54,7 +64,7 @@ CASES = {
 
 
 def test_every_layer_is_covered_and_registered():
-    assert set(CASES) == set(layers.__all__) == set(registration.SAVEABLE["layers"])
+    assert set(CASES) == set(layers.__all__) - {"PointerDecoder"} == set(registration.SAVEABLE["layers"])
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -71,7 +81,18 @@ def test_a_layer_round_trips_inside_a_functional_model(name, tmp_path):
     np.testing.assert_equal(*([np.array(x) for x in keras.tree.flatten(one(flat))] for one in (loaded, model)))
 
 
-@pytest.mark.parametrize("module", ["adapter", "attention", "embeddings", "encoder"])
+@pytest.mark.parametrize(
+    "module",
+    [
+        "adapter",
+        "attention",
+        "embeddings",
+        "memory",
+        "encoders.attentive",
+        "encoders.feed_forward",
+        "encoders.recurrent",
+    ],
+)
 def test_docstring_examples_run(module):
     result = doctest.testmod(importlib.import_module(f"keras_dcnlg.layers.{module}"), extraglobs={"np": np})
     assert result.attempted and not result.failed
@@ -109,6 +130,22 @@ def test_attention_follows_its_equation_and_ignores_masked_values():
     joint = (query[0].numpy() @ layer.of_query.kernel.numpy())[:, None] + seen @ layer.project.kernel.numpy()
     weights = np.exp(np.tanh(joint) @ layer.scale.numpy()[:, 0])
     np.testing.assert_allclose(context[0], weights / weights.sum(1, keepdims=True) @ seen, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: layers.MemoryNetwork({"word": 9}, 8, hops=0), "hops=0"),
+        (lambda: layers.MemoryNetwork({"word": 9}, 8)(normal(1, 1, 8), {"wrod": ids([1])}), "wrod"),
+        (lambda: layers.RestrictedAttentionEncoder(window=3), "window=3"),
+        (lambda: layers.SelfAttentionEncoder(heads=3)(normal(1, 2, 8)), "width 8, heads=3"),
+        (lambda: layers.LinkedAttentionEncoder(heads=1)(normal(2, 3, 8), TRIPLES["entity"]), "heads=1"),
+        (lambda: layers.RnnEncoder()(normal(1, 2, 7)), "even width"),
+    ],
+)
+def test_a_wrong_argument_is_named(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
 
 
 def test_the_checklist_marks_the_first_unwritten_value_as_next():

@@ -2,14 +2,12 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import texts
+from helpers import NO_NOISE, texts
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
+from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.models.loss import token_losses
 from keras_dcnlg.training.cluster import mirrored_strategy
-
-NO_NOISE = {"dropout": 0, "name_dropout": 0, "relation_dropout": 0}
 
 
 @pytest.fixture(scope="module")
@@ -48,18 +46,6 @@ def test_a_keras_file_opens_after_a_bare_import(root, python, tmp_path, imports)
     assert result.stdout.strip() == str(root.count_params()), result.stderr
 
 
-def test_stepping_equals_teacher_forcing(root, batch):
-    forced, target = root(batch), batch["target"]
-    memory = root.encode(batch["source"] | batch["forms"])
-    state = {name: tensor[:, None] for name, tensor in root.initial_state(memory).items()}
-    token = {name: tf.zeros_like(ids[:, :1]) + EDGE * (name == "word") for name, ids in target.items()}
-    for place in range(8):
-        logits, state = root.step(token, memory, state)
-        for name, stepped in logits.items():
-            np.testing.assert_allclose(stepped[:, 0], forced[name][:, place], atol=1e-4)
-        token = {name: ids[:, place : place + 1] for name, ids in target.items()}
-
-
 def test_the_loss_and_its_gradient_equal_the_plain_formula(root, batch):
     target, source = batch["target"], batch["source"] | batch["forms"]
     logits = {name: root(batch)[name] for name in ("words", "positions", "forms")}
@@ -87,11 +73,6 @@ def test_the_loss_and_its_gradient_equal_the_plain_formula(root, batch):
 
     for ours, theirs in zip(values_and_gradients(token_losses), values_and_gradients(plain), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
-
-
-def test_padding_does_not_change_the_loss(root, prep, dev):
-    losses = [root.evaluate(prep.dataset(dev[:9], batch_size=size), verbose=0) for size in (1, 27)]
-    assert losses[0] == pytest.approx(losses[1], rel=1e-5)
 
 
 def test_two_logical_devices_train_like_one(prep, dev, one_device):
@@ -145,7 +126,6 @@ def test_a_model_with_every_switch_off_learns_a_few_examples():
         dcnlg.Example([("Mill", "river", "Os")], ["The Os drives Mill."]),
     ]
     prep = dcnlg.Preprocessor(plan=False, sort_triples=False).adapt(examples)
-    keras.utils.set_random_seed(0)
     model = dcnlg.models.Seq2Seq(prep, units=16, checklist=False, **NO_NOISE)
     model.compile(optimizer=keras.optimizers.Adam(2e-2))
     model.fit(prep.dataset(examples * 40, batch_size=2), epochs=2, shuffle=False, verbose=0)

@@ -13,7 +13,7 @@ from keras_dcnlg.layers.base import Expert, build_for, weight_key
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.text.ops import Features
-from keras_dcnlg.text.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS
+from keras_dcnlg.text.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS, of_triples
 from keras_dcnlg.text.values import SHAPE_COUNT
 
 POINTING = ("key", "due", "copyable", "form_key", "form_phrase")  # What a decoder needs of the source's ids.
@@ -75,7 +75,7 @@ class EncoderDecoder(PointerGenerator):
     Args:
         preprocessor: An adapted `Preprocessor`.
         encoder: Your own layer, in place of the architecture's. It maps `[batch, positions, units]` to the same shape,
-            and is called with `mask` and `training` if it takes them.
+            and is called with `mask`, `training` and `links` (each position's entity and field) if it takes them.
         **settings: The `model` settings, such as `units=64`.
     """
 
@@ -113,12 +113,13 @@ class EncoderDecoder(PointerGenerator):
             build_for(self.settings.units, self.encoder)
 
     def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
-        states = self.source_adapter(self.states_of(source, training), expert=expert)
+        states = self.source_adapter(self.states_of(source | of_triples(source), training), expert=expert)
         return self.decoder.remember({"states": states} | {name: source[name] for name in POINTING})
 
-    def states_of(self, positions: Features, training: bool, **extras: tf.Tensor) -> tf.Tensor:
+    def states_of(self, positions: Features, training: bool) -> tf.Tensor:
         vectors = self.embedding(positions) + self.decoder.words(positions["word"])
-        return self._run_encoder(vectors, mask=positions["key"] > 0, training=training, **extras)
+        links = tf.stack([positions["entity"], positions["field"]], axis=-1)
+        return self._run_encoder(vectors, mask=positions["key"] > 0, links=links, training=training)
 
     def arguments(self) -> dict[str, Any]:
         if not self.has_own_encoder:

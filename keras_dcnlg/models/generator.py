@@ -1,6 +1,5 @@
 """What every generator has in common: a planner, the loss, and the methods that search relies on."""
 
-import math
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -97,7 +96,7 @@ class Generator(keras.Model):
     @property
     def parameter_count(self) -> int:
         """Unlike `count_params`, it leaves out the training examples that a model keeps to look up."""
-        return sum(math.prod(weight.shape) for weight in self.trainable_weights)
+        return self.count_params() - (self.store.count_params() if self.store else 0)
 
     def make_store(self, stored: Layout | None, learn: Callable[[], dict[str, np.ndarray]]) -> Store:
         """For a model that looks its training data up: an empty store for saved weights, or a newly learnt one."""

@@ -17,8 +17,8 @@ class RecordGenerator(EncoderDecoder):
     """An encoder of records, and an `InputFeedingDecoder`. It takes the arguments of `Seq2Seq`.
 
     A record is one word of a value, embedded with its field and its place in the field, and with the planner on, its
-    step in the plan. Pointing at any record of a value writes the whole value. An encoder may take `links`, each
-    record's entity and field. The decoder starts from its `summarise(states, mask)`, or else from a max-pool.
+    step in the plan. Pointing at any record of a value writes the whole value. The decoder starts from the
+    encoder's `summarise(states, mask)`, or else from a max-pool.
     """
 
     def feature_sizes(self) -> dict[str, int]:
@@ -35,7 +35,7 @@ class RecordGenerator(EncoderDecoder):
 
     def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
         records = records_of(source, self.preprocessor.config.plan)
-        states = self.states_of(records, training, links=tf.stack([records["entity"], records["field"]], axis=-1))
+        states = self.states_of(records, training)
         summary = getattr(self.encoder, "summarise", max_pool)(states, records["key"] > 0)
         copyable = sum_at(floats(records["copyable"])[:, None], records["origin"], tf.shape(source["key"])[1]) > 0
         memory = {"states": self.source_adapter(states, expert=expert), "summary": summary}

@@ -39,7 +39,13 @@ def training_in(
             refusal = str(error)
         if refusal := cluster.exchange(refusal.encode())[0].decode():
             raise InputError(refusal)
-        yield _shared(checkpoint, cluster)
+        try:
+            yield _shared(checkpoint, cluster)
+        except InputError:
+            # Nothing was learnt yet, so the mended command should not be told that the folder is taken.
+            if checkpoint and checkpoint.folder and not checkpoint.records:
+                discard(checkpoint.folder)
+            raise
         if checkpoint and checkpoint.folder:
             discard(checkpoint.folder)
 

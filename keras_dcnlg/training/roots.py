@@ -39,6 +39,7 @@ def train_root(
 ) -> tuple[Generator, dict[str, Any]]:
     """The model that `config.model` describes, and a report. `name` tells a run's roots apart."""
     settings, pairs = config.training, prep.pairs(examples)
+    prep.examples = prep.examples or tuple(examples)  # A loaded one has none.
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
     epochs = settings.epochs or defaults.root_epochs(

@@ -53,6 +53,8 @@ def sweep(
     One half of `dev` stops the training and chooses the blends; the other gives the figures. Each shape is saved as a
     run in `out`, beside `sweep.csv`. A second call with the same data and settings trains only what is missing.
     """
+    if config and config.hierarchy.nodes:
+        raise InputError("sweep: hierarchy.nodes names the paths of one tree. Use hierarchy.candidates instead.")
     config, out = (config or Config()).updated({"hierarchy": {"branches": []}}), Path(out)
     examples, dev = training_split(examples, dev, config)
     choosing, scoring = hold_out(dev, 0.5, config.seed)

@@ -1,0 +1,122 @@
+"""What holds for every generator."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from helpers import NO_NOISE, serve, texts, trained
+from plain import softmax
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg import registration
+from keras_dcnlg.alignment.vocabulary import EDGE
+from keras_dcnlg.config import Architecture
+from keras_dcnlg.models import ARCHITECTURES, create
+from keras_dcnlg.models.loss import token_losses
+
+LOGITS = ("words", "positions", "forms")
+TINY = {"units": 16, "adapter_rank": 2, "encoder_layers": 1}
+FEW = [
+    dcnlg.Example([("Kiln", "fuel", "wood"), ("Kiln", "heat", "900")], ["Kiln burns wood at 900 degrees."]),
+    dcnlg.Example([("Old_Mill", "river", "Os")], ["The Os drives Old Mill."]),
+    dcnlg.Example(
+        [("Forge", "owner", "Osvik_Iron"), ("Osvik_Iron", "city", "Kel")], ["Osvik Iron, of Kel, has Forge."]
+    ),
+]
+
+
+@pytest.fixture(scope="module", params=ARCHITECTURES)
+def model(request, prep):
+    """Untrained, but with no weight at a starting value that hides a path."""
+    keras.utils.set_random_seed(0)
+    model, rng = create(prep, architecture=request.param, **TINY), np.random.default_rng(0)
+    for weight in model.trainable_weights:
+        weight.assign_add(rng.normal(scale=0.1, size=weight.shape))
+    return model
+
+
+def batch_of(prep, examples):
+    return next(prep.pairs(examples).in_order())
+
+
+def distribution(logits):
+    return softmax(np.concatenate([logits[name] for name in LOGITS], axis=-1))
+
+
+def test_every_architecture_is_covered_and_registered():
+    assert set(ARCHITECTURES) == set(Architecture.__args__)
+    assert {kind.__name__ for kind in ARCHITECTURES.values()} == set(registration.SAVEABLE["models"])
+
+
+def test_padding_and_batch_mates_change_nothing(model, prep, dev):
+    def losses(batch):
+        return token_losses(model(batch), batch["target"], batch["source"] | batch["forms"])[0].numpy()
+
+    pairs = prep.pairs(dev[:8])
+    together, row = losses(next(pairs.in_order())), pairs.lengths("source").argmin()
+    (alone,) = losses(next(pairs.of_rows(np.array([row])).in_order()))
+    assert len(alone) < together.shape[1]
+    np.testing.assert_allclose(together[row, : len(alone)], alone, atol=1e-4)
+
+
+def test_stepping_equals_teacher_forcing(model, prep, dev):
+    batch = batch_of(prep, dev[:8])
+    forced, target = distribution(model(batch)), batch["target"]
+    memory = model.encode(batch["source"] | batch["forms"])
+    # The first hypothesis reads only edges, and must not disturb the second.
+    state = {name: tf.stack([tensor] * 2, 1) for name, tensor in model.initial_state(memory).items()}
+    token = edge = {name: tf.zeros_like(ids[:, 0]) + EDGE * (name == "word") for name, ids in target.items()}
+    for place in range(7):
+        logits, state = model.step({name: tf.stack([edge[name], token[name]], 1) for name in token}, memory, state)
+        np.testing.assert_allclose(distribution(logits)[:, 1], forced[:, place], atol=1e-5)
+        token = {name: ids[:, place] for name, ids in target.items()}
+
+
+def test_it_round_trips_through_a_keras_file(model, prep, dev, tmp_path):
+    model.save(tmp_path / "model.keras")
+    loaded, batch = keras.saving.load_model(tmp_path / "model.keras"), batch_of(prep, dev[:8])
+    assert (type(loaded), loaded.settings) == (type(model), model.settings)
+    np.testing.assert_array_equal(distribution(loaded(batch)), distribution(model(batch)))
+
+
+def test_a_row_under_an_expert_equals_a_model_with_its_weights(model, prep, dev):
+    batch, changed = batch_of(prep, dev[:8]), model.clone()
+    source = batch["source"] | batch["forms"]
+    for weight in changed.expert_weights.values():
+        weight.assign(weight * 1.5)
+    expert = {key: tf.stack([weight] * len(source["key"])) for key, weight in changed.expert_weights.items()}
+    memory = model.encode(source, expert)
+    state = {name: tensor[:, None] for name, tensor in model.initial_state(memory).items()}
+    edge = {name: tf.zeros_like(ids[:, :1]) + EDGE * (name == "word") for name, ids in batch["target"].items()}
+    logits, _ = model.step(edge, memory, state, expert)
+    np.testing.assert_allclose(distribution(logits), distribution(changed(batch))[:, :1], atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_it_overfits_and_grows_a_hierarchy_on_two_devices_whose_export_gives_the_same_texts(architecture, tmp_path):
+    prep = dcnlg.Preprocessor().adapt(FEW)
+    root = trained(create(prep, architecture=architecture, **TINY, **NO_NOISE), FEW * 50, 3, 1e-2, 3)
+    replicas = []
+
+    class CountReplicas(keras.callbacks.Callback):
+        def on_train_begin(self, logs=None):
+            replicas.append(self.model.distribute_strategy.num_replicas_in_sync)
+
+    builder = dcnlg.HierarchyBuilder((2,), min_inputs=1, epochs=3, callbacks=lambda _: [CountReplicas()], verbose=False)
+    builder.fit(root, FEW, FEW).save(tmp_path / "run")
+    ensemble = dcnlg.load(tmp_path / "run")
+    if architecture != "template":  # It has no weights to tune.
+        assert replicas == [2, 2]
+        assert ensemble.tuned_leaves[0]
+    inputs = [*FEW, dcnlg.Example([("Pump", "fuel", "peat"), ("Pump", "newRelation", "x")])]
+    results = ensemble.generate(inputs)
+    assert texts(results[:3]) == [example.references[0] for example in FEW]
+    assert {result.expert for result in results} == {"1", "2", "root"}
+    assert texts(results) == [ensemble.generate([one])[0].text for one in inputs]
+    assert texts(results) == [row["text"] for row in serve(ensemble.export(tmp_path / "serving"), inputs)]
+
+
+def test_a_class_refuses_another_architecture(prep):
+    with pytest.raises(dcnlg.InputError, match="Seq2Seq: cannot have architecture='maxenc'"):
+        dcnlg.models.Seq2Seq(prep, architecture="maxenc")
