@@ -84,7 +84,7 @@ def test_a_row_under_an_expert_equals_a_model_with_its_weights(model, prep, dev)
     source = batch["source"] | batch["forms"]
     for weight in changed.expert_weights.values():
         weight.assign(weight * 1.5)
-    expert = {key: tf.stack([weight] * len(source["key"])) for key, weight in changed.expert_weights.items()}
+    expert = {key: tf.stack([weight.value] * len(source["key"])) for key, weight in changed.expert_weights.items()}
     memory = model.encode(source, expert)
     state = {name: tensor[:, None] for name, tensor in model.initial_state(memory).items()}
     edge = {name: tf.zeros_like(ids[:, :1]) + EDGE * (name == "word") for name, ids in batch["target"].items()}
