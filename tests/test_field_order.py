@@ -14,6 +14,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg import layers
 from keras_dcnlg.models.loss import token_losses
 from keras_dcnlg.text.fields import records_of
+from keras_dcnlg.text.source import RELATION
 
 rng = np.random.default_rng(0)
 RECORDS, LINKS = rng.normal(size=(1, 14, 8)).astype("float32"), rng.integers(4, size=(1, 14, 2))
@@ -77,7 +78,8 @@ def test_with_no_planner_and_no_sorting_only_the_encoder_can_see_a_shuffle(archi
 def test_a_record_is_a_word_with_its_field_and_its_place_in_it(unplanned):
     example = dcnlg.Example([("Old_Bridge", "material", "wrought iron"), ("Old_Bridge", "location", "Os")], ["Old."])
     records = records_of(next(unplanned.pairs([example]).in_order())["source"], has_plan=False)
-    vocabulary, row = unplanned.vocabulary, {name: ids[0].numpy().tolist() for name, ids in records.items()}
+    of_values = records["role"][0] != RELATION  # A relation has records too, if no training text has its words.
+    vocabulary, row = unplanned.vocabulary, {name: ids[0][of_values].numpy().tolist() for name, ids in records.items()}
     assert [[None, None, *vocabulary.relations][field] for field in row["field"]] == [
         *(None, None, "material", "material", "location")
     ]

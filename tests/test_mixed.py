@@ -14,9 +14,9 @@ TINY = {"units": 16, "adapter_rank": 2, "encoder_layers": 1, "decoder_layers": 1
 
 @pytest.fixture(scope="module", params=["subset", "full"])
 def mixed(request, root, prep, train, dev, one_device):
-    """Node 1 and its leaves are Mem2Seq, and leaf 2.1 is a Transformer."""
+    """Node 1 and its leaves are Mem2Seq, but for leaf 1.2, which is a Transformer."""
     keras.utils.set_random_seed(0)
-    given = {"1": dcnlg.models.Mem2Seq(prep, **TINY), "2.1": dcnlg.models.Transformer(prep, **TINY)}
+    given = {"1": dcnlg.models.Mem2Seq(prep, **TINY), "1.2": dcnlg.models.Transformer(prep, **TINY)}
     given = {path: trained(model, train, 3) for path, model in given.items()}
     starts = {}
 
@@ -37,8 +37,8 @@ def mixed(request, root, prep, train, dev, one_device):
 def test_a_child_of_another_architecture_starts_from_its_root_and_passes_it_on(mixed):
     ensemble, given, starts = mixed
     found = {leaf: ensemble.metrics[leaf]["architecture"] for leaf in ensemble.leaves}
-    assert found == {"1.1": "mem2seq", "1.2": "mem2seq", "2.1": "transformer", "2.2": "seq2seq"}
-    for path, model in (given | {"1.2": as_node(ensemble, "1")}).items():
+    assert found == {"1.1": "mem2seq", "1.2": "transformer", "1.3": "mem2seq", "2": "seq2seq"}
+    for path, model in (given | {"1.3": as_node(ensemble, "1")}).items():
         np.testing.assert_equal(starts[path], model.get_weights())
 
 
@@ -48,10 +48,10 @@ def test_each_row_of_a_batch_is_its_own_nodes_after_saving_and_in_one_export(mix
     ensemble = dcnlg.load(tmp_path / "run")
     results, losses = ensemble.generate(dev), input_losses(ensemble, dev)
     reached = np.array([result.expert for result in results])
-    for leaf in ("1.1", "2.1", "2.2"):
+    for leaf in ("1.1", "1.2", "2"):
         loss, tokens = losses[reached == leaf].sum(axis=0)
         assert loss / tokens == pytest.approx(mixed[0].metrics[leaf]["dev_loss"], rel=1e-4)
-    for leaf in ("1.1", "2.1"):
+    for leaf in ("1.1", "1.2"):
         alone = as_node(mixed[0], leaf)
         alone.planner.set_weights(ensemble.root.planner.get_weights())  # The root plans for all.
         rows = np.flatnonzero(reached == leaf)
