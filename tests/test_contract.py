@@ -23,6 +23,11 @@ FEW = [
         [("Forge", "owner", "Osvik_Iron"), ("Osvik_Iron", "city", "Kel")], ["Osvik Iron, of Kel, has Forge."]
     ),
 ]
+# The root never sees these, so they leave an expert something to learn.
+SHORTER = [
+    dcnlg.Example(FEW[0].triples[:1], ["Kiln burns wood."]),
+    dcnlg.Example(FEW[2].triples[:1], ["Osvik Iron has Forge."]),
+]
 
 
 @pytest.fixture(scope="module", params=ARCHITECTURES)
@@ -104,7 +109,7 @@ def test_it_overfits_and_grows_a_hierarchy_on_two_devices_whose_export_gives_the
             replicas.append(self.model.distribute_strategy.num_replicas_in_sync)
 
     builder = dcnlg.HierarchyBuilder((2,), min_inputs=1, epochs=3, callbacks=lambda _: [CountReplicas()], verbose=False)
-    builder.fit(root, FEW, FEW).save(tmp_path / "run")
+    builder.fit(root, FEW + SHORTER, FEW + SHORTER).save(tmp_path / "run")
     ensemble = dcnlg.load(tmp_path / "run")
     if architecture != "template":  # It has no weights to tune.
         assert replicas == [2, 2]
