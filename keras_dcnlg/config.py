@@ -139,6 +139,7 @@ class HierarchyConfig(Settings):
 class DecodingConfig(Settings):
     beam: Count = 5
     plans: Count = 1
+    shortlist: Annotated[int, Field(ge=64)] = 256
     max_tokens: Count | None = None
     break_bias: float = 0.8
     missing_penalty: Penalty = 10.0

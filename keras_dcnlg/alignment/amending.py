@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from keras_dcnlg.alignment import habits
+from keras_dcnlg.alignment.companions import find_companions
 from keras_dcnlg.alignment.learning import as_learnt
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.names import states_a_fact
@@ -31,9 +32,17 @@ def amend(
     known = {word.lower() for word in vocabulary.words}
     spelt = frequent_words([text for group in texts.values() for text in group], 1, None)
     spellings = {word.lower(): word for word in (*spelt, *vocabulary.words)}
-    amendments = {path: _amendment(corrections[path], texts[path], spellings) for path in corrections}
-    licensed = {word for one in amendments.values() for words in one.wording.values() for word in words}
+    wordings = {path: _wording(corrections[path], texts[path], spellings) for path in corrections}
+    licensed = {word for wording in wordings.values() for words in wording.values() for word in words}
     words = [word for word in spelt if word.lower() in licensed - known]
+    amendments = {
+        path: Amendment(
+            wording=wordings[path],
+            companions=find_companions(group, texts[path], vocabulary.words + words),
+            longest_plan=max(len(find_plan(*pair)) for pair in zip(group, texts[path], strict=True)),
+        )
+        for path, group in corrections.items()
+    }
     used = dict.fromkeys(triple.relation for alignment in alignments for triple in alignment.triples)
     relations = [name for name in used if name not in vocabulary.said]
     said, _ = habits.how_often_said(alignments, relation_words)
@@ -80,9 +89,9 @@ def losses(alignment: Alignment, vocabulary: Vocabulary, path: str) -> Iterator[
             )
 
 
-def _amendment(
+def _wording(
     alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], spellings: Mapping[str, str]
-) -> Amendment:
+) -> dict[str, list[str]]:
     subjects: defaultdict[str, set[str]] = defaultdict(set)
     relations: defaultdict[str, set[str]] = defaultdict(set)
     for alignment, text in zip(alignments, texts, strict=True):
@@ -94,5 +103,4 @@ def _amendment(
         if not states_a_fact(spellings[word]) or len(subjects[word]) >= STOCK_SUBJECTS:
             for relation in sorted(relations[word]):
                 wording.setdefault(relation, []).append(word)
-    plans = (len(find_plan(alignment, text)) for alignment, text in zip(alignments, texts, strict=True))
-    return Amendment(wording=wording, longest_plan=max(plans))
+    return wording

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from keras_dcnlg.alignment import habits, names
+from keras_dcnlg.alignment.companions import MAX_COMPANIONS, find_companions
 from keras_dcnlg.alignment.digressions import digresses, on_topic
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.pairs import delexicalise, find_plan
@@ -59,6 +60,7 @@ def learn_vocabulary(
         cues=cues,
         guarded=guarded + [word for word in words if word.lower() in bound],
         wording=wording,
+        companions=find_companions(alignments, texts, words, MAX_COMPANIONS),
         date_style=habits.usual_date_style(alignments),
         drop_point_zero=habits.drops_point_zero(alignments),
         said=said,

@@ -19,6 +19,7 @@ class Amendment(BaseModel):
     """What one expert has gained from its corrections."""
 
     wording: dict[str, list[str]]  # More words that each relation licenses.
+    companions: dict[str, list[int]]
     longest_plan: int
 
 
@@ -35,6 +36,7 @@ class Vocabulary(BaseModel):
     cues: dict[str, dict[str, float]]
     guarded: list[str]  # Words that the input must license.
     wording: dict[str, list[str]]  # The guarded words that each relation licenses.
+    companions: dict[str, list[int]]  # The places in `words` of those that texts use beside each relation.
     date_style: str
     drop_point_zero: bool
     said: dict[str, int]  # For each relation: NEVER, SOMETIMES or USUALLY.

@@ -65,7 +65,7 @@ def evaluate(
     examples = read_for([model] if model else [], data, reader)
     chosen = check_scoring(examples, recipe, metrics)
     options = {"beam": beam, "flat": flat, "strict": strict}
-    results = generate_from(model, examples, reader, **options) if model else read_outputs(str(outputs), examples)
+    results = [*generate_from(model, examples, reader, **options)] if model else read_outputs(str(outputs), examples)
     scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
     print(json.dumps(scores) if as_json else describe(scores))
 
@@ -103,7 +103,7 @@ def results_of(
     from keras_dcnlg.evaluation.outputs import read_outputs
 
     files = {system: read_outputs(system, examples) for system in systems if not Path(system).is_dir()}
-    return [files[one] if one in files else generate_from(Path(one), examples, reader, beam=beam) for one in systems]
+    return [files[one] if one in files else [*generate_from(Path(one), examples, reader, beam=beam)] for one in systems]
 
 
 def describe(scores: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """The one search loop."""
 
-from keras_dcnlg.decoding.search import Hypotheses, search
+from keras_dcnlg.decoding.beams import Hypotheses
+from keras_dcnlg.decoding.search import search
 
 __all__ = ["Hypotheses", "search"]

@@ -4,40 +4,59 @@ import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.layers.base import IMPOSSIBLE
-from keras_dcnlg.text.ops import Features, floats, segment_ids, sum_at, take
+from keras_dcnlg.text.ops import Features, floats, sum_at, take
+
+TOKEN = ("word", "key", "phrase")
 
 
 class Choices:
-    """Numbers the tokens that each row can write: the vocabulary's words, the source's positions, and their forms.
+    """Numbers the tokens that each row can write: its words, the source's positions, and their forms.
 
     Several choices may write the same token. The first position that does stands for them all and has their summed
     probability, so a beam never fills up with copies of one text. Words that are not `licensed` cannot be written.
+
+    Args:
+        source: The ids of the positions and forms.
+        vocabulary_size: The number of word ids.
+        words: `[batch, any]`: the ids that the decoder scores, in ascending order, with all below `FIRST_WORD`.
     """
 
-    def __init__(self, source: Features, vocabulary_size: int) -> None:
-        self.source, self.vocabulary_size = source, vocabulary_size
+    def __init__(self, source: Features, vocabulary_size: int, words: tf.Tensor) -> None:
+        self.source, self.word_count = source, tf.shape(words)[1]
         self.batch, self.length = tf.shape(source["key"])[0], tf.shape(source["key"])[1]
         self.keys = tf.concat([source["key"], source["form_key"]], axis=1)  # Of the choices that are not words.
-        self.count = vocabulary_size + tf.shape(self.keys)[1]
+        self.count = self.word_count + tf.shape(self.keys)[1]
+        pointers = vocabulary_size + tf.range(tf.shape(self.keys)[1]) + tf.zeros_like(self.keys)
+        self._numbers = tf.concat([words, pointers], axis=1)
+        tokens = choices_to_tokens(self._numbers, source, vocabulary_size)
+        self._tokens = tf.stack([tokens[name] for name in TOKEN], axis=-1)
+
         self._open_positions = self.at_first(floats(source["copyable"])[:, None]) > 0
-        ids = tf.range(vocabulary_size)
-        in_source = tf.math.unsorted_segment_max(
-            source["key"], segment_ids(source["word"], vocabulary_size), self.batch * vocabulary_size
-        )
-        is_open = (ids == EDGE) | ((ids >= FIRST_WORD) & (tf.reshape(in_source, [-1, vocabulary_size]) <= 0))
-        self._closed_words = tf.where(is_open & source.get("licensed", True), 0.0, IMPOSSIBLE)[:, None]
+        self._as_word = tf.minimum(tf.searchsorted(words, source["word"]), self.word_count - 1)
+        is_word = floats((take(words, self._as_word) == source["word"]) & (source["word"] >= FIRST_WORD))[:, None]
+        in_source = sum_at(is_word, self._as_word, self.word_count)[:, 0] > 0
+        is_open = (words == EDGE) | ((words >= FIRST_WORD) & ~in_source)
+        if "licensed" in source:
+            is_open &= take(source["licensed"], words)
+        self._is_word, self._closed_words = is_word, tf.where(is_open, 0.0, IMPOSSIBLE)[:, None]
+        self._parts = tf.stack([self.word_count, self.length, -1])
 
     def log_probabilities(self, logits: Features) -> tuple[tf.Tensor, tf.Tensor]:
         """Those of the words and those of the rest, as `[batch, hypotheses, ...]`; `IMPOSSIBLE` where closed."""
         joint = tf.nn.log_softmax(tf.concat([logits["words"], logits["positions"], logits["forms"]], axis=-1))
-        words, positions, forms = tf.split(joint, tf.stack([self.vocabulary_size, self.length, -1]), axis=-1, num=3)
-        as_word = tf.exp(tf.gather(words, self.source["word"], axis=2, batch_dims=1))
-        merged = self.at_first(tf.exp(positions)) + as_word * floats(self.source["word"] >= FIRST_WORD)[:, None]
+        words, positions, forms = tf.split(joint, self._parts, axis=-1, num=3)
+        as_word = tf.exp(tf.gather(words, self._as_word, axis=2, batch_dims=1))
+        merged = self.at_first(tf.exp(positions)) + as_word * self._is_word
         positions = tf.where(self._open_positions, tf.math.log(tf.maximum(merged, 1e-35)), IMPOSSIBLE)
         return words + self._closed_words, tf.concat([positions, forms], axis=-1)
 
     def tokens(self, choices: tf.Tensor) -> Features:
-        return choices_to_tokens(choices, self.source, self.vocabulary_size)
+        """The `word`, `key` and `phrase` of `[batch, hypotheses]` choices."""
+        return dict(zip(TOKEN, tf.unstack(take(self._tokens, choices), len(TOKEN), axis=-1), strict=True))
+
+    def over_all_words(self, choices: tf.Tensor) -> tf.Tensor:
+        """The numbers that `[batch, ...]` choices would have if every word were scored."""
+        return take(self._numbers, choices)
 
     def at_first(self, amounts: tf.Tensor) -> tf.Tensor:
         """Sum `[batch, any, positions]` amounts at the first position that writes the same."""
@@ -45,7 +64,7 @@ class Choices:
 
 
 def choices_to_tokens(choices: tf.Tensor, source: Features, vocabulary_size: int) -> Features:
-    """The `word`, `key`, `phrase` and `form` (from 1) of `[batch, any]` choices."""
+    """The `word`, `key`, `phrase` and `form` (from 1) of `[batch, any]` choices, numbered over all words."""
     pointer = choices - vocabulary_size
     keys = tf.concat([source["key"], source["form_key"]], axis=1)
     key = tf.where(pointer >= 0, take(keys, tf.maximum(pointer, 0)), 0)

@@ -1,33 +1,18 @@
 """Batched beam search and sampling in the graph. A beam of one is greedy search."""
 
-from typing import NamedTuple
+from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
+from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.config import DecodingConfig
+from keras_dcnlg.decoding.beams import Beams, Hypotheses, Selector
 from keras_dcnlg.decoding.choices import Choices
-from keras_dcnlg.decoding.penalties import Penalties
-from keras_dcnlg.layers.base import IMPOSSIBLE, Expert
+from keras_dcnlg.layers.base import Expert
 from keras_dcnlg.models import Generator
-from keras_dcnlg.text.ops import Features, draw, floats, take
+from keras_dcnlg.text.ops import Features, floats, gather_rows
 
-
-class Hypotheses(NamedTuple):
-    """Each row's texts, best first."""
-
-    choices: tf.Tensor  # [batch, beam, max_tokens], as `Choices` numbers them
-    score: tf.Tensor  # [batch, beam]: the mean log-probability of a token
-    truncated: tf.Tensor  # [batch, beam]
-
-
-class _Beams(NamedTuple):
-    choices: tf.Tensor  # [batch, beam, 1 + tokens so far]; it starts with EDGE
-    total: tf.Tensor  # [batch, beam]: the log-probability less the penalties
-    length: tf.Tensor
-    finished: tf.Tensor
-    written: tf.Tensor  # [batch, beam, positions]
-    state: Features
+STILL_WRITING = 0.7  # Once no more than this share of the rows is, the others leave the batch.
 
 
 def search(
@@ -41,69 +26,37 @@ def search(
 ) -> Hypotheses:
     """Find each row's best texts; or, with `sampling` and a beam of one, draw a text by the source's `chances`.
 
-    A finished hypothesis keeps its place in the beam, unchanged, so a row that is done is a fixed point and its
-    result cannot depend on how long its batch goes on. Finished ones rank first, by their total for each token.
+    A model that can do so scores only the words of the source's `shortlist`, if it has one.
     """
-    choices = Choices(source, FIRST_WORD + len(model.preprocessor.vocabulary.words))
-    penalties = Penalties(choices, config)
-    memory = model.encode(source, expert)
-    shape = tf.stack([choices.batch, beam])
-    is_edge = floats(tf.range(choices.vocabulary_size) == EDGE)
-    stays = tf.where(tf.range(choices.count) == EDGE, 0.0, IMPOSSIBLE)
+    memory, batch = model.encode(source, expert), tf.shape(source["key"])[0]
+    vocabulary_size = FIRST_WORD + len(model.preprocessor.vocabulary.words)
 
-    def select(totals: tf.Tensor, step: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        def likeliest() -> tf.Tensor:
-            return tf.math.top_k(totals, beam).indices
+    def write_on(step: tf.Tensor, rows: tf.Tensor, beams: Beams, results: Hypotheses) -> tuple[Any, ...]:
+        own_source, own_expert = gather_rows(source, rows), gather_rows(expert or {}, rows) or None
+        words = own_source.get("shortlist") if model.takes_shortlist else None
+        own_memory = model.prepare_steps(gather_rows(memory, rows), words, own_expert)
+        if words is None:
+            words = tf.broadcast_to(tf.range(vocabulary_size), [tf.size(rows), vocabulary_size])
+        selector = Selector(Choices(own_source, vocabulary_size, words), beam, config, sampling)
 
-        def drawn() -> tf.Tensor:
-            return draw(totals / config.temperature, source["chances"][:, step])[:, None]
+        def extend(step: tf.Tensor, beams: Beams) -> tuple[tf.Tensor, Beams]:
+            logits, state = model.step(selector.choices.tokens(beams.last), own_memory, beams.state, own_expert)
+            return step + 1, selector.extend(beams, logits, state, step)
 
-        best = likeliest() if sampling is None else tf.cond(sampling, drawn, likeliest)
-        return take(totals, best), best
+        def is_writing(step: tf.Tensor, beams: Beams) -> tf.Tensor:
+            return ~tf.reduce_all(beams.finished, axis=1) & (step < max_tokens)
 
-    def extend(beams: _Beams) -> tuple[_Beams]:
-        step = tf.shape(beams.choices)[2] - 1
-        logits, state = model.step(choices.tokens(beams.choices[..., -1]), memory, beams.state, expert)
-        words, pointers = choices.log_probabilities(logits)
-        ending = tf.where(step == 0, -IMPOSSIBLE, penalties.of_ending(beams.written))
-        gains = tf.concat([words - is_edge * ending[..., None], pointers - penalties.of_pointing(beams.written)], -1)
-        totals = beams.total[..., None] + tf.where(beams.finished[..., None], stays, gains)
-        total, best = select(tf.reshape(totals, [choices.batch, -1]), step)
-        parent, choice = best // choices.count, best % choices.count
-        extended = _Beams(
-            tf.concat([take(beams.choices, parent), choice[..., None]], axis=-1),
-            total,
-            take(beams.length + floats(~beams.finished), parent),
-            (choice == EDGE) | (total < IMPOSSIBLE / 2),
-            take(beams.written, parent) + tf.one_hot(choices.tokens(choice)["key"] - 1, choices.length),
-            {name: take(tensor, parent) for name, tensor in state.items()},
-        )
-        return (extended,)
+        step, beams = _loop(lambda *now: tf.reduce_mean(floats(is_writing(*now))) > STILL_WRITING, extend, step, beams)
+        left = tf.where(is_writing(step, beams))[:, 0]
+        results = results.with_rows(rows, selector.ranked(beams, max_tokens))
+        return step, *tf.nest.map_structure(lambda cells: tf.gather(cells, left), (rows, beams)), results
 
-    start = _Beams(
-        tf.fill([choices.batch, beam, 1], EDGE),
-        tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), shape),
-        tf.zeros(shape),
-        tf.zeros(shape, tf.bool),
-        tf.zeros([choices.batch, beam, choices.length]),
-        {
-            name: take(tensor[:, None], tf.zeros(shape, tf.int32))
-            for name, tensor in model.initial_state(memory).items()
-        },
-    )
+    start = Beams.start(source, model.initial_state(memory), beam)
+    blank = Hypotheses.blank(batch, beam, max_tokens)
+    return _loop(lambda _, rows, *__: tf.size(rows) > 0, write_on, tf.constant(0), tf.range(batch), start, blank)[-1]
+
+
+def _loop(goes_on: Any, turn: Any, *start: Any) -> Any:
+    """A `while_loop` whose tensors may change in size."""
     loose = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), start)
-    (beams,) = tf.while_loop(
-        lambda beams: ~tf.reduce_all(beams.finished),
-        extend,
-        (start,),
-        shape_invariants=(loose,),
-        maximum_iterations=max_tokens,
-    )
-
-    unpaid = penalties.of_ending(beams.written) * floats(~beams.finished)
-    merit = (beams.total - unpaid) / beams.length - 1e3 * floats(~beams.finished)
-    paid = penalties.of_ending(beams.written) - unpaid + penalties.of_repeats(beams.written)
-    order = tf.argsort(merit, direction="DESCENDING", stable=True)
-    padding = [[0, 0], [0, 0], [0, max_tokens + 1 - tf.shape(beams.choices)[2]]]
-    found = Hypotheses(tf.pad(beams.choices[..., 1:], padding), (beams.total + paid) / beams.length, ~beams.finished)
-    return Hypotheses(*(take(tensor, order) for tensor in found))
+    return tf.while_loop(goes_on, turn, start, shape_invariants=loose)

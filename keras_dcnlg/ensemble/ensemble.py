@@ -1,30 +1,28 @@
 """A trained generator, with or without a hierarchy of experts."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 from keras_dcnlg import runs
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.requests import checked_requests, previous_turns
+from keras_dcnlg.ensemble.calls import Call
 from keras_dcnlg.ensemble.export import export_saved_model
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
-from keras_dcnlg.ensemble.inference import Inference, Options
+from keras_dcnlg.ensemble.inference import Inference
 from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
-from keras_dcnlg.ensemble.results import Generation, best_of, read_results
+from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.encoder_decoder import UnknownLayerError
-from keras_dcnlg.progress import Progress
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.text.batches import chunks
 
-TRIPLES_PER_BATCH = 256
+STREAMED_AT_ONCE = 512
 
 
 class Ensemble:
@@ -102,63 +100,22 @@ class Ensemble:
         Raises:
             InputError: An input is malformed or over a limit.
         """
-        config = self.config if beam is None else self.config.updated({"decoding": {"beam": beam}}, "generate")
-        if not isinstance(n_best, int) or n_best < 1:
-            raise InputError(f"generate: n_best should be a whole number of at least 1. Received: {n_best!r}.")
-        examples = examples_of(inputs, config.data)
-        # Different tokens can spell the same text, so a list is drawn from a beam with room to spare.
-        width = max(config.decoding.beam, 2 * n_best - 1) if n_best > config.decoding.beam else config.decoding.beam
-        options = (
-            Options(1, 1, flat, strict, True) if sample else Options(width, width if n_best > 1 else 1, flat, strict)
-        )
-        seeds = range(seed, seed + (n_best if sample else 1))
-        requests, contexts = checked_requests(examples, config.data), self._contexts(context, len(examples))
-
-        def answer(rows: slice) -> list[Generation]:
-            passes = [
-                self._answer(examples[rows], requests[rows], contexts[rows], options, one, progress) for one in seeds
-            ]
-            found = ([result for results in row for result in results] for row in zip(*passes, strict=True))
-            return [best_of(results if sample else _distinct(results)[:n_best]) for results in found]
-
-        with Progress("Generating", len(seeds) * sum(len(one.triples) for one in examples), verbose) as progress:
-            if context is not None or config.data.context != "previous" or not self._inference.reads_context:
-                return answer(slice(None))
-            results: list[Generation] = []
-            turns: list[tuple[Example, str]] = []
-            for row, example in enumerate(examples):
-                contexts[row] = previous_turns(turns, example, config.data.context_size)
-                results += answer(slice(row, row + 1))
-                turns.append((example, results[-1].text))
-            return results
-
-    def _contexts(self, given: Sequence[Iterable[tuple[Any, str]]] | None, count: int) -> list[str]:
-        if given is None:
-            return [""] * count
+        call = Call(self._inference, beam, flat, strict, n_best, sample, seed)
+        examples = examples_of(inputs, self.config.data)
+        if context is None:
+            return call.answer(examples, verbose=verbose)
         if not self._inference.reads_context:
             raise InputError("generate: only a memory network reads a context. Leave it out, or train a Mem2Seq.")
-        return contexts_of(given, count, self.config.data)
+        return call.answer(examples, contexts_of(context, len(examples), self.config.data), verbose)
 
-    def _answer(
-        self,
-        examples: Sequence[Example],
-        requests: Sequence[str],
-        contexts: Sequence[str],
-        options: Options,
-        seed: int,
-        progress: Progress,
-    ) -> list[list[Generation]]:
-        # Inputs of one size finish at about the same step, so they are batched together.
-        order = sorted(range(len(examples)), key=lambda index: len(examples[index].triples))
-        results: dict[int, list[Generation]] = {}
-        for span in chunks([len(examples[index].triples) for index in order], TRIPLES_PER_BATCH):
-            batch = [examples[index] for index in order[span]]
-            rows, earlier = (tf.constant([column[index] for index in order[span]]) for column in (requests, contexts))
-            answers = self._inference.from_triples(rows, tf.constant([str(seed)] * len(batch)), earlier, options)
-            outputs = {name: cells.numpy() for name, cells in answers.items()}
-            results.update(zip(order[span], read_results(batch, outputs), strict=True))
-            progress.advance(sum(len(example.triples) for example in batch))
-        return [results[index] for index in range(len(examples))]
+    def stream(self, examples: Iterable[Example], **options: Any) -> Iterator[Generation]:
+        """What `generate` returns, for any number of `Example`s: it holds only a few hundred at a time.
+
+        `options` are those of `generate`, but for `context` and `verbose`.
+        """
+        call, rest = Call(self._inference, **options), iter(examples)
+        size = 1 if call.reads_own_texts else STREAMED_AT_ONCE
+        return chain.from_iterable(map(call.answer, iter(lambda: list(islice(rest, size)), [])))
 
     def with_decoding(self, **settings: Any) -> "Ensemble":
         """The same models under other `decoding` settings, as in `with_decoding(require=["price"])`."""
@@ -193,10 +150,3 @@ def load(folder: str | Path) -> Ensemble:
     metrics = json.loads((folder / runs.METRICS).read_text(encoding="utf-8"))
     provenance = {name: (folder / name).read_bytes() for name in runs.PROVENANCE if name in parts}
     return Ensemble(root, hierarchy, config, metrics, provenance)
-
-
-def _distinct(results: Sequence[Generation]) -> list[Generation]:
-    first: dict[str, Generation] = {}
-    for result in results:
-        first.setdefault(result.text, result)
-    return list(first.values())

@@ -36,11 +36,11 @@ def search_by_expert(
     def add_family(results: Hypotheses, rows: tf.Tensor, model: Generator, stacks: Features) -> Hypotheses:
         def searched() -> Hypotheses:
             found = in_family(model, stacks, gather_rows(source, rows), tf.gather(experts, rows))
-            return _with_rows(results, rows, found)
+            return results.with_rows(rows, found)
 
         return tf.cond(tf.size(rows) > 0, searched, lambda: results)
 
-    results, families = _blank(tf.size(node), size), tf.gather(hierarchy.family_of, node)
+    results, families = Hypotheses.blank(tf.size(node), *size), tf.gather(hierarchy.family_of, node)
     for family, (model, stacks) in enumerate(zip((root, *hierarchy.other_roots), hierarchy.stacks, strict=True)):
         results = add_family(results, tf.where(families == family)[:, 0], model, stacks)
     return results
@@ -61,16 +61,7 @@ def _search_clones(
         rows = tf.where(experts == present[turn])[:, 0]
         swapped = [(weight, tf.gather(stacks[key], present[turn])) for key, weight in model.text_weights.items()]
         with keras.StatelessScope(state_mapping=swapped):
-            return turn + 1, _with_rows(results, rows, decode(gather_rows(source, rows)))
+            return turn + 1, results.with_rows(rows, decode(gather_rows(source, rows)))
 
-    start = (0, _blank(tf.size(experts), size))
+    start = (0, Hypotheses.blank(tf.size(experts), *size))
     return tf.while_loop(lambda turn, _: turn < tf.size(present), decode_group, start, parallel_iterations=1)[1]
-
-
-def _blank(batch: tf.Tensor, size: Size) -> Hypotheses:
-    shape = [batch, size[0]]
-    return Hypotheses(tf.zeros([*shape, size[1]], tf.int32), tf.zeros(shape), tf.zeros(shape, tf.bool))
-
-
-def _with_rows(results: Hypotheses, rows: tf.Tensor, found: Hypotheses) -> Hypotheses:
-    return tf.nest.map_structure(lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), results, found)

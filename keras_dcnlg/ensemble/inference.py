@@ -11,7 +11,9 @@ from keras_dcnlg.decoding import Hypotheses, search
 from keras_dcnlg.decoding.choices import choices_to_tokens
 from keras_dcnlg.decoding.plans import chances_of_other_plans, rows_of_best_plans
 from keras_dcnlg.ensemble.experts import search_by_expert
+from keras_dcnlg.ensemble.groups import in_groups
 from keras_dcnlg.ensemble.hierarchy import Hierarchy
+from keras_dcnlg.ensemble.results import BETWEEN_VALUES
 from keras_dcnlg.layers.base import Expert
 from keras_dcnlg.models import Generator
 from keras_dcnlg.routing import ROOT
@@ -24,6 +26,7 @@ from keras_dcnlg.text.policy import Policy
 from keras_dcnlg.text.realiser import join_pieces, whole_sentences, write_pieces
 from keras_dcnlg.text.records import RecordParser
 from keras_dcnlg.text.segments import cut_plans, join_segments
+from keras_dcnlg.text.shortlist import Shortlist
 from keras_dcnlg.text.source import lay_out
 
 TOKENS_PER_WORD = 4 / 3  # Room for punctuation.
@@ -41,12 +44,19 @@ class Options(NamedTuple):
 
 _STRINGS = tf.TensorSpec([None], tf.string)
 _OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.bool, tf.bool, tf.bool)))
+_OUTPUTS = {
+    **dict.fromkeys(("expert", "error"), _STRINGS),
+    **dict.fromkeys(("text", "spans", "missing_values"), tf.TensorSpec([None, None], tf.string)),
+    **dict.fromkeys(("truncated", "fallback"), tf.TensorSpec([None, None], tf.bool)),
+    "score": tf.TensorSpec([None, None], tf.float32),
+    "missing": tf.TensorSpec([None, None], tf.int32),
+}
 
 
 class Inference:
     """Functions of `[batch]` requests, `[batch]` strings that seed sampling, `[batch]` contexts, and `Options`.
 
-    Their `expert` and `error` are `[batch]`; all else is `[batch, texts, ...]`.
+    Their `expert` and `error` are `[batch]`; all else is `[batch, texts]`.
 
     Attributes:
         from_triples: Takes `subject | relation | object` lines.
@@ -60,7 +70,9 @@ class Inference:
         self.vocabulary, self.featuriser = root.preprocessor.vocabulary, root.preprocessor.featuriser
         self.policy = Policy(self.vocabulary, config)
         self.max_tokens = config.decoding.max_tokens or round(config.data.max_words * TOKENS_PER_WORD) + 1
-        self.tables = [*self.featuriser.tables, self.policy.table, *(hierarchy.router.tables if hierarchy else ())]
+        self.shortlist = Shortlist(self.vocabulary, config.decoding.shortlist)
+        self.tables = [*self.featuriser.tables, self.policy.table, self.shortlist.table]
+        self.tables += hierarchy.router.tables if hierarchy else ()
         self._paths = hierarchy.paths if hierarchy else [ROOT]
         self.reads_context = any(one.reads_context for one in (root, *(hierarchy.other_roots if hierarchy else ())))
         signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
@@ -77,10 +89,13 @@ class Inference:
         def infer(requests: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options) -> Features:
             count = tf.size(requests)
             # An empty batch gets one row to work on, since several ops have no answer for none.
-            requests, *rest = (
-                tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds, contexts)
-            )
-            return {name: tensor[:count] for name, tensor in self._shared(*parse(requests), *rest, options).items()}
+            columns = [tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds, contexts)]
+
+            def answer(rows: tf.Tensor) -> Features:
+                own, *rest = (tf.gather(column, rows) for column in columns)
+                return self._shared(*parse(own), *rest, options)
+
+            return {name: cells[:count] for name, cells in in_groups(answer, columns[0], _OUTPUTS).items()}
 
         return infer
 
@@ -120,7 +135,7 @@ class Inference:
         found |= {
             "fallback": tf.reduce_any(plain["text"] != "", axis=1),
             "missing": tf.reduce_sum(ints(missing != ""), axis=1),
-            "missing_values": missing,
+            "missing_values": tf.strings.reduce_join(missing, axis=1, separator=BETWEEN_VALUES),
         }
         # A bad row reads the blank that is added last.
         rows = tf.where((error == "")[:, None], rows, tf.size(found["text"]))
@@ -145,9 +160,11 @@ class Inference:
         forms = self.featuriser.phrasebook(source, strings)
         strings["form_text"] = forms.pop("form_text")
         source |= forms | gather_rows(context, rows)
+        experts = tf.gather(self._paths, tf.gather(node, rows)) if amendments else None
+        if self.shortlist.size < self.shortlist.vocabulary_size:
+            source["shortlist"] = self.shortlist(parts, experts)
         if self.config.decoding.guard:
             pronouns = tf.gather(pronouns_of(triples), rows)
-            experts = tf.gather(self._paths, tf.gather(node, rows)) if amendments else None
             source["licensed"] = self.featuriser.licences(parts, steps["step"] > 0, pronouns, experts)
         source["chances"] = _chances(tf.gather(seeds, rows) + parts["name"][:, 0, 1], self.max_tokens, options)
         found = self._search(source, tf.gather(node, rows), options)

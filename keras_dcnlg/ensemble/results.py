@@ -10,6 +10,8 @@ from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
 from keras_dcnlg.errors import InputError
 
+BETWEEN_VALUES = b"\xff"  # No UTF-8 text has this byte.
+
 
 class Span(NamedTuple):
     """`text[start:end]` says the input's `value`."""
@@ -60,7 +62,7 @@ def best_of(results: Sequence[Generation]) -> Generation:
 
 
 def _generation(example: Example, columns: Mapping[str, np.ndarray], row: int, rank: int) -> Generation:
-    missing = {value.decode() for value in columns["missing_values"][row, rank]}
+    missing = {value.decode() for value in columns["missing_values"][row, rank].split(BETWEEN_VALUES)}
     spans = (line.split(" | ", 2) for line in columns["spans"][row, rank].decode().split("\n") if line)
     return Generation(
         example.id,

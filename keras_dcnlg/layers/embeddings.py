@@ -6,12 +6,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Expert, Shape, project, row_vectors, saveable
+from keras_dcnlg.layers.base import Expert, Shape, project, row_vectors, saveable, weight_key
+from keras_dcnlg.text.ops import Features, take
 
 
 def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
-    # Scaling the table first makes its gradient dense. Adam treats sparse ones differently, and more slowly.
-    return tf.gather(table * scale, ids)
+    # Reshaping costs nothing, and makes the table's gradient dense. Adam treats sparse ones differently, and more slowly.
+    return tf.gather(tf.reshape(table, table.shape), ids) * scale
 
 
 @saveable
@@ -99,8 +100,18 @@ class TiedEmbedding(keras.layers.Layer):
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         return _look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2)
 
-    def logits(self, states: tf.Tensor, expert: Expert | None = None) -> tf.Tensor:
-        """`[batch, steps, units]` to `[batch, steps, vocabulary_size]`. An expert owns the bias."""
+    def shortlisted(self, ids: tf.Tensor, expert: Expert | None = None) -> Features:
+        """The weights of each row's `[batch, any]` ids, for `logits`."""
+        bias = take(expert[weight_key(self, self.bias)], ids) if expert else tf.gather(self.bias, ids)
+        return {"word_vectors": tf.transpose(tf.gather(self.table, ids), [0, 2, 1]), "word_biases": bias[:, None]}
+
+    def logits(self, states: tf.Tensor, expert: Expert | None = None, among: Features | None = None) -> tf.Tensor:
+        """`[batch, steps, units]` to `[batch, steps, vocabulary_size]`. An expert owns the bias.
+
+        If `among` has the result of `shortlisted`, the last axis runs over those ids.
+        """
+        if among and "word_vectors" in among:
+            return tf.matmul(states, among["word_vectors"]) + among["word_biases"]
         return project(states, self.table, transpose=True) + row_vectors(self, self.bias, expert)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:

@@ -56,6 +56,9 @@ class PointerGenerator(Generator):
     def initial_state(self, memory: Features) -> Features:
         return self.decoder.initial_state(memory)
 
+    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
+        return self.decoder.prepare_steps(memory, words, expert)
+
     def step(
         self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
     ) -> tuple[Features, Features]:
@@ -78,6 +81,8 @@ class EncoderDecoder(PointerGenerator):
             and is called with `mask`, `training` and `links` (each position's entity and field) if it takes them.
         **settings: The `model` settings, such as `units=64`.
     """
+
+    takes_shortlist = True
 
     def __init__(self, preprocessor: Preprocessor, encoder: keras.layers.Layer | None = None, **settings: Any) -> None:
         if not isinstance(encoder, keras.layers.Layer | None):

@@ -41,6 +41,7 @@ class Generator(keras.Model):
 
     architecture: Architecture = "seq2seq"
     reads_context = False  # Whether `encode` uses earlier inputs and their texts.
+    takes_shortlist = False  # Whether `prepare_steps` can narrow the words that `step` scores.
 
     def __init__(self, preprocessor: Preprocessor, **settings: Any) -> None:
         super().__init__(**{name: settings.pop(name) for name in KERAS_ARGUMENTS if name in settings})
@@ -68,6 +69,13 @@ class Generator(keras.Model):
     def initial_state(self, memory: Features) -> Features:
         """The decoder's state before the first token, as `[batch, ...]` tensors."""
         raise NotImplementedError
+
+    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
+        """The memory, with whatever else need not be worked out at every step. That may have no batch axis.
+
+        With `[batch, any]` ids as `words`, the steps' logits of words are for those alone.
+        """
+        return memory
 
     def step(
         self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None

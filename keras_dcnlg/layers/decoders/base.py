@@ -106,6 +106,10 @@ class PointerDecoder(keras.layers.Layer):
         """The source, with what stays the same at every step."""
         return source | self.paraphraser.remember(source)
 
+    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
+        """The memory, with the weights as steps need them. `[batch, any]` `words` are then the only ones scored."""
+        return memory if words is None else memory | self.words.shortlisted(words, expert)
+
     def initial_state(self, memory: Features) -> Features:
         """The state before the first token, as `[batch, ...]` tensors."""
         return {"written": tf.zeros_like(memory["key"], tf.float32)}
@@ -129,7 +133,7 @@ class PointerDecoder(keras.layers.Layer):
         """The logits, from the result of `finish` and the pointer's energies."""
         positions = tf.where(memory["copyable"][:, None] > 0, pointed, IMPOSSIBLE)
         forms = self.paraphraser(output, positions=positions, written=prefix.written, memory=memory)
-        return {"words": self.words.logits(output, expert), "positions": positions, "forms": forms}
+        return {"words": self.words.logits(output, expert, memory), "positions": positions, "forms": forms}
 
     def compute_mask(self, tokens: Features, previous_mask: Any) -> Features:
         return dict.fromkeys(("words", "positions", "forms"), keras.ops.not_equal(tokens["word"], 0))

@@ -1,0 +1,87 @@
+"""Time an export beside t5-small under CTranslate2, in turns, on WebNLG's test inputs.
+
+Usage: python benchmarks/generation_speed.py EXPORT_VERSION WEBNLG_DIR [--peer PYTHON T5_OUTPUTS MODEL_DIR]
+
+PYTHON is that of an environment with ctranslate2, transformers, sentencepiece and torch. T5_OUTPUTS has a fine-tuned
+model's text for each test input, to give the peer its lengths. TensorFlow keeps its stock settings, unless the
+environment has others.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from served import Served
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.data.requests import to_request
+
+ROUNDS, BATCH_SIZE, CLIENTS = 5, 256, 2
+PEER_BATCHED, ALONE = 192, 21  # Inputs. The peer is too slow to be given them all.
+
+
+def spread(figures: list[float]) -> list[float]:
+    """The median, the least and the most."""
+    return [round(one(figures), 1) for one in (statistics.median, min, max)]
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+class Peer:
+    def __init__(self, python: str, folder: str, examples: list[dcnlg.Example], texts: list[str]) -> None:
+        command = [python, str(Path(__file__).parent / "peers" / "t5.py"), folder]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        inputs = [" ".join(" ".join(triple).replace("_", " ") for triple in one.triples) for one in examples]
+        self.settings = self.ask(json.dumps(list(zip(inputs, texts, strict=True))))
+
+    def ask(self, line: str) -> float:
+        print(line, file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("export", type=Path)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--peer", nargs=3, metavar=("PYTHON", "T5_OUTPUTS", "MODEL_DIR"))
+    options = parser.parse_args()
+    examples = dcnlg.read(options.corpus / "test")
+    order = random.Random(0).sample(range(len(examples)), len(examples))
+    requests = [to_request(examples[row].triples) for row in order]
+    batches = [requests[start : start + BATCH_SIZE] for start in range(0, len(requests), BATCH_SIZE)]
+    served, peer = Served(options.export), None
+    served(requests[:BATCH_SIZE])
+    if options.peer:
+        texts = Path(options.peer[1]).read_text(encoding="utf-8").splitlines()
+        peer = Peer(options.peer[0], options.peer[2], [examples[row] for row in order], [texts[row] for row in order])
+        print(json.dumps({"peer": peer.settings}))
+
+    rounds = []
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        for _ in range(ROUNDS):
+            found = {
+                "texts_a_second": len(requests) / seconds(lambda: list(clients.map(served, batches))),
+                "ms_alone": 1000 * statistics.median(seconds(served, [one]) for one in requests[:ALONE]),
+            }
+            if peer:
+                rate, delay = peer.ask(f"batched {PEER_BATCHED}"), peer.ask(f"alone {ALONE}")
+                found |= {"peer_texts_a_second": rate, "batched_ratio": found["texts_a_second"] / rate}
+                found |= {"peer_ms_alone": delay, "alone_ratio": delay / found["ms_alone"]}
+            rounds.append(found)
+    print(json.dumps({name: spread([found[name] for found in rounds]) for name in rounds[0]}))
+    if peer:
+        peer.process.communicate()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""One call of `generate` or `stream`: from examples to requests, through the inference function, to results."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.requests import checked_requests, previous_turns
+from keras_dcnlg.ensemble.inference import Inference, Options
+from keras_dcnlg.ensemble.results import Generation, best_of, read_results
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.progress import Progress
+from keras_dcnlg.text.batches import chunks
+
+TRIPLES_PER_BATCH = 2048
+
+
+class Call:
+    """Its arguments are those of `Ensemble.generate`. It remembers the turns that a `previous` context needs."""
+
+    def __init__(
+        self,
+        inference: Inference,
+        beam: int | None = None,
+        flat: bool = False,
+        strict: bool = False,
+        n_best: int = 1,
+        sample: bool = False,
+        seed: int = 0,
+    ) -> None:
+        config = inference.config
+        beam = (config if beam is None else config.updated({"decoding": {"beam": beam}}, "generate")).decoding.beam
+        if not isinstance(n_best, int) or n_best < 1:
+            raise InputError(f"generate: n_best should be a whole number of at least 1. Received: {n_best!r}.")
+        # Different tokens can spell the same text, so a list is drawn from a beam with room to spare.
+        width = 2 * n_best - 1 if n_best > beam else beam
+        self._options = (
+            Options(1, 1, flat, strict, True) if sample else Options(width, width if n_best > 1 else 1, flat, strict)
+        )
+        self._inference, self._data, self._n_best = inference, config.data, n_best
+        self._seeds = range(seed, seed + (n_best if sample else 1))
+        self._turns: deque[tuple[Example, str]] = deque(maxlen=config.data.context_size)
+        self.reads_own_texts = inference.reads_context and config.data.context == "previous"
+
+    def answer(
+        self, examples: Sequence[Example], contexts: Sequence[str] | None = None, verbose: bool = False
+    ) -> list[Generation]:
+        requests = checked_requests(examples, self._data)
+        results: dict[int, Generation] = {}
+        sizes = [len(example.triples) for example in examples]
+        follows_on = contexts is None and self.reads_own_texts
+        # Inputs of one size finish at about the same step, so they are batched together.
+        order = range(len(examples)) if follows_on else sorted(range(len(examples)), key=sizes.__getitem__)
+        with Progress("Generating", sum(sizes), verbose) as progress:
+            for span in chunks([sizes[row] for row in order], 0 if follows_on else TRIPLES_PER_BATCH):
+                rows = order[span]
+                batch = [examples[row] for row in rows]
+                earlier = [contexts[row] if contexts else "" for row in rows]
+                if follows_on:
+                    earlier = [previous_turns(list(self._turns), batch[0], self._data.context_size)]
+                results.update(zip(rows, self._best(batch, [requests[row] for row in rows], earlier), strict=True))
+                if follows_on:
+                    self._turns.append((batch[0], results[rows[0]].text))
+                progress.advance(sum(sizes[row] for row in rows))
+        return [results[row] for row in range(len(examples))]
+
+    def _best(self, examples: Sequence[Example], requests: list[str], contexts: list[str]) -> list[Generation]:
+        found: list[list[Generation]] = [[] for _ in examples]
+        for seed in self._seeds:
+            columns = map(tf.constant, (requests, [str(seed)] * len(requests), contexts))
+            outputs = self._inference.from_triples(*columns, self._options)
+            answers = read_results(examples, {name: cells.numpy() for name, cells in outputs.items()})
+            for results, more in zip(found, answers, strict=True):
+                results += more
+        return [best_of(results if self._options.sample else _distinct(results)[: self._n_best]) for results in found]
+
+
+def _distinct(results: Sequence[Generation]) -> list[Generation]:
+    first: dict[str, Generation] = {}
+    for result in results:
+        first.setdefault(result.text, result)
+    return list(first.values())
