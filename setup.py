@@ -23,6 +23,7 @@ setup(
         "anyascii>=0.3.2",
         "defusedxml>=0.7",
         "filelock>=3.16",
+        "loky>=3.5",
         "matplotlib>=3.9",
         "numpy>=2",
         "openpyxl>=3.1",
@@ -37,7 +38,7 @@ setup(
     ],
     extras_require={
         "notebooks": ["ipykernel", "nbclient", "nbformat"],
-        "dev": ["hypothesis", "mypy", "pandas", "pytest", "pytest-xdist", "ruff"],
+        "dev": ["hypothesis", "mypy", "pandas", "psutil", "pytest", "pytest-xdist", "ruff"],
         "fuzz": ["atheris"],
     },
     entry_points={"console_scripts": ["dcnlg = keras_dcnlg.cli:main"]},

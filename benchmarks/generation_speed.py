@@ -12,11 +12,10 @@ import json
 import random
 import statistics
 import subprocess
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from measuring import seconds, spread
 from served import Served
 
 import keras_dcnlg as dcnlg
@@ -24,17 +23,6 @@ from keras_dcnlg.data.requests import to_request
 
 ROUNDS, BATCH_SIZE, CLIENTS = 5, 256, 2
 PEER_BATCHED, ALONE = 192, 21  # Inputs. The peer is too slow to be given them all.
-
-
-def spread(figures: list[float]) -> list[float]:
-    """The median, the least and the most."""
-    return [round(one(figures), 1) for one in (statistics.median, min, max)]
-
-
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
 
 
 class Peer:

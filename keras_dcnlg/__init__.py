@@ -11,7 +11,7 @@ from keras_dcnlg.registration import register_when_keras_loads
 if TYPE_CHECKING:
     from keras_dcnlg import callbacks, datasets, layers, models, reporting
     from keras_dcnlg.config import Config
-    from keras_dcnlg.data import Example, read, sample
+    from keras_dcnlg.data import Example, read, read_large, sample
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
     from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
@@ -39,6 +39,7 @@ __all__ = [
     "load",
     "models",
     "read",
+    "read_large",
     "read_outputs",
     "read_ratings",
     "reporting",
@@ -53,7 +54,7 @@ _SUBPACKAGES = ("callbacks", "datasets", "layers", "models", "reporting")
 _NAMES = {
     "config": ("Config",),
     "errors": ("DataWarning", "InputError", "TrainingStoppedError"),
-    "data": ("Example", "read", "sample"),
+    "data": ("Example", "read", "read_large", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
     "text": ("Preprocessor",),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),

@@ -71,6 +71,7 @@ class DataConfig(Settings):
     max_request_bytes: Count = 1_000_000
     min_count: Count = 3
     max_vocabulary: Count = 20_000
+    shard_size: Count = 1_500_000
     sort_triples: bool = True
     plan: bool = True
     context: Literal["nearest", "previous"] = "nearest"
@@ -111,6 +112,7 @@ class TrainingConfig(Settings):
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: Positive = 1e-2
     word2vec: bool = False
+    mixed_precision: bool = False
     patience: Count = 6
 
 

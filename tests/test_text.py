@@ -166,7 +166,7 @@ def test_an_epoch_holds_each_pair_once_in_a_new_order(prep, dev):
     dataset = prep.dataset(dev, batch_size=16)
     first, second = lengths(dataset), lengths(dataset)
     assert first != second
-    assert sorted(first) == sorted(second) == sorted(prep.pairs(dev).features["target"]["word"].row_lengths().numpy())
+    assert sorted(first) == sorted(second) == sorted(prep.pairs(dev).lengths("target"))
     assert first == lengths(prep.dataset(dev, batch_size=16))
 
 

@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from keras_dcnlg.cli.options import Data, Reader, reads_data
-
-HELD_IN_MEMORY = 1 << 24
+from keras_dcnlg.scratch import HELD_IN_MEMORY
 
 
 @reads_data

@@ -64,7 +64,7 @@ def evaluate(
     breakdowns = listed(by or [], BREAKDOWNS, "breakdown")
     examples = read_for([model] if model else [], data, reader)
     chosen = check_scoring(examples, recipe, metrics)
-    options = {"beam": beam, "flat": flat, "strict": strict}
+    options: dict[str, Any] = {"beam": beam, "flat": flat, "strict": strict}
     results = [*generate_from(model, examples, reader, **options)] if model else read_outputs(str(outputs), examples)
     scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
     print(json.dumps(scores) if as_json else describe(scores))

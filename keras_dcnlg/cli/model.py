@@ -2,8 +2,7 @@
 
 import json
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +10,6 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import load_tensorflow, one_line, say
-from keras_dcnlg.cli.data import HELD_IN_MEMORY
 from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Run, Strict, reads_data
 
 if TYPE_CHECKING:
@@ -37,7 +35,7 @@ def generate(
     """Print one line for each input."""
     from keras_dcnlg import runs
 
-    examples = reader.stream(data, runs.verify(run)[0].data)
+    examples = reader.hold(data, runs.verify(run)[0].data)
     options = {"beam": beam, "flat": flat, "strict": strict, "n_best": n_best, "sample": sample, "seed": seed}
     # On a terminal the texts are the progress, and a bar would write over them.
     for number, result in enumerate(generate_from(run, examples, reader, not sys.stdout.isatty(), **options), 1):
@@ -46,7 +44,9 @@ def generate(
             line = {"id": result.id or str(number)} | _fields(result) | more
             print(json.dumps(line, ensure_ascii=False), flush=True)
         elif n_best > 1:
-            print("\t".join(one_line(one.text).replace("\t", " ") for one in (result, *result.alternatives)), flush=True)
+            print(
+                "\t".join(one_line(one.text).replace("\t", " ") for one in (result, *result.alternatives)), flush=True
+            )
         else:
             print(one_line(result.text), flush=True)
 
@@ -68,29 +68,24 @@ def export(run: Run, folder: Annotated[Path, typer.Argument(metavar="DIR", help=
 
 
 def generate_from(
-    run: Path, examples: "Iterable[Example]", reader: Reader, show_progress: bool = True, **options: Any
+    run: Path, examples: "Sequence[Example]", reader: Reader, show_progress: bool = True, **options: Any
 ) -> "Iterator[Generation]":
-    """Each example's result. All are checked before the first is answered, and wait on disk meanwhile."""
+    """Each example's result, as it comes. All are checked before the first is answered."""
     from keras_dcnlg import runs
-    from keras_dcnlg.data.jsonl import from_own_json, to_json
-    from keras_dcnlg.data.requests import checked_requests
+    from keras_dcnlg.data.requests import checked_request
     from keras_dcnlg.progress import Progress
 
-    limits, count, truncated = runs.verify(run)[0].data, 0, 0
-    with tempfile.SpooledTemporaryFile(HELD_IN_MEMORY, "w+", encoding="utf-8", newline="\n") as lines:
-        for example in examples:
-            checked_requests([example], limits)
-            print(to_json(example), file=lines)
-            count += 1
-        lines.seek(0)
-        load_tensorflow()
-        ensemble = dcnlg.load(run)
-        if settings := reader.decoding(ensemble.config):
-            ensemble = ensemble.with_decoding(**settings)
-        with Progress("Generating", count, show_progress and count >= MANY_INPUTS) as progress:
-            for result in ensemble.stream(map(from_own_json, lines), **options):
-                truncated += result.truncated
-                yield result
-                progress.advance()
+    limits, truncated = runs.verify(run)[0].data, 0
+    for index, example in enumerate(examples):
+        checked_request(example, limits, index)
+    load_tensorflow()
+    ensemble = dcnlg.load(run)
+    if settings := reader.decoding(ensemble.config):
+        ensemble = ensemble.with_decoding(**settings)
+    with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
+        for result in ensemble.stream(examples, **options):
+            truncated += result.truncated
+            yield result
+            progress.advance()
     if truncated:
         say(f"warning: {truncated:,} of the texts hit the length limit (decoding.max_tokens); --json marks them.")

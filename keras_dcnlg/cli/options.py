@@ -4,7 +4,7 @@ import csv
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -60,6 +60,12 @@ class Reader:
     def read(self, data: str | Path, data_config: "DataConfig | None" = None) -> "list[Example]":
         """The examples in DATA. A run's `data_config` supplies what the flags leave open."""
         return list(self.stream(data, data_config))
+
+    def hold(self, data: str | Path, data_config: "DataConfig | None" = None) -> "Sequence[Example]":
+        """The same, but on disk if they are many."""
+        from keras_dcnlg.data.spool import held
+
+        return held(self.stream(data, data_config))
 
     def decoding(self, config: "Config") -> dict[str, list[str]]:
         """The settings that `--require` and `--verbatim` add to."""

@@ -1,5 +1,6 @@
 """Commands that train a run, or change one."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -148,13 +149,15 @@ def _settings(
     return settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
 
 
-def _splits(data: str, dev: str | None, settings: "Config", reader: Reader) -> "tuple[list[Example], list[Example]]":
+def _splits(
+    data: str, dev: str | None, settings: "Config", reader: Reader
+) -> "tuple[Sequence[Example], Sequence[Example]]":
     from keras_dcnlg.data.columns import shared_columns
     from keras_dcnlg.data.splitting import training_split
 
-    examples = reader.read(data, settings.data)
+    examples = reader.hold(data, settings.data)
     like_training = settings.data.model_copy(update={"columns": settings.data.columns or shared_columns(examples)})
-    return training_split(examples, reader.read(dev, like_training) if dev else None, settings)
+    return training_split(examples, reader.hold(dev, like_training) if dev else None, settings)
 
 
 def _numbers(given: list[str] | None, flag: str) -> list[int] | None:

@@ -2,7 +2,7 @@
 
 from keras_dcnlg.data.example import Example, Triple, values_of
 from keras_dcnlg.data.limits import Limits
-from keras_dcnlg.data.reading import read
+from keras_dcnlg.data.reading import read, read_large
 from keras_dcnlg.data.synthetic import sample
 
-__all__ = ["Example", "Limits", "Triple", "read", "sample", "values_of"]
+__all__ = ["Example", "Limits", "Triple", "read", "read_large", "sample", "values_of"]

@@ -30,8 +30,3 @@ def to_json(example: Example) -> str:
     """The example as one line of canonical JSON Lines."""
     record: dict[str, Any] = {key: value for key in KEYS if (value := getattr(example, key))}
     return json.dumps(record, ensure_ascii=False)
-
-
-def from_own_json(line: str) -> Example:
-    """The example of a line that `to_json` wrote."""
-    return Example.of(**json.loads(line))

@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.source import HEAD, STDIN, Source
+from keras_dcnlg.data.spool import held
 from keras_dcnlg.errors import DataWarning, InputError, suggest
 
 SHOWN = 3
@@ -53,8 +54,25 @@ def read(
     return list(stream(source, read_options(text, subject, ignore, language, sheet, columns), format, skip_bad, limits))
 
 
+def read_large(
+    source: Any,
+    *,
+    format: str | None = None,
+    skip_bad: bool = False,
+    limits: Limits | Mapping[str, int] | None = None,
+    **choices: Any,
+) -> Sequence[Example]:
+    """`read` for a corpus that may not fit in memory: if the examples are many, they wait in a temporary file."""
+    return held(stream(source, read_options(**choices), format, skip_bad, limits))
+
+
 def read_options(
-    text: Names, subject: str | None, ignore: Names, language: str | None, sheet: str | None, columns: Columns | None
+    text: Names = None,
+    subject: str | None = None,
+    ignore: Names = (),
+    language: str | None = None,
+    sheet: str | None = None,
+    columns: Columns | None = None,
 ) -> ReadOptions:
     texts, ignored = _names(text), _names(ignore)
     if columns is not None:

@@ -1,7 +1,9 @@
 """The one-string form of an input that the SavedModel takes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data.example import Example, Triple
@@ -9,11 +11,15 @@ from keras_dcnlg.errors import InputError
 
 ESCAPED = {"\\": r"\\", "|": r"\|", "\n": r"\n"}
 ESCAPES = str.maketrans(ESCAPED)
+_NEEDS_ESCAPE = re.compile(f"[{re.escape(''.join(ESCAPED))}]")
 
 
-def to_request(triples: Iterable[Triple]) -> str:
-    """One triple a line, as `subject | relation | object`."""
-    return "\n".join(" | ".join(part.translate(ESCAPES) for part in triple) for triple in triples)
+def to_request(lines: Iterable[Sequence[str]]) -> str:
+    """One triple a line, as `subject | relation | object`; or one cell a line, as `column | value`."""
+    lines = list(lines)
+    if _NEEDS_ESCAPE.search("".join(chain.from_iterable(lines))):  # Seldom, and `translate` is slow.
+        lines = [[part.translate(ESCAPES) for part in line] for line in lines]
+    return "\n".join(map(" | ".join, lines))
 
 
 def to_context(turns: Iterable[tuple[Iterable[Triple], str]]) -> str:
@@ -27,21 +33,33 @@ def previous_turns(turns: Sequence[tuple[Example, str]], example: Example, count
     return to_context((other.triples, text) for other, text in recent if set(other.triples) != set(example.triples))
 
 
+def training_contexts(examples: Iterable[Example], count: int) -> Iterator[str]:
+    """The context for each reference. In training, a first reference stands in for the text that was generated."""
+    turns: deque[tuple[Example, str]] = deque(maxlen=count)
+    for example in examples:
+        yield from [previous_turns(list(turns), example, count)] * len(example.references)
+        turns.extend((example, text) for text in example.references[:1])
+
+
 def unescape(part: str) -> str:
     return re.sub(r"\\([\\|n])", lambda escape: escape[1].replace("n", "\n"), part)
 
 
-def checked_requests(examples: Sequence[Example], limits: DataConfig) -> list[str]:
-    """Each example's request. Raises `InputError` for one that a model with these limits would refuse."""
-    requests = [to_request(example.triples) for example in examples]
-    for index, (example, request) in enumerate(zip(examples, requests, strict=True)):
-        for size, unit, key in (
-            (len(example.triples), "triples", "max_triples"),
-            (len(request.encode()), "bytes", "max_request_bytes"),
-        ):
-            if size > (limit := getattr(limits, key)):
-                raise InputError(
-                    f"{example.place(index)}: {size:,} {unit} are over the limit of {limit:,}. "
-                    f"Split the input, or train with --set data.{key}={size}."
-                )
-    return requests
+def checked_requests(examples: Iterable[Example], limits: DataConfig, start: int = 0) -> list[str]:
+    """Each example's request. `start` is the first one's index in its corpus."""
+    return [checked_request(example, limits, index) for index, example in enumerate(examples, start)]
+
+
+def checked_request(example: Example, limits: DataConfig, index: int) -> str:
+    """Raises `InputError` for an example that a model with these limits would refuse."""
+    request = to_request(example.triples)
+    for size, unit, key in (
+        (len(example.triples), "triples", "max_triples"),
+        (len(request.encode()), "bytes", "max_request_bytes"),
+    ):
+        if size > (limit := getattr(limits, key)):
+            raise InputError(
+                f"{example.place(index)}: {size:,} {unit} are over the limit of {limit:,}. "
+                f"Split the input, or train with --set data.{key}={size}."
+            )
+    return request

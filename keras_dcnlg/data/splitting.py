@@ -3,19 +3,23 @@
 import random
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from keras_dcnlg.config import Config
 from keras_dcnlg.data.columns import named_in_decoding, shared_columns
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.requests import checked_requests
+from keras_dcnlg.data.requests import checked_request
+from keras_dcnlg.data.spool import select
 from keras_dcnlg.errors import DataWarning, InputError
 
+MOST_HELD_OUT = 5000  # More would slow every epoch, and stop it no better.
 
-def with_references(examples: Iterable[Example], purpose: str) -> list[Example]:
+
+def with_references(examples: Iterable[Example], purpose: str) -> Sequence[Example]:
     """The examples that have a reference. Raises `InputError` if none has."""
-    examples = list(examples)
-    if kept := [example for example in examples if example.references]:
-        return kept
+    examples = examples if isinstance(examples, Sequence) else list(examples)
+    if kept := [index for index, example in enumerate(examples) if example.references]:
+        return examples if len(kept) == len(examples) else select(examples, kept)
     place = f"{examples[0].origin}: " if examples and examples[0].origin else ""
     raise InputError(
         f"{place}no reference text to {purpose}, here or in any other input. Name a table's text column "
@@ -25,11 +29,12 @@ def with_references(examples: Iterable[Example], purpose: str) -> list[Example]:
 
 def training_split(
     examples: Sequence[Example], dev: Sequence[Example] | None, config: Config
-) -> tuple[list[Example], list[Example]]:
+) -> tuple[Sequence[Example], Sequence[Example]]:
     """Check the data for a run, and hold out dev inputs if none are given."""
     kept = with_references(examples, "train on")
     dev = dev and with_references(dev, "validate on")
-    checked_requests([*kept, *(dev or ())], config.data)
+    for index, example in enumerate(chain(kept, dev or ())):
+        checked_request(example, config.data, index)
     if len(kept) < len(examples):
         first = next(index for index, example in enumerate(examples) if not example.references)
         warnings.warn(
@@ -38,18 +43,19 @@ def training_split(
             DataWarning,
             stacklevel=3,
         )
-    kept, dev = hold_out(kept, config.data.dev_share, config.seed) if dev is None else (kept, list(dev))
+    kept, dev = hold_out(kept, config.data.dev_share, config.seed) if dev is None else (kept, dev)
     relations = list(dict.fromkeys(triple.relation for example in kept for triple in example.triples))
     named_in_decoding(config.decoding, relations, config.data.columns or shared_columns(kept))
     return kept, dev
 
 
-def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
+def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[Sequence[Example], Sequence[Example]]:
     """Split into training and dev examples. Equal inputs stay on one side; a lone input stays in training."""
-    inputs = list(dict.fromkeys(frozenset(example.triples) for example in examples))
-    count = min(max(1, round(share * len(inputs))), len(inputs) - 1)
+    keys = [hash(frozenset(example.triples)) for example in examples]
+    inputs = list(dict.fromkeys(keys))
+    count = min(max(1, round(share * len(inputs))), len(inputs) - 1, MOST_HELD_OUT)
     held = set(random.Random(seed).sample(inputs, count))
     return (
-        [example for example in examples if frozenset(example.triples) not in held],
-        [example for example in examples if frozenset(example.triples) in held],
+        select(examples, (index for index, key in enumerate(keys) if key not in held)),
+        select(examples, (index for index, key in enumerate(keys) if key in held)),
     )

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, build_for, saveable
+from keras_dcnlg.layers.dense import Dense
 
 
 @saveable
@@ -34,8 +35,8 @@ class BahdanauAttention(keras.layers.Layer):
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = units
-        self.of_query = keras.layers.Dense(units, use_bias=False, name="of_query")
-        self.project = keras.layers.Dense(units, name="project")
+        self.of_query = Dense(units, use_bias=False, name="of_query")
+        self.project = Dense(units, name="project")
 
     def build(self, query_shape: Shape, value_shape: Shape) -> None:
         build_for(query_shape[-1] or 0, self.of_query)

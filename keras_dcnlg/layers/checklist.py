@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Shape, build_for, saveable
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.text.ops import floats, ints
 
@@ -38,7 +39,7 @@ class Checklist(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units, self.planned = units, planned
         self.supports_masking = True
-        self.of_next = keras.layers.Dense(units, use_bias=False, name="of_next")
+        self.of_next = Dense(units, use_bias=False, name="of_next")
         self.of_count = SummedEmbedding({"left": MAX_LEFT + 2}, units, name="of_count")
 
     def build(self, written_shape: Shape, due_shape: Shape, states_shape: Shape) -> None:

@@ -11,7 +11,7 @@ from keras_dcnlg.text.ops import Features, take
 
 
 def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
-    # Reshaping costs nothing, and makes the table's gradient dense. Adam treats sparse ones differently, and more slowly.
+    # A reshape is free, and makes the table's gradient dense. Adam treats sparse ones differently, and more slowly.
     return tf.gather(tf.reshape(table, table.shape), ids) * scale
 
 
@@ -94,8 +94,9 @@ class TiedEmbedding(keras.layers.Layer):
 
     def build(self, input_shape: Shape | None = None) -> None:
         initializer = keras.initializers.RandomNormal(stddev=self.units**-0.5)
-        self.table = self.add_weight(name="table", shape=(self.vocabulary_size, self.units), initializer=initializer)
-        self.bias = self.add_weight(name="bias", shape=(self.vocabulary_size,), initializer="zeros")
+        shape = (self.vocabulary_size, self.units)
+        self.table = self.add_weight(name="table", shape=shape, initializer=initializer, autocast=False)
+        self.bias = self.add_weight(name="bias", shape=shape[:1], initializer="zeros", autocast=False)
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         return _look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2)
@@ -112,7 +113,8 @@ class TiedEmbedding(keras.layers.Layer):
         """
         if among and "word_vectors" in among:
             return tf.matmul(states, among["word_vectors"]) + among["word_biases"]
-        return project(states, self.table, transpose=True) + row_vectors(self, self.bias, expert)
+        products = project(tf.cast(states, self.compute_dtype), tf.cast(self.table, self.compute_dtype), transpose=True)
+        return tf.cast(products, tf.float32) + row_vectors(self, self.bias, expert)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.units)

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import IMPOSSIBLE, build_for
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.text.ops import take
 
 FEED_FORWARD_WIDTH = 2  # Times the layer's width.
@@ -78,8 +79,8 @@ class Sublayer(keras.layers.Layer):
         super().__init__(**kwargs)
         self.inner, self.units = inner, units
         self.supports_masking = True
-        self.of = {name: keras.layers.Dense(width, name=name) for name, width in projections.items()}
-        self.merge = keras.layers.Dense(units, name="merge")
+        self.of = {name: Dense(width, name=name) for name, width in projections.items()}
+        self.merge = Dense(units, name="merge")
         self.norm = keras.layers.LayerNormalization(epsilon=1e-5, name="norm")
         self.drop = keras.layers.Dropout(dropout)
 

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, build_for, saveable
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.text.ops import Features, floats
 from keras_dcnlg.text.phrasebook import LAST_WORD
@@ -34,7 +35,7 @@ class Paraphraser(keras.layers.Layer):
         self.phrase_count, self.units = phrase_count, units
         self.supports_masking = True
         self.phrases = SummedEmbedding({"phrase": phrase_count}, units, name="phrases")
-        self.query = keras.layers.Dense(units, name="query")
+        self.query = Dense(units, name="query")
 
     def build(self, states_shape: Shape) -> None:
         self.phrases.build(None)

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import IMPOSSIBLE, build_for, saveable
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.text.ops import Features, draw, floats, ints, segment_ids, take
 
@@ -42,10 +43,10 @@ class Planner(keras.layers.Layer):
         self.of_sizes = SummedEmbedding(
             dict.fromkeys(("sentence", "said", "left"), MAX_COUNT + 2), units, name="of_sizes"
         )
-        self.of_groups = keras.layers.Dense(2 * units, activation="tanh", name="of_groups")
-        self.hidden = keras.layers.Dense(2 * units, activation="relu", name="hidden")
-        self.choose = keras.layers.Dense(2, name="choose")
-        self.stop = keras.layers.Dense(1, name="stop")
+        self.of_groups = Dense(2 * units, activation="tanh", name="of_groups")
+        self.hidden = Dense(2 * units, activation="relu", name="hidden")
+        self.choose = Dense(2, name="choose")
+        self.stop = Dense(1, name="stop")
 
     def build(self, input_shape: Any = None) -> None:
         self.of_triple.build(None)

@@ -17,8 +17,8 @@ from keras_dcnlg.models.loss import token_losses
 from keras_dcnlg.models.novelty import disguise
 from keras_dcnlg.models.tracing import traced_once
 from keras_dcnlg.text import Preprocessor
-from keras_dcnlg.text.batches import Batch
 from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.text.pair_store import Batch
 from keras_dcnlg.text.source import as_given
 from keras_dcnlg.text.values import SHAPE_COUNT
 

@@ -18,13 +18,15 @@ FAR = 1e30
 def keep_pairs(prep: Preprocessor, limit: int) -> dict[str, np.ndarray]:
     """The arrays for `nearest_pairs`, from at most `limit` of the pairs that `prep` was adapted to."""
     pairs, rng = prep.pairs(prep.examples), np.random.default_rng(0)
-    turns = [(one.triples, one.text) for own in prep.align(prep.examples) for one in own]
     rows = rng.permutation(len(pairs))[:limit]
     rows = rows[np.argsort(-pairs.weights[rows], kind="stable")]  # Of equally near pairs, the most typical wins.
     codes = rng.choice([-1.0, 1.0], (CODES, KEY_WIDTH)).astype("float32")
     sources = (batch["source"] for batch in pairs.of_rows(rows).in_order())
     keys, digests = zip(*((_keys(one, codes, prep.config.plan), one["digest"][:, 0]) for one in sources), strict=True)
-    slots = ragged_contexts([to_context([turns[row]]) for row in rows], prep.featuriser, prep.config)
+    owners = pairs.example[rows]
+    groups = prep.align([prep.examples[index] for index in owners])
+    kept = [own[number] for own, number in zip(groups, rows - np.searchsorted(pairs.example, owners), strict=True)]
+    slots = ragged_contexts([to_context([(one.triples, one.text)]) for one in kept], prep.featuriser, prep.config)
     cells = np.stack([slots[name].flat_values for name in SLOT_IDS], axis=-1)
     arrays = {"codes": codes, "keys": np.concatenate(keys), "digests": np.concatenate(digests)}
     return arrays | ragged_arrays("slots", cells, slots["context_age"].row_lengths().numpy())

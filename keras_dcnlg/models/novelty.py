@@ -4,8 +4,8 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import UNKNOWN
-from keras_dcnlg.text.batches import Batch
 from keras_dcnlg.text.ops import floats, ints, take
+from keras_dcnlg.text.pair_store import Batch
 from keras_dcnlg.text.source import RELATION, SUPPORTED, is_telling
 from keras_dcnlg.text.targets import LICENSOR_BITS
 

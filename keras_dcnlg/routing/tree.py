@@ -1,11 +1,13 @@
 """K-Means++ on the inputs, and again inside each cluster."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 ROOT = "root"
+MANY_POINTS, MINI_BATCH = 20_000, 4096
 
 
 class Node(NamedTuple):
@@ -25,7 +27,7 @@ def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[No
 
     A node is never split into more clusters than it has distinct points, and is a leaf if that leaves it only one.
     """
-    from sklearn.cluster import KMeans  # Slow to import, and not needed to generate.
+    from sklearn.cluster import KMeans, MiniBatchKMeans  # Slow to import, and not needed to generate.
 
     points = points.astype("float64")
     nodes = [Node(ROOT, -1, points.mean(axis=0))]
@@ -39,7 +41,8 @@ def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[No
             if count == 1:
                 below[parent] = members
                 continue
-            kmeans = KMeans(count, init="k-means++", n_init=4, random_state=seed).fit(members)
+            method = KMeans if len(members) < MANY_POINTS else partial(MiniBatchKMeans, batch_size=MINI_BATCH)
+            kmeans = method(count, init="k-means++", n_init=4, random_state=seed).fit(members)
             nodes[parent] = nodes[parent]._replace(reach=float(kmeans.transform(members).min(axis=1).max()))
             prefix = f"{nodes[parent].path}." if parent else ""
             for label, centre in enumerate(kmeans.cluster_centers_):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-Batch = dict[str, dict[str, tf.Tensor]]
+from keras_dcnlg.text.pair_store import Batch, PairStore
 
 LENGTH_JITTER = 0.1  # Lets rows of about the same length meet in different batches each epoch.
 POSITIONS_PER_CHUNK = 32_768
@@ -14,42 +14,41 @@ CELLS_PER_ROW = 8192  # Tokens times positions. Rows far above this come in smal
 
 
 class Pairs:
-    """(input, reference) pairs, as ragged ids.
+    """(input, reference) pairs, as ids that are read from disk a batch at a time.
 
     Args:
-        features: The groups that a model reads; each feature is ragged `[pairs, length, ...]`.
+        store: The ids.
         example: For each pair, the index of the example that it came from.
         weights: How often each pair is drawn in a weighted epoch, on average.
+        records: Each pair's place in the store, if they are not all that it has.
     """
 
     def __init__(
-        self, features: dict[str, dict[str, tf.RaggedTensor]], example: np.ndarray, weights: np.ndarray
+        self, store: PairStore, example: np.ndarray, weights: np.ndarray, records: np.ndarray | None = None
     ) -> None:
-        self.features, self.example, self.weights = features, example, weights
+        self.store, self.example, self.weights = store, example, weights
+        self.records = np.arange(len(example)) if records is None else records
 
     def __len__(self) -> int:
         return len(self.example)
 
     def lengths(self, group: str) -> np.ndarray:
-        """The number of tokens (`"target"`), positions (`"source"`) or `"triples"` of each pair."""
-        return next(iter(self.features[group].values())).row_lengths().numpy()
+        """The number of tokens (`"target"`), positions (`"source"`), `"triples"` or steps (`"plan"`) of each pair."""
+        return self.store.lengths[group][self.records]
 
     def of_examples(self, indices: Sequence[int] | np.ndarray) -> "Pairs":
         """The pairs that came from these examples."""
         return self.of_rows(np.flatnonzero(np.isin(self.example, indices)))
 
     def of_rows(self, rows: np.ndarray) -> "Pairs":
-        return Pairs(
-            tf.nest.map_structure(lambda ids: tf.gather(ids, rows), self.features),
-            self.example[rows],
-            self.weights[rows],
-        )
+        return Pairs(self.store, self.example[rows], self.weights[rows], self.records[rows])
+
+    def batch(self, rows: np.ndarray | slice) -> Batch:
+        return self.store.as_batch(self.store.blocks(self.records[rows]))
 
     def in_order(self) -> Iterator[Batch]:
         """All the pairs as they stand, in padded batches."""
-        for span in chunks(self.lengths("source").tolist(), POSITIONS_PER_CHUNK):
-            rows = tf.range(span.start, span.stop)
-            yield {name: _padded_rows(group, rows) for name, group in self.features.items()}
+        return map(self.batch, chunks(self.lengths("source").tolist(), POSITIONS_PER_CHUNK))
 
     def dataset(
         self,
@@ -72,7 +71,7 @@ class Pairs:
         # Only a finished pass moves on to the next order: Keras also opens iterators that it hardly reads.
         passes = first_epoch
 
-        def epoch() -> Iterator[np.ndarray]:
+        def epoch() -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
             nonlocal passes
             rng = np.random.default_rng([seed, passes])
             rows = np.arange(len(self))
@@ -83,16 +82,17 @@ class Pairs:
             batches = np.split(rows[np.argsort(lengths[rows] * jitter, kind="stable")], edges[1:-1])
             if shuffle:
                 batches = [batches[turn] for turn in rng.permutation(len(batches))]
-            yield from batches[:-1]
+            yield from map(read, batches[:-1])
             passes += 1
-            yield batches[-1]
+            yield read(batches[-1])
 
-        def assemble(rows: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
-            count = tf.size(rows)
-            size = count + -count % replicas
-            weights = tf.sequence_mask(count, size, tf.float32) * tf.cast(size / count, tf.float32)
-            rows = tf.gather(rows, tf.range(size) % count)
-            batch = {name: _padded_rows(group, rows) for name, group in self.features.items()}
+        def read(rows: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+            size = len(rows) + -len(rows) % replicas
+            weights = (np.arange(size) < len(rows)) * size / len(rows)
+            return self.store.blocks(self.records[np.resize(rows, size)]), weights.astype("float32")
+
+        def assemble(blocks: dict[str, tf.Tensor], weights: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
+            batch = self.store.as_batch(blocks)
             return batch, batch["target"]["word"], weights
 
         # Tuning and rewriting this short pipeline, anew for every epoch, costs more than it can save.
@@ -101,7 +101,7 @@ class Pairs:
         options.experimental_optimization.apply_default_optimizations = False
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
         return (
-            tf.data.Dataset.from_generator(epoch, output_signature=tf.TensorSpec([None], tf.int32))
+            tf.data.Dataset.from_generator(epoch, output_signature=(self.store.signature, tf.TensorSpec([None])))
             .apply(tf.data.experimental.assert_cardinality(len(edges) - 1))
             .map(assemble)
             .with_options(options)
@@ -167,16 +167,3 @@ def _batch_edges(cells: np.ndarray, batch_size: int) -> list[int]:
         fitting = batch_size * CELLS_PER_ROW // cells[start : start + batch_size].max()
         edges.append(min(start + int(np.clip(fitting, 1, batch_size)), len(cells)))
     return edges
-
-
-def _padded_rows(group: dict[str, Any], rows: tf.Tensor) -> dict[str, tf.Tensor]:
-    # A group's features share their row lengths, so one index serves them all.
-    splits = next(iter(group.values())).row_splits
-    index = tf.ragged.range(tf.gather(splits, rows), tf.gather(splits, rows + 1)).to_tensor(-1)
-    index = tf.ensure_shape(index, [None, None])
-    padded = {}
-    for name, ids in group.items():
-        present = tf.cast(index >= 0, ids.dtype)
-        present = present if ids.flat_values.shape.rank == 1 else present[..., None]
-        padded[name] = tf.gather(ids.flat_values, tf.maximum(index, 0)) * present
-    return padded

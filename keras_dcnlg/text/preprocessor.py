@@ -1,8 +1,8 @@
 """From examples to a vocabulary, and to batches for `fit`."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,21 +11,22 @@ import tensorflow as tf
 from keras_dcnlg.alignment.agreement import reference_weights
 from keras_dcnlg.alignment.learning import as_learnt, learn_vocabulary
 from keras_dcnlg.alignment.mentions import Alignment
-from keras_dcnlg.alignment.pairs import align
-from keras_dcnlg.alignment.tokens import cut_to_words
 from keras_dcnlg.alignment.vocabulary import Vocabulary
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
 from keras_dcnlg.data.columns import shared_columns
-from keras_dcnlg.data.requests import checked_requests, previous_turns
+from keras_dcnlg.data.requests import training_contexts
+from keras_dcnlg.data.shards import representative, shards
 from keras_dcnlg.data.splitting import with_references
-from keras_dcnlg.errors import DataWarning, InputError
+from keras_dcnlg.data.spool import frozen
+from keras_dcnlg.errors import InputError
 from keras_dcnlg.progress import Progress
-from keras_dcnlg.text.batches import Pairs, chunks
+from keras_dcnlg.text import aligner
+from keras_dcnlg.text.batches import Pairs
 from keras_dcnlg.text.context import ragged_contexts
 from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.parsing import parse_requests
-from keras_dcnlg.text.targets import TRIPLES_PER_CHUNK, featurise_pairs
+from keras_dcnlg.text.pair_store import PairStore
+from keras_dcnlg.text.targets import featurise_pairs
 from keras_dcnlg.text.words import last_two_words, words_of_relations, words_of_values
 
 KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
@@ -47,10 +48,11 @@ class Preprocessor:
     def __init__(self, verbose: bool = True, **settings: Any) -> None:
         self.config = DataConfig.checked(settings, "Preprocessor")
         self.verbose = verbose
-        self.examples: tuple[Example, ...] = ()  # Those it was adapted to, for models that look them up. Never saved.
+        self.examples: Sequence[Example] = ()  # Those it was adapted to, for models that look them up. Never saved.
         self._vocabulary: Vocabulary | None = None
         self._aligned: dict[Example, list[Alignment]] = {}
-        self._pairs: dict[tuple[Example, ...], Pairs] = {}
+        self._pairs: dict[Sequence[Example], Pairs] = {}
+        self._cut: set[int] = set()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -63,18 +65,20 @@ class Preprocessor:
         return Featuriser(self.vocabulary, self.config.columns is not None)
 
     def adapt(self, examples: Sequence[Example]) -> Self:
-        """Learn the vocabulary from training examples. Returns the preprocessor itself."""
+        """Learn the vocabulary from training examples, or from one shard's worth. Returns the preprocessor itself."""
         if self._vocabulary is not None:
             raise InputError("this Preprocessor is adapted already, and models may rely on its ids. Make a new one.")
         examples = with_references(examples, "train on")
         if self.config.columns is None and (columns := shared_columns(examples)):
             self.config, self._aligned = self.config.model_copy(update={"columns": columns}), {}
-        alignments = [alignment for group in self.align(examples) for alignment in group]
-        values = [value for example in examples for value in values_of(example.triples)]
+        sample = representative(examples, self.config.shard_size)
+        self.warn_of_cuts(examples)
+        alignments = [alignment for group in self.align(sample) for alignment in group]
+        values = [value for example in sample for value in values_of(example.triples)]
         distinct = list(dict.fromkeys(values))
         endings = last_two_words(tf.constant(distinct)).numpy().ravel()
         words = dict(zip(distinct, words_of_values(tf.constant(distinct)).numpy(), strict=True))
-        relations = list(dict.fromkeys(triple.relation for example in examples for triple in example.triples))
+        relations = list(dict.fromkeys(triple.relation for example in sample for triple in example.triples))
         self._vocabulary = learn_vocabulary(
             alignments,
             self.config,
@@ -83,7 +87,7 @@ class Preprocessor:
             (word.decode() for value in values for word in words[value] if word),
             words_of_relations(relations),
         )
-        self.examples = tuple(examples)
+        self.examples = frozen(examples)
         return self
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
@@ -93,7 +97,7 @@ class Preprocessor:
             added = vocabulary.relations[len(vocabulary.relations) - vocabulary.added_relations :]
             settings["columns"]["relations"] = tuple(dict.fromkeys([*columns.relations, *added]))
         other = type(self)(self.verbose, **settings)
-        other._vocabulary, other._aligned = vocabulary, dict(self._aligned)
+        other._vocabulary, other._aligned, other._cut = vocabulary, dict(self._aligned), set(self._cut)
         return other
 
     def dataset(
@@ -113,64 +117,65 @@ class Preprocessor:
 
     def pairs(self, examples: Sequence[Example]) -> Pairs:
         """Featurise every (input, reference) pair, with the ops that inference uses."""
-        key = tuple(examples)
+        key = frozen(examples)
         if key not in self._pairs:
             self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self._featurise(examples)}
         return self._pairs[key]
 
-    def _featurise(self, examples: Sequence[Example]) -> Pairs:
-        with_references(examples, "learn from")
-        groups = self.align(examples)
-        alignments = [alignment for group in groups for alignment in group]
-        texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
-        features = featurise_pairs(alignments, texts, self.featuriser, self.config.plan)
-        inputs = np.repeat(np.arange(len(groups)), list(map(len, groups)))
-        if self.config.context == "previous":
-            features["context"] = ragged_contexts(self._previous(examples, inputs), self.featuriser, self.config)
-        return Pairs(features, inputs, reference_weights(alignments, texts, inputs, self.config.agreement))
-
-    def _previous(self, examples: Sequence[Example], inputs: np.ndarray) -> list[str]:
-        """Each pair's context. In training, a first reference stands in for the text that was generated."""
-        turns: list[tuple[Example, str]] = []
-        contexts = []
-        for example in examples:
-            contexts.append(previous_turns(turns, example, self.config.context_size))
-            turns += [(example, text) for text in example.references[:1]]
-        return [contexts[index] for index in inputs]
-
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
         """The examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""
-        requests = checked_requests(examples, self.config)
-        for span in chunks([len(example.triples) for example in examples], TRIPLES_PER_CHUNK):
-            yield parse_requests(tf.constant(requests[span]), self.config).parts
+        return aligner.parse(examples, self.config)
 
     def parsed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
         """Each example's distinct triples, in the order in which the graph holds them."""
-        return [
-            [Triple(*(part.decode() for part in triple)) for triple in row if triple[0]]
-            for chunk in self.parse(examples)
-            for row in chunk.numpy()
-        ]
+        return aligner.parsed_triples(examples, self.config)
 
     def align(self, examples: Sequence[Example]) -> list[list[Alignment]]:
-        """Each example's alignments. They are kept, so each is computed, and warned about, once."""
-        new = [example for example in dict.fromkeys(examples) if example not in self._aligned]
-        cut = []
-        with Progress("Aligning", len(new), self.verbose and len(new) >= LONG_JOB) as progress:
-            for example, triples in zip(new, self.parsed_triples(new), strict=True):
-                texts = [cut_to_words(text, self.config.max_words) for text in example.references]
-                cut += [example for text, whole in zip(texts, example.references, strict=True) if text != whole]
-                self._aligned[example] = [align(triples, text, self.config.columns is not None) for text in texts]
-                progress.advance()
-        if cut:
-            warnings.warn(
-                f"{len(cut):,} reference{'s' * (len(cut) > 1)} longer than {self.config.max_words} words "
-                f"{'were' if len(cut) > 1 else 'was'} cut at a sentence end "
-                f"(first: {cut[0].place(examples.index(cut[0]))}). Raise data.max_words to keep more.",
-                DataWarning,
-                stacklevel=3,
-            )
+        """Each example's alignments. They are kept, so each is computed once."""
+        self.warn_of_cuts(examples)
+        with Progress("Aligning", len(examples), self.verbose and len(examples) >= LONG_JOB) as progress:
+            self._aligned |= self._align_new(examples, progress)
         return [self._aligned[example] for example in examples]
+
+    def warn_of_cuts(self, examples: Iterable[Example]) -> None:
+        """Give one warning for all the references over `max_words` that have had none."""
+        aligner.warn_of_cuts(examples, self.config.max_words, self._cut)
+
+    def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
+        new, found = [example for example in dict.fromkeys(examples) if example not in self._aligned], {}
+        for example, alignments in zip(new, aligner.aligned(new, self.config), strict=True):
+            found[example] = alignments
+            progress.advance()
+        progress.advance(len(examples) - len(new))
+        return found
+
+    def _featurise(self, examples: Sequence[Example]) -> Pairs:
+        with_references(examples, "learn from")
+        self.warn_of_cuts(examples)
+        store, owners, weights = PairStore(), [], []
+        contexts = training_contexts(examples, self.config.context_size)
+        with Progress("Preparing pairs", 2 * len(examples), self.verbose and len(examples) >= LONG_JOB) as progress:
+            for start, shard in shards(examples, self.config.shard_size):
+                inputs = np.repeat(np.arange(len(shard)), [len(example.references) for example in shard])
+                if len(inputs):
+                    owners.append(start + inputs)
+                    weights.append(self._store_shard(shard, inputs, contexts, store, progress))
+        return Pairs(store, np.concatenate(owners), np.concatenate(weights))
+
+    def _store_shard(
+        self, shard: list[Example], inputs: np.ndarray, contexts: Iterator[str], store: PairStore, progress: Progress
+    ) -> np.ndarray:
+        """Returns the pairs' weights."""
+        known = self._aligned | self._align_new(shard, progress)
+        alignments = [alignment for example in shard for alignment in known[example]]
+        texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
+        for rows, groups in featurise_pairs(alignments, texts, self.featuriser, self.config.plan):
+            count = rows.stop - rows.start
+            if self.config.context == "previous":
+                groups["context"] = ragged_contexts(list(islice(contexts, count)), self.featuriser, self.config)
+            store.add(groups)
+            progress.advance(len(shard) * count / len(inputs))
+        return reference_weights(alignments, texts, inputs, self.config.agreement)
 
     def get_config(self) -> dict[str, Any]:
         return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}

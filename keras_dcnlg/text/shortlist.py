@@ -29,10 +29,10 @@ class Shortlist:
         ]
         self._usual_turns = np.array([2 * FIRST] * FIRST_WORD + turns + [LAST] * vocabulary.added_words, "float32")
 
-        lists = {f":{name}": (places, 1 + np.arange(len(places))) for name, places in vocabulary.companions.items()}
+        lists = {f":{name}": (places, [*range(1, 1 + len(places))]) for name, places in vocabulary.companions.items()}
         for path, own in vocabulary.amendments.items():
             for name, places in own.companions.items():
-                lists[f"{path}:{name}"] = (places, np.linspace(0, 1, len(places), endpoint=False))
+                lists[f"{path}:{name}"] = (places, np.linspace(0, 1, len(places), endpoint=False).tolist())
         # List 0 is empty, for a relation that has none.
         self._bounds = np.array([0, 0, *accumulate(len(places) for places, _ in lists.values())], "int32")
         self._words = FIRST_WORD + np.array([place for places, _ in lists.values() for place in places], "int32")

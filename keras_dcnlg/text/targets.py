@@ -1,6 +1,6 @@
 """Aligned references to the ids that a model is trained on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -15,14 +15,14 @@ from keras_dcnlg.text.batches import chunks
 from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
 from keras_dcnlg.text.licences import pronouns_of
 from keras_dcnlg.text.ops import Features, compact, ints, take
+from keras_dcnlg.text.pair_store import Groups
 from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD
 from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out
 
 FEW_UNSUPPORTED = 3
 LICENSOR_BITS = 30
 TRIPLES_PER_CHUNK = 8192
-
-Groups = dict[str, dict[str, tf.RaggedTensor]]
+PAIRS_PER_CHUNK = 1024  # Each has a flag for every word of the vocabulary.
 
 
 def featurise_pairs(
@@ -31,18 +31,17 @@ def featurise_pairs(
     featuriser: Featuriser,
     with_plan: bool,
     replan: Callable[[Features, Features, slice], Features] | None = None,
-) -> Groups:
-    """The groups `triples`, `source`, `forms` and `target`, with a row for each alignment and its learnt tokens.
+) -> Iterator[tuple[slice, Groups]]:
+    """Runs of rows, one for each alignment, with their groups `triples`, `source`, `forms` and `target`.
 
     `replan` takes the triples of some rows, their texts' plans and which rows they are, and gives the plans to use.
     """
-    pieces = []
-    for rows in chunks([len(alignment.triples) for alignment in alignments], TRIPLES_PER_CHUNK):
+    sizes = [max(len(alignment.triples), TRIPLES_PER_CHUNK // PAIRS_PER_CHUNK) for alignment in alignments]
+    for rows in chunks(sizes, TRIPLES_PER_CHUNK):
         triples = featuriser(_padded([alignment.triples for alignment in alignments[rows]], 3))
         plan = _plans(alignments[rows], texts[rows]) if with_plan else as_given(triples)
         plan = replan(triples, plan, rows) if replan and with_plan else plan
-        pieces.append(_groups(alignments[rows], texts[rows], triples, plan, featuriser))
-    return tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *pieces)
+        yield rows, _groups(alignments[rows], texts[rows], triples, plan, featuriser)
 
 
 def _groups(
@@ -123,12 +122,13 @@ def _phrases(texts: Sequence[Sequence[Token]], keys: np.ndarray, forms: Features
 
 def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary) -> np.ndarray:
     """For each token, a bit for each triple whose relation's wording has it. `novelty` may hide those relations."""
-    wording = {relation: set(words) for relation, words in vocabulary.wording.items()}
+    relations = {triple.relation for alignment in alignments for triple in alignment.triples}
+    wording = {relation: set(vocabulary.wording.get(relation, ())) for relation in relations}
     bits = np.zeros((len(texts), max(map(len, texts)) + 1), "int32")
     for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
         lowered = [token.text.lower() for token in text]
         for index, triple in enumerate(alignment.triples[:LICENSOR_BITS]):
-            for word in wording.get(triple.relation, set()).intersection(lowered):
+            for word in wording[triple.relation].intersection(lowered):
                 bits[row, lowered.index(word)] |= 1 << index
     return bits
 

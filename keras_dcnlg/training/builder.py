@@ -12,6 +12,7 @@ from keras_dcnlg import runs
 from keras_dcnlg.checkpoints import Checkpoint
 from keras_dcnlg.config import Config, ModelConfig
 from keras_dcnlg.data import Example, Triple
+from keras_dcnlg.data.shards import representative
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
 from keras_dcnlg.models import Generator
@@ -94,7 +95,7 @@ class HierarchyBuilder:
         """What `fit` does, for `train`: the workers share the nodes out, and pass over those that are `done`."""
         prep, settings = root.preprocessor, self.config.hierarchy
         config = self.config.updated({"hierarchy": {"branches": self._branches(train)}})
-        provenance = {runs.EXAMPLES: pack(train)}
+        provenance = {runs.EXAMPLES: pack(representative(train, prep.config.shard_size))}
         if (router := self.cluster(prep, train, dev)) is None:
             return Ensemble(root, config=config, provenance=provenance)
 
@@ -118,7 +119,7 @@ class HierarchyBuilder:
         router = None
         if (branches := self._branches(train)) and dev:
             with Progress("Clustering", 2, self.verbose) as progress:
-                vectors = self.learn_vectors(prep.parsed_triples(train))
+                vectors = self.learn_vectors(prep.parsed_triples(representative(train, prep.config.shard_size)))
                 progress.advance()
                 points = np.concatenate([vectors(parts) for parts in prep.parse(train)])
                 router = Router(vectors, grow_tree(points, branches, self.config.seed))

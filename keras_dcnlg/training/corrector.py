@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg.alignment.vocabulary import PAD
 from keras_dcnlg.config import Config
 from keras_dcnlg.ensemble.hierarchy import Weights, owned_weights
 from keras_dcnlg.models import Generator
@@ -52,7 +53,8 @@ class Corrector:
 
     def correct(self, weights: Weights, lessons: Pairs, callbacks: Sequence[keras.callbacks.Callback]) -> Weights:
         """An expert's weights after one pass over `lessons`."""
-        tuner, words = self._tuner, np.unique(lessons.features["target"]["word"].flat_values)
+        written = np.concatenate([np.unique(batch["target"]["word"]) for batch in lessons.in_order()])
+        tuner, words = self._tuner, np.setdiff1d(written, [PAD])
         tuner.become({key: unbanned(array, words) for key, array in weights.items()}, self.config.seed)
         batches = lessons.distributed(tuner.strategy, BATCH_SIZE, seed=self.config.seed)
         peak, steps = LEARNING_RATES[self.config.hierarchy.experts], int(batches.cardinality)

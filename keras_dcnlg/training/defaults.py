@@ -1,7 +1,6 @@
 """Settings that suit the size of the data."""
 
 import numpy as np
-import tensorflow as tf
 
 from keras_dcnlg.text.batches import Pairs
 
@@ -23,7 +22,7 @@ def batch_size(pairs: int) -> int:
 def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
     """A rough cost, in word logits: the decoder, its attention and the planner."""
     tokens, positions = pairs.lengths("target"), pairs.lengths("source")
-    steps = tf.reduce_max(pairs.features["triples"]["step"], axis=1).numpy() + 1
+    steps = pairs.lengths("plan") + 1
     return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
 
 

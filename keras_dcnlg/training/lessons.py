@@ -13,6 +13,7 @@ from keras_dcnlg.models import Generator
 from keras_dcnlg.text.batches import Pairs
 from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.ops import Features, ints
+from keras_dcnlg.text.pair_store import PairStore
 from keras_dcnlg.text.policy import Policy
 from keras_dcnlg.text.targets import featurise_pairs
 
@@ -57,8 +58,10 @@ def draw_lessons(
         return {name: tf.where(keeps[:, None], plan[name], own[name]) for name in plan}
 
     featuriser = Featuriser(seen_by(prep.vocabulary, path), prep.featuriser.is_table)
-    features = featurise_pairs(alignments, texts, featuriser, prep.config.plan, as_planned)
+    store = PairStore()
+    for _, groups in featurise_pairs(alignments, texts, featuriser, prep.config.plan, as_planned):
+        store.add(groups)
     shares = zip((corrected, *old), (CORRECTED, OTHER_KIND, SAME_KIND), strict=True)
     bounds = np.cumsum([share / len(group) for group, share in shares for _ in group])
     rows = np.searchsorted(bounds, (np.arange(count) + 0.5) / count * bounds[-1])
-    return Pairs(features, np.arange(len(alignments)), np.ones(len(alignments))).of_rows(rows)
+    return Pairs(store, np.arange(len(alignments)), np.ones(len(alignments))).of_rows(rows)

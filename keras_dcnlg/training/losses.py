@@ -11,7 +11,7 @@ from keras_dcnlg.ensemble import Ensemble, Hierarchy
 from keras_dcnlg.ensemble.hierarchy import owned_weights
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.loss import token_losses
-from keras_dcnlg.text.batches import Batch, Pairs
+from keras_dcnlg.text.pair_store import Batch
 from keras_dcnlg.training.tuner import DEV_BATCH_SIZE
 
 
@@ -26,9 +26,6 @@ def input_losses(ensemble: Ensemble, examples: Sequence[Example]) -> np.ndarray:
     prep, hierarchy = ensemble.root.preprocessor, ensemble.hierarchy
     hierarchy = hierarchy or Hierarchy.of_root(ensemble.root, ensemble.config.hierarchy.experts)
     pairs = prep.pairs(examples)
-    origins = {"origin": {"example": tf.RaggedTensor.from_tensor(pairs.example[:, None].astype("int32"))}}
-    pairs = Pairs(pairs.features | origins, pairs.example, pairs.weights)
-
     nodes, losses = hierarchy.router.route(prep.parse(examples)), np.zeros(len(examples))
     families, experts = np.array(hierarchy.family_of)[nodes], np.array(hierarchy.expert_of)[nodes]
     for family in np.unique(families[pairs.example]):
@@ -38,8 +35,9 @@ def input_losses(ensemble: Ensemble, examples: Sequence[Example]) -> np.ndarray:
             for key, weight in owned_weights(model, hierarchy.kind).items():
                 weight.assign(hierarchy.stacks[family][key][expert])
             own = pairs.of_examples(np.flatnonzero((families == family) & (experts == expert)))
-            for batch, *_ in own.dataset(DEV_BATCH_SIZE, shuffle=False):
-                np.add.at(losses, batch["origin"]["example"][:, 0], row_losses(batch))
+            order = np.argsort(own.lengths("target"), kind="stable")
+            for rows in np.split(order, range(DEV_BATCH_SIZE, len(order), DEV_BATCH_SIZE)):
+                np.add.at(losses, own.example[rows], row_losses(own.batch(rows)))
     return np.stack([losses, np.bincount(pairs.example, pairs.lengths("target"), len(examples))], axis=1)
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ def _train_all(
     prep = Preprocessor(
         verbose, **config.data.model_dump() | {"columns": config.data.columns or shared_columns(examples)}
     )
-    prep.align([*examples, *dev])  # Together, so that one warning counts every reference that is cut.
+    prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples)
     builder = HierarchyBuilder.of_run(config, log_dir, verbose)
     if config.hierarchy.nodes:

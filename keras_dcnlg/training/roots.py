@@ -13,7 +13,10 @@ from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checkpoints import Checkpoint
 from keras_dcnlg.config import Config, TrainingConfig
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import representative
+from keras_dcnlg.data.spool import frozen
 from keras_dcnlg.layers import SummedEmbedding
+from keras_dcnlg.layers.dense import mixed_precision
 from keras_dcnlg.models import Generator, create
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.routing import ROOT, InputVectors
@@ -39,7 +42,7 @@ def train_root(
 ) -> tuple[Generator, dict[str, Any]]:
     """The model that `config.model` describes, and a report. `name` tells a run's roots apart."""
     settings, pairs = config.training, prep.pairs(examples)
-    prep.examples = prep.examples or tuple(examples)  # A loaded one has none.
+    prep.examples = prep.examples or frozen(examples)  # A loaded one has none.
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
     epochs = settings.epochs or defaults.root_epochs(
@@ -53,8 +56,8 @@ def train_root(
         root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch), jit_compile=False)
         root.optimizer.build(root.trainable_variables)
     if settings.word2vec:
-        size = config.hierarchy.vector_size
-        start_from_vectors(root, InputVectors.learn(prep.parsed_triples(examples), size, False, config.seed))
+        inputs = prep.parsed_triples(representative(examples, prep.config.shard_size))
+        start_from_vectors(root, InputVectors.learn(inputs, config.hierarchy.vector_size, False, config.seed))
     # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
     patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
     stopping = ResumableStopping(patience, checkpoint, name)
@@ -63,7 +66,7 @@ def train_root(
     title = f"Training {'the root' if name == ROOT else name}" + f" after epoch {stopping.epochs}" * (
         stopping.epochs > 0
     )
-    with Progress(title, 1, prep.verbose) as progress:
+    with Progress(title, 1, prep.verbose) as progress, mixed_precision(root, settings.mixed_precision):
         callbacks = [ShowProgress(progress, 1), *node_logs(log_dir, name), *callbacks]
         epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
     return root, report | {"epochs": epochs, "dev_loss": loss}

@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for
 from keras_dcnlg.layers.checklist import MARKS, Checklist
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import TiedEmbedding
 from keras_dcnlg.layers.paraphraser import Paraphraser
 from keras_dcnlg.text.ops import Features, floats
@@ -66,7 +67,7 @@ class PointerDecoder(keras.layers.Layer):
         self.adapter_rank, self.dropout, self.phrase_count = adapter_rank, dropout, phrase_count
         self.paraphraser = Paraphraser(phrase_count, units, name="paraphraser")
         self.words = TiedEmbedding(vocabulary_size, units, name="words")
-        self.of_copied = keras.layers.Dense(units, use_bias=False, name="of_copied")
+        self.of_copied = Dense(units, use_bias=False, name="of_copied")
         self.output_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="output_norm")
         self.output_adapter = Adapter(adapter_rank, name="output_adapter")
         self.drop = keras.layers.Dropout(dropout)
@@ -121,7 +122,7 @@ class PointerDecoder(keras.layers.Layer):
         """A layer for `mark_bias`."""
         if not self.checklist:
             return None
-        return keras.layers.Dense(MARKS, name=name)
+        return Dense(MARKS, name=name)
 
     def finish(self, hidden: tf.Tensor, expert: Expert | None, training: bool) -> tf.Tensor:
         """The vector that the logits are read from."""

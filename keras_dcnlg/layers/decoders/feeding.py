@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.base import Expert, build_for, saveable
 from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.text.ops import Features
 
 
@@ -25,8 +26,8 @@ class InputFeedingDecoder(PointerDecoder):
         super().__init__(vocabulary_size, units, **kwargs)
         self.cells = [keras.layers.LSTMCell(units, name=f"lstm{index}") for index in range(self.depth)]
         self.attention = BahdanauAttention(units // 2, name="attention")
-        self.blend = keras.layers.Dense(units, activation="tanh", name="blend")
-        self.gate = keras.layers.Dense(1, name="copy_gate")
+        self.blend = Dense(units, activation="tanh", name="blend")
+        self.gate = Dense(1, name="copy_gate")
         self.attention_marks = self.marker("attention_marks")
 
     def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:

@@ -11,6 +11,7 @@ from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable
 from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.decoders.recurrent import stateful_lstms, step_lstm
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.memory import MemoryNetwork
 from keras_dcnlg.text.ops import Features, floats, sum_at
 
@@ -46,7 +47,7 @@ class MemoryDecoder(PointerDecoder):
         self.lstms = stateful_lstms(units, self.depth)
         self.query_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="query_norm")
         self.query_adapter = Adapter(self.adapter_rank, name="query_adapter")
-        self.join = keras.layers.Dense(units, name="join")
+        self.join = Dense(units, name="join")
         self.hop_marks = [self.marker(f"marks{hop}") for hop in range(hops)]
 
     def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:

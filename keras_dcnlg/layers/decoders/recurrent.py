@@ -9,6 +9,7 @@ from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.base import Expert, build_for, saveable
 from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.text.ops import Features
 
@@ -23,10 +24,10 @@ class CopyDecoder(PointerDecoder):
         super().__init__(vocabulary_size, units, **kwargs)
         self.lstms = stateful_lstms(units, self.depth)
         self.attention = BahdanauAttention(units // 2, name="attention")
-        self.of_context = keras.layers.Dense(units, name="of_context")
+        self.of_context = Dense(units, name="of_context")
         self.query_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="query_norm")
         self.query_adapter = Adapter(self.adapter_rank, name="query_adapter")
-        self.pointer = keras.layers.Dense(units, name="pointer")
+        self.pointer = Dense(units, name="pointer")
         self.attention_marks, self.pointer_marks = self.marker("attention_marks"), self.marker("pointer_marks")
 
     def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Expert, build_for, saveable
 from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.heads import (
     Sublayer,
     attend,
@@ -38,7 +38,7 @@ class TransformerDecoder(PointerDecoder):
         self.to_prefix = attention_sublayers(self.depth, units, heads, self.dropout, "to_prefix")
         self.to_source = attention_sublayers(self.depth, units, heads, self.dropout, "to_source")
         self.feed_forwards = feed_forward_sublayers(self.depth, units, self.dropout)
-        self.pointer = keras.layers.Dense(units, name="pointer")
+        self.pointer = Dense(units, name="pointer")
         self.attention_marks, self.pointer_marks = self.marker("attention_marks"), self.marker("pointer_marks")
 
     def build(self, tokens_shape: Any = None, source_shape: Any = None) -> None:

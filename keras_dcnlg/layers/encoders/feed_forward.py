@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Shape, build_for, saveable
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.encoders.base import Encoder
 
 
@@ -29,7 +30,7 @@ class MaxEncoder(Encoder):
 
     def build(self, input_shape: Shape) -> None:
         size = input_shape[-1] or 0
-        self.hidden = [keras.layers.Dense(size, activation="tanh", name=f"hidden{n}") for n in range(self.depth)]
+        self.hidden = [Dense(size, activation="tanh", name=f"hidden{n}") for n in range(self.depth)]
         build_for(size, *self.hidden)
 
     def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:

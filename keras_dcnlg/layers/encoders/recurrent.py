@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Shape, build_for, saveable
+from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.encoders.base import Encoder
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.text.ops import ints, take, true_first
@@ -34,7 +35,7 @@ class BiLSTMEncoder(Encoder):
 
     def build(self, input_shape: Shape) -> None:
         size = input_shape[-1] or 0
-        self.merges = [keras.layers.Dense(size, name=f"merge{index}") for index in range(self.depth)]
+        self.merges = [Dense(size, name=f"merge{index}") for index in range(self.depth)]
         build_for(size, *self.forwards, *self.backwards, *self.norms)
         build_for(2 * self.units, *self.merges)
 

@@ -1,0 +1,36 @@
+"""Align many references on all the cores."""
+
+import signal
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import loky
+
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.pairs import align
+from keras_dcnlg.data import Triple
+
+Job = tuple[Sequence[Triple], Sequence[str]]  # An input and its references.
+
+TEXTS_PER_WORKER = 4000  # Fewer would not repay its start.
+JOBS_PER_MESSAGE = 200
+
+
+def align_all(jobs: Sequence[Job], is_table: bool) -> Iterator[list[Alignment]]:
+    """Each job's alignments, in order."""
+    work = partial(_align, is_table=is_table)
+    workers = min(loky.cpu_count(), sum(len(texts) for _, texts in jobs) // TEXTS_PER_WORKER)
+    if workers < 2:
+        yield from map(work, jobs)
+        return
+    # A fork is unsafe once TensorFlow runs, and Python's own pool would run the user's script again in each worker.
+    pool = loky.ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        for (triples, _), found in zip(jobs, pool.map(work, jobs, chunksize=JOBS_PER_MESSAGE), strict=True):
+            yield [alignment._replace(triples=triples) for alignment in found]
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _align(job: Job, is_table: bool) -> list[Alignment]:
+    return [align(job[0], text, is_table) for text in job[1]]

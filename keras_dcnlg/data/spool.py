@@ -1,0 +1,72 @@
+"""A sequence of examples that stays on disk."""
+
+import copy
+import marshal
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Self, overload
+
+from keras_dcnlg.config import Columns
+from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.scratch import Records
+
+TRIPLES_IN_MEMORY = 200_000
+
+
+class Spool(Sequence[Example]):
+    """Reads like a list of examples, but holds only a number for each."""
+
+    def __init__(self, examples: Iterable[Example]) -> None:
+        self._records = Records()
+        self._layouts: dict[int, Columns | None] = {}
+        for one in examples:
+            self._layouts[id(one.columns)] = one.columns
+            fields = vars(one) | {"triples": tuple(chain.from_iterable(one.triples)), "columns": id(one.columns)}
+            self._records.append(marshal.dumps(fields))
+        self._rows: Sequence[int] = range(len(self._records))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Example]:
+        return map(self._example, self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Example | Self:
+        return self.select(range(len(self))[index]) if isinstance(index, slice) else self._example(self._rows[index])
+
+    def select(self, indices: Iterable[int]) -> Self:
+        view = copy.copy(self)
+        view._rows = [self._rows[index] for index in indices]
+        return view
+
+    def _example(self, row: int) -> Example:
+        fields = marshal.loads(self._records.read([row])[0])
+        parts = fields["triples"]
+        triples = tuple(map(Triple, parts[::3], parts[1::3], parts[2::3]))
+        example = object.__new__(Example)  # It was checked before it was written.
+        vars(example).update(fields, triples=triples, columns=self._layouts[fields["columns"]])
+        return example
+
+
+def held(examples: Iterable[Example]) -> Sequence[Example]:
+    """The examples as a list if they are few, and otherwise on disk."""
+    rest, first, triples = iter(examples), [], 0
+    for example in rest:
+        first.append(example)
+        if (triples := triples + len(example.triples)) > TRIPLES_IN_MEMORY:
+            return Spool(chain(first, rest))
+    return first
+
+
+def select(examples: Sequence[Example], indices: Iterable[int]) -> Sequence[Example]:
+    """Some of the examples. Those on disk stay there."""
+    return examples.select(indices) if isinstance(examples, Spool) else [examples[index] for index in indices]
+
+
+def frozen(examples: Sequence[Example]) -> Spool | tuple[Example, ...]:
+    """The examples in a form that cannot change, and can be a key."""
+    return examples if isinstance(examples, Spool) else tuple(examples)

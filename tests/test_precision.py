@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.layers.dense import mixed_precision
+from keras_dcnlg.models import ARCHITECTURES, create
+
+
+@pytest.mark.parametrize("architecture", [name for name in ARCHITECTURES if name != "template"])
+def test_mixed_precision_changes_the_loss_only_a_little_and_only_within(architecture, prep, dev):
+    model = create(prep, architecture=architecture, units=16, encoder_layers=1)
+    batch = next(prep.pairs(dev[:4]).in_order())
+
+    def loss():
+        return float(model.compute_loss(batch, y_pred=model(batch)))
+
+    full = loss()
+    with mixed_precision(model):
+        mixed = loss()
+    assert mixed != full == loss()
+    np.testing.assert_allclose(mixed, full, rtol=0.01)
+
+
+@pytest.mark.slow
+def test_a_root_learns_as_well_in_mixed_precision_and_exports_in_float32(train, dev, tmp_path):
+    config = dcnlg.Config().with_assignments(["training.epochs=3", "hierarchy.branches=[]"])
+    full, mixed = (
+        dcnlg.train(train, dev, config=config.updated({"training": {"mixed_precision": flag}}), verbose=False)
+        for flag in (False, True)
+    )
+    losses = [ensemble.metrics["root"]["dev_loss"] for ensemble in (full, mixed)]
+    assert losses[0] != losses[1]
+    np.testing.assert_allclose(*losses, rtol=0.05)
+    version = mixed.export(tmp_path)
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], str(version)).graph_def
+    assert "DT_BFLOAT16" not in str(
+        [node for one in graph.library.function for node in one.node_def if node.op == "Cast"]
+    )
