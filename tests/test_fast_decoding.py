@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, islice
+from itertools import count, islice, product
 
 import numpy as np
 import pytest
@@ -16,21 +16,25 @@ from keras_dcnlg.ensemble.groups import LINES_PER_GROUP, in_groups
 from keras_dcnlg.text.shortlist import Shortlist
 
 
-def test_a_shortlist_has_the_words_that_an_inputs_texts_use(prep, dev):
-    examples, size = [one for one in dev if len(one.triples) <= 2], 96
+def test_a_shortlist_has_the_words_that_an_inputs_texts_use():
+    verbs = ["".join(letters) + "ns" for letters in product("bdgmz", "aeiou", "lr", "aeu")]
+    examples = [
+        dcnlg.Example([(f"Kiln {row}", f"link{place // 3}", f"Town {row}")], [f"Kiln {row} {verb} Town {row}."])
+        for place, verb in enumerate(verbs)
+        for row in range(4)
+    ]
+    prep, size = dcnlg.Preprocessor().adapt(examples), 64
     listed = Shortlist(prep.vocabulary, size)(prep.featuriser(next(prep.parse(examples)))).numpy()
-    assert size < len(prep.vocabulary.words)
     assert (np.diff(listed) > 0).all()
     assert (listed[:, :FIRST_WORD] == np.arange(FIRST_WORD)).all()
-    pairs = prep.pairs(examples)
-    used = pairs.batch(slice(None))["target"]["word"].numpy()
-    assert all(set(words) <= set(listed[row]) for row, words in zip(pairs.example, used, strict=True))
-    assert (used >= size).any()  # The commonest words alone would not do.
+    used = prep.pairs(examples).batch(slice(None))["target"]["word"].numpy()
+    assert all(set(words) <= set(own) for own, words in zip(listed, used, strict=True))
+    assert used.max() > 2 * size  # The commonest words alone would not do.
 
 
 def test_a_shortlist_writes_what_the_whole_vocabulary_does(ensemble, dev):
-    whole, short = (ensemble.with_decoding(shortlist=size).generate(dev[:60]) for size in (10_000, 110))
-    assert len(ensemble.root.preprocessor.vocabulary.words) > 110
+    whole, short = (ensemble.with_decoding(shortlist=size).generate(dev[:60]) for size in (10_000, 70))
+    assert len(ensemble.root.preprocessor.vocabulary.words) > 70
     assert np.mean([one.text == other.text for one, other in zip(whole, short, strict=True)]) >= 0.9
     assert [one.score for one in whole] != [one.score for one in short]
 

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import saveable
+from keras_dcnlg.text.ops import Features
 
 
 @saveable
@@ -33,22 +34,41 @@ class FusedLSTM(keras.layers.LSTM):
         )
         if not fusable:
             return super().inner_loop(sequences, initial_state, mask, training)
-        no_peephole = tf.zeros([self.units])
         # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this op's gradient, which is then wrong.
         result = tf.raw_ops.BlockLSTM(
             seq_len_max=tf.shape(sequences, tf.int64)[1],
             x=tf.transpose(sequences, [1, 0, 2]),
             h_prev=initial_state[0],
             cs_prev=initial_state[1],
-            w=_swap_middle_gates(tf.concat([self.cell.kernel, self.cell.recurrent_kernel], axis=0)),
-            b=_swap_middle_gates(self.cell.bias),
-            forget_bias=0.0,
-            cell_clip=-1.0,
-            wci=no_peephole,
-            wcf=no_peephole,
-            wco=no_peephole,
+            **self._op_arguments(self.fused_weights()),
         )
         return result.h[-1], tf.transpose(result.h, [1, 0, 2]), [result.h[-1], result.cs[-1]]
+
+    def fused_weights(self) -> Features:
+        """The weights as the ops take them, under keys that start with the layer's name."""
+        kernel = tf.concat([self.cell.kernel, self.cell.recurrent_kernel], axis=0)
+        return {f"{self.name}.w": _swap_middle_gates(kernel), f"{self.name}.b": _swap_middle_gates(self.cell.bias)}
+
+    def advance(self, inputs: tf.Tensor, state: Features, memory: Features) -> Features:
+        """One step, without a gradient, for `[batch, hypotheses, size]` inputs and a state as `named` gives it.
+
+        A loop should have `fused_weights` in its `memory`, or they are put together at every step.
+        """
+        hidden, cell = (tf.reshape(state[f"{self.name}.{part}"], [-1, self.units]) for part in "hc")
+        weights = memory if f"{self.name}.w" in memory else self.fused_weights()
+        result = tf.raw_ops.LSTMBlockCell(
+            x=tf.reshape(inputs, [-1, inputs.shape[-1]]), h_prev=hidden, cs_prev=cell, **self._op_arguments(weights)
+        )
+        shape = [tf.shape(inputs)[0], -1, self.units]
+        return self.named(tf.reshape(result.h, shape), tf.reshape(result.cs, shape))
+
+    def named(self, hidden: tf.Tensor, cell: tf.Tensor) -> Features:
+        return {f"{self.name}.h": hidden, f"{self.name}.c": cell}
+
+    def _op_arguments(self, weights: Features) -> dict[str, Any]:
+        no_peepholes = dict.fromkeys(("wci", "wcf", "wco"), tf.zeros([self.units]))
+        own = {part: weights[f"{self.name}.{part}"] for part in "wb"}
+        return own | no_peepholes | {"forget_bias": 0.0, "cell_clip": -1.0}
 
 
 def _swap_middle_gates(weights: tf.Tensor) -> tf.Tensor:

@@ -10,8 +10,9 @@ from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable
 from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
-from keras_dcnlg.layers.decoders.recurrent import stateful_lstms, step_lstm
+from keras_dcnlg.layers.decoders.recurrent import of_each, stateful_lstms
 from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.layers.memory import MemoryNetwork
 from keras_dcnlg.text.ops import Features, floats, sum_at
 
@@ -70,22 +71,23 @@ class MemoryDecoder(PointerDecoder):
         own = {"slots": slots, "mask": mask, "states": positions / self.network.gain, "summary": reads[-1][:, 0]}
         return super().remember(source) | own
 
+    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
+        return super().prepare_steps(memory, words, expert) | of_each(self.lstms, FusedLSTM.fused_weights)
+
     def initial_state(self, memory: Features) -> Features:
-        start = tf.stack([memory["summary"], tf.zeros_like(memory["summary"])], axis=1)
-        return super().initial_state(memory) | {lstm.name: start for lstm in self.lstms}
+        return super().initial_state(memory) | of_each(self.lstms, lambda lstm: lstm.named(*_start(memory)))
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
     ) -> tuple[Features, Features]:
-        hidden, after, gain = 0.5 * prefix.inputs, {}, self.network.gain
+        hidden, after, gain = 0.5 * prefix.inputs, Features(), self.network.gain
         for lstm in self.lstms:
             inputs = self.drop(2 * hidden, training=training)
             if state is None:
-                start = tf.unstack(self.initial_state(memory)[lstm.name], 2, axis=1)
-                hidden += 2 * lstm(inputs, initial_state=start, mask=None)[0]
+                hidden += 2 * lstm(inputs, initial_state=_start(memory), mask=None)[0]
             else:
-                after[lstm.name] = step_lstm(lstm, inputs, state[lstm.name])
-                hidden += 2 * after[lstm.name][:, :, 0]
+                after |= lstm.advance(inputs, state, memory)
+                hidden += 2 * after[f"{lstm.name}.h"]
         query = self.query_adapter(self.query_norm(hidden), expert=expert)
         length = tf.shape(memory["key"])[1]
         beyond = [[0, 0], [0, 0], [0, tf.shape(memory["mask"])[1] - length]]
@@ -105,3 +107,7 @@ class MemoryDecoder(PointerDecoder):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"sizes": dict(self.sizes), "hops": self.hops}
+
+
+def _start(memory: Features) -> list[tf.Tensor]:
+    return [memory["summary"], tf.zeros_like(memory["summary"])]

@@ -1,5 +1,6 @@
 """The default decoder, whose LSTMs read a whole prefix at once."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -41,21 +42,24 @@ class CopyDecoder(PointerDecoder):
     def remember(self, source: Features) -> Features:
         return super().remember(source) | {"keys": self.attention.project(source["states"])}
 
+    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
+        return super().prepare_steps(memory, words, expert) | of_each(self.lstms, FusedLSTM.fused_weights)
+
     def initial_state(self, memory: Features) -> Features:
-        zeros = tf.zeros([tf.shape(memory["key"])[0], 2, self.units])
-        return super().initial_state(memory) | {lstm.name: zeros for lstm in self.lstms}
+        zeros = tf.zeros([tf.shape(memory["key"])[0], self.units])
+        return super().initial_state(memory) | of_each(self.lstms, lambda lstm: lstm.named(zeros, zeros))
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
     ) -> tuple[Features, Features]:
-        states, after = memory["states"], {}
+        states, after = memory["states"], Features()
 
         def recur(lstm: FusedLSTM, inputs: tf.Tensor) -> tf.Tensor:
             inputs = self.drop(inputs, training=training)
             if state is None:
                 return lstm(inputs, mask=None)[0]
-            after[lstm.name] = step_lstm(lstm, inputs, state[lstm.name])
-            return after[lstm.name][:, :, 0]
+            after.update(lstm.advance(inputs, state, memory))
+            return after[f"{lstm.name}.h"]
 
         hidden = 0.5 * prefix.inputs + recur(self.lstms[0], prefix.inputs)
         for lstm in self.lstms[1:-1]:
@@ -76,8 +80,5 @@ def stateful_lstms(units: int, depth: int) -> list[FusedLSTM]:
     return [FusedLSTM(units, return_sequences=True, return_state=True, name=f"lstm{index}") for index in range(depth)]
 
 
-def step_lstm(lstm: FusedLSTM, inputs: tf.Tensor, state: tf.Tensor) -> tf.Tensor:
-    """Feed each hypothesis its `[batch, hypotheses, size]` input. A state is `[batch, hypotheses, 2, units]`."""
-    before = tf.unstack(tf.reshape(state, [-1, 2, lstm.units]), axis=1)
-    _, *after = lstm(tf.reshape(inputs, [-1, 1, inputs.shape[-1]]), initial_state=before)
-    return tf.reshape(tf.stack(after, axis=1), [tf.shape(inputs)[0], tf.shape(inputs)[1], 2, lstm.units])
+def of_each(lstms: list[FusedLSTM], features: Callable[[FusedLSTM], Features]) -> Features:
+    return {name: tensor for lstm in lstms for name, tensor in features(lstm).items()}
