@@ -25,7 +25,7 @@ def row_vectors(layer: keras.layers.Layer, weight: keras.Variable, expert: Exper
 
 def project(inputs: tf.Tensor, matrix: tf.Tensor, transpose: bool = False) -> tf.Tensor:
     """`[..., size] @ matrix`, as one product: letting `matmul` broadcast makes the gradient much slower."""
-    flat = tf.matmul(tf.reshape(inputs, [-1, inputs.shape[-1]]), matrix, transpose_b=transpose)
+    flat = tf.matmul(tf.reshape(inputs, [-1, matrix.shape[int(transpose)]]), matrix, transpose_b=transpose)
     outputs = tf.reshape(flat, tf.concat([tf.shape(inputs)[:-1], flat.shape[-1:]], axis=0))
     outputs.set_shape([*inputs.shape[:-1], flat.shape[-1]])
     return outputs
