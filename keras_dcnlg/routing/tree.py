@@ -1,6 +1,6 @@
 """K-Means++ on the inputs, and again inside each cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -27,29 +27,46 @@ def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[No
 
     A node is never split into more clusters than it has distinct points, and is a leaf if that leaves it only one.
     """
+    nodes = [Node(ROOT, -1, points.mean(axis=0, dtype="float64"))]
+    level = {0: np.arange(len(points))}  # Indices, as copies of a large corpus's points would fill the memory.
+    for total in branches:
+        distinct = [_count_distinct((points[row] for row in rows), total) for rows in level.values()]
+        shares = share_out(total, [len(rows) for rows in level.values()], distinct)
+        below = {}
+        for (parent, rows), count in zip(level.items(), shares, strict=True):
+            if count == 1:
+                below[parent] = rows
+                continue
+            centres, labels, reach = _split(points[rows], count, seed)
+            nodes[parent] = nodes[parent]._replace(reach=reach)
+            prefix = f"{nodes[parent].path}." if parent else ""
+            for label, centre in enumerate(centres):
+                below[len(nodes)] = rows[labels == label]
+                nodes.append(Node(f"{prefix}{label + 1}", parent, centre))
+        level = {index: rows for index, rows in below.items() if len(rows)}
+    return nodes
+
+
+def _split(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray, float]:
+    """The centres, each point's nearest, and the greatest distance to one."""
     from sklearn.cluster import KMeans, MiniBatchKMeans  # Slow to import, and not needed to generate.
 
-    points = points.astype("float64")
-    nodes = [Node(ROOT, -1, points.mean(axis=0))]
-    level = {0: points}
-    for total in branches:
+    if len(points) < MANY_POINTS:
+        method, points = KMeans, points.astype("float64")
+    else:
+        method = partial(MiniBatchKMeans, batch_size=MINI_BATCH)
+    kmeans = method(count, init="k-means++", n_init=4, random_state=seed).fit(points)
+    return kmeans.cluster_centers_.astype("float64"), kmeans.labels_, float(kmeans.transform(points).min(axis=1).max())
+
+
+def _count_distinct(points: Iterable[np.ndarray], enough: int) -> int:
+    seen = set()
+    for point in points:
         # Rounding makes one point of inputs that differ only in the order in which their means were summed.
-        distinct = [len(np.unique(members.round(5), axis=0)) for members in level.values()]
-        shares = share_out(total, [len(members) for members in level.values()], distinct)
-        below = {}
-        for (parent, members), count in zip(level.items(), shares, strict=True):
-            if count == 1:
-                below[parent] = members
-                continue
-            method = KMeans if len(members) < MANY_POINTS else partial(MiniBatchKMeans, batch_size=MINI_BATCH)
-            kmeans = method(count, init="k-means++", n_init=4, random_state=seed).fit(members)
-            nodes[parent] = nodes[parent]._replace(reach=float(kmeans.transform(members).min(axis=1).max()))
-            prefix = f"{nodes[parent].path}." if parent else ""
-            for label, centre in enumerate(kmeans.cluster_centers_):
-                below[len(nodes)] = members[kmeans.labels_ == label]
-                nodes.append(Node(f"{prefix}{label + 1}", parent, centre))
-        level = {index: members for index, members in below.items() if len(members)}
-    return nodes
+        seen.add(tuple(point.astype("float64").round(5).tolist()))
+        if len(seen) == enough:
+            break
+    return len(seen)
 
 
 def share_out(total: int, sizes: Sequence[int], caps: Sequence[int]) -> list[int]:
