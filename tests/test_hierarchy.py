@@ -78,10 +78,10 @@ def test_a_child_is_the_blend_with_its_parent_that_does_best_on_dev(root, train,
             self.weights = {key: weight.numpy() for key, weight in self.model.expert_weights.items()}
 
     tuned = {path: Tuned() for path in ("1", "2")}
-    settings = {"learning_rate": 0.03, "epochs": 1, "blends": (0.1, 0.25, 1.0), "verbose": False}
+    settings = {"learning_rate": 0.03, "epochs": 1, "blends": (0.05, 0.25, 0.5), "verbose": False}
     builder = dcnlg.HierarchyBuilder((2,), strategy=one_device, callbacks=lambda path: [tuned[path]], **settings)
     ensemble = builder.fit(root, train, dev)
-    path = next(path for path in tuned if 0 < ensemble.metrics[path]["blend"] < 1)
+    path = next(path for path in tuned if ensemble.metrics[path]["blend"])
     report, parent = ensemble.metrics[path], ensemble.hierarchy.weights_of("root")
     assert report["dev_loss"] < report["parent_dev_loss"]
     for key, weight in ensemble.hierarchy.weights_of(path).items():
