@@ -3,6 +3,9 @@
 ARG SERVING_VERSION=2.20.0
 FROM tensorflow/serving:${SERVING_VERSION}
 
+# The model's ops are too small to gain from being split among threads. Requests still run side by side.
+ENV TF_NUM_INTRAOP_THREADS=1
+
 ARG MODEL_NAME=bio
 ENV MODEL_NAME=${MODEL_NAME}
 COPY . /models/${MODEL_NAME}
