@@ -13,7 +13,7 @@ from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.parsing import parse_requests
+from keras_dcnlg.text.parsing import pad_triples, parse_requests
 from keras_dcnlg.text.realiser import join_pieces, write_pieces
 from keras_dcnlg.text.source import lay_out
 from keras_dcnlg.text.values import write_by_rule
@@ -29,6 +29,13 @@ def parse(requests, **settings):
 @given(TRIPLES)
 def test_any_triples_survive_a_request(triples):
     assert parse([to_request(triples)], sort_triples=False) == ([triples], [""])
+
+
+@given(st.lists(TRIPLES, min_size=1, max_size=3), st.booleans())
+def test_training_reads_triples_as_the_graph_reads_requests(inputs, sort):
+    inputs, config = [triples + triples[:1] for triples in inputs], DataConfig(sort_triples=sort)
+    parsed = parse_requests(tf.constant([to_request(triples) for triples in inputs]), config)
+    np.testing.assert_array_equal(pad_triples(inputs, config), parsed.parts)
 
 
 @given(TRIPLES)

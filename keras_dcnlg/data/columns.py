@@ -1,6 +1,7 @@
 """How a column's name is compared, and which relation it stands for. `text/records.py` does the same in the graph."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -12,8 +13,10 @@ from keras_dcnlg.errors import InputError, suggest
 SPACES = r"[\t\n\f\r\p{Z}]+"
 SEPARATORS = r"[\t\n\f\r\p{Z}_.\-]+"
 CAMEL_CASE = r"\p{Ll}\p{Lu}"
+REMEMBERED_NAMES = 16_384  # Every row of a corpus repeats them.
 
 
+@lru_cache(REMEMBERED_NAMES)
 def column_key(name: str) -> str:
     """Equal for "Birth Year", "birth_year" and "birthYear"."""
     return regex.sub(SEPARATORS, "", name).lower() or name
@@ -24,6 +27,11 @@ def relation_name(column: str, columns: Columns | None = None) -> str:
     for known in columns.relations if columns else ():
         if column_key(known) == column_key(column):
             return known
+    return _tidied(column)
+
+
+@lru_cache(REMEMBERED_NAMES)
+def _tidied(column: str) -> str:
     name = regex.sub(SPACES, " ", column).strip(" ")
     return name if regex.search(CAMEL_CASE, name) else name.lower()
 

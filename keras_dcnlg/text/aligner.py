@@ -14,16 +14,16 @@ from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.shards import shards
 from keras_dcnlg.errors import DataWarning
 from keras_dcnlg.text.batches import chunks
-from keras_dcnlg.text.parsing import parse_requests
+from keras_dcnlg.text.parsing import pad_triples
 from keras_dcnlg.text.targets import TRIPLES_PER_CHUNK
 
 
 def parse(examples: Iterable[Example], config: DataConfig) -> Iterator[tf.Tensor]:
     """Chunks of `[examples, triples, 3]` strings."""
     for start, shard in shards(examples, config.shard_size):
-        requests = checked_requests(shard, config, start)
+        checked_requests(shard, config, start)
         for span in chunks([len(example.triples) for example in shard], TRIPLES_PER_CHUNK):
-            yield parse_requests(tf.constant(requests[span]), config).parts
+            yield pad_triples([example.triples for example in shard[span]], config)
 
 
 def parsed_triples(examples: Iterable[Example], config: DataConfig) -> list[list[Triple]]:

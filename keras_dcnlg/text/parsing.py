@@ -1,5 +1,6 @@
 """Request strings to triples. A bad row gets an error and a stand-in triple, so it cannot disturb the others."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -30,6 +31,13 @@ def collect_triples(lines: Lines, config: DataConfig) -> Parsed:
     padded = into_rows(lines.parts, lines.rows, tf.size(lines.error), "")
     stand_in = (lines.error != "")[:, None, None] & (tf.range(tf.shape(padded)[1]) == 0)[None, :, None]
     return Parsed(_distinct(tf.where(stand_in, "?", padded), config.sort_triples), lines.error)
+
+
+def pad_triples(inputs: Sequence[Sequence[Triple]], config: DataConfig) -> tf.Tensor:
+    """The `parts` that `parse_requests` would give for these inputs, without the cost of splitting strings."""
+    parts = tf.reshape(tf.constant([part for triples in inputs for triple in triples for part in triple]), [-1, 3])
+    padded = tf.RaggedTensor.from_row_lengths(parts, list(map(len, inputs)), validate=False).to_tensor("")
+    return _distinct(padded, config.sort_triples)
 
 
 def _distinct(parts: tf.Tensor, sort: bool) -> tf.Tensor:
