@@ -54,20 +54,26 @@ def threads(export: Path, examples: list[dcnlg.Example]) -> Iterator[dict]:
     expected = {request: served([request])[0] for request in requests}
     end = time.monotonic() + 60 * MINUTES
 
-    def call(seed: int) -> tuple[int, int]:
-        rng, answers, differing = random.Random(seed), 0, 0
+    doubtful = []
+
+    def call(seed: int) -> int:
+        rng, answers = random.Random(seed), 0
         while time.monotonic() < end:
             batch = rng.sample(requests, rng.choice((1, 2, 8, 64)))
             answers += len(batch)
-            differing += sum(text != expected[one] for one, text in zip(batch, served(batch), strict=True))
-        return answers, differing
+            if (texts := served(batch)) != [expected[one] for one in batch]:
+                doubtful.append((batch, texts))
+        return answers
 
     with ThreadPoolExecutor(THREADS) as pool:
         counts = pool.map(call, range(THREADS))
         for minute in range(1, MINUTES + 1):
             time.sleep(59.8)
             yield {"minute": minute, "megabytes": megabytes()}
-        yield dict(zip(("answers", "differing"), map(sum, zip(*counts, strict=True)), strict=True))
+        answers = sum(counts)
+    # A batch's shape changes the rounding, which can turn a tie. Sending it again tells that from a fault of threads.
+    differing = sum(served(batch) != texts for batch, texts in doubtful)
+    yield {"answers": answers, "batches unlike single inputs": len(doubtful), "batches unlike one thread's": differing}
 
 
 def limits(export: Path, examples: list[dcnlg.Example]) -> Iterator[dict]:
