@@ -1,10 +1,10 @@
-# Build from the folder that `dcnlg export` wrote:
+# An image with the model in it. Build from the folder that `dcnlg export` wrote:
 #   docker build -f export/Dockerfile -t dcnlg-bio serving/bio
 ARG SERVING_VERSION=2.20.0
 FROM tensorflow/serving:${SERVING_VERSION}
 
-# The model's ops are too small to gain from being split among threads. Requests still run side by side.
-ENV TF_NUM_INTRAOP_THREADS=1
+# The model's ops are too small to gain from threads of their own, or from oneDNN, whose memory also keeps growing.
+ENV TF_NUM_INTRAOP_THREADS=1 TF_ENABLE_ONEDNN_OPTS=0
 
 ARG MODEL_NAME=bio
 ENV MODEL_NAME=${MODEL_NAME}
