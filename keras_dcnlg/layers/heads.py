@@ -14,14 +14,19 @@ FEED_FORWARD_WIDTH = 2  # Times the layer's width.
 
 def attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
     """Scaled dot-product attention on `[batch, length, size]` tensors. `bias` is `[batch, 1, queries, keys]`."""
-    size = query.shape[-1]
+    mixed = tf.matmul(attention_shares(query, key, heads, bias), _by_head(value, heads))
+    return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(query)[0], -1, query.shape[-1]])
 
-    def split(vectors: tf.Tensor) -> tf.Tensor:
-        return tf.transpose(tf.reshape(vectors, [tf.shape(vectors)[0], -1, heads, size // heads]), [0, 2, 1, 3])
 
-    energies = tf.matmul(split(query * (size // heads) ** -0.5), split(key), transpose_b=True)
-    mixed = tf.matmul(tf.nn.softmax(energies + bias), split(value))
-    return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(query)[0], -1, size])
+def attention_shares(query: tf.Tensor, key: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
+    """`[batch, heads, queries, keys]`."""
+    query *= (query.shape[-1] // heads) ** -0.5
+    return tf.nn.softmax(tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True) + bias)
+
+
+def _by_head(vectors: tf.Tensor, heads: int) -> tf.Tensor:
+    shape = [tf.shape(vectors)[0], -1, heads, vectors.shape[-1] // heads]
+    return tf.transpose(tf.reshape(vectors, shape), [0, 2, 1, 3])
 
 
 def barring(allowed: tf.Tensor) -> tf.Tensor:

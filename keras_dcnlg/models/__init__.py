@@ -4,6 +4,7 @@ from typing import Any
 
 from keras_dcnlg.config import ModelConfig
 from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.models.heat_maps import AttentionMaps, attention_maps
 from keras_dcnlg.models.mem2seq import Mem2Seq
 from keras_dcnlg.models.records import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
 from keras_dcnlg.models.seq2seq import Seq2Seq
@@ -13,6 +14,7 @@ from keras_dcnlg.text import Preprocessor
 
 __all__ = [
     "ARCHITECTURES",
+    "AttentionMaps",
     "Generator",
     "LinkAtt",
     "MaxEnc",
@@ -24,6 +26,7 @@ __all__ = [
     "Seq2Seq",
     "Template",
     "Transformer",
+    "attention_maps",
     "create",
 ]
 

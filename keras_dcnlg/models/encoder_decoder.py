@@ -53,6 +53,9 @@ class PointerGenerator(Generator):
     def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
         return self.decoder(tokens, memory, training=training)
 
+    def attention_over(self, tokens: Features, memory: Features) -> Features:
+        return self.decoder.attention_over(tokens, memory)
+
     def initial_state(self, memory: Features) -> Features:
         return self.decoder.initial_state(memory)
 

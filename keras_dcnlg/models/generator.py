@@ -128,15 +128,18 @@ class Generator(keras.Model):
         """The logits, those of the `plan`, and the `target` words, of which training hides some."""
         if training:
             inputs = disguise(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
+        outputs = self.decode(*self.forced(inputs, training), training=training)
+        plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
+        return outputs | plan | {"target": inputs["target"]["word"]}
+
+    def forced(self, inputs: Batch, training: bool = False) -> tuple[Features, Features]:
+        """What `decode` takes for a batch of pairs: each target's previous tokens, and the memory."""
         target = inputs["target"]
         previous = {
             "word": tf.pad(target["word"][:, :-1], [[0, 0], [1, 0]], constant_values=EDGE),
             **{name: tf.pad(target[name][:, :-1], [[0, 0], [1, 0]]) for name in ("key", "phrase")},
         }
-        memory = self.encode(inputs["source"] | inputs["forms"] | inputs.get("context", {}), training=training)
-        outputs = self.decode(previous, memory, training=training)
-        plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
-        return outputs | plan | {"target": target["word"]}
+        return previous, self.encode(inputs["source"] | inputs["forms"] | inputs.get("context", {}), training=training)
 
     def compute_loss(
         self, x: Batch, y: Any = None, y_pred: Any = None, sample_weight: tf.Tensor | None = None, training: bool = True

@@ -45,6 +45,10 @@ class RecordGenerator(EncoderDecoder):
     def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
         return _by_position(super().decode(tokens, memory, training), memory)
 
+    def attention_over(self, tokens: Features, memory: Features) -> Features:
+        maps, length = super().attention_over(tokens, memory), tf.shape(memory["has_record"])[1]
+        return {name: sum_at(shares, memory["origin"], length) for name, shares in maps.items()}
+
     def step(
         self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
     ) -> tuple[Features, Features]:

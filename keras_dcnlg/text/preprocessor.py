@@ -119,7 +119,7 @@ class Preprocessor:
         """Featurise every (input, reference) pair, with the ops that inference uses."""
         key = frozen(examples)
         if key not in self._pairs:
-            self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self._featurise(examples)}
+            self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self.featurise(examples)}
         return self._pairs[key]
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
@@ -149,7 +149,8 @@ class Preprocessor:
         progress.advance(len(examples) - len(new))
         return found
 
-    def _featurise(self, examples: Sequence[Example]) -> Pairs:
+    def featurise(self, examples: Sequence[Example]) -> Pairs:
+        """What `pairs` gives, without keeping it."""
         with_references(examples, "learn from")
         self.warn_of_cuts(examples)
         store, owners, weights = PairStore(), [], []

@@ -83,10 +83,11 @@ class PointerDecoder(keras.layers.Layer):
     def call(
         self, tokens: Features, source: Features, expert: Expert | None = None, training: bool = False
     ) -> Features:
-        copied = _copied(tokens, source)
-        memory = source if "form_owners" in source else self.remember(source)
-        prefix = self._read(tokens, copied, tf.cumsum(copied, axis=1), memory)
-        return self.advance(prefix, memory, None, expert, training)[0]
+        return self._force(tokens, source, expert, training)[0]
+
+    def attention_over(self, tokens: Features, source: Features) -> Features:
+        """By name, `[batch, steps, positions]` shares of attention. A memory's other slots follow the positions."""
+        return self._force(tokens, source, None, False)[1]
 
     def step(
         self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
@@ -100,7 +101,7 @@ class PointerDecoder(keras.layers.Layer):
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
     ) -> tuple[Features, Features]:
-        """The logits of whole prefixes; or, with a `state`, those of one step and the next state."""
+        """The logits of whole prefixes and their `attention_over`; with a `state`, of one step, and the next state."""
         raise NotImplementedError
 
     def remember(self, source: Features) -> Features:
@@ -142,6 +143,15 @@ class PointerDecoder(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ("vocabulary_size", "units", "depth", "checklist", "planned", "adapter_rank", "dropout", "phrase_count")
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+    def _force(
+        self, tokens: Features, source: Features, expert: Expert | None, training: bool
+    ) -> tuple[Features, Features]:
+        copied = _copied(tokens, source)
+        memory = source if "form_owners" in source else self.remember(source)
+        return self.advance(
+            self._read(tokens, copied, tf.cumsum(copied, axis=1), memory), memory, None, expert, training
+        )
 
     def _read(self, tokens: Features, copied: tf.Tensor, written: tf.Tensor, memory: Features) -> Prefix:
         share = copied / tf.maximum(tf.reduce_sum(copied, axis=-1, keepdims=True), 1.0)

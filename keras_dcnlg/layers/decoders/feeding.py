@@ -60,12 +60,14 @@ class InputFeedingDecoder(PointerDecoder):
         else:
             after = self._turn(inputs, prefix.marks, state, memory, mask)
         fed = tf.ensure_shape(after["fed"], [None, None, self.units])
-        logits = self.score(self.finish(fed, expert, training), after.pop("energies"), prefix, memory, expert)
+        energies = after.pop("energies")
+        logits = self.score(self.finish(fed, expert, training), energies, prefix, memory, expert)
         # One softmax over all three gives the gate's shares once the pointer's logits are moved by this much.
         pointing = tf.concat([logits["positions"], logits["forms"]], axis=-1)
         shift = self.gate(tf.concat([fed, inputs], axis=-1)) - tf.reduce_logsumexp(pointing, axis=-1, keepdims=True)
         shift += tf.reduce_logsumexp(logits["words"], axis=-1, keepdims=True)
-        return logits | {name: logits[name] + shift for name in ("positions", "forms")}, after
+        logits |= {name: logits[name] + shift for name in ("positions", "forms")}
+        return logits, {"attention": tf.nn.softmax(energies)} if state is None else after
 
     def _start(self, memory: Features) -> Features:
         zeros = tf.zeros_like(memory["summary"])

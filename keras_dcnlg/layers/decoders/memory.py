@@ -103,6 +103,8 @@ class MemoryDecoder(PointerDecoder):
         words = tf.nn.softmax(logits["words"]) * tf.exp(sentinel - total)
         words += sum_at(tf.exp(echoed - total), memory["context_word"], self.vocabulary_size)
         pointers = {name: logits[name] - total for name in ("positions", "forms")}
+        if state is None:
+            after = {f"hop {hop}": tf.nn.softmax(energy) for hop, energy in enumerate(energies, 1)}
         return {"words": tf.math.log(words + TINY)} | pointers, after
 
     def get_config(self) -> dict[str, Any]:

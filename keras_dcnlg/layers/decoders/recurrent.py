@@ -73,7 +73,8 @@ class CopyDecoder(PointerDecoder):
         output = self.finish(hidden, expert, training)
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, states, transpose_b=True)
         pointed += energies + mark_bias(self.pointer_marks, output, prefix.marks)
-        return self.score(output, pointed, prefix, memory, expert), after
+        logits = self.score(output, pointed, prefix, memory, expert)
+        return logits, {"attention": tf.nn.softmax(energies)} if state is None else after
 
 
 def stateful_lstms(units: int, depth: int) -> list[FusedLSTM]:

@@ -10,6 +10,7 @@ from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.heads import (
     Sublayer,
     attend,
+    attention_shares,
     attention_sublayers,
     barring,
     feed_forward,
@@ -75,7 +76,10 @@ class TransformerDecoder(PointerDecoder):
             normed = cross.norm(hidden)
             bias = (padding + mark_bias(self.attention_marks, normed, prefix.marks))[:, None]
             key, value = memory[f"{cross.name}.key"], memory[f"{cross.name}.value"]
-            hidden = cross(hidden, attend(cross.of["query"](normed), key, value, self.heads, bias), training=training)
+            query = cross.of["query"](normed)
+            hidden = cross(hidden, attend(query, key, value, self.heads, bias), training=training)
+            if state is None:  # The last layer's stands.
+                after["attention"] = tf.reduce_mean(attention_shares(query, key, self.heads, bias), axis=1)
             hidden = feed_forward(dense, hidden, training)
         output = self.finish(hidden, expert, training)
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, memory["states"], transpose_b=True)
