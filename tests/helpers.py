@@ -2,16 +2,18 @@ import keras
 import numpy as np
 import tensorflow as tf
 from hypothesis import strategies as st
+from tensorflow.python.tools.saved_model_utils import get_meta_graph_def
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from keras_dcnlg import Config, Example
 from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.data.requests import to_request
-from keras_dcnlg.ensemble.hierarchy import owned_weights
 from keras_dcnlg.text.parsing import parse_requests
 from keras_dcnlg.text.policy import Policy
 from keras_dcnlg.text.source import lay_out
 
 NO_NOISE = {"dropout": 0, "name_dropout": 0, "relation_dropout": 0}
+MARKUP = "<img src=x onerror=alert(1)>"
 AWKWARD = st.sampled_from(["|", "\\", "\n", "\\n", "\\|", " ", "n", "b", '"', "_"])
 PARTS = (
     st.lists(AWKWARD | st.characters(codec="utf-8"), min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
@@ -32,15 +34,6 @@ def planned_source(model, inputs):
     source, strings = lay_out(triples, model.plan(triples))
     forms = prep.featuriser.phrasebook(source, strings)
     return source | {name: forms[name] for name in ("form_key", "form_phrase")}
-
-
-def as_node(ensemble, path):
-    """A plain model with a node's weights."""
-    hierarchy = ensemble.hierarchy
-    model = ensemble.roots[hierarchy.family_of[hierarchy.paths.index(path)]].clone()
-    for key, value in hierarchy.weights_of(path).items():
-        owned_weights(model, hierarchy.kind)[key].assign(value)
-    return model
 
 
 def trained(model, examples, epochs, learning_rate=1e-2, batch_size=32):
@@ -66,3 +59,17 @@ def serve(version, inputs, name="serving_default", **feeds):
         for name, column in columns.items()
     }
     return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+
+
+def warmed_up(version, replayed):
+    """The signatures that have a warm-up request. Each must fit, and the one named is sent."""
+    signatures, names = get_meta_graph_def(str(version), "serve").signature_def, set()
+    for record in tf.data.TFRecordDataset(str(version / "assets.extra" / "tf_serving_warmup_requests")):
+        request = PredictionLog.FromString(record.numpy()).predict_log.request
+        names.add(name := request.model_spec.signature_name)
+        given = {key: (one.dtype, tf.make_ndarray(one).shape) for key, one in request.inputs.items()}
+        assert given == {key: (one.dtype, (1,)) for key, one in signatures[name].inputs.items()}
+        if name == replayed:
+            (rows,) = request.inputs.values()
+            assert serve(version, rows.string_val, name)[0]["error"] == ""
+    return names

@@ -1,19 +1,25 @@
 import pytest
-from helpers import serve, texts
+import tensorflow as tf
+from helpers import serve, texts, warmed_up
 from tensorflow.core.protobuf import saved_model_pb2
 
-from keras_dcnlg import Example
+from keras_dcnlg import Example, evaluate
 from keras_dcnlg.data.requests import to_request
 
 AWKWARD_VALUES = ["Left|Right", "Up\\Down", "One\nTwo", "Not\\nBroken", "東京 🌉"]
 
 
 @pytest.fixture(scope="module")
-def exported(ensemble, tmp_path_factory):
+def scores(ensemble, dev):
+    return evaluate(dev, ensemble.generate(dev), metrics="err")
+
+
+@pytest.fixture(scope="module")
+def exported(ensemble, scores, tmp_path_factory):
     base = tmp_path_factory.mktemp("serving")
     for name in ("2", "10", "notes"):
         (base / name).mkdir()
-    return ensemble.export(base)
+    return ensemble.export(base, scores=scores)
 
 
 def test_an_export_is_the_next_version_and_leaves_nothing_else(exported):
@@ -64,3 +70,13 @@ def test_the_graph_holds_only_what_a_stock_cpu_server_runs(exported):
     assert {"BlockLSTM", "RegexSplitWithOffsets"} <= ops
     assert not [op for op in ops if "PyFunc" in op or op.startswith(("Cudnn", "Xla"))]
     assert not [node.name for node in nodes if "_XlaMustCompile" in node.attr and node.attr["_XlaMustCompile"].b]
+
+
+def test_the_warm_up_file_has_a_sound_request_for_each_signature(exported):
+    assert warmed_up(exported, "serving_default") == {"serving_default", "strict", "n_best", "sample"}
+
+
+def test_the_model_card_gives_data_scores_and_versions(exported, scores, train):
+    card = (exported / "assets.extra" / "model_card.md").read_text(encoding="utf-8")
+    facts = [f"Trained on {len(train)} inputs", '"homePort"', f"{scores['bleu']:.2f}", f"tensorflow {tf.__version__}"]
+    assert [fact for fact in facts if fact not in card] == []

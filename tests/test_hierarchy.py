@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import as_node, serve, texts
+from helpers import serve, texts
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.training.losses import dev_loss, input_losses
@@ -38,7 +38,7 @@ def test_a_child_starts_from_its_parents_exact_weights(built):
     ensemble, snapshots = built
     assert any(ensemble.metrics[path]["tuned"] and f"{path}.2" in snapshots for path in ("1", "2"))
     for path, snapshot in snapshots.items():
-        assert same(snapshot.weights, as_node(ensemble, path.rpartition(".")[0] or "root").get_weights())
+        assert same(snapshot.weights, ensemble.model_of(path.rpartition(".")[0] or "root").get_weights())
         assert snapshot.steps == 0
         assert isinstance(snapshot.strategy, tf.distribute.MirroredStrategy)
         assert snapshot.strategy.num_replicas_in_sync == 2
@@ -54,7 +54,7 @@ def test_a_mixed_batch_equals_each_expert_alone_after_saving_and_export(built, d
 
     path = next(leaf for leaf in reversed(ensemble.leaves) if ensemble.metrics[leaf]["tuned"])
     rows = [row for row, result in enumerate(results) if result.expert == path]
-    alone = dcnlg.Ensemble(as_node(ensemble, path)).generate([dev[row] for row in rows])
+    alone = dcnlg.Ensemble(ensemble.model_of(path)).generate([dev[row] for row in rows])
     assert texts(alone) == [results[row].text for row in rows]
     assert [result.score for result in alone] == pytest.approx([results[row].score for row in rows], abs=1e-4)
     assert [result.score for result in alone] != pytest.approx([flat[row].score for row in rows], abs=1e-4)
@@ -69,7 +69,7 @@ def test_a_child_that_does_not_beat_its_parent_keeps_its_weights(root, train, de
     for path in ("1", "2"):
         assert ensemble.metrics[path]["epochs"] == 1
         assert not ensemble.metrics[path]["tuned"]
-        assert same(as_node(ensemble, path).get_weights(), root.get_weights())
+        assert same(ensemble.model_of(path).get_weights(), root.get_weights())
 
 
 def test_a_child_is_the_blend_with_its_parent_that_does_best_on_dev(root, train, dev, one_device):
@@ -102,5 +102,5 @@ def test_tiny_clusters_and_few_distinct_inputs_are_handled(root, train, dev, one
     builder = dcnlg.HierarchyBuilder((3, 100), strategy=one_device, verbose=False)
     ensemble = builder.fit(root, train[:4], dev[:3])
     assert len(ensemble.leaves) == 4
-    assert all(same(as_node(ensemble, leaf).get_weights(), root.get_weights()) for leaf in ensemble.leaves)
+    assert all(same(ensemble.model_of(leaf).get_weights(), root.get_weights()) for leaf in ensemble.leaves)
     assert builder.fit(root, train[:1] * 5, dev[:3]).leaves == ["root"]

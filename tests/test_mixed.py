@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 import pytest
-from helpers import as_node, serve, texts, trained, write_jsonl
+from helpers import serve, texts, trained, write_jsonl
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
@@ -38,7 +38,7 @@ def test_a_child_of_another_architecture_starts_from_its_root_and_passes_it_on(m
     ensemble, given, starts = mixed
     found = {leaf: ensemble.metrics[leaf]["architecture"] for leaf in ensemble.leaves}
     assert found == {"1.1": "mem2seq", "1.2": "transformer", "1.3": "mem2seq", "2": "seq2seq"}
-    for path, model in (given | {"1.3": as_node(ensemble, "1")}).items():
+    for path, model in (given | {"1.3": ensemble.model_of("1")}).items():
         np.testing.assert_equal(starts[path], model.get_weights())
 
 
@@ -52,7 +52,7 @@ def test_each_row_of_a_batch_is_its_own_nodes_after_saving_and_in_one_export(mix
         loss, tokens = losses[reached == leaf].sum(axis=0)
         assert loss / tokens == pytest.approx(mixed[0].metrics[leaf]["dev_loss"], rel=1e-4)
     for leaf in ("1.1", "1.2"):
-        alone = as_node(mixed[0], leaf)
+        alone = mixed[0].model_of(leaf)
         alone.planner.set_weights(ensemble.root.planner.get_weights())  # The root plans for all.
         rows = np.flatnonzero(reached == leaf)
         assert texts(dcnlg.Ensemble(alone).generate([dev[row] for row in rows])) == [results[row].text for row in rows]

@@ -2,11 +2,12 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pandas
 import pytest
 import tensorflow as tf
-from helpers import PARTS, serve
+from helpers import PARTS, serve, warmed_up
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,3 +89,4 @@ def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(
     assert [result.text for rows in (new, pandas.DataFrame(new)) for result in loaded.generate(rows)] == texts * 2
     version = cli("export", tmp_path / "run", tmp_path / "serving").stdout.strip()
     assert [row["text"] for row in serve(version, [to_request(row.items()) for row in new], "records")] == texts
+    assert warmed_up(Path(version), "records") >= {"records", "strict_records"}

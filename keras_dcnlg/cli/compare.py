@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from keras_dcnlg.cli.evaluate import Metrics, Recipe, check_scoring, read_for, results_of, runs_among, table
+from keras_dcnlg.cli.evaluate import Metrics, Recipe, check_scoring, read_for, results_of, runs_among
 from keras_dcnlg.cli.options import Beam, Data, Json, Reader, reads_data
+from keras_dcnlg.display import text_table
 
 
 @reads_data
@@ -45,7 +46,7 @@ def _describe(result: dict[str, Any]) -> str:
     return "\n\n".join(
         [
             "A: {a}\nB: {b}".format(**result["systems"]),
-            table(rows),
+            text_table(rows),
             "95% intervals from {resamples:,} resamples of {count:,} inputs, seed {seed}.".format(**result),
             "\n".join(f"{label:<7} {one['signature']}" for label, one in metrics.items()),
         ]

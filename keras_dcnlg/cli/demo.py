@@ -7,7 +7,6 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import load_tensorflow, say
-from keras_dcnlg.cli.evaluate import describe
 
 SHOWN = 4
 DEFAULT_FOLDER = "dcnlg-demo"
@@ -19,7 +18,6 @@ def demo(
     ] = None,
 ) -> None:
     """Train, score, generate and export on the bundled synthetic sample."""
-    from keras_dcnlg import runs
     from keras_dcnlg.data.jsonl import to_json
     from keras_dcnlg.data.requests import to_request
     from keras_dcnlg.files import make_folder
@@ -39,7 +37,7 @@ def demo(
     results = ensemble.generate(test)
     for example, result in zip(test[:SHOWN], results, strict=False):
         print(f"\n{to_request(example.triples)}\n  -> {result.text}  [expert {result.expert}]")
-    print(f"\nOn held-out inputs:\n{describe(dcnlg.evaluate(test, [result.text for result in results]))}")
+    print(f"\nOn held-out inputs:\n{dcnlg.evaluate(test, results).as_text()}")
 
     import tensorflow as tf
 
@@ -49,7 +47,8 @@ def demo(
     answer = model.signatures["serving_default"](triples=tf.constant([request]))["text"][0].numpy().decode()
     print(f"\nThe SavedModel in {exported} answers:\n{request}\n  -> {answer}")
     print(f"\nNext:\n  dcnlg generate {out / 'run'} {out / 'data' / 'test.jsonl'}")
-    print(f"  tensorboard --logdir {out / 'run' / runs.LOGS}")
+    print(f"  dcnlg report {out / 'run'} {out / 'data' / 'test.jsonl'} --out report.html")
+    print(f"  tensorboard --logdir {out / 'run'}")
 
 
 def _unused(folder: Path) -> Path:

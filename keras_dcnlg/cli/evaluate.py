@@ -21,17 +21,6 @@ Metrics = Annotated[
     list[str] | None,
     typer.Option(metavar="LIST", help="From bleu,chrf,ter,err; BLEU is always given. By default, all."),
 ]
-_ROWS = {
-    "bleu": "BLEU",
-    "chrf": "chrF++",
-    "ter": "TER",
-    "err": "ERR %",
-    "err_missing": "  missing",
-    "err_added": "  added",
-    "references.err": "  references' ERR",
-    "length": "length",
-    "references.length": "  references' length",
-}
 
 
 @reads_data
@@ -67,7 +56,7 @@ def evaluate(
     options: dict[str, Any] = {"beam": beam, "flat": flat, "strict": strict}
     results = [*generate_from(model, examples, reader, **options)] if model else read_outputs(str(outputs), examples)
     scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
-    print(json.dumps(scores) if as_json else describe(scores))
+    print(json.dumps(scores) if as_json else scores.as_text())
 
 
 def runs_among(systems: Sequence[str]) -> list[Path]:
@@ -104,33 +93,3 @@ def results_of(
 
     files = {system: read_outputs(system, examples) for system in systems if not Path(system).is_dir()}
     return [files[one] if one in files else [*generate_from(Path(one), examples, reader, beam=beam)] for one in systems]
-
-
-def describe(scores: dict[str, Any]) -> str:
-    from keras_dcnlg.evaluation.metrics import LABELS
-
-    groups = {"all": scores} | {name: scores[name] for name in ("seen", "unseen") if name in scores}
-    blocks = [table(list(zip(*_rows("", groups), strict=True)))]
-    blocks += [table(_rows(key.removeprefix("by_"), scores[key])) for key in scores if key.startswith("by_")]
-    blocks.append("\n".join(f"{LABELS[name]:<7} {signature}" for name, signature in scores["signatures"].items()))
-    return "\n\n".join(blocks)
-
-
-def _rows(title: str, groups: dict[str, dict[str, Any]]) -> list[list[str]]:
-    """A header, then a row for each group. With a title, the header is for a wide table, and short."""
-    flat = {
-        label: group | {f"references.{key}": value for key, value in group["references"].items()}
-        for label, group in groups.items()
-    }
-    keys = [key for key in _ROWS if key in next(iter(flat.values())) and not (title and key == "references.length")]
-    header = [title, "inputs", *(_ROWS[key].strip() if title else _ROWS[key] for key in keys)]
-    return [
-        header,
-        *([label, f"{one['count']:,}", *(f"{one[key]:.2f}" for key in keys)] for label, one in flat.items()),
-    ]
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Plain columns: the first flush left, the rest flush right."""
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows)

@@ -13,7 +13,7 @@ from keras_dcnlg.cli.console import load_tensorflow, one_line, say
 from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Run, Strict, reads_data
 
 if TYPE_CHECKING:
-    from keras_dcnlg import Example, Generation
+    from keras_dcnlg import Ensemble, Example, Generation
 
 MANY_INPUTS = 500  # Fewer are answered before progress is worth showing.
 
@@ -56,32 +56,51 @@ def _fields(result: "Generation") -> dict[str, Any]:
     return fields | {"spans": [span._asdict() for span in result.spans]}
 
 
-def export(run: Run, folder: Annotated[Path, typer.Argument(metavar="DIR", help="The model's base folder.")]) -> None:
+@reads_data
+def export(
+    run: Run,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The model's base folder.")],
+    score: Annotated[
+        str | None, typer.Option(metavar="DATA", help="Held-out data, whose scores go on the model card.")
+    ] = None,
+    *,
+    reader: Reader,
+) -> None:
     """Write one SavedModel to DIR/<next version>, and print that path."""
     from keras_dcnlg import runs
+    from keras_dcnlg.evaluation.scores import require_references
     from keras_dcnlg.files import make_folder
 
-    runs.verify(run)
+    config, _ = runs.verify(run)
+    if examples := reader.read(score, config.data) if score else []:
+        require_references(examples)
     make_folder(folder)
+    ensemble = load_for(run, examples, reader)
+    scores = dcnlg.evaluate(examples, ensemble.generate(examples)) if examples else None
+    print(ensemble.export(folder, scores=scores))
+
+
+def load_for(run: Path, examples: "Sequence[Example]", reader: Reader) -> "Ensemble":
+    """The run, with the flags' decoding settings. The examples are checked first, before TensorFlow loads."""
+    from keras_dcnlg import runs
+    from keras_dcnlg.data.requests import checked_request
+
+    limits = runs.verify(run)[0].data
+    for index, example in enumerate(examples):
+        checked_request(example, limits, index)
     load_tensorflow()
-    print(dcnlg.load(run).export(folder))
+    ensemble = dcnlg.load(run)
+    settings = reader.decoding(ensemble.config)
+    return ensemble.with_decoding(**settings) if settings else ensemble
 
 
 def generate_from(
     run: Path, examples: "Sequence[Example]", reader: Reader, show_progress: bool = True, **options: Any
 ) -> "Iterator[Generation]":
     """Each example's result, as it comes. All are checked before the first is answered."""
-    from keras_dcnlg import runs
-    from keras_dcnlg.data.requests import checked_request
     from keras_dcnlg.progress import Progress
 
-    limits, truncated = runs.verify(run)[0].data, 0
-    for index, example in enumerate(examples):
-        checked_request(example, limits, index)
-    load_tensorflow()
-    ensemble = dcnlg.load(run)
-    if settings := reader.decoding(ensemble.config):
-        ensemble = ensemble.with_decoding(**settings)
+    ensemble, truncated = load_for(run, examples, reader), 0
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated

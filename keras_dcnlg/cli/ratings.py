@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from keras_dcnlg.cli.console import say
-from keras_dcnlg.cli.evaluate import read_for, results_of, runs_among, table
+from keras_dcnlg.cli.evaluate import read_for, results_of, runs_among
 from keras_dcnlg.cli.options import Beam, Data, Json, Reader, reads_data
+from keras_dcnlg.display import text_table
 from keras_dcnlg.errors import InputError
 
 app = typer.Typer(help="Have people rate texts, blind.", no_args_is_help=True, rich_markup_mode=None)
@@ -72,4 +73,4 @@ def read(
         for criterion, one in criteria.items():
             figures = ("-" if one[name] is None else f"{one[name]:.2f}" for name in ("mean", "median", "std"))
             rows.append([system, criterion, *figures, f"{one['count']:,}"])
-    print(table(rows))
+    print(text_table(rows))

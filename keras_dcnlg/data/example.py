@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keras_dcnlg.config import Columns
+from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import InputError
 
 
@@ -17,6 +18,11 @@ class Triple(NamedTuple):
 def values_of(triples: Iterable[Triple]) -> list[str]:
     """The distinct subjects and objects, in order."""
     return list(dict.fromkeys(value for triple in triples for value in (triple.subject, triple.object)))
+
+
+def as_lines(triples: Iterable[Triple]) -> str:
+    """For people to read: unlike a request, it has no escapes."""
+    return "\n".join(map(" | ".join, triples))
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,18 @@ class Example:
     def place(self, index: int) -> str:
         """How an error message names this example, when it is at `index` in its list."""
         return self.origin or f"input {index + 1}"
+
+    def cells(self) -> dict[str, str]:
+        """Its row in a table."""
+        return {
+            "id": self.id or "",
+            "category": self.category or "",
+            "triples": as_lines(self.triples),
+            "references": "\n".join(self.references),
+        }
+
+    def _repr_html_(self) -> str:
+        return Listing([self])._repr_html_()
 
 
 def attempt(triples: Any, references: Any = (), **labels: Any) -> Example | InputError:

@@ -14,6 +14,7 @@ from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.source import HEAD, STDIN, Source
 from keras_dcnlg.data.spool import held
+from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import DataWarning, InputError, suggest
 
 SHOWN = 3
@@ -51,7 +52,8 @@ def read(
     Raises:
         InputError: The data is missing, malformed or empty.
     """
-    return list(stream(source, read_options(text, subject, ignore, language, sheet, columns), format, skip_bad, limits))
+    options = read_options(text, subject, ignore, language, sheet, columns)
+    return Listing(stream(source, options, format, skip_bad, limits))
 
 
 def read_large(

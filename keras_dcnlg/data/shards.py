@@ -3,8 +3,11 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from keras_dcnlg.data.example import Example
+
+Item = TypeVar("Item")
 
 
 def size_of(example: Example) -> int:
@@ -44,3 +47,9 @@ def representative(examples: Sequence[Example], size: int) -> list[Example]:
                 chosen.add(index)
                 filled += sizes[index]
     return [examples[index] for index in sorted(chosen)]
+
+
+def evenly_spaced(items: Sequence[Item], most: int) -> list[Item]:
+    """A small sample. Corpora are often sorted by kind or size, so their first items would not stand for them."""
+    count = min(len(items), most)
+    return [items[turn * len(items) // count] for turn in range(count)]

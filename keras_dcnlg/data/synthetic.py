@@ -7,6 +7,7 @@ from importlib import resources
 from typing import Any, Literal
 
 from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import InputError, suggest
 
 SIZES = {"train": 800, "dev": 120, "test": 120}
@@ -20,7 +21,7 @@ def sample(split: Literal["train", "dev", "test"] = "train") -> list[Example]:
     grammar = tomllib.loads(resources.files(__package__).joinpath("synthetic.toml").read_text(encoding="utf-8"))
     writer = _Writer(grammar.pop("names"), random.Random(split))
     domains = list(grammar.values())
-    return [writer.example(domains[index % len(domains)], f"{split}-{index + 1}") for index in range(SIZES[split])]
+    return Listing(writer.example(domains[row % len(domains)], f"{split}-{row + 1}") for row in range(SIZES[split]))
 
 
 class _Writer:

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.requests import checked_requests, previous_turns
+from keras_dcnlg.display import Listing
 from keras_dcnlg.ensemble.inference import Inference, Options
 from keras_dcnlg.ensemble.results import Generation, best_of, read_results
 from keras_dcnlg.errors import InputError
@@ -63,7 +64,7 @@ class Call:
                 if follows_on:
                     self._turns.append((batch[0], results[rows[0]].text))
                 progress.advance(sum(sizes[row] for row in rows))
-        return [results[row] for row in range(len(examples))]
+        return Listing(results[row] for row in range(len(examples)))
 
     def _best(self, examples: Sequence[Example], requests: list[str], contexts: list[str]) -> list[Generation]:
         found: list[list[Generation]] = [[] for _ in examples]

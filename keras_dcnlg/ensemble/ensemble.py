@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,16 @@ from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.ensemble.calls import Call
 from keras_dcnlg.ensemble.export import export_saved_model
-from keras_dcnlg.ensemble.hierarchy import Hierarchy
+from keras_dcnlg.ensemble.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.ensemble.inference import Inference
 from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.results import Generation
-from keras_dcnlg.errors import InputError
+from keras_dcnlg.ensemble.tree import Tree, describe_tree
+from keras_dcnlg.errors import InputError, suggest
+from keras_dcnlg.evaluation import Scores
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.encoder_decoder import UnknownLayerError
+from keras_dcnlg.provenance import unpack
 from keras_dcnlg.routing import ROOT
 
 STREAMED_AT_ONCE = 512
@@ -68,6 +72,32 @@ class Ensemble:
         """How many leaves differ from their parent, and the share of the training inputs that reach them."""
         tuned = [report["inputs"] for path in self.leaves if (report := self.metrics.get(path, {})).get("tuned")]
         return len(tuned), sum(tuned) / self.metrics[ROOT]["inputs"] if tuned else 0.0
+
+    @property
+    def examples(self) -> list[Example]:
+        """The training examples and the corrections that the run keeps."""
+        return [one for part in (runs.EXAMPLES, runs.CORRECTIONS) for one in unpack(self.provenance.get(part))]
+
+    @cached_property
+    def tree(self) -> Tree:
+        """Each node's size, typical relations and gain over its parent."""
+        hierarchy = self.as_hierarchy()
+        architectures = [self.roots[family].architecture for family in hierarchy.family_of]
+        return describe_tree(hierarchy.router, architectures, self.metrics, self.root.preprocessor, self.examples)
+
+    def model_of(self, path: str) -> Generator:
+        """A plain model with the weights of the node at `path`."""
+        hierarchy = self.as_hierarchy()
+        if path not in hierarchy.paths:
+            raise InputError(f"model_of: the tree has no node {path!r}. {suggest(str(path), hierarchy.paths)}")
+        model = self.roots[hierarchy.family_of[hierarchy.paths.index(path)]].clone()
+        for key, value in hierarchy.weights_of(path).items():
+            owned_weights(model, hierarchy.kind)[key].assign(value)
+        return model
+
+    def as_hierarchy(self) -> Hierarchy:
+        """The `hierarchy`, or for a flat ensemble a tree of one node."""
+        return self.hierarchy or Hierarchy.of_root(self.root, self.config.hierarchy.experts)
 
     def generate(
         self,
@@ -132,9 +162,12 @@ class Ensemble:
             if self.hierarchy:
                 self.hierarchy.save(scratch / runs.TREE, scratch / runs.TREE_ARRAYS)
 
-    def export(self, folder: str | Path) -> Path:
-        """Write one SavedModel to `folder/<next version>/`, and return that path."""
-        return export_saved_model(self._inference, Path(folder))
+    def export(self, folder: str | Path, *, scores: Scores | None = None) -> Path:
+        """Write one SavedModel to `folder/<next version>/`, and return that path. `scores` go on its model card."""
+        return export_saved_model(self._inference, Path(folder), self.metrics, scores and Scores(scores))
+
+    def _repr_html_(self) -> str:
+        return self.tree._repr_html_()
 
 
 def load(folder: str | Path) -> Ensemble:

@@ -1,19 +1,24 @@
 """Write the inference function as the next version of a TF Serving model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
+from keras_dcnlg.ensemble import card
 from keras_dcnlg.ensemble.inference import Inference, Options
+from keras_dcnlg.ensemble.warm_up import write_warm_up
+from keras_dcnlg.evaluation import Scores
 from keras_dcnlg.files import scratch_in
 from keras_dcnlg.text.ops import Features
 
 OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans")
 
 
-def export_saved_model(inference: Inference, base: Path) -> Path:
+def export_saved_model(
+    inference: Inference, base: Path, metrics: Mapping[str, Mapping[str, Any]], scores: Scores | None
+) -> Path:
     """Write `base/<next version>/` and return it."""
     beam = inference.config.decoding.beam
     signatures = {
@@ -33,6 +38,10 @@ def export_saved_model(inference: Inference, base: Path) -> Path:
     # The server polls `base` every second, so a version must appear whole.
     with scratch_in(base) as scratch:
         tf.saved_model.save(module, str(scratch / "model"), signatures=signatures)
+        extras = scratch / "model" / "assets.extra"
+        extras.mkdir()
+        write_warm_up(extras, signatures, inference.root.preprocessor)
+        (extras / card.FILE).write_text(card.model_card(inference, signatures, metrics, scores), encoding="utf-8")
         versions = [int(entry.name) for entry in base.iterdir() if entry.name.isascii() and entry.name.isdigit()]
         return (scratch / "model").rename(base / str(max(versions, default=0) + 1))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
+from keras_dcnlg.display import Listing, marked
 from keras_dcnlg.errors import InputError
 
 BETWEEN_VALUES = b"\xff"  # No UTF-8 text has this byte.
@@ -46,6 +47,21 @@ class Generation:
     fallback: bool = False
     spans: tuple[Span, ...] = ()
     alternatives: tuple["Generation", ...] = ()
+
+    def cells(self) -> dict[str, str]:
+        """Its row in a table, with the input's values marked."""
+        return {
+            "id": self.id or "",
+            "text": marked(self.text, self.spans),
+            "alternatives": "\n".join(other.text for other in self.alternatives),
+            "expert": self.expert,
+            "score": f"{self.score:.2f}",
+            "missing": "\n".join(self.missing),
+            "notes": ", ".join(name for name in ("truncated", "fallback") if getattr(self, name)),
+        }
+
+    def _repr_html_(self) -> str:
+        return Listing([self])._repr_html_()
 
 
 def read_results(examples: Sequence[Example], columns: Mapping[str, np.ndarray]) -> Iterator[list[Generation]]:

@@ -4,5 +4,6 @@ from keras_dcnlg.evaluation.bootstrap import compare
 from keras_dcnlg.evaluation.outputs import read_outputs
 from keras_dcnlg.evaluation.ratings import read_ratings, write_rating_sheet
 from keras_dcnlg.evaluation.scores import evaluate
+from keras_dcnlg.evaluation.tables import Scores
 
-__all__ = ["compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"]
+__all__ = ["Scores", "compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.example import as_lines
 from keras_dcnlg.data.textfile import read_text
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation.outputs import checked_texts
@@ -82,7 +83,7 @@ def write_rating_sheet(
     digest = hashlib.sha256(json.dumps([(name, index, texts[name][index]) for name, index in items]).encode()).digest()
     study = "".join(_CONSONANTS[byte % len(_CONSONANTS)] for byte in digest[:5])
     coded = {f"{study}-{number}": item for number, item in enumerate(items, 1)}
-    rows = [(code, _shown(examples[index]), texts[name][index]) for code, (name, index) in coded.items()]
+    rows = [(code, as_lines(examples[index].triples), texts[name][index]) for code, (name, index) in coded.items()]
     owners = {code: {"system": name, "input": index + 1} for code, (name, index) in coded.items()}
     with scratch_in(sheet.parent) as for_sheet, scratch_in(key.parent) as for_key:
         write_rows(for_sheet / sheet.name, rows)
@@ -90,10 +91,6 @@ def write_rating_sheet(
         (for_key / key.name).replace(key)
         (for_sheet / sheet.name).replace(sheet)
     return key
-
-
-def _shown(example: Example) -> str:
-    return "\n".join(" | ".join(triple) for triple in example.triples)
 
 
 def read_ratings(sheets: str | Path | Iterable[str | Path], key: str | Path) -> dict[str, dict[str, dict[str, Any]]]:

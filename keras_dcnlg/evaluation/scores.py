@@ -9,6 +9,7 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation.metrics import choose_metrics, lengths, listed, measure, slot_errors
 from keras_dcnlg.evaluation.outputs import checked_texts
 from keras_dcnlg.evaluation.recipes import get_recipe
+from keras_dcnlg.evaluation.tables import Scores
 
 BREAKDOWNS = ("category", "size", "expert")
 
@@ -28,7 +29,7 @@ def evaluate(
     *,
     metrics: str | Iterable[str] | None = None,
     by: str | Iterable[str] = (),
-) -> dict[str, Any]:
+) -> Scores:
     """Score one text for each example against its references.
 
     Args:
@@ -46,7 +47,7 @@ def evaluate(
     rules = get_recipe(recipe)
     require_references(examples)
     plain = checked_texts(texts, len(examples))
-    groups = {name: _groups(name, examples, texts) for name in listed(by, BREAKDOWNS, "breakdown")}
+    groups = {name: _groups(labels_of(name, examples, texts)) for name in listed(by, BREAKDOWNS, "breakdown")}
     measures = {name: measure(name, examples, plain, rules) for name in choose_metrics(metrics, examples)}
     references = [example.references for example in examples]
     of_system = [*measures.values(), lengths([[text] for text in plain])]
@@ -60,7 +61,7 @@ def evaluate(
         return system | {"count": len(rows), "references": floor}
 
     signature = {"signature": measures["bleu"].signature}
-    scores = score(range(len(examples))) | signature
+    scores = Scores(score(range(len(examples))) | signature)
     scores["signatures"] = {name: one.signature for name, one in measures.items()}
     if rules.seen_categories:
         for name, seen in (("seen", True), ("unseen", False)):
@@ -71,17 +72,21 @@ def evaluate(
     return scores
 
 
-def _groups(name: str, examples: Sequence[Example], results: Sequence[Any]) -> dict[str, list[int]]:
-    if name == "category":
-        labels = [example.category or "(none)" for example in examples]
-    elif name == "size":
-        labels = [str(len(example.triples)) for example in examples]
-    else:
-        labels = [getattr(result, "expert", None) or "" for result in results]
-        if not all(labels):
-            raise InputError(
-                "plain texts do not say which expert wrote them. Score a run, or what `generate --json` printed."
-            )
+def labels_of(breakdown: str, examples: Sequence[Example], results: Sequence[Any]) -> list[str]:
+    """Each example's group."""
+    if breakdown == "category":
+        return [example.category or "(none)" for example in examples]
+    if breakdown == "size":
+        return [str(len(example.triples)) for example in examples]
+    labels = [getattr(result, "expert", None) or "" for result in results]
+    if not all(labels):
+        raise InputError(
+            "plain texts do not say which expert wrote them. Score a run, or what `generate --json` printed."
+        )
+    return labels
+
+
+def _groups(labels: Sequence[str]) -> dict[str, list[int]]:
     groups: dict[str, list[int]] = {label: [] for label in sorted(set(labels), key=_natural_order)}
     for row, label in enumerate(labels):
         groups[label].append(row)

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.data import Example
-from keras_dcnlg.ensemble import Ensemble, Hierarchy
+from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.ensemble.hierarchy import owned_weights
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.loss import token_losses
@@ -23,8 +23,7 @@ def dev_loss(ensemble: Ensemble, examples: Sequence[Example]) -> float:
 
 def input_losses(ensemble: Ensemble, examples: Sequence[Example]) -> np.ndarray:
     """`[examples, 2]`: the negative log-likelihood of each one's references, and their number of tokens."""
-    prep, hierarchy = ensemble.root.preprocessor, ensemble.hierarchy
-    hierarchy = hierarchy or Hierarchy.of_root(ensemble.root, ensemble.config.hierarchy.experts)
+    prep, hierarchy = ensemble.root.preprocessor, ensemble.as_hierarchy()
     pairs = prep.pairs(examples)
     nodes, losses = hierarchy.router.route(prep.parse(examples)), np.zeros(len(examples))
     families, experts = np.array(hierarchy.family_of)[nodes], np.array(hierarchy.expert_of)[nodes]

@@ -13,6 +13,7 @@ from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.splitting import with_references
+from keras_dcnlg.display import html_table
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
 from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.progress import Progress
@@ -31,6 +32,10 @@ class Update(NamedTuple):
     changed: dict[str, list[Example]]
     branch: str | None
 
+    def _repr_html_(self) -> str:
+        rows = [[f"{path} (new)" if path == self.branch else path, str(len(own))] for path, own in self.changed.items()]
+        return html_table([["changed expert", "examples"], *rows])
+
 
 def update(ensemble: Ensemble, examples: Iterable[Example], *, verbose: bool = True) -> Update:
     """Train the experts that `examples` reach, on them and on their own earlier examples. `ensemble` is left as it is.
@@ -46,7 +51,7 @@ def update(ensemble: Ensemble, examples: Iterable[Example], *, verbose: bool = T
     checked_requests(examples, config.data)
     keras.utils.set_random_seed(config.seed)
     earlier, standing = _history(ensemble, examples)
-    before = ensemble.hierarchy or Hierarchy.of_root(ensemble.root, config.hierarchy.experts)
+    before = ensemble.as_hierarchy()
     relations = list(dict.fromkeys(triple.relation for one in (*standing, *examples) for triple in one.triples))
     added = [name for name in relations if name not in prep.vocabulary.said]
     router = before.router.with_branch(added) if added else before.router

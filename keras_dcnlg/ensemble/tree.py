@@ -1,0 +1,80 @@
+"""What each node of a hierarchy is for, and what it gained."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from keras_dcnlg.data import Example
+from keras_dcnlg.display import html_table, table_of
+from keras_dcnlg.routing import ROOT, Router
+from keras_dcnlg.text import Preprocessor
+
+TYPICAL = 4
+
+
+class NodeSummary(NamedTuple):
+    """One node."""
+
+    path: str
+    parent: str | None
+    depth: int
+    architecture: str
+    inputs: int  # The training inputs that pass through it.
+    relations: tuple[str, ...]  # The most typical of them first.
+    gain: float | None  # The share by which its dev loss is below its parent's, on its own dev inputs.
+    corrections: int
+
+    def cells(self) -> dict[str, str]:
+        return {
+            "node": " " * 4 * self.depth + self.path,
+            "model": self.architecture,
+            "inputs": f"{self.inputs:,}",
+            "typical relations": ", ".join(self.relations),
+            "gain over parent": "" if self.gain is None else f"{self.gain:.1%}",
+            "corrections": str(self.corrections or ""),
+        }
+
+
+class Tree(list[NodeSummary]):
+    """The nodes, each followed by those under it."""
+
+    def _repr_html_(self) -> str:
+        return html_table(table_of(self))
+
+
+def describe_tree(
+    router: Router,
+    architectures: Sequence[str],
+    metrics: Mapping[str, Mapping[str, Any]],
+    prep: Preprocessor,
+    examples: Sequence[Example],
+) -> Tree:
+    """`architectures` has each node's. The relations are those of the `examples` that pass through a node."""
+    nodes, sizes = router.nodes, Counter[int]()
+    counts = [Counter[str]() for _ in nodes]
+    for index, example in zip(router.route(prep.parse(examples)), examples, strict=True):
+        relations = dict.fromkeys((triple.relation for triple in example.triples), 1)
+        while index >= 0:
+            counts[index].update(relations)
+            sizes[index] += 1
+            index = nodes[index].parent
+
+    tree = Tree()
+    for index in router.subtree(0):
+        node, report = nodes[index], metrics.get(nodes[index].path, {})
+        # Typical is both common here and seldom elsewhere.
+        merits = Counter({name: count * count / counts[0][name] for name, count in counts[index].items()})
+        before = report.get("parent_dev_loss")
+        tree.append(
+            NodeSummary(
+                node.path,
+                None if node.path == ROOT else nodes[node.parent].path,
+                node.depth,
+                architectures[index],
+                report.get("inputs", sizes[index]),
+                tuple(name for name, _ in merits.most_common(TYPICAL)),
+                1 - report["dev_loss"] / before if before else None,
+                report.get("corrections", 0),
+            )
+        )
+    return tree
