@@ -114,6 +114,7 @@ class TrainingConfig(Settings):
     word2vec: bool = False
     mixed_precision: bool = False
     patience: Count = 6
+    logged_inputs: Annotated[int, Field(ge=0)] = 128
 
 
 class HierarchyConfig(Settings):

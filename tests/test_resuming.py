@@ -21,7 +21,7 @@ from keras_dcnlg.workers import place_in_cluster
 
 SETTINGS = ["model.units=16", "training.epochs=6", "hierarchy.branches=[2,4]", "decoding.max_tokens=20"]
 # Names still drop out, so the seeds matter. More noise would drown a comparison of two such short runs.
-SETTINGS += ["model.dropout=0", "model.relation_dropout=0", "hierarchy.epochs=1"]
+SETTINGS += ["model.dropout=0", "model.relation_dropout=0", "hierarchy.epochs=1", "training.logged_inputs=0"]
 # Runs the command, but fails as the file named first is about to move into place for the nth time.
 FAILING = """
 import errno, os, pathlib, signal, sys

@@ -2,6 +2,9 @@ import csv
 
 import pytest
 from helpers import write_jsonl
+from tensorboard.plugins.hparams import metadata
+from tensorflow import make_ndarray
+from tensorflow.python.summary.summary_iterator import summary_iterator
 
 import keras_dcnlg as dcnlg
 
@@ -23,6 +26,13 @@ def test_a_sweep_shares_one_root_and_trains_only_what_is_missing(cli, train, dev
     assert max(float(row["relative_bleu"]) for row in rows) == 1
     assert float(rows[2]["dev_loss"]) < float(rows[0]["dev_loss"])
     assert (out / "sweep.png").read_bytes().startswith(b"\x89PNG")
+    (events,) = (out / "trials" / "2x3").iterdir()
+    (start, *figures) = (value for event in summary_iterator(str(events)) for value in event.summary.value)
+    assert (
+        metadata.parse_session_start_info_plugin_data(start.metadata.plugin_data.content).hparams["leaves"].number_value
+        == 3
+    )
+    assert (figures[0].tag, make_ndarray(figures[0].tensor)) == ("sweep/bleu", pytest.approx(float(rows[1]["bleu"])))
     root, tree = dcnlg.load(out / "root"), dcnlg.load(out / "2x4")
     assert all(
         (one == other).all() for one, other in zip(root.root.get_weights(), tree.root.get_weights(), strict=True)

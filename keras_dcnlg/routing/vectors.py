@@ -1,7 +1,7 @@
 """Word2Vec vectors of values and relations, and the vector of a whole input."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -52,6 +52,10 @@ class InputVectors:
         centred = learnt.vectors - learnt.vectors.mean(axis=0)
         unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
         return cls(learnt.index_to_key, unit.astype("float32"), max(map(len, inputs)) if concatenate else 0)
+
+    def of_all(self, chunks: Iterable[tf.Tensor]) -> np.ndarray:
+        """The vectors for all the rows of `Preprocessor.parse`."""
+        return np.concatenate([self(parts) for parts in chunks])
 
     def knows_relations(self, parts: tf.Tensor) -> tf.Tensor:
         """`[batch]`: whether every relation of an input has a vector."""

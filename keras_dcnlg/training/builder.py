@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg import runs
@@ -23,6 +22,7 @@ from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.cluster import Cluster
 from keras_dcnlg.training.families import Families, Variant, check_paths
+from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.roots import train_root
 from keras_dcnlg.training.tree_tuning import Routed, TreeTuning
 
@@ -71,12 +71,13 @@ class HierarchyBuilder:
         self._nodes = {path: _variant(variant) for path, variant in nodes.items()}
         self._candidates = [_variant(variant) for variant in candidates]
         self.strategy, self.callbacks, self.verbose = strategy, callbacks, verbose
-        self.log_dir = None if log_dir is None else Path(log_dir)
+        self.logs = Logs(None if log_dir is None else Path(log_dir), self.config)
 
     @classmethod
     def of_run(cls, config: Config, log_dir: Path | None, verbose: bool) -> Self:
         """The builder that `train` uses, for which `training.epochs` caps the experts' epochs too."""
-        builder = cls(log_dir=log_dir, seed=config.seed, verbose=verbose)
+        builder = cls(seed=config.seed, verbose=verbose)
+        builder.logs = Logs(log_dir, config)
         builder._nodes, builder._candidates = dict(config.hierarchy.nodes), list(config.hierarchy.candidates)
         epochs, cap = config.hierarchy.epochs, config.training.epochs
         builder.config = config.updated(
@@ -99,15 +100,17 @@ class HierarchyBuilder:
         if (router := self.cluster(prep, train, dev)) is None:
             return Ensemble(root, config=config, provenance=provenance)
 
+        self.logs.project(train, prep, router)
+
         def train_other(model: ModelConfig, name: str) -> Generator:
             keras.utils.set_random_seed(config.seed)
             own = config.model_copy(update={"model": model})
             callbacks = self.callbacks(name) if self.callbacks else ()
-            return train_root(prep, train, dev, own, cluster.together, done, self.log_dir, name, callbacks)[0]
+            return train_root(prep, train, dev, own, cluster.together, done, self.logs, name, callbacks)[0]
 
         families = Families(root, self._nodes, self._candidates, train_other)
         routed = Routed(prep, router, train), Routed(prep, router, dev)
-        tuning = TreeTuning(config, families, *routed, cluster, self.log_dir, self.callbacks)
+        tuning = TreeTuning(config, families, *routed, cluster, self.logs, self.callbacks)
         records = tuning.run(done, self.verbose)
         reports = [dict(record.facts) for record in records]
         weights, family_of = [record.arrays for record in records], [report.pop("family") for report in reports]
@@ -121,8 +124,7 @@ class HierarchyBuilder:
             with Progress("Clustering", 2, self.verbose) as progress:
                 vectors = self.learn_vectors(prep.parsed_triples(representative(train, prep.config.shard_size)))
                 progress.advance()
-                points = np.concatenate([vectors(parts) for parts in prep.parse(train)])
-                router = Router(vectors, grow_tree(points, branches, self.config.seed))
+                router = Router(vectors, grow_tree(vectors.of_all(prep.parse(train)), branches, self.config.seed))
         paths = [node.path for node in router.nodes[1:]] if router else []
         check_paths(list(self._nodes), paths)
         return router if paths else None

@@ -1,7 +1,6 @@
 """What training the root and training an expert have in common."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import keras
 import tensorflow as tf
@@ -27,11 +26,6 @@ def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> kera
         global_clipnorm=_clip_norm(),
         exclude_layers=["table", "planner", "marks", "scale", "adapter", "copy_gate"],
     )
-
-
-def node_logs(log_dir: Path | None, path: str) -> list[keras.callbacks.Callback]:
-    """Each node is a TensorBoard run of its own, named by its path."""
-    return [keras.callbacks.TensorBoard(log_dir / path, write_graph=False)] if log_dir else []
 
 
 def fit_with_early_stopping(

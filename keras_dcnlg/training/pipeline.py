@@ -92,16 +92,15 @@ def _train_all(
     verbose: bool,
 ) -> tuple[Ensemble, dict[str, Any]]:
     keras.utils.set_random_seed(config.seed)
-    log_dir = folder and folder / runs.LOGS
     prep = Preprocessor(
         verbose, **config.data.model_dump() | {"columns": config.data.columns or shared_columns(examples)}
     )
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples)
-    builder = HierarchyBuilder.of_run(config, log_dir, verbose)
+    builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
     if config.hierarchy.nodes:
         builder.cluster(prep, examples, dev)  # A wrong path should not cost the root's training.
-    root, report = train_root(prep, examples, dev, config, cluster.together, checkpoint, log_dir)
+    root, report = train_root(prep, examples, dev, config, cluster.together, checkpoint, builder.logs)
     return builder.grow(root, examples, dev, cluster, checkpoint), report
 
 

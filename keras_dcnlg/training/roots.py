@@ -1,7 +1,6 @@
 """Train a generator from random weights on all the data."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import keras
@@ -24,7 +23,8 @@ from keras_dcnlg.routing.vectors import PREFIXES
 from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.epochs import ResumableStopping
-from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, muon, node_logs
+from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, muon
+from keras_dcnlg.training.logs import Logs
 
 WARM_UP_STEPS = 100
 
@@ -36,7 +36,7 @@ def train_root(
     config: Config,
     strategy: tf.distribute.Strategy,
     checkpoint: Checkpoint | None = None,
-    log_dir: Path | None = None,
+    logs: Logs | None = None,
     name: str = ROOT,
     callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> tuple[Generator, dict[str, Any]]:
@@ -67,7 +67,8 @@ def train_root(
         stopping.epochs > 0
     )
     with Progress(title, 1, prep.verbose) as progress, mixed_precision(root, settings.mixed_precision):
-        callbacks = [ShowProgress(progress, 1), *node_logs(log_dir, name), *callbacks]
+        logging = [*logs.losses(name), *logs.texts(name, dev)] if logs else []
+        callbacks = [ShowProgress(progress, 1), *logging, *callbacks]
         epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
     return root, report | {"epochs": epochs, "dev_loss": loss}
 

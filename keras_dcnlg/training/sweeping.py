@@ -17,12 +17,14 @@ from keras_dcnlg.files import write_whole
 from keras_dcnlg.provenance import refuse_changes, request_of
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.training.builder import HierarchyBuilder
+from keras_dcnlg.training.logs import log_trial
 from keras_dcnlg.training.losses import dev_loss
 from keras_dcnlg.training.pipeline import as_run, train
 
 CHILDREN = (3, 5, 10)
 LEAVES = (10, 50, 100, 200, 300, 400, 500)
 TABLE = "sweep.csv"
+TRIALS = "trials"
 
 
 class Trial(NamedTuple):
@@ -80,6 +82,9 @@ def sweep(
         trials.append(_trial(folder.name, shape[0], ensemble, scoring))
     best = max(trial.bleu for trial in trials)
     trials = [trial._replace(relative_bleu=trial.bleu / best if best else 1.0) for trial in trials]
+    for trial in trials:
+        figures = {name: getattr(trial, name) for name in ("bleu", "relative_bleu", "dev_loss", "tuned_share")}
+        log_trial(out / TRIALS / trial.run, {"children": trial.children, "leaves": trial.leaves}, figures)
     table = io.StringIO()
     csv.writer(table).writerows([Trial._fields, *trials])
     write_whole(out / TABLE, table.getvalue().encode())

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import keras
@@ -12,6 +11,7 @@ from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checkpoints import Checkpoint, Record
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.spool import select
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.routing import Node, Router
 from keras_dcnlg.text import Preprocessor
@@ -19,7 +19,7 @@ from keras_dcnlg.text.batches import Pairs
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.cluster import Cluster
 from keras_dcnlg.training.families import Families
-from keras_dcnlg.training.fitting import node_logs
+from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.tuner import Tuner
 
 
@@ -27,7 +27,7 @@ class Routed:
     """Examples as pairs, with the node that each reaches."""
 
     def __init__(self, prep: Preprocessor, router: Router, examples: Sequence[Example]) -> None:
-        self.router = router
+        self.router, self.examples = router, examples
         self.pairs: Pairs = prep.pairs(examples)
         self.node = router.route(prep.parse(examples))
 
@@ -46,11 +46,11 @@ class TreeTuning:
         train: Routed,
         dev: Routed,
         cluster: Cluster,
-        log_dir: Path | None,
+        logs: Logs,
         callbacks: Callable[[str], Sequence[keras.callbacks.Callback]] | None,
     ) -> None:
         self.config, self.families, self.train, self.dev = config, families, train, dev
-        self.cluster, self.log_dir, self.callbacks, self.nodes = cluster, log_dir, callbacks, train.router.nodes
+        self.cluster, self.logs, self.callbacks, self.nodes = cluster, logs, callbacks, train.router.nodes
         work = defaults.epoch_work(train.pairs, len(families.roots[0].preprocessor.vocabulary.words))
         epochs = config.hierarchy.epochs or defaults.expert_epochs(work)
         self.tuners = [Tuner(root, config.hierarchy, epochs, cluster.alone) for root in families.roots]
@@ -88,6 +88,8 @@ class TreeTuning:
             name = path if family == options[0] else f"{path}-root{family}"
             display = ShowProgress(progress, inputs / len(options), f"node {name},")
             report = self._report(index, family) | self._tune(tuner, index, name, can_tell, display)
+            for logger in self.logs.texts(name, select(self.dev.examples, self.dev.under(index))):
+                logger.write(tuner.model, report["epochs"])
             trials.append(Record(report | {"tuned": report.get("blend", 0) > 0 or not inherits}, tuner.weights()))
         best = min(trials, key=lambda trial: trial.facts.get("dev_loss", 0))
         if len(trials) > 1:
@@ -99,11 +101,11 @@ class TreeTuning:
         report: dict[str, Any] = {"epochs": 0}
         if len(dev_inputs := self.dev.under(index)):
             dev_pairs = self.dev.pairs.of_examples(dev_inputs)
-            report["dev_loss"] = report["parent_dev_loss"] = tuner.dev_loss(dev_pairs, node_logs(self.log_dir, name))
+            report["dev_loss"] = report["parent_dev_loss"] = tuner.dev_loss(dev_pairs, self.logs.losses(name))
         if not (can_tell and tuner.owned):
             display.on_train_end()
             return report
-        callbacks = [display, *node_logs(self.log_dir, name), *(self.callbacks(name) if self.callbacks else ())]
+        callbacks = [display, *self.logs.losses(name), *(self.callbacks(name) if self.callbacks else ())]
         pairs = self.train.pairs.of_examples(self.train.under(index))
         return report | tuner.tune(pairs, dev_pairs, report["dev_loss"], self.config.seed + index, callbacks)
 

@@ -1,0 +1,52 @@
+"""What training writes for TensorBoard. Each node is a run of its own, named by its path."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+from tensorboard.plugins.hparams import api as hparams
+
+from keras_dcnlg.callbacks import LogAttention, LogInputs, LogTexts
+from keras_dcnlg.callbacks.logger import EpochLogger, summaries_in
+from keras_dcnlg.callbacks.texts import Understudies
+from keras_dcnlg.config import Config
+from keras_dcnlg.data import Example
+from keras_dcnlg.routing import Router
+from keras_dcnlg.text import Preprocessor
+
+INPUTS = "inputs"
+
+
+class Logs:
+    """With no `folder`, it writes nothing."""
+
+    def __init__(self, folder: Path | None, config: Config) -> None:
+        self.folder, self.inputs = folder, config.training.logged_inputs
+        self._understudies = Understudies(config)
+
+    def losses(self, node: str) -> list[keras.callbacks.Callback]:
+        return [keras.callbacks.TensorBoard(self.folder / node, write_graph=False)] if self.folder else []
+
+    def texts(self, node: str, dev: Sequence[Example]) -> list[EpochLogger]:
+        if not (self.folder and self.inputs and dev):
+            return []
+        folder = self.folder / node
+        return [
+            LogTexts(folder, dev, self.inputs, understudies=self._understudies),
+            LogAttention(folder, dev[len(dev) // 2 :], 1),
+        ]
+
+    def project(self, examples: Sequence[Example], prep: Preprocessor, router: Router) -> None:
+        if self.folder and self.inputs:
+            LogInputs(self.folder / INPUTS, examples, router).write(prep)
+
+
+def log_trial(folder: Path, settings: Mapping[str, int], figures: Mapping[str, float]) -> None:
+    """One row of the HParams tab, in place of any that `folder` had."""
+    for events in folder.glob("events.out.tfevents.*"):
+        events.unlink()
+    with summaries_in(folder):
+        hparams.hparams(settings, trial_id=folder.name)
+        for name, figure in figures.items():
+            tf.summary.scalar(f"sweep/{name}", figure)
