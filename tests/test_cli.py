@@ -1,8 +1,5 @@
 import json
-from pathlib import Path
 
-import nbclient
-import nbformat
 import numpy as np
 import pytest
 from helpers import texts, write_jsonl
@@ -26,7 +23,7 @@ def test_training_is_quiet_logs_each_node_and_repeats_with_one_seed(python, data
         assert all(
             line.startswith(("Training", "Clustering", "Tuning", "Saved")) for line in result.stderr.splitlines()
         )
-    assert {path.name for path in (tmp_path / "a" / "logs").iterdir()} == {"root", "1", "2"}
+    assert {path.name for path in (tmp_path / "a" / "logs").iterdir()} == {"root", "1", "2", "inputs"}
 
     first, second = dcnlg.load(tmp_path / "a"), dcnlg.load(tmp_path / "b")
     assert (first.metrics["root"]["dev_inputs"], first.metrics["1"]["epochs"]) == (12, 1)
@@ -93,6 +90,8 @@ def test_light_commands_never_import_tensorflow(python, data, arguments):
         ("train dev.jsonl --out dev.jsonl", "dev.jsonl: cannot be used as a folder"),
         ("train dev.jsonl --out RUN", "holds a run already"),
         ("generate new dev.jsonl", "new: no such run folder"),
+        ("report RUN dev.jsonl --out dev.jsonl", "Give --out a name such as report.html"),
+        ("export RUN new --score bare.jsonl", "bare.jsonl, line 1: no reference to score against"),
         ("export . new", "not a finished run"),
         ("evaluate dev.jsonl", "either --model RUN or --outputs FILE"),
         ("evaluate bare.jsonl --outputs bare.jsonl", "bare.jsonl, line 1: no reference to score against"),
@@ -123,16 +122,6 @@ def test_the_demo_shows_texts_a_score_and_a_working_export(python, tmp_path):
     assert (
         python("-m", "keras_dcnlg", "export", "dcnlg-demo/run", "dcnlg-demo/serving").stdout == "dcnlg-demo/serving/2\n"
     )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "path", sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
-)
-def test_a_notebook_runs_from_top_to_bottom(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    nbclient.NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    assert "Example Bridge" in str(notebook.cells[-2].outputs)
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from keras_dcnlg.cli import compare, data, demo, download, evaluate, model, ratings, training
+from keras_dcnlg.cli import compare, data, demo, download, evaluate, model, ratings, report, training
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.errors import InputError, TrainingStoppedError
 
@@ -29,6 +29,7 @@ for command in (
     model.export,
     training.update,
     training.sweep,
+    report.report,
     download.download,
 ):
     app.command()(command)

@@ -1,0 +1,96 @@
+"""One self-contained HTML page about a run and its texts."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from sacrebleu.metrics import CHRF
+
+from keras_dcnlg import __version__
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.display import html_table, pieces, table_of
+from keras_dcnlg.ensemble import Ensemble, Generation
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.evaluation import evaluate
+from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of
+from keras_dcnlg.files import write_whole
+
+KEPT_EXAMPLES = 500  # Shown when no data is given.
+
+
+def write_report(
+    ensemble: Ensemble,
+    examples: Sequence[Example] | None,
+    path: str | Path,
+    *,
+    recipe: str | None = None,
+    title: str = "Report",
+    verbose: bool = False,
+) -> Path:
+    """Generate for `examples`, and write the tree, the scores and the texts, worst first, to an HTML file.
+
+    Only examples with references are scored. With `None`, it shows some of the training examples that the run keeps.
+    """
+    is_training = examples is None
+    examples = evenly_spaced(ensemble.examples, KEPT_EXAMPLES) if examples is None else examples
+    if not examples:
+        raise InputError("report: there are no examples to show, and the run keeps none. Give some.")
+    results = ensemble.generate(examples, verbose=verbose)
+    scored = [example for example in examples if example.references]
+    texts = [result for example, result in zip(examples, results, strict=True) if example.references]
+    scores = evaluate(scored, texts, recipe, metrics="chrf,err", by=BREAKDOWNS) if scored else None
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    script = pages.get_template("report.js").render()
+    page = pages.get_template("report.html").render(
+        title=title,
+        version=__version__,
+        parameters=ensemble.root.parameter_count,
+        is_training=is_training,
+        tree=html_table(table_of(ensemble.tree)),
+        tables=[html_table(rows) for rows in scores.tables()] if scores else [],
+        signatures=scores.signature_lines() if scores else "",
+        scored=len(scored),
+        outputs=_outputs(examples, results),
+        script=Markup(script),
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_whole(Path(path), page.encode())
+    return Path(path)
+
+
+def _outputs(examples: Sequence[Example], results: Sequence[Generation]) -> list[dict[str, Any]]:
+    """The worst first: by the values that they lack, then by chrF++, then by the model's own score."""
+    chrf, outputs = CHRF(word_order=2), []
+    labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
+    for row, (example, result) in enumerate(zip(examples, results, strict=True)):
+        match = chrf.sentence_score(result.text, example.references).score if example.references else None
+        outputs.append(
+            {name: labels[name][row] for name in labels}
+            | {
+                "id": example.id or str(row + 1),
+                "row": row,
+                "triples": example.triples,
+                "pieces": [piece for piece in pieces(result.text, result.spans) if piece[0]],
+                "references": example.references,
+                "missing": result.missing,
+                "truncated": result.truncated,
+                "score": round(result.score, 3),
+                "chrf": None if match is None else round(match, 1),
+            }
+        )
+    return sorted(
+        outputs,
+        key=lambda one: (
+            -len(one["missing"]),
+            not one["truncated"],
+            100 if one["chrf"] is None else one["chrf"],
+            one["score"],
+        ),
+    )

@@ -1,0 +1,82 @@
+"use strict";
+// The data reaches the page only as text nodes, so markup in it cannot run.
+const PAGE = 50;
+const outputs = JSON.parse(document.getElementById("data").textContent);
+const [form, list, more, count] = ["filters", "outputs", "more", "count"].map((id) => document.getElementById(id));
+const fields = form.elements;
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
+let matches = [];
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children);
+  return node;
+}
+
+function article(output) {
+  const value = (text) => (output.missing.includes(text) ? element("span", "missing", text) : text);
+  const triples = output.triples.map(([subject, relation, object]) =>
+    element("div", "", value(subject), ` | ${relation} | `, value(object)),
+  );
+  const text = output.pieces.map(([run, said]) =>
+    said ? Object.assign(element("mark", "", run), { title: said }) : run,
+  );
+  const facts = [
+    output.id,
+    output.category !== "(none)" && output.category,
+    `expert ${output.expert}`,
+    output.chrf !== null && `chrF++ ${output.chrf.toFixed(1)}`,
+    `score ${output.score.toFixed(2)}`,
+    output.missing.length && `${output.missing.length} missing`,
+    output.truncated && "truncated",
+  ];
+  const references = output.references.slice(0, 3).map((reference) => element("p", "reference", reference));
+  return element(
+    "article",
+    "",
+    element("div", "facts", facts.filter(Boolean).join(" · ")),
+    element("div", "triples", ...triples),
+    element("div", "", element("p", "text", ...text), ...references),
+  );
+}
+
+function showMore() {
+  list.append(...matches.slice(list.children.length, list.children.length + PAGE).map(article));
+  more.hidden = list.children.length >= matches.length;
+}
+
+function inGroup(output, name) {
+  const chosen = fields[name].value;
+  return !chosen || output[name] === chosen || (name === "expert" && output.expert.startsWith(`${chosen}.`));
+}
+
+function filter() {
+  const words = folded(fields.search.value).split(/\s+/);
+  matches = outputs.filter(
+    (output) =>
+      ["category", "size", "expert"].every((name) => inGroup(output, name)) &&
+      (!fields.faulty.checked || output.missing.length) &&
+      words.every((word) => output.searched.includes(word)),
+  );
+  if (fields.order.value === "best") matches.reverse();
+  if (fields.order.value === "given") matches.sort((one, other) => one.row - other.row);
+  count.textContent = `${matches.length.toLocaleString("en")} of ${outputs.length.toLocaleString("en")}`;
+  list.replaceChildren();
+  showMore();
+}
+
+for (const output of outputs) {
+  const text = output.pieces.map(([run]) => run).join("");
+  output.searched = folded([output.id, text, ...output.triples.flat(), ...output.references].join("\n"));
+}
+for (const name of ["category", "size", "expert"]) {
+  const labels = new Set(outputs.map((output) => output[name]));
+  if (name === "expert") for (const path of labels) labels.add(path.replace(/\.\d+$/, ""));
+  const sorted = [...labels].sort((one, other) => one.localeCompare(other, "en", { numeric: true }));
+  fields[name].append(new Option("all", ""), ...sorted.map((label) => new Option(label, label)));
+}
+form.addEventListener("input", filter);
+form.addEventListener("submit", (event) => event.preventDefault());
+more.addEventListener("click", showMore);
+filter();

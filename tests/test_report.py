@@ -1,0 +1,91 @@
+import dataclasses
+import json
+import re
+import shutil
+
+import pytest
+from helpers import MARKUP, write_jsonl
+from playwright.sync_api import expect, sync_playwright
+
+import keras_dcnlg as dcnlg
+
+BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+CLOSING = "</script><script>document.title='run'</script>"
+
+
+@pytest.fixture(scope="module")
+def examples(dev):
+    hostile = dcnlg.Example([("🌉_Bridge", "location", MARKUP), ("🌉_Bridge", "surveyCode", CLOSING)], [CLOSING])
+    return [dataclasses.replace(hostile, id=MARKUP, category=MARKUP), dcnlg.Example(dev[0].triples), *dev]
+
+
+@pytest.fixture(scope="module")
+def report(ensemble, examples, tmp_path_factory):
+    return dcnlg.reporting.write_report(ensemble, examples, tmp_path_factory.mktemp("page") / "a.html", title=CLOSING)
+
+
+def outputs_in(path):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+
+
+def test_the_page_holds_every_text_with_the_worst_first(report, ensemble, examples):
+    outputs, results, page = outputs_in(report), ensemble.generate(examples), report.read_text(encoding="utf-8")
+    assert sorted(output["row"] for output in outputs) == list(range(len(examples)))
+    for output in outputs:
+        result = results[output["row"]]
+        assert "".join(run for run, _ in output["pieces"]) == result.text
+        assert [run for run, value in output["pieces"] if value] == [result.text[a:b] for a, b, _ in result.spans]
+    ranks = [(-len(output["missing"]), output["chrf"]) for output in outputs if output["references"]]
+    assert ranks == sorted(ranks)
+    scored = [examples[0], *examples[2:]]
+    assert f">{dcnlg.evaluate(scored, ensemble.generate(scored))['bleu']:.2f}<" in page
+    assert (page.count("<script"), page.count("<img"), re.findall(r'(?:src|href)="[^#]', page)) == (2, 0, [])
+
+
+@pytest.mark.slow
+def test_the_command_takes_data_with_no_references_or_none_at_all(cli, run, dev, tmp_path):
+    out, data = tmp_path / "new" / "page.html", write_jsonl(tmp_path / "bare.jsonl", [dcnlg.Example(dev[0].triples)])
+    assert cli("report", run, data, "--out", out).stdout == f"{out}\n"
+    assert [output["chrf"] for output in outputs_in(out)] == [None]
+    assert cli("report", run, "--out", out).returncode == 0
+    assert len(outputs_in(out)) == 400
+    assert "These are training inputs" in out.read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(BROWSER is None, reason="Chromium is not on the PATH")
+def test_a_browser_filters_the_texts_and_runs_no_markup(report, ensemble, examples):
+    results = ensemble.generate(examples)
+    with sync_playwright() as playwright:
+        page, faults = playwright.chromium.launch(executable_path=BROWSER).new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.goto(report.as_uri())
+        articles = page.locator("article")
+
+        def shows(count):
+            expect(page.locator("#count")).to_have_text(f"{count} of {len(examples)}")
+            expect(articles).to_have_count(min(count, 50))
+
+        shows(len(examples))
+        page.get_by_text("Show more").click()
+        expect(articles).to_have_count(100)
+        page.get_by_label("Category").select_option("Ferry")
+        shows(30)
+        page.get_by_label("Size").select_option("2")
+        shows(sum(one.category == "Ferry" and len(one.triples) == 2 for one in examples))
+        page.get_by_label("Category").select_option("")
+        page.get_by_label("Size").select_option("")
+        page.get_by_label("Expert").select_option("1")
+        shows(sum(result.expert.startswith("1") for result in results))
+        page.get_by_label("Expert").select_option("")
+        page.get_by_label("Missing values only").check()
+        shows(sum(bool(result.missing) for result in results))
+        page.get_by_label("Search").fill("ONERROR 🌉")
+        shows(1)
+        expect(articles.locator("mark")).to_have_text(["🌉 Bridge", MARKUP])
+        expect(articles.locator(".missing")).to_have_text(CLOSING)
+        page.get_by_label("Search").fill("")
+        page.get_by_label("Missing values only").uncheck()
+        page.get_by_label("Order").select_option("given")
+        expect(articles.nth(2)).to_contain_text("dev-1 ")
+        assert (page.title(), page.locator("img").count(), faults) == (CLOSING, 0, [])
