@@ -73,7 +73,7 @@ def test_the_projector_labels_each_input_with_its_expert(ensemble, prep, dev, tm
 def test_each_token_shares_its_attention_among_named_slots(architecture, prep):
     bridge = dcnlg.Example([("Osvik_Bridge", "totalLength", "40")], ["Osvik Bridge is 40 long."])
     found = attention_maps(create(prep, architecture=architecture, units=8, hops=2), bridge)
-    assert found.tokens[:4] == ["Osvik_Bridge", "is", "40", "long"]
+    assert found.tokens == ["Osvik_Bridge", "is", "40", "long", ".", "(end)"]
     assert found.slots[:4] == ["Osvik_Bridge", "total", "length", "40"]
     assert list(found.maps) == (["hop 1", "hop 2"] if architecture == "mem2seq" else ["attention"])
     for shares in found.maps.values():

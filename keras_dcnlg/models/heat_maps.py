@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_dcnlg.alignment.tokens import GLUE
 from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.errors import InputError
@@ -57,10 +58,12 @@ def attention_maps(model: Generator, example: Example, text: str | None = None) 
     slots = _slots(batch["source"], prep.parsed_triples([example])[0])
     tokens = []
     for word, key in zip(batch["target"]["word"][0].numpy(), batch["target"]["key"][0].numpy(), strict=True):
-        unknown = "(end)" if word == EDGE else "(rare word)"
-        tokens.append(
-            slots[key - 1] if key else prep.vocabulary.words[word - FIRST_WORD] if word >= FIRST_WORD else unknown
-        )
+        if key:
+            tokens.append(slots[key - 1])
+        elif word >= FIRST_WORD:
+            tokens.append(prep.vocabulary.words[word - FIRST_WORD].strip(GLUE))
+        else:
+            tokens.append("(end)" if word == EDGE else "(rare word)")
     maps = {name: shares[0].numpy() for name, shares in model.attention_over(*model.forced(batch)).items()}
     if model.reads_context:
         maps = {
