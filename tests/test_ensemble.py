@@ -47,6 +47,7 @@ def test_any_names_and_relations_are_ordinary_input(ensemble, triples):
     assert set(result.missing) <= {part for triple in triples for part in triple}
 
 
+@pytest.mark.slow
 def test_an_output_at_the_length_limit_is_marked(root, dev):
     short = dcnlg.Ensemble(root, config=dcnlg.Config().updated({"decoding": {"max_tokens": 3}}))
     (result,) = short.generate([max(dev, key=lambda example: len(example.triples))])
@@ -61,6 +62,7 @@ def test_bad_inputs_are_named(ensemble):
         ensemble.generate([[("a", "b", str(number)) for number in range(1001)]])
 
 
+@pytest.mark.slow
 def test_a_moved_run_folder_still_loads(ensemble, dev, tmp_path):
     ensemble.save(tmp_path / "here")
     loaded = dcnlg.load(shutil.move(tmp_path / "here", tmp_path / "över there"))

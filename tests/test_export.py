@@ -47,6 +47,7 @@ def test_the_export_answers_as_generate_does_and_bad_rows_spoil_nothing(exported
         assert value in row["text"]
 
 
+@pytest.mark.slow
 def test_the_other_ways_to_decode_answer_as_generate_does(exported, ensemble, dev):
     inputs = [*dev[:8], Example([("Kiln_4", "firingTemperature", "1260")])]
     strict = serve(exported, ["no bars", *inputs], "strict")[1:]
@@ -59,6 +60,7 @@ def test_the_other_ways_to_decode_answer_as_generate_does(exported, ensemble, de
         assert [text.decode() for text in dict.fromkeys(row["text"])] == texts([result, *result.alternatives])
 
 
+@pytest.mark.slow
 def test_an_empty_batch_gets_no_rows(exported):
     assert serve(exported, []) == []
 

@@ -35,6 +35,7 @@ def test_strict_adds_a_plain_sentence_only_where_it_must(ensemble):
     assert both.text == f"{loose.text} The survey code of Osvik Bridge is SC-7."
 
 
+@pytest.mark.slow
 def test_strict_mends_a_text_that_hit_the_length_limit(ensemble, dev):
     example = max(dev, key=lambda example: len(example.triples))
     (result,) = ensemble.with_decoding(max_tokens=3).generate([example], strict=True)
@@ -53,6 +54,7 @@ def test_a_long_relation_keeps_all_its_words(ensemble):
     assert result.text == f"The {relation.lower()} of Kiln 4 is 12."
 
 
+@pytest.mark.slow
 def test_more_plans_never_give_a_worse_text_and_depend_on_the_input_alone(ensemble, dev):
     planning = ensemble.with_decoding(plans=4)
     single, several = ensemble.generate(dev[:40]), planning.generate(dev[:40], n_best=2, seed=3)
@@ -135,6 +137,7 @@ def test_cells_are_verbatim_and_a_learnt_paraphrase_counts_as_said(guides):
     assert twice.text.count("12.0") == 2
 
 
+@pytest.mark.slow
 def test_no_draw_has_a_name_or_a_gender_that_the_input_lacks(guides):
     assert {"Osvik", "she"} <= set(guides.root.preprocessor.vocabulary.words)
     hot = guides.with_decoding(temperature=50.0, max_tokens=40)
@@ -152,6 +155,7 @@ def test_each_word_of_a_long_relation_is_licensed(guides):
     assert licensed.numpy()[:, featuriser.words.lookup(tf.constant("osvik"))].tolist() == [True, False]
 
 
+@pytest.mark.slow
 def test_a_table_requires_what_training_says_and_what_the_user_names(guides):
     assert guides.generate([ROW], strict=True)[0].missing == ("K1", "b_x")
     (result,) = guides.with_decoding(require=["Shelf", "badge"], verbatim=["dogs"]).generate([ROW | {"dogs": "yes"}])

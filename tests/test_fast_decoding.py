@@ -32,6 +32,7 @@ def test_a_shortlist_has_the_words_that_an_inputs_texts_use():
     assert used.max() > 2 * size  # The commonest words alone would not do.
 
 
+@pytest.mark.slow
 def test_a_shortlist_writes_what_the_whole_vocabulary_does(ensemble, dev):
     whole, short = (ensemble.with_decoding(shortlist=size).generate(dev[:60]) for size in (10_000, 70))
     assert len(ensemble.root.preprocessor.vocabulary.words) > 70

@@ -44,6 +44,7 @@ def test_a_child_starts_from_its_parents_exact_weights(built):
         assert snapshot.strategy.num_replicas_in_sync == 2
 
 
+@pytest.mark.slow
 def test_a_mixed_batch_equals_each_expert_alone_after_saving_and_export(built, dev, tmp_path):
     ensemble, _ = built
     ensemble.save(tmp_path / "run")
@@ -63,6 +64,7 @@ def test_a_mixed_batch_equals_each_expert_alone_after_saving_and_export(built, d
         assert texts(results) == [row["text"] for row in serve(loaded.export(tmp_path / "serving"), dev)]
 
 
+@pytest.mark.slow
 def test_a_child_that_does_not_beat_its_parent_keeps_its_weights(root, train, dev, one_device):
     builder = dcnlg.HierarchyBuilder((2,), strategy=one_device, learning_rate=5.0, epochs=1, verbose=False)
     ensemble = builder.fit(root, train, dev)
@@ -72,6 +74,7 @@ def test_a_child_that_does_not_beat_its_parent_keeps_its_weights(root, train, de
         assert same(ensemble.model_of(path).get_weights(), root.get_weights())
 
 
+@pytest.mark.slow
 def test_a_child_is_the_blend_with_its_parent_that_does_best_on_dev(root, train, dev, one_device):
     class Tuned(keras.callbacks.Callback):
         def on_epoch_end(self, epoch, logs=None):
@@ -88,6 +91,7 @@ def test_a_child_is_the_blend_with_its_parent_that_does_best_on_dev(root, train,
         assert np.allclose(weight - parent[key], report["blend"] * (tuned[path].weights[key] - parent[key]), atol=1e-6)
 
 
+@pytest.mark.slow
 def test_each_inputs_loss_is_that_of_the_expert_that_it_reaches(ensemble, dev):
     losses, reached = input_losses(ensemble, dev), np.array([result.expert for result in ensemble.generate(dev)])
     tuned = [path for path in ensemble.leaves if ensemble.metrics[path]["tuned"]]

@@ -15,6 +15,7 @@ def batch(prep, dev):
     return next(iter(prep.dataset(dev[:4])))[0]
 
 
+@pytest.mark.slow
 def test_stock_fit_learns_with_keras_callbacks_and_resumes_from_a_checkpoint(prep, dev, tmp_path):
     model, data = dcnlg.models.Seq2Seq(prep, units=16), prep.dataset(dev)
     model.compile(optimizer="adam")
@@ -75,6 +76,7 @@ def test_the_loss_and_its_gradient_equal_the_plain_formula(root, batch):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_two_logical_devices_train_like_one(prep, dev, one_device):
     first = dcnlg.models.Seq2Seq(prep, units=8, **NO_NOISE)
     results = []

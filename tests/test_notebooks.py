@@ -80,6 +80,7 @@ def test_the_tree_tells_each_nodes_size_relations_and_gain(ensemble, root, train
         ensemble.model_of("rot")
 
 
+@pytest.mark.slow
 def test_pictures_draw_any_text(ensemble, dev):
     example = dcnlg.Example([("Osvik_Bridge", "location", r"$\frac$ 東京")])
     figures = [

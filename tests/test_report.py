@@ -53,6 +53,7 @@ def test_the_command_takes_data_with_no_references_or_none_at_all(cli, run, dev,
 
 
 @pytest.mark.skipif(BROWSER is None, reason="Chromium is not on the PATH")
+@pytest.mark.slow
 def test_a_browser_filters_the_texts_and_runs_no_markup(report, ensemble, examples):
     results = ensemble.generate(examples)
     with sync_playwright() as playwright:

@@ -26,6 +26,7 @@ def test_a_run_opens_whole(saved):
     assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
 
 
+@pytest.mark.slow
 def test_a_keras_file_opens(saved):
     folder, expected = saved
     model = keras.saving.load_model(folder / "model.keras")

@@ -33,6 +33,7 @@ def test_tensorboard_renders_users_text_as_it_is(text):
     assert html.unescape(re.sub("</?p>", "", page.replace("<br>", "\n"))) == text
 
 
+@pytest.mark.slow
 def test_the_callbacks_work_in_a_users_own_fit(root, prep, train, dev, tmp_path):
     examples = [dcnlg.Example([("Osvik_Bridge", "location", MARKUP)], [f"**It** is in {MARKUP}."]), *dev[:15]]
     model = root.clone()
