@@ -76,5 +76,6 @@ def test_generate_ends_quietly_when_its_pipe_closes(run, dev, tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as process:
         first = process.stdout.readline()
         process.stdout.close()
-        assert process.stderr.read() == ""
+        # A slow machine has time for a line of progress.
+        assert [line for line in process.stderr if not line.startswith("Generating: ")] == []
     assert first == dcnlg.load(run).generate(dev[:1])[0].text + "\n"

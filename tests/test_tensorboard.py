@@ -94,3 +94,11 @@ def test_a_run_logs_the_weights_that_each_node_kept(train, dev, tmp_path):
     assert (tmp_path / "logs" / "inputs" / "projector_config.pbtxt").is_file()
     quiet = dcnlg.train(train, dev, config=config, verbose=False)
     np.testing.assert_equal(quiet.hierarchy.weights_of("2"), ensemble.hierarchy.weights_of("2"))
+
+
+def test_a_logger_can_pass_over_epochs(prep, dev, tmp_path):
+    logger = LogAttention(tmp_path, dev, inputs=1, every=3)
+    logger.set_model(create(prep, units=8))
+    for epoch in range(5):
+        logger.on_epoch_end(epoch)
+    assert list(logged(tmp_path, "attention/1")) == [0, 3]

@@ -19,10 +19,11 @@ class LogAttention(EpochLogger):
         log_dir: The TensorBoard run's folder.
         examples: Dev examples.
         inputs: How many get a heat map. They are spread evenly over the examples.
+        every: Log only every so many epochs.
     """
 
-    def __init__(self, log_dir: str | Path, examples: Sequence[Example], inputs: int = 2) -> None:
-        super().__init__(log_dir, examples, inputs)
+    def __init__(self, log_dir: str | Path, examples: Sequence[Example], inputs: int = 2, every: int = 1) -> None:
+        super().__init__(log_dir, examples, inputs, every)
 
     def summarise(self, model: Generator) -> dict[str, Any]:
         for number, example in enumerate(self.examples if isinstance(model, PointerGenerator) else (), 1):

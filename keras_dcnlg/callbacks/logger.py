@@ -26,17 +26,19 @@ def summaries_in(log_dir: Path, step: int = 0) -> Iterator[None]:
 
 
 class EpochLogger(keras.callbacks.Callback):
-    """Writes a subclass's summaries of at most `inputs` of the examples after each epoch."""
+    """Writes a subclass's summaries of at most `inputs` examples after the first epoch, and `every` so many."""
 
-    def __init__(self, log_dir: str | Path, examples: Sequence[Example], inputs: int) -> None:
+    def __init__(self, log_dir: str | Path, examples: Sequence[Example], inputs: int, every: int) -> None:
         super().__init__()
-        if inputs < 1:
-            raise InputError(f"{type(self).__name__}: inputs should be at least 1. Received: {inputs!r}.")
-        self.log_dir = Path(log_dir)
+        if min(inputs, every) < 1:
+            raise InputError(
+                f"{type(self).__name__}: inputs and every should be at least 1. Received: {inputs}, {every}."
+            )
+        self.log_dir, self.every = Path(log_dir), every
         self.examples = evenly_spaced(with_references(examples, "log"), inputs)
 
     def on_epoch_end(self, epoch: int, logs: dict[str, Any] | None = None) -> None:
-        figures = self.write(self.model, epoch)
+        figures = {} if epoch % self.every else self.write(self.model, epoch)
         if logs is not None:
             logs.update(figures)
 

@@ -45,6 +45,7 @@ class LogTexts(EpochLogger):
         examples: Dev examples.
         inputs: The most that are scored. They are spread evenly over the examples.
         samples: How many of those are shown.
+        every: Log only every so many epochs.
         understudies: Shared among callbacks, it saves tracing, and gives the `decoding` settings.
 
     Example:
@@ -57,9 +58,10 @@ class LogTexts(EpochLogger):
         examples: Sequence[Example],
         inputs: int = 128,
         samples: int = 8,
+        every: int = 1,
         understudies: Understudies | None = None,
     ) -> None:
-        super().__init__(log_dir, examples, inputs)
+        super().__init__(log_dir, examples, inputs, every)
         self.samples, self.understudies = samples, understudies or Understudies()
 
     def summarise(self, model: Generator) -> dict[str, Any]:

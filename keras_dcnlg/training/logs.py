@@ -1,5 +1,6 @@
 """What training writes for TensorBoard. Each node is a run of its own, named by its path."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from keras_dcnlg.routing import Router
 from keras_dcnlg.text import Preprocessor
 
 INPUTS = "inputs"
+MOST_LOGS = 12  # A tiny corpus has many short epochs, and logging each would take longer than training.
 
 
 class Logs:
@@ -28,13 +30,13 @@ class Logs:
     def losses(self, node: str) -> list[keras.callbacks.Callback]:
         return [keras.callbacks.TensorBoard(self.folder / node, write_graph=False)] if self.folder else []
 
-    def texts(self, node: str, dev: Sequence[Example]) -> list[EpochLogger]:
+    def texts(self, node: str, dev: Sequence[Example], epochs: int = 1) -> list[EpochLogger]:
         if not (self.folder and self.inputs and dev):
             return []
-        folder = self.folder / node
+        folder, every = self.folder / node, math.ceil(epochs / MOST_LOGS)
         return [
-            LogTexts(folder, dev, self.inputs, understudies=self._understudies),
-            LogAttention(folder, dev[len(dev) // 2 :], 1),
+            LogTexts(folder, dev, self.inputs, every=every, understudies=self._understudies),
+            LogAttention(folder, dev[len(dev) // 2 :], 1, every),
         ]
 
     def project(self, examples: Sequence[Example], prep: Preprocessor, router: Router) -> None:

@@ -67,7 +67,7 @@ def train_root(
         stopping.epochs > 0
     )
     with Progress(title, 1, prep.verbose) as progress, mixed_precision(root, settings.mixed_precision):
-        logging = [*logs.losses(name), *logs.texts(name, dev)] if logs else []
+        logging = [*logs.losses(name), *logs.texts(name, dev, epochs)] if logs else []
         callbacks = [ShowProgress(progress, 1), *logging, *callbacks]
         epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
     return root, report | {"epochs": epochs, "dev_loss": loss}
