@@ -20,26 +20,49 @@ def examples(dev):
 
 
 @pytest.fixture(scope="module")
-def report(ensemble, examples, tmp_path_factory):
-    return dcnlg.reporting.write_report(ensemble, examples, tmp_path_factory.mktemp("page") / "a.html", title=CLOSING)
+def terse(ensemble):
+    """It has no room for all the values of a large input."""
+    return ensemble.with_decoding(max_tokens=20)
+
+
+@pytest.fixture(scope="module")
+def report(terse, examples, tmp_path_factory):
+    return dcnlg.reporting.write_report(terse, examples, tmp_path_factory.mktemp("page") / "a.html", title=CLOSING)
 
 
 def outputs_in(path):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
 
 
-def test_the_page_holds_every_text_with_the_worst_first(report, ensemble, examples):
-    outputs, results, page = outputs_in(report), ensemble.generate(examples), report.read_text(encoding="utf-8")
+def test_the_page_holds_every_text_with_the_worst_first(report, terse, examples):
+    outputs, results, page = outputs_in(report), terse.generate(examples), report.read_text(encoding="utf-8")
     assert sorted(output["row"] for output in outputs) == list(range(len(examples)))
     for output in outputs:
         result = results[output["row"]]
         assert "".join(run for run, _ in output["pieces"]) == result.text
         assert [run for run, value in output["pieces"] if value] == [result.text[a:b] for a, b, _ in result.spans]
-    ranks = [(-len(output["missing"]), output["chrf"]) for output in outputs if output["references"]]
+    ranks = [(-len(one["missing"]), not one["truncated"], one["chrf"]) for one in outputs if one["references"]]
     assert ranks == sorted(ranks)
     scored = [examples[0], *examples[2:]]
-    assert f">{dcnlg.evaluate(scored, ensemble.generate(scored))['bleu']:.2f}<" in page
+    assert f">{dcnlg.evaluate(scored, terse.generate(scored))['bleu']:.2f}<" in page
     assert (page.count("<script"), page.count("<img"), re.findall(r'(?:src|href)="[^#]', page)) == (2, 0, [])
+
+
+def test_a_relation_that_no_training_text_says_is_not_flagged(report, terse, examples):
+    results, flagged = terse.generate(examples), {one["row"]: one["missing"] for one in outputs_in(report)}
+    assert (results[0].missing, flagged[0]) == ((CLOSING,), [])
+    for row, result in enumerate(results[1:], 1):
+        assert flagged[row] == [value for value in result.missing if not value.startswith("SC-")]
+    assert any(flagged.values())
+    assert "not flagged: surveyCode." in report.read_text(encoding="utf-8")
+
+
+def test_each_texts_chrf_follows_the_recipe(terse, dev, tmp_path):
+    (result,) = terse.generate(dev[:1])
+    shouting = [dcnlg.Example(dev[0].triples, [result.text.upper()])]
+    for recipe, is_match in (("e2e", True), (None, False)):
+        (output,) = outputs_in(dcnlg.reporting.write_report(terse, shouting, tmp_path / "a.html", recipe=recipe))
+        assert (output["chrf"] == 100) == is_match
 
 
 @pytest.mark.slow
@@ -54,8 +77,8 @@ def test_the_command_takes_data_with_no_references_or_none_at_all(cli, run, dev,
 
 @pytest.mark.skipif(BROWSER is None, reason="Chromium is not on the PATH")
 @pytest.mark.slow
-def test_a_browser_filters_the_texts_and_runs_no_markup(report, ensemble, examples):
-    results = ensemble.generate(examples)
+def test_a_browser_filters_the_texts_and_runs_no_markup(report, terse, examples):
+    results = terse.generate(examples)
     with sync_playwright() as playwright:
         page, faults = playwright.chromium.launch(executable_path=BROWSER).new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
@@ -80,13 +103,15 @@ def test_a_browser_filters_the_texts_and_runs_no_markup(report, ensemble, exampl
         shows(sum(result.expert.startswith("1") for result in results))
         page.get_by_label("Expert").select_option("")
         page.get_by_label("Missing values only").check()
-        shows(sum(bool(result.missing) for result in results))
+        faulty = [output["missing"] for output in outputs_in(report) if output["missing"]]
+        shows(len(faulty))
+        assert set(articles.first.locator(".missing").all_inner_texts()) == set(faulty[0])
+        page.get_by_label("Missing values only").uncheck()
         page.get_by_label("Search").fill("ONERROR 🌉")
         shows(1)
         expect(articles.locator("mark")).to_have_text(["🌉 Bridge", MARKUP])
-        expect(articles.locator(".missing")).to_have_text(CLOSING)
+        expect(articles.locator(".triples")).to_contain_text(CLOSING)
         page.get_by_label("Search").fill("")
-        page.get_by_label("Missing values only").uncheck()
         page.get_by_label("Order").select_option("given")
         expect(articles.nth(2)).to_contain_text("dev-1 ")
         assert (page.title(), page.locator("img").count(), faults) == (CLOSING, 0, [])

@@ -37,17 +37,18 @@ def compare(
 
 def _describe(result: dict[str, Any]) -> str:
     from keras_dcnlg.evaluation.metrics import LABELS
+    from keras_dcnlg.evaluation.tables import signature_lines
 
-    metrics = {label: result[name] for name, label in LABELS.items() if name in result}
+    metrics = {name: result[name] for name in LABELS if name in result}
     rows = [["", "A", "B", "A - B", "p", "better"]]
-    for label, one in metrics.items():
+    for name, one in metrics.items():
         cells = ("{score:.2f} [{low:.2f}, {high:.2f}]".format(**one[side]) for side in ("a", "b", "difference"))
-        rows.append([label, *cells, f"{one['p_value']:.3f}", (one["better"] or "").upper() or "unclear"])
+        rows.append([LABELS[name], *cells, f"{one['p_value']:.3f}", (one["better"] or "").upper() or "unclear"])
     return "\n\n".join(
         [
             "A: {a}\nB: {b}".format(**result["systems"]),
             text_table(rows),
             "95% intervals from {resamples:,} resamples of {count:,} inputs, seed {seed}.".format(**result),
-            "\n".join(f"{label:<7} {one['signature']}" for label, one in metrics.items()),
+            signature_lines({name: one["signature"] for name, one in metrics.items()}),
         ]
     )

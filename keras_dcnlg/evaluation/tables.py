@@ -1,6 +1,6 @@
 """Scores as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from keras_dcnlg.display import html_table, text_table
@@ -28,14 +28,16 @@ class Scores(dict[str, Any]):
         breakdowns = [_rows(key.removeprefix("by_"), self[key]) for key in self if key.startswith("by_")]
         return [list(zip(*_rows("", groups), strict=True)), *breakdowns]
 
-    def signature_lines(self) -> str:
-        return "\n".join(f"{LABELS[name]:<7} {signature}" for name, signature in self["signatures"].items())
-
     def as_text(self) -> str:
-        return "\n\n".join([*map(text_table, self.tables()), self.signature_lines()])
+        return "\n\n".join([*map(text_table, self.tables()), signature_lines(self["signatures"])])
 
     def _repr_html_(self) -> str:
         return "".join(map(html_table, self.tables()))
+
+
+def signature_lines(signatures: Mapping[str, str]) -> str:
+    """How each metric was computed, from its name and signature."""
+    return "\n".join(f"{LABELS[name]:<7} {signature}" for name, signature in signatures.items())
 
 
 def _rows(title: str, groups: dict[str, Any]) -> list[list[str]]:

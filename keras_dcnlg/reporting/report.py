@@ -8,16 +8,19 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup
-from sacrebleu.metrics import CHRF
 
 from keras_dcnlg import __version__
-from keras_dcnlg.data import Example
+from keras_dcnlg.alignment.vocabulary import NEVER
+from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.display import html_table, pieces, table_of
 from keras_dcnlg.ensemble import Ensemble, Generation
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation import evaluate
+from keras_dcnlg.evaluation.metrics import measure
+from keras_dcnlg.evaluation.recipes import get_recipe
 from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of
+from keras_dcnlg.evaluation.tables import signature_lines
 from keras_dcnlg.files import write_whole
 
 KEPT_EXAMPLES = 500  # Shown when no data is given.
@@ -44,6 +47,8 @@ def write_report(
     scored = [example for example in examples if example.references]
     texts = [result for example, result in zip(examples, results, strict=True) if example.references]
     scores = evaluate(scored, texts, recipe, metrics="chrf,err", by=BREAKDOWNS) if scored else None
+    unsaid = [name for name, said in ensemble.root.preprocessor.vocabulary.said.items() if said == NEVER]
+    relations = {triple.relation for example in examples for triple in example.triples}
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -55,9 +60,10 @@ def write_report(
         is_training=is_training,
         tree=html_table(table_of(ensemble.tree)),
         tables=[html_table(rows) for rows in scores.tables()] if scores else [],
-        signatures=scores.signature_lines() if scores else "",
+        signatures=signature_lines(scores["signatures"]) if scores else "",
         scored=len(scored),
-        outputs=_outputs(examples, results),
+        unsaid=[name for name in unsaid if name in relations],
+        outputs=_outputs(examples, results, set(unsaid), recipe),
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -65,12 +71,15 @@ def write_report(
     return Path(path)
 
 
-def _outputs(examples: Sequence[Example], results: Sequence[Generation]) -> list[dict[str, Any]]:
+def _outputs(
+    examples: Sequence[Example], results: Sequence[Generation], unsaid: set[str], recipe: str | None
+) -> list[dict[str, Any]]:
     """The worst first: by the values that they lack, then by chrF++, then by the model's own score."""
-    chrf, outputs = CHRF(word_order=2), []
-    labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
+    labels, outputs = {name: labels_of(name, examples, results) for name in BREAKDOWNS}, []
     for row, (example, result) in enumerate(zip(examples, results, strict=True)):
-        match = chrf.sentence_score(result.text, example.references).score if example.references else None
+        chrf = measure("chrf", [example], [result.text], get_recipe(recipe)) if example.references else None
+        # A stock number that no text ever gives would flag every row, and hide the real faults.
+        expected = values_of([triple for triple in example.triples if triple.relation not in unsaid])
         outputs.append(
             {name: labels[name][row] for name in labels}
             | {
@@ -79,10 +88,10 @@ def _outputs(examples: Sequence[Example], results: Sequence[Generation]) -> list
                 "triples": example.triples,
                 "pieces": [piece for piece in pieces(result.text, result.spans) if piece[0]],
                 "references": example.references,
-                "missing": result.missing,
+                "missing": [value for value in result.missing if value in expected],
                 "truncated": result.truncated,
                 "score": round(result.score, 3),
-                "chrf": None if match is None else round(match, 1),
+                "chrf": round(chrf.over([0])["chrf"], 1) if chrf else None,
             }
         )
     return sorted(
