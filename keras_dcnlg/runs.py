@@ -42,13 +42,13 @@ def refuse_existing(folder: Path, with_logs: bool = False) -> None:
         raise InputError(f"{folder}: holds an unfinished run. Pass --resume to go on with it. {mend}")
     if any((folder / name).exists() for name in (MANIFEST, *PARTS)):
         raise InputError(f"{folder}: holds a run already. {mend}")
-    if with_logs and _event_files(folder):
+    if with_logs and _event_files(folder / LOGS):
         raise InputError(f"{folder}: holds the logs of another run already. {mend}")
 
 
-def clear_logs(folder: Path) -> None:
+def clear_logs(log_dir: Path) -> None:
     """An earlier run's curves would mix with a new one's."""
-    for events in _event_files(folder):
+    for events in _event_files(log_dir):
         events.unlink()
 
 
@@ -114,8 +114,8 @@ def verify(folder: Path) -> tuple[Config, set[str]]:
     return Config.checked(settings, str(path)), set(digests)
 
 
-def _event_files(folder: Path) -> list[Path]:
-    return list((folder / LOGS).rglob("events.out.tfevents.*"))
+def _event_files(log_dir: Path) -> list[Path]:
+    return list(log_dir.rglob("events.out.tfevents.*"))
 
 
 def _digest(path: Path) -> str:

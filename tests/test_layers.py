@@ -64,7 +64,7 @@ CASES = {
 
 
 def test_every_layer_is_covered_and_registered():
-    assert set(CASES) == set(layers.__all__) - {"PointerDecoder"} == set(registration.SAVEABLE["layers"])
+    assert set(CASES) == set(layers.__all__) - {"PointerDecoder", "Decoded"} == set(registration.SAVEABLE["layers"])
 
 
 @pytest.mark.parametrize("name", CASES)

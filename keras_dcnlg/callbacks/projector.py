@@ -44,7 +44,9 @@ class LogInputs(keras.callbacks.Callback):
         examples, router = self.examples, self.router
         if router:
             examples = evenly_spaced(examples, max(MOST_NUMBERS // len(router.nodes[0].centre), 1))
-            vectors, experts = router.vectors, [router.nodes[node].path for node in router.route(prep.parse(examples))]
+        parts = list(prep.parse(examples))
+        if router:
+            vectors, experts = router.vectors, router.paths_of(parts)
         else:
             vectors = InputVectors.learn(prep.parsed_triples(examples), HierarchyConfig().vector_size, False, 0)
             experts = [ROOT] * len(examples)
@@ -56,7 +58,7 @@ class LogInputs(keras.callbacks.Callback):
         # TensorBoard looks only in folders that have a summary.
         with summaries_in(self.log_dir):
             tf.summary.text("inputs", f"The Projector tab shows {len(examples):,} inputs. Colour them by expert.")
-        np.savetxt(self.log_dir / "vectors.tsv", vectors.of_all(prep.parse(examples)), "%.4f", "\t")
+        np.savetxt(self.log_dir / "vectors.tsv", vectors.of_all(parts), "%.4f", "\t")
         labels = ("\t".join(" ".join(cell.split())[:LABEL_LENGTH] or "-" for cell in row) + "\n" for row in rows)
         (self.log_dir / "labels.tsv").write_text("".join(labels), encoding="utf-8")
         config = projector.ProjectorConfig()

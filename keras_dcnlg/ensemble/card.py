@@ -7,7 +7,6 @@ from typing import Any
 
 from keras_dcnlg import __version__
 from keras_dcnlg.ensemble.inference import Inference
-from keras_dcnlg.evaluation import Scores
 from keras_dcnlg.routing import ROOT
 
 FILE = "model_card.md"
@@ -15,11 +14,16 @@ LISTED_RELATIONS = 100
 
 
 def model_card(
-    inference: Inference, signatures: Iterable[str], metrics: Mapping[str, Mapping[str, Any]], scores: Scores | None
+    inference: Inference,
+    signatures: Iterable[str],
+    metrics: Mapping[str, Mapping[str, Any]],
+    scores: Mapping[str, Any] | None,
 ) -> str:
     """Markdown. Whatever came from the user's data stands in a code block."""
+    from keras_dcnlg.evaluation import Scores  # Slow to import, and not needed to generate.
+
     root, hierarchy, data = inference.root, inference.hierarchy, inference.config.data
-    roots, report = [root, *(hierarchy.other_roots if hierarchy else ())], metrics.get(ROOT, {})
+    roots, report = inference.roots, metrics.get(ROOT, {})
     relations = inference.vocabulary.relations
     size = f"{report['inputs']:,} inputs" if "inputs" in report else "an unrecorded number of inputs"
     corrections = sum(node.get("corrections", 0) for node in metrics.values())
@@ -27,7 +31,7 @@ def model_card(
     keeps = "It holds training examples, to look them up" if any(one.store for one in roots) else "It holds no examples"
     measured = [f"The root's dev loss is {report['dev_loss']:.3f} nats a token."] if report.get("dev_loss") else []
     measured.append(
-        _block(scores.as_text()) if scores else "No texts were scored; `dcnlg export --score DATA` does that."
+        _block(Scores(scores).as_text()) if scores else "No texts were scored; `dcnlg export --score DATA` does that."
     )
     libraries = ", ".join(f"{name} {version(name)}" for name in ("tensorflow", "tensorflow-text", "keras"))
     sections = [

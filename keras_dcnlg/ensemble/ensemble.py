@@ -20,7 +20,6 @@ from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.evaluation import Scores
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.encoder_decoder import UnknownLayerError
 from keras_dcnlg.provenance import unpack
@@ -65,7 +64,7 @@ class Ensemble:
     @property
     def roots(self) -> list[Generator]:
         """The root, and in a mixed hierarchy those of the other architectures or settings."""
-        return [self.root, *(self.hierarchy.other_roots if self.hierarchy else ())]
+        return list(self._inference.roots)
 
     @property
     def tuned_leaves(self) -> tuple[int, float]:
@@ -162,9 +161,12 @@ class Ensemble:
             if self.hierarchy:
                 self.hierarchy.save(scratch / runs.TREE, scratch / runs.TREE_ARRAYS)
 
-    def export(self, folder: str | Path, *, scores: Scores | None = None) -> Path:
-        """Write one SavedModel to `folder/<next version>/`, and return that path. `scores` go on its model card."""
-        return export_saved_model(self._inference, Path(folder), self.metrics, scores and Scores(scores))
+    def export(self, folder: str | Path, *, scores: Mapping[str, Any] | None = None) -> Path:
+        """Write one SavedModel to `folder/<next version>/`, and return that path.
+
+        `scores`, from `evaluate`, go on its model card.
+        """
+        return export_saved_model(self._inference, Path(folder), self.metrics, scores)
 
     def _repr_html_(self) -> str:
         return self.tree._repr_html_()

@@ -9,7 +9,6 @@ import tensorflow as tf
 from keras_dcnlg.ensemble import card
 from keras_dcnlg.ensemble.inference import Inference, Options
 from keras_dcnlg.ensemble.warm_up import write_warm_up
-from keras_dcnlg.evaluation import Scores
 from keras_dcnlg.files import scratch_in
 from keras_dcnlg.text.ops import Features
 
@@ -17,7 +16,7 @@ OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans")
 
 
 def export_saved_model(
-    inference: Inference, base: Path, metrics: Mapping[str, Mapping[str, Any]], scores: Scores | None
+    inference: Inference, base: Path, metrics: Mapping[str, Mapping[str, Any]], scores: Mapping[str, Any] | None
 ) -> Path:
     """Write `base/<next version>/` and return it."""
     beam = inference.config.decoding.beam

@@ -74,7 +74,8 @@ class Inference:
         self.tables = [*self.featuriser.tables, self.policy.table, self.shortlist.table]
         self.tables += hierarchy.router.tables if hierarchy else ()
         self._paths = hierarchy.paths if hierarchy else [ROOT]
-        self.reads_context = any(one.reads_context for one in (root, *(hierarchy.other_roots if hierarchy else ())))
+        self.roots = [root, *(hierarchy.other_roots if hierarchy else ())]
+        self.reads_context = any(one.reads_context for one in self.roots)
         signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
         self._shared = tf.function(self._answer, input_signature=signature, autograph=False)
         self.from_triples = self._behind(lambda requests: parse_requests(requests, config.data))

@@ -3,7 +3,7 @@
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.checklist import Checklist
-from keras_dcnlg.layers.decoders.base import PointerDecoder
+from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder
 from keras_dcnlg.layers.decoders.feeding import InputFeedingDecoder
 from keras_dcnlg.layers.decoders.memory import MemoryDecoder
 from keras_dcnlg.layers.decoders.recurrent import CopyDecoder
@@ -28,6 +28,7 @@ __all__ = [
     "BiLSTMEncoder",
     "Checklist",
     "CopyDecoder",
+    "Decoded",
     "FusedLSTM",
     "InputFeedingDecoder",
     "LinkedAttentionEncoder",

@@ -14,14 +14,19 @@ FEED_FORWARD_WIDTH = 2  # Times the layer's width.
 
 def attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
     """Scaled dot-product attention on `[batch, length, size]` tensors. `bias` is `[batch, 1, queries, keys]`."""
-    mixed = tf.matmul(attention_shares(query, key, heads, bias), _by_head(value, heads))
-    return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(query)[0], -1, query.shape[-1]])
+    return weighted_values(attention_shares(query, key, heads, bias), value, heads)
 
 
 def attention_shares(query: tf.Tensor, key: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
     """`[batch, heads, queries, keys]`."""
     query *= (query.shape[-1] // heads) ** -0.5
     return tf.nn.softmax(tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True) + bias)
+
+
+def weighted_values(shares: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
+    """`[batch, queries, size]`, from `attention_shares`."""
+    mixed = tf.matmul(shares, _by_head(value, heads))
+    return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(shares)[0], -1, value.shape[-1]])
 
 
 def _by_head(vectors: tf.Tensor, heads: int) -> tf.Tensor:

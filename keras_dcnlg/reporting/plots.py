@@ -45,9 +45,9 @@ def plot_clusters(ensemble: Ensemble, examples: Sequence[Example]) -> Picture:
     """The inputs' vectors on their two principal axes, coloured and labelled by the expert that each reaches."""
     if ensemble.hierarchy is None or len(examples) < 2:
         raise InputError("plot_clusters: needs an ensemble with a hierarchy, and two or more examples.")
-    router, prep = ensemble.hierarchy.router, ensemble.root.preprocessor
-    points = PCA(2, random_state=0).fit_transform(router.vectors.of_all(prep.parse(examples)))
-    nodes, figure = router.route(prep.parse(examples)), Picture(7, 5)
+    router, parts = ensemble.hierarchy.router, list(ensemble.root.preprocessor.parse(examples))
+    points = PCA(2, random_state=0).fit_transform(router.vectors.of_all(parts))
+    nodes, figure = router.route(parts), Picture(7, 5)
     axes, colours = figure.subplots(), matplotlib.colormaps["tab10"]
     for turn, node in enumerate(np.unique(nodes)):
         own = points[nodes == node]

@@ -50,6 +50,10 @@ class Router:
         """The nodes for all the rows of `Preprocessor.parse`."""
         return np.concatenate([np.zeros(0, "int32"), *(self(parts) for parts in chunks)])
 
+    def paths_of(self, chunks: Iterable[tf.Tensor]) -> list[str]:
+        """The paths of the nodes that `route` gives."""
+        return [self.nodes[node].path for node in self.route(chunks)]
+
     def subtree(self, index: int) -> list[int]:
         """A node and all those under it."""
         children = [child for child, node in enumerate(self.nodes) if node.parent == index]

@@ -14,6 +14,7 @@ from keras_dcnlg.callbacks.texts import Understudies
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.routing import Router
+from keras_dcnlg.runs import clear_logs
 from keras_dcnlg.text import Preprocessor
 
 INPUTS = "inputs"
@@ -46,8 +47,7 @@ class Logs:
 
 def log_trial(folder: Path, settings: Mapping[str, int], figures: Mapping[str, float]) -> None:
     """One row of the HParams tab, in place of any that `folder` had."""
-    for events in folder.glob("events.out.tfevents.*"):
-        events.unlink()
+    clear_logs(folder)
     with summaries_in(folder):
         hparams.hparams(settings, trial_id=folder.name)
         for name, figure in figures.items():

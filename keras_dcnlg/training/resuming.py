@@ -65,7 +65,7 @@ def _open(folder: Path, request: bytes, resume: bool, overwrite: bool) -> Checkp
     if not overwrite:
         runs.refuse_existing(folder, with_logs=not resume)
     discard(state)
-    runs.clear_logs(folder)
+    runs.clear_logs(folder / runs.LOGS)
     write_whole(state / runs.REQUEST, request)
     return Checkpoint(state)
 

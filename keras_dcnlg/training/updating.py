@@ -132,8 +132,8 @@ def _history(ensemble: Ensemble, examples: Sequence[Example]) -> tuple[list[Exam
 
 def _by_path(router: Router, prep: Preprocessor, examples: Sequence[Example]) -> dict[str, list[Example]]:
     groups: dict[str, list[Example]] = {}
-    for node, example in zip(router.route(prep.parse(examples)), examples, strict=True):
-        groups.setdefault(router.nodes[node].path, []).append(example)
+    for path, example in zip(router.paths_of(prep.parse(examples)), examples, strict=True):
+        groups.setdefault(path, []).append(example)
     return groups
 
 

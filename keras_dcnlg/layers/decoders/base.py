@@ -23,6 +23,14 @@ class Prefix(NamedTuple):
     marks: tf.Tensor  # [batch, any, positions, MARKS], or none of them without a checklist
 
 
+class Decoded(NamedTuple):
+    """What a decoder's `advance` gives."""
+
+    logits: Features
+    state: Features  # After one step. Whole prefixes have none.
+    attention: Features  # Over whole prefixes, as `attention_over` returns it. A step needs none.
+
+
 class PointerDecoder(keras.layers.Layer):
     """The base of the decoders. `call` reads whole prefixes; `step` extends several hypotheses of each row by a token.
 
@@ -83,11 +91,11 @@ class PointerDecoder(keras.layers.Layer):
     def call(
         self, tokens: Features, source: Features, expert: Expert | None = None, training: bool = False
     ) -> Features:
-        return self._force(tokens, source, expert, training)[0]
+        return self._force(tokens, source, expert, training).logits
 
     def attention_over(self, tokens: Features, source: Features) -> Features:
         """By name, `[batch, steps, positions]` shares of attention. A memory's other slots follow the positions."""
-        return self._force(tokens, source, None, False)[1]
+        return self._force(tokens, source, None, False).attention
 
     def step(
         self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
@@ -95,13 +103,13 @@ class PointerDecoder(keras.layers.Layer):
         """Logits and the new state. Here axis 1 of `tokens`, `state` and the results runs over hypotheses."""
         copied = _copied(tokens, memory)
         prefix = self._read(tokens, copied, state["written"] + copied, memory)
-        logits, state = self.advance(prefix, memory, state, expert, False)
-        return logits, state | {"written": prefix.written}
+        decoded = self.advance(prefix, memory, state, expert, False)
+        return decoded.logits, decoded.state | {"written": prefix.written}
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
-    ) -> tuple[Features, Features]:
-        """The logits of whole prefixes and their `attention_over`; with a `state`, of one step, and the next state."""
+    ) -> Decoded:
+        """Decode whole prefixes, or with a `state` one step."""
         raise NotImplementedError
 
     def remember(self, source: Features) -> Features:
@@ -144,9 +152,7 @@ class PointerDecoder(keras.layers.Layer):
         names = ("vocabulary_size", "units", "depth", "checklist", "planned", "adapter_rank", "dropout", "phrase_count")
         return super().get_config() | {name: getattr(self, name) for name in names}
 
-    def _force(
-        self, tokens: Features, source: Features, expert: Expert | None, training: bool
-    ) -> tuple[Features, Features]:
+    def _force(self, tokens: Features, source: Features, expert: Expert | None, training: bool) -> Decoded:
         copied = _copied(tokens, source)
         memory = source if "form_owners" in source else self.remember(source)
         return self.advance(

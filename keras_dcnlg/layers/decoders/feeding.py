@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.base import Expert, build_for, saveable
-from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.text.ops import Features
 
@@ -46,7 +46,7 @@ class InputFeedingDecoder(PointerDecoder):
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
-    ) -> tuple[Features, Features]:
+    ) -> Decoded:
         inputs, mask = self.drop(prefix.inputs, training=training), memory["key"] > 0
         if state is None:
             start = self._start(memory) | {"energies": tf.zeros_like(mask, tf.float32)}
@@ -67,7 +67,9 @@ class InputFeedingDecoder(PointerDecoder):
         shift = self.gate(tf.concat([fed, inputs], axis=-1)) - tf.reduce_logsumexp(pointing, axis=-1, keepdims=True)
         shift += tf.reduce_logsumexp(logits["words"], axis=-1, keepdims=True)
         logits |= {name: logits[name] + shift for name in ("positions", "forms")}
-        return logits, {"attention": tf.nn.softmax(energies)} if state is None else after
+        return (
+            Decoded(logits, {}, {"attention": tf.nn.softmax(energies)}) if state is None else Decoded(logits, after, {})
+        )
 
     def _start(self, memory: Features) -> Features:
         zeros = tf.zeros_like(memory["summary"])

@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable
-from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.decoders.recurrent import of_each, stateful_lstms
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
@@ -79,7 +79,7 @@ class MemoryDecoder(PointerDecoder):
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
-    ) -> tuple[Features, Features]:
+    ) -> Decoded:
         hidden, after, gain = 0.5 * prefix.inputs, Features(), self.network.gain
         for lstm in self.lstms:
             inputs = self.drop(2 * hidden, training=training)
@@ -103,9 +103,8 @@ class MemoryDecoder(PointerDecoder):
         words = tf.nn.softmax(logits["words"]) * tf.exp(sentinel - total)
         words += sum_at(tf.exp(echoed - total), memory["context_word"], self.vocabulary_size)
         pointers = {name: logits[name] - total for name in ("positions", "forms")}
-        if state is None:
-            after = {f"hop {hop}": tf.nn.softmax(energy) for hop, energy in enumerate(energies, 1)}
-        return {"words": tf.math.log(words + TINY)} | pointers, after
+        hops = {f"hop {hop}": tf.nn.softmax(one) for hop, one in enumerate(energies, 1)} if state is None else {}
+        return Decoded({"words": tf.math.log(words + TINY)} | pointers, after, hops)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"sizes": dict(self.sizes), "hops": self.hops}

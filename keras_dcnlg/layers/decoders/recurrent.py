@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.base import Expert, build_for, saveable
-from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.text.ops import Features
@@ -51,7 +51,7 @@ class CopyDecoder(PointerDecoder):
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
-    ) -> tuple[Features, Features]:
+    ) -> Decoded:
         states, after = memory["states"], Features()
 
         def recur(lstm: FusedLSTM, inputs: tf.Tensor) -> tf.Tensor:
@@ -74,7 +74,7 @@ class CopyDecoder(PointerDecoder):
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, states, transpose_b=True)
         pointed += energies + mark_bias(self.pointer_marks, output, prefix.marks)
         logits = self.score(output, pointed, prefix, memory, expert)
-        return logits, {"attention": tf.nn.softmax(energies)} if state is None else after
+        return Decoded(logits, after, {"attention": tf.nn.softmax(energies)} if state is None else {})
 
 
 def stateful_lstms(units: int, depth: int) -> list[FusedLSTM]:

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Expert, build_for, saveable
-from keras_dcnlg.layers.decoders.base import PointerDecoder, Prefix, mark_bias
+from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.heads import (
     Sublayer,
@@ -16,6 +16,7 @@ from keras_dcnlg.layers.heads import (
     feed_forward,
     feed_forward_sublayers,
     sinusoids,
+    weighted_values,
 )
 from keras_dcnlg.text.ops import Features
 
@@ -60,7 +61,7 @@ class TransformerDecoder(PointerDecoder):
 
     def advance(
         self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
-    ) -> tuple[Features, Features]:
+    ) -> Decoded:
         after = {}
         places = tf.range(tf.shape(prefix.inputs)[1]) if state is None else tf.shape(state["to_prefix0"])[2:3]
         hidden = self.drop(prefix.inputs + sinusoids(places, self.units), training=training)
@@ -76,15 +77,14 @@ class TransformerDecoder(PointerDecoder):
             normed = cross.norm(hidden)
             bias = (padding + mark_bias(self.attention_marks, normed, prefix.marks))[:, None]
             key, value = memory[f"{cross.name}.key"], memory[f"{cross.name}.value"]
-            query = cross.of["query"](normed)
-            hidden = cross(hidden, attend(query, key, value, self.heads, bias), training=training)
-            if state is None:  # The last layer's stands.
-                after["attention"] = tf.reduce_mean(attention_shares(query, key, self.heads, bias), axis=1)
+            shares = attention_shares(cross.of["query"](normed), key, self.heads, bias)
+            hidden = cross(hidden, weighted_values(shares, value, self.heads), training=training)
             hidden = feed_forward(dense, hidden, training)
         output = self.finish(hidden, expert, training)
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, memory["states"], transpose_b=True)
         pointed += mark_bias(self.pointer_marks, output, prefix.marks)
-        return self.score(output, pointed, prefix, memory, expert), after
+        of_last_layer = {"attention": tf.reduce_mean(shares, axis=1)} if state is None else {}
+        return Decoded(self.score(output, pointed, prefix, memory, expert), after, of_last_layer)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"heads": self.heads}
