@@ -5,31 +5,50 @@ import time
 from typing import Self
 
 from rich.console import Console
-from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bars
 
 SECONDS_BETWEEN_LINES = 15
+LEAST_MEASURED = 0.02  # The share of the work that an estimate must rest on.
+
+
+class Pace:
+    """How long the rest of a job will take. Tracing stalls its first step and a later one, so those are left out."""
+
+    def __init__(self, total: float) -> None:
+        self.total, self.done = total, 0.0
+        self._last: float | None = None
+        self._seconds = self._work = 0.0
+        self._slowest = (0.0, 0.0)
+
+    def record(self, work: float, now: float) -> None:
+        if self._last is not None:
+            self._seconds, self._work = self._seconds + now - self._last, self._work + work
+            self._slowest = max(self._slowest, (now - self._last, work))
+        self.done, self._last = self.done + work, now
+
+    @property
+    def seconds_left(self) -> float | None:
+        seconds, work = self._seconds - self._slowest[0], self._work - self._slowest[1]
+        return max(self.total - self.done, 0) * seconds / work if work >= LEAST_MEASURED * self.total else None
 
 
 class Progress:
     """Tracks one job of `total` units of work. Use it as a context manager."""
 
     def __init__(self, title: str, total: float, show: bool = True) -> None:
-        self.title, self.total, self.show = title, max(total, 1), show
-        self.done = 0.0
-        self.note = ""
+        self.title, self.show, self.note = title, show, ""
+        self._pace = Pace(max(total, 1))
         self._started = self._printed = time.monotonic()
-        self._first_unit: tuple[float, float] | None = None
         self._bars = Bars(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
-            TimeRemainingColumn(),
-            TextColumn("left  {task.fields[note]}", markup=False),
+            TextColumn("{task.fields[status]}", markup=False),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,
         )
-        self._task = self._bars.add_task(title, total=self.total, note="")
+        self._task = self._bars.add_task(title, total=self._pace.total, status="")
         self._live = show and sys.stderr.isatty()
 
     def __enter__(self) -> Self:
@@ -45,20 +64,24 @@ class Progress:
             self._print(f"done in {_clock(time.monotonic() - self._started)}")
 
     def advance(self, amount: float = 1) -> None:
-        self.done += amount
-        now = time.monotonic()
-        # The first unit pays for tracing, so the rate is measured from its end.
-        since, done_then = self._first_unit = self._first_unit or (now, self.done)
+        pace, now = self._pace, time.monotonic()
+        pace.record(amount, now)
         if self._live:
-            self._bars.update(self._task, completed=self.done, note=self.note)
-        elif now - self._printed >= SECONDS_BETWEEN_LINES and done_then < self.done < self.total:
-            left = (now - since) / (self.done - done_then) * (self.total - self.done)
-            self._print(f"{self.done / self.total:.0%}, {_clock(left)} left")
+            self._bars.update(self._task, completed=pace.done, status=self._noted(self._status()))
+        elif now - self._printed >= SECONDS_BETWEEN_LINES and pace.done < pace.total:
+            self._print(self._status())
             self._printed = now
+
+    def _status(self) -> str:
+        left = self._pace.seconds_left
+        return f"{self._pace.done / self._pace.total:.0%}" + ("" if left is None else f", {_clock(left)} left")
+
+    def _noted(self, status: str) -> str:
+        return f"{status} ({self.note})" if self.note else status
 
     def _print(self, status: str) -> None:
         if self.show:
-            print(f"{self.title}: {status}" + (f" ({self.note})" if self.note else ""), file=sys.stderr, flush=True)
+            print(f"{self.title}: {self._noted(status)}", file=sys.stderr, flush=True)
 
 
 def _clock(seconds: float) -> str:
