@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PATIENCE := "Installing TensorFlow and the rest in $(VENV). The first time, this takes a few minutes."
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: demo test test-all test-install lint
@@ -28,9 +29,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: setup.py constraints.txt | $(BIN)/python
+	@echo $(PATIENCE)
 	$(INSTALL) .
 	touch $@
 
 $(VENV)/.installed-dev: setup.py constraints.txt | $(BIN)/python
+	@echo $(PATIENCE)
 	$(INSTALL) ".[dev,notebooks]"
 	touch $@ $(VENV)/.installed

@@ -13,17 +13,19 @@ import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
 ROWS = 256  # max_batch_size in batching.config
+SIGNATURES = ["serving_default", "strict", "records", "strict_records"]
 
 
 def predict(
     channel: grpc.Channel, model: str, inputs: list[str], signature: str = "serving_default"
 ) -> Iterator[tuple[str, str]]:
-    """Each input's text and error. An input is lines of `subject | relation | object`."""
+    """Each input's text and error. An input is lines of `subject | relation | object`, or of `column | value`."""
     service = prediction_service_pb2_grpc.PredictionServiceStub(channel)
+    name = "record" if signature.endswith("records") else "triples"
     for start in range(0, len(inputs), ROWS):
         request = predict_pb2.PredictRequest(
             model_spec={"name": model, "signature_name": signature},
-            inputs={"triples": tf.make_tensor_proto(inputs[start : start + ROWS], tf.string)},
+            inputs={name: tf.make_tensor_proto(inputs[start : start + ROWS], tf.string)},
         )
         outputs = service.Predict(request, timeout=60).outputs
         for text, error in zip(outputs["text"].string_val, outputs["error"].string_val, strict=True):
@@ -34,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--address", default="localhost:8500")
     parser.add_argument("--model", default="bio")
-    parser.add_argument("--signature", default="serving_default", choices=["serving_default", "strict"])
+    parser.add_argument("--signature", default="serving_default", choices=SIGNATURES)
     options, inputs, failed = parser.parse_args(), json.load(sys.stdin)["instances"], False
     try:
         with grpc.insecure_channel(options.address) as channel:

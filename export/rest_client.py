@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from typing import Any
 
 ROWS = 256  # max_batch_size in batching.config
+SIGNATURES = ["serving_default", "strict", "records", "strict_records"]
 
 
 def predict(url: str, inputs: list[str], signature: str = "serving_default") -> Iterator[dict[str, Any]]:
-    """Each input's outputs. An input is lines of `subject | relation | object`."""
+    """Each input's outputs. An input is lines of `subject | relation | object`, or of `column | value`."""
     for start in range(0, len(inputs), ROWS):
         body = json.dumps({"signature_name": signature, "instances": inputs[start : start + ROWS]}).encode()
         request = urllib.request.Request(f"{url}:predict", body, {"Content-Type": "application/json"})
@@ -26,7 +27,7 @@ def predict(url: str, inputs: list[str], signature: str = "serving_default") -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--url", default="http://localhost:8501/v1/models/bio", help="Add /versions/N for a version.")
-    parser.add_argument("--signature", default="serving_default", choices=["serving_default", "strict"])
+    parser.add_argument("--signature", default="serving_default", choices=SIGNATURES)
     options, failed = parser.parse_args(), False
     try:
         for number, row in enumerate(predict(options.url, json.load(sys.stdin)["instances"], options.signature), 1):

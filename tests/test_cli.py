@@ -1,10 +1,14 @@
 import json
+import shlex
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import texts, write_jsonl
 
 import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.demo import next_steps
 
 TINY = ["model.units=8", "training.epochs=1", "hierarchy.branches=[2]", "decoding.max_tokens=12"]
 
@@ -122,6 +126,21 @@ def test_the_demo_shows_texts_a_score_and_a_working_export(python, tmp_path):
     assert (
         python("-m", "keras_dcnlg", "export", "dcnlg-demo/run", "dcnlg-demo/serving").stdout == "dcnlg-demo/serving/2\n"
     )
+
+
+def test_the_demos_next_steps_work_in_a_shell_that_is_outside_the_environment(tmp_path, monkeypatch):
+    scripts = tmp_path / "my env" / "bin"
+    scripts.mkdir(parents=True)
+    for name in ("activate", "dcnlg"):
+        (scripts / name).touch(0o755)
+    monkeypatch.setattr(sys, "prefix", str(scripts.parent))
+
+    def first_step(path):
+        monkeypatch.setenv("PATH", str(path))
+        return shlex.split(next_steps(Path("my $demo")).splitlines()[0])
+
+    assert first_step(tmp_path) == ["source", str(scripts / "activate")]
+    assert first_step(scripts) == ["dcnlg", "generate", "my $demo/run", "my $demo/data/test.jsonl"]
 
 
 @pytest.mark.slow

@@ -52,12 +52,13 @@ def test_the_compose_file_mounts_what_it_names_and_agrees_with_the_dockerfile():
     assert all(f"{name}={value}" in read("Dockerfile") for name, value in service["environment"].items())
 
 
-def test_the_grpc_client_speaks_the_prediction_service_in_batches_that_fit():
+@pytest.mark.parametrize(("signature", "name"), [("strict", "triples"), ("records", "record")])
+def test_the_grpc_client_speaks_the_prediction_service_in_batches_that_fit(signature, name):
     asked = []
 
     class Echo(prediction_service_pb2_grpc.PredictionServiceServicer):
         def Predict(self, request, context):
-            rows = request.inputs["triples"]
+            rows = request.inputs[name]
             asked.append((request.model_spec.name, request.model_spec.signature_name, tf.make_ndarray(rows).shape))
             errors = tf.make_tensor_proto([""] * len(rows.string_val))
             return predict_pb2.PredictResponse(outputs={"text": rows, "error": errors})
@@ -68,11 +69,11 @@ def test_the_grpc_client_speaks_the_prediction_service_in_batches_that_fit():
     server.start()
     try:
         with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
-            answers = list(runpy.run_path(FOLDER / "grpc_client.py")["predict"](channel, "bio", INPUTS, "strict"))
+            answers = list(runpy.run_path(FOLDER / "grpc_client.py")["predict"](channel, "bio", INPUTS, signature))
     finally:
         server.stop(None)
     assert answers == [(one, "") for one in INPUTS]
-    assert asked == [("bio", "strict", (batching()["max_batch_size"],)), ("bio", "strict", (44,))]
+    assert asked == [("bio", signature, (batching()["max_batch_size"],)), ("bio", signature, (44,))]
 
 
 @pytest.fixture

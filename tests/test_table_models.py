@@ -89,4 +89,7 @@ def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(
     assert [result.text for rows in (new, pandas.DataFrame(new)) for result in loaded.generate(rows)] == texts * 2
     version = cli("export", tmp_path / "run", tmp_path / "serving").stdout.strip()
     assert [row["text"] for row in serve(version, [to_request(row.items()) for row in new], "records")] == texts
+    body = cli("convert", tmp_path / "new.csv", "--requests", "--model", tmp_path / "run").stdout
+    assert json.loads(body)["instances"][1] == "Wyn | homePort | Kelvik"
+    assert [row["text"] for row in serve(version, json.loads(body)["instances"])] == texts
     assert warmed_up(Path(version), "records") >= {"records", "strict_records"}

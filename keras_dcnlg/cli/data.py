@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import tempfile
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,14 +17,18 @@ from keras_dcnlg.scratch import HELD_IN_MEMORY
 def convert(
     data: Data,
     requests: Annotated[bool, typer.Option("--requests", help="Print a TF Serving REST request body.")] = False,
+    model: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Read a table as this run read its own, with its columns.")
+    ] = None,
     *,
     reader: Reader,
 ) -> None:
     """Print DATA as canonical JSON Lines, or as a REST request body."""
+    from keras_dcnlg import runs
     from keras_dcnlg.data.jsonl import to_json
     from keras_dcnlg.data.requests import to_request
 
-    examples = reader.stream(data)
+    examples = reader.stream(data, runs.verify(model)[0].data if model else None)
     if requests:
         print(json.dumps({"instances": [to_request(example.triples) for example in examples]}, ensure_ascii=False))
         return

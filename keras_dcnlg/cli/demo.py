@@ -1,5 +1,8 @@
 """The whole path, on the bundled sample."""
 
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,9 +49,22 @@ def demo(
     model = tf.saved_model.load(str(exported))
     answer = model.signatures["serving_default"](triples=tf.constant([request]))["text"][0].numpy().decode()
     print(f"\nThe SavedModel in {exported} answers:\n{request}\n  -> {answer}")
-    print(f"\nNext:\n  dcnlg generate {out / 'run'} {out / 'data' / 'test.jsonl'}")
-    print(f"  dcnlg report {out / 'run'} {out / 'data' / 'test.jsonl'} --out report.html")
-    print(f"  tensorboard --logdir {out / 'run'}")
+    print(f"\nNext:\n{next_steps(out)}")
+
+
+def next_steps(out: Path) -> str:
+    """Commands that can be pasted into the shell that ran the demo."""
+    run, data = str(out / "run"), str(out / "data" / "test.jsonl")
+    steps = [
+        ["dcnlg", "generate", run, data],
+        ["dcnlg", "report", run, data, "--out", str(out / "report.html")],
+        ["tensorboard", "--logdir", run],
+    ]
+    # `make demo` runs in an environment that the shell has not entered.
+    activate = Path(sys.prefix) / "bin" / "activate"
+    if activate.is_file() and shutil.which("dcnlg") != str(activate.with_name("dcnlg")):
+        steps.insert(0, ["source", str(activate)])
+    return "\n".join(f"  {shlex.join(step)}" for step in steps)
 
 
 def _unused(folder: Path) -> Path:
