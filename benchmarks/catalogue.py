@@ -32,18 +32,24 @@ OPENINGS = [
 ]
 
 
-def catalogue(size: int, seed: int = 0) -> list[dict[str, str]]:
-    """Rows with a `description`. No two have the same name."""
+def catalogue(size: int, seed: int = 0, filled: float = 0.7, shuffled: float = 0.4) -> list[dict[str, str]]:
+    """Rows with a `description`. No two have the same name.
+
+    `filled` is the share of the optional cells that are, and `shuffled` of the texts that leave the columns' order.
+    """
     rng = random.Random(seed)
     brands = [f"{_word(rng)} {rng.choice(['Works', 'Home', '& Co', 'Labs'])}" for _ in range(40)]
-    return [_row(rng, f"{_word(rng)} {rng.choice('XSMG')}{number + 100}", rng.choice(brands)) for number in range(size)]
+    return [
+        _row(rng, f"{_word(rng)} {rng.choice('XSMG')}{number + 100}", rng.choice(brands), filled, shuffled)
+        for number in range(size)
+    ]
 
 
 def _word(rng: random.Random) -> str:
     return "".join(rng.sample(SYLLABLES, 3)).title()
 
 
-def _row(rng: random.Random, name: str, brand: str) -> dict[str, str]:
+def _row(rng: random.Random, name: str, brand: str, filled: float, shuffled: float) -> dict[str, str]:
     cells = {
         "price": rng.choice(
             [f"${rng.randint(5, 900)}.{rng.choice(['00', '50', '99'])}", f"€{rng.randint(1000, 4000):,}"]
@@ -58,14 +64,14 @@ def _row(rng: random.Random, name: str, brand: str) -> dict[str, str]:
         "warranty": str(rng.randint(2, 5)),
         "waterproof": rng.choice(["yes", "no"]),
     }
-    cells = {column: value if column == "price" or rng.random() < 0.7 else "" for column, value in cells.items()}
+    cells = {column: value if column == "price" or rng.random() < filled else "" for column, value in cells.items()}
     head = {"name": name, "kind": rng.choice(KINDS), "brand": brand}
     left = [
         rng.choice(FLAGS[column][value] if column in FLAGS else WORDINGS[column]).format(value)
         for column, value in cells.items()
         if value
     ]
-    if rng.random() < 0.4:
+    if rng.random() < shuffled:
         rng.shuffle(left)
     sentences = [rng.choice(OPENINGS).format(**head).replace(" a office", " an office")]
     while left:

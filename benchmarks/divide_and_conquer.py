@@ -14,7 +14,7 @@ from tables import fill_in_nearest
 
 SMALL = {
     "webnlg2017": ["training.epochs=5", "hierarchy.epochs=1"],
-    "wikibio": ["training.epochs=10", "hierarchy.epochs=2"],
+    "wikibio": ["training.epochs=10", "hierarchy.epochs=2", "data.shortened_rows=0"],
 }
 
 

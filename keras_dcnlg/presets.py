@@ -13,7 +13,7 @@ def _merged(*presets: Preset) -> Preset:
 _FLAT: Preset = {"hierarchy": {"branches": ()}}
 # What this toolkit adds to the papers' models, switched off.
 _PLAIN: Preset = {
-    "data": {"plan": False, "sort_triples": False, "agreement": 0},
+    "data": {"plan": False, "sort_triples": False, "agreement": 0, "shortened_rows": 0},
     "model": {"checklist": False, "name_dropout": 0, "relation_dropout": 0, "label_smoothing": 0},
     "decoding": {"guard": False, "missing_penalty": 0, "repeat_penalty": 0, "new_word_penalty": 0},
 }

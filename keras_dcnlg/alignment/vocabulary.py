@@ -52,6 +52,11 @@ class Vocabulary(BaseModel):
     amendments: dict[str, Amendment] = {}  # By the expert's path.
 
     @property
+    def unsaid(self) -> set[str]:
+        """The relations that the texts never say."""
+        return {relation for relation, often in self.said.items() if often == NEVER}
+
+    @property
     def shared_words(self) -> list[str]:
         """Those that no update added. What holds for every expert may depend on no others."""
         return self.words[: len(self.words) - self.added_words]

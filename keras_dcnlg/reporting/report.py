@@ -10,7 +10,6 @@ import jinja2
 from markupsafe import Markup
 
 from keras_dcnlg import __version__
-from keras_dcnlg.alignment.vocabulary import NEVER
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.display import html_table, pieces, table_of
@@ -47,7 +46,7 @@ def write_report(
     scored = [example for example in examples if example.references]
     texts = [result for example, result in zip(examples, results, strict=True) if example.references]
     scores = evaluate(scored, texts, recipe, metrics="chrf,err", by=BREAKDOWNS) if scored else None
-    unsaid = [name for name, said in ensemble.root.preprocessor.vocabulary.said.items() if said == NEVER]
+    unsaid = ensemble.root.preprocessor.vocabulary.unsaid
     relations = {triple.relation for example in examples for triple in example.triples}
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
@@ -62,8 +61,8 @@ def write_report(
         tables=[html_table(rows) for rows in scores.tables()] if scores else [],
         signatures=signature_lines(scores["signatures"]) if scores else "",
         scored=len(scored),
-        unsaid=[name for name in unsaid if name in relations],
-        outputs=_outputs(examples, results, set(unsaid), recipe),
+        unsaid=sorted(unsaid & relations),
+        outputs=_outputs(examples, results, unsaid, recipe),
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -75,7 +74,8 @@ def _outputs(
     examples: Sequence[Example], results: Sequence[Generation], unsaid: set[str], recipe: str | None
 ) -> list[dict[str, Any]]:
     """The worst first: by the values that they lack, then by chrF++, then by the model's own score."""
-    labels, outputs = {name: labels_of(name, examples, results) for name in BREAKDOWNS}, []
+    labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
+    outputs: list[dict[str, Any]] = []
     for row, (example, result) in enumerate(zip(examples, results, strict=True)):
         chrf = measure("chrf", [example], [result.text], get_recipe(recipe)) if example.references else None
         # A stock number that no text ever gives would flag every row, and hide the real faults.

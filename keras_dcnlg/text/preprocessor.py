@@ -11,6 +11,7 @@ import tensorflow as tf
 from keras_dcnlg.alignment.agreement import reference_weights
 from keras_dcnlg.alignment.learning import as_learnt, learn_vocabulary
 from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.shortening import have_fixed_column, shortened_pairs
 from keras_dcnlg.alignment.vocabulary import Vocabulary
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
@@ -51,7 +52,7 @@ class Preprocessor:
         self.examples: Sequence[Example] = ()  # Those it was adapted to, for models that look them up. Never saved.
         self._vocabulary: Vocabulary | None = None
         self._aligned: dict[Example, list[Alignment]] = {}
-        self._pairs: dict[Sequence[Example], Pairs] = {}
+        self._pairs: dict[tuple[Sequence[Example], float], Pairs] = {}
         self._cut: set[int] = set()
 
     @property
@@ -110,16 +111,20 @@ class Preprocessor:
     ) -> tf.data.Dataset:
         """Batches for `fit` and `evaluate`, with a row for each reference.
 
-        `weighted`, for training data only, draws more often the references that agree with an input's others.
+        `weighted`, for training data only, draws more often the references that agree with an input's others,
+        and adds a table's shortened rows.
         """
         replicas = tf.distribute.get_strategy().num_replicas_in_sync
-        return self.pairs(examples).dataset(batch_size, shuffle, seed, replicas, weighted)
+        return self.pairs(examples, weighted).dataset(batch_size, shuffle, seed, replicas, weighted)
 
-    def pairs(self, examples: Sequence[Example]) -> Pairs:
-        """Featurise every (input, reference) pair, with the ops that inference uses."""
-        key = frozen(examples)
+    def pairs(self, examples: Sequence[Example], to_train: bool = False) -> Pairs:
+        """Featurise every (input, reference) pair, with the ops that inference uses.
+
+        `to_train` adds shortened copies of a table's rows.
+        """
+        key = frozen(examples), (copies := self._copies_for(examples) if to_train else 0.0)
         if key not in self._pairs:
-            self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self.featurise(examples)}
+            self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self.featurise(examples, copies)}
         return self._pairs[key]
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
@@ -141,6 +146,12 @@ class Preprocessor:
         """Give one warning for all the references over `max_words` that have had none."""
         aligner.warn_of_cuts(examples, self.config.max_words, self._cut)
 
+    def _copies_for(self, examples: Sequence[Example]) -> float:
+        """None if a text's words cannot be told by its cells, or follow on from another text."""
+        if self.vocabulary.digresses or self.config.context == "previous":
+            return 0.0
+        return self.config.shortened_rows if have_fixed_column(examples, self.vocabulary.unsaid) else 0.0
+
     def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
         new, found = [example for example in dict.fromkeys(examples) if example not in self._aligned], {}
         for example, alignments in zip(new, aligner.aligned(new, self.config), strict=True):
@@ -149,34 +160,40 @@ class Preprocessor:
         progress.advance(len(examples) - len(new))
         return found
 
-    def featurise(self, examples: Sequence[Example]) -> Pairs:
-        """What `pairs` gives, without keeping it."""
+    def featurise(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
+        """What `pairs` gives, with up to so many shortened `copies` of each, and without keeping it."""
         with_references(examples, "learn from")
         self.warn_of_cuts(examples)
         store, owners, weights = PairStore(), [], []
         contexts = training_contexts(examples, self.config.context_size)
         with Progress("Preparing pairs", 2 * len(examples), self.verbose and len(examples) >= LONG_JOB) as progress:
             for start, shard in shards(examples, self.config.shard_size):
-                inputs = np.repeat(np.arange(len(shard)), [len(example.references) for example in shard])
-                if len(inputs):
+                if any(example.references for example in shard):
+                    inputs, own = self._store_shard(shard, copies, contexts, store, progress)
                     owners.append(start + inputs)
-                    weights.append(self._store_shard(shard, inputs, contexts, store, progress))
+                    weights.append(own)
         return Pairs(store, np.concatenate(owners), np.concatenate(weights))
 
     def _store_shard(
-        self, shard: list[Example], inputs: np.ndarray, contexts: Iterator[str], store: PairStore, progress: Progress
-    ) -> np.ndarray:
-        """Returns the pairs' weights."""
+        self, shard: list[Example], copies: float, contexts: Iterator[str], store: PairStore, progress: Progress
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each pair's place in the shard, and its weight."""
         known = self._aligned | self._align_new(shard, progress)
         alignments = [alignment for example in shard for alignment in known[example]]
         texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
+        inputs = np.repeat(np.arange(len(shard)), [len(example.references) for example in shard])
+        weights = reference_weights(alignments, texts, inputs, self.config.agreement)
+        if copies and (more := list(shortened_pairs(alignments, texts, self.vocabulary.unsaid, copies))):
+            originals, short_alignments, short_texts = map(list, zip(*more, strict=True))
+            alignments, texts = alignments + short_alignments, texts + short_texts
+            inputs, weights = np.r_[inputs, inputs[originals]], np.r_[weights, np.ones(len(more))]
         for rows, groups in featurise_pairs(alignments, texts, self.featuriser, self.config.plan):
             count = rows.stop - rows.start
             if self.config.context == "previous":
                 groups["context"] = ragged_contexts(list(islice(contexts, count)), self.featuriser, self.config)
             store.add(groups)
             progress.advance(len(shard) * count / len(inputs))
-        return reference_weights(alignments, texts, inputs, self.config.agreement)
+        return inputs, weights
 
     def get_config(self) -> dict[str, Any]:
         return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}

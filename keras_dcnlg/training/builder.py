@@ -109,7 +109,7 @@ class HierarchyBuilder:
             return train_root(prep, train, dev, own, cluster.together, done, self.logs, name, callbacks)[0]
 
         families = Families(root, self._nodes, self._candidates, train_other)
-        routed = Routed(prep, router, train), Routed(prep, router, dev)
+        routed = Routed(prep, router, train, to_train=True), Routed(prep, router, dev, to_train=False)
         tuning = TreeTuning(config, families, *routed, cluster, self.logs, self.callbacks)
         records = tuning.run(done, self.verbose)
         reports = [dict(record.facts) for record in records]

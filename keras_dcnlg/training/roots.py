@@ -41,7 +41,7 @@ def train_root(
     callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> tuple[Generator, dict[str, Any]]:
     """The model that `config.model` describes, and a report. `name` tells a run's roots apart."""
-    settings, pairs = config.training, prep.pairs(examples)
+    settings, pairs = config.training, prep.pairs(examples, to_train=True)
     prep.examples = prep.examples or frozen(examples)  # A loaded one has none.
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())

@@ -1,0 +1,58 @@
+"""Train on a table with no empty cell and texts in one order, and write texts for rows that have some.
+
+Usage: python benchmarks/empty_cells.py [--copies 0 1] [--split dev]
+
+The table is the synthetic catalogue, whose grammar tells whether a sentence is true. A text is right if all that
+follows its opening is the row's own cells, each once and in a wording of its own column.
+"""
+
+import argparse
+import json
+import re
+import sys
+
+from catalogue import FLAGS, WORDINGS, catalogue
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.console import load_tensorflow
+
+TRAINING_ROWS, NEW_ROWS = 600, 200
+SHOWN = 4  # Of the wrong texts.
+FILLED = (1.0, 0.7, 0.3)
+SEEDS = {"dev": 1, "test": 2}
+
+
+def is_right(row: dict[str, str], text: str) -> bool:
+    opening, _, rest = text.partition(". ")
+    for column in (name for name in (*WORDINGS, *FLAGS) if row[name]):
+        wordings = FLAGS[column][row[column]] if column in FLAGS else WORDINGS[column]
+        pattern = "|".join(re.escape(wording.format(row[column])) for wording in wordings)
+        rest, count = re.subn(pattern, "", rest, count=1)
+        if not count:
+            return False
+    is_opened = all(row[column] in opening for column in ("name", "kind", "brand"))
+    return is_opened and not re.sub(r"\b(It|and)\b|[ ,.]", "", rest)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--copies", type=float, nargs="+", default=[0, dcnlg.Config().data.shortened_rows])
+    parser.add_argument("--split", choices=list(SEEDS), default="test")
+    options = parser.parse_args()
+    load_tensorflow()
+    examples = dcnlg.read(catalogue(TRAINING_ROWS, filled=1, shuffled=0), subject="name", text="description")
+    for copies in options.copies:
+        config = dcnlg.Config().updated({"data": {"shortened_rows": copies}})
+        ensemble, right = dcnlg.train(examples, config=config), {}
+        for filled in FILLED:
+            rows = catalogue(NEW_ROWS, SEEDS[options.split], filled)
+            assert all(is_right(row, row["description"]) for row in rows)
+            results = ensemble.generate(rows)
+            wrong = [one.text for row, one in zip(rows, results, strict=True) if not is_right(row, one.text)]
+            right[filled] = len(rows) - len(wrong)
+            print(*wrong[:SHOWN], sep="\n", file=sys.stderr)
+        print(json.dumps({"copies": copies, "rows": NEW_ROWS, "right_by_share_filled": right}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
