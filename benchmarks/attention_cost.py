@@ -9,7 +9,7 @@ import timeit
 
 import numpy as np
 
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 load_tensorflow()
 import tensorflow as tf  # noqa: E402

@@ -12,7 +12,7 @@ from pathlib import Path
 from measuring import seconds, spread
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 ROUNDS = 11
 

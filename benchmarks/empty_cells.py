@@ -14,7 +14,7 @@ import sys
 from catalogue import FLAGS, WORDINGS, catalogue
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 TRAINING_ROWS, NEW_ROWS = 600, 200
 SHOWN = 4  # Of the wrong texts.

@@ -15,8 +15,8 @@ from pathlib import Path
 from corpora import official_splits, shuffled
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
 from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.startup import load_tensorflow
 
 BRANCHES = (3, 100)
 BATCH_SIZE = 64

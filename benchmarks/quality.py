@@ -16,7 +16,7 @@ from pathlib import Path
 from corpora import FILES
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 
 def summary(examples: list[dcnlg.Example], results: list["dcnlg.Generation"], recipe: str) -> dict[str, float]:

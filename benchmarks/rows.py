@@ -11,8 +11,8 @@ from typing import Any
 from corpora import Splits
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
 from keras_dcnlg.presets import PRESETS
+from keras_dcnlg.startup import load_tensorflow
 
 load_tensorflow()
 import keras  # noqa: E402

@@ -16,8 +16,8 @@ from infoboxes import write_infoboxes
 from measuring import Peak
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
 from keras_dcnlg.data.splitting import training_split
+from keras_dcnlg.startup import load_tensorflow
 
 STEPS = 100
 

@@ -19,7 +19,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.dates import MONTHS
 from keras_dcnlg.alignment.slots import FLAG
 from keras_dcnlg.alignment.vocabulary import NEVER, USUALLY
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 
 def cells_of(example: dcnlg.Example) -> dict[str, str]:

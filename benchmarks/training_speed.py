@@ -18,7 +18,7 @@ from pathlib import Path
 from measuring import spread
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 EPOCHS = 3  # After one that pays for tracing.
 PEER_SETTINGS = [(64, 1), (32, 2), (64, 2), (128, 2)]  # Pairs a batch, and threads.

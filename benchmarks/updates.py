@@ -15,8 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow
 from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.startup import load_tensorflow
 
 TAUGHT, TRIED = 10, 50
 

@@ -1,6 +1,6 @@
 """Print a served model's text for each input, over gRPC. It needs `pip install tensorflow-serving-api`.
 
-Usage: dcnlg convert DATA --requests | python export/grpc_client.py [--address HOST:PORT] [--model NAME]
+Usage: dcnlg convert DATA --requests [--model RUN] | python export/grpc_client.py [--address HOST:PORT] [--model NAME]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Print a served model's text for each input, over REST. It needs only Python.
 
-Usage: dcnlg convert DATA --requests | python export/rest_client.py [--url URL]
+Usage: dcnlg convert DATA --requests [--model RUN] | python export/rest_client.py [--url URL]
 """
 
 import argparse

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
     from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
+    from keras_dcnlg.startup import load_tensorflow
     from keras_dcnlg.text import Preprocessor
     from keras_dcnlg.training import HierarchyBuilder, Update, sweep, train, update
 
@@ -37,6 +38,7 @@ __all__ = [
     "evaluate",
     "layers",
     "load",
+    "load_tensorflow",
     "models",
     "read",
     "read_large",
@@ -56,6 +58,7 @@ _NAMES = {
     "errors": ("DataWarning", "InputError", "TrainingStoppedError"),
     "data": ("Example", "read", "read_large", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
+    "startup": ("load_tensorflow",),
     "text": ("Preprocessor",),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
     "training": ("HierarchyBuilder", "Update", "sweep", "train", "update"),

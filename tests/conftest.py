@@ -9,7 +9,7 @@ from hypothesis import settings
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli import main
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

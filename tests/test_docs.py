@@ -1,4 +1,4 @@
-"""The manual's examples. `own-encoder.md` has a test of its own."""
+"""The manual's examples. `extending.md` has a test of its own."""
 
 import json
 import re

@@ -31,11 +31,14 @@ def words_of(page):
         ("serving", "Example Bridge crosses the River Sample", 0),
     ],
 )
-def test_a_notebook_runs_from_top_to_bottom_and_shows_no_repr(name, text, pictures, tmp_path):
+def test_a_notebook_runs_from_top_to_bottom_and_shows_no_repr(name, text, pictures, tmp_path, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
     nbclient.NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
     nbformat.write(notebook, tmp_path / "executed.ipynb")
     shown = [output.data for cell in notebook.cells for output in cell.get("outputs", ()) if "data" in output]
+    printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ()))
+    assert not re.search(r"WARNING|^[IWE]\d{4} ", printed, re.M)
     assert all(len(forms) > 1 for forms in shown)
     assert sum("image/png" in forms for forms in shown) == pictures
     assert text in words_of("".join(forms.get("text/html", "") for forms in shown))

@@ -10,7 +10,7 @@ import keras_dcnlg as dcnlg
 
 @pytest.mark.slow
 def test_the_docs_page_trains_and_exports_a_users_encoder(python, tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "own-encoder.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "extending.md").read_text(encoding="utf-8")
     (program,) = re.findall(r"```python\n(.*?)```", page, re.S)
     assert len(program.splitlines()) <= 35
     result = python("-c", f"{program}\nprint(dcnlg.load('run').generate(dev[:1])[0].text)")

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow, say
+from keras_dcnlg.cli.console import say
+from keras_dcnlg.startup import load_tensorflow
 
 SHOWN = 4
 DEFAULT_FOLDER = "dcnlg-demo"

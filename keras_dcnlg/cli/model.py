@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow, one_line, say
+from keras_dcnlg.cli.console import one_line, say
 from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Run, Strict, reads_data
+from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
     from keras_dcnlg import Ensemble, Example, Generation

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import load_tensorflow, one_line, say
+from keras_dcnlg.cli.console import one_line, say
 from keras_dcnlg.cli.options import Data, Reader, Run, reads_data, split_names
+from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
     from keras_dcnlg import Config, Example, Update

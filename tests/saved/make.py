@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from keras_dcnlg.cli.console import load_tensorflow
+from keras_dcnlg.startup import load_tensorflow
 
 load_tensorflow()
 

@@ -1,0 +1,35 @@
+"""Import TensorFlow as small models on a CPU want it."""
+
+import logging
+import os
+import sys
+import tempfile
+
+
+def load_tensorflow() -> None:
+    """Import TensorFlow with the commands' fast settings, and without its banners. Call it before Keras is imported.
+
+    Variables that you have set stay as they are, so `TF_CPP_MIN_LOG_LEVEL=0` brings the banners back.
+    """
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    # The ops are small: running several at once beats splitting each among threads, or preparing it for oneDNN.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(1, (os.cpu_count() or 1) // 4)))
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    # Without a pooling allocator, a third of the training time goes to page faults.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0":
+        return
+    # Some banners are written before any log level is read, so the descriptor itself is diverted.
+    sys.stderr.flush()
+    original = os.dup(2)
+    with tempfile.TemporaryFile() as sink:
+        os.dup2(sink.fileno(), 2)
+        try:
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+    for name in ("tensorflow", "absl", "gensim"):
+        logging.getLogger(name).setLevel(logging.ERROR)
