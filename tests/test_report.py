@@ -54,7 +54,7 @@ def test_a_relation_that_no_training_text_says_is_not_flagged(report, terse, exa
     for row, result in enumerate(results[1:], 1):
         assert flagged[row] == [value for value in result.missing if not value.startswith("SC-")]
     assert any(flagged.values())
-    assert "not flagged: surveyCode." in report.read_text(encoding="utf-8")
+    assert "not flagged: <i>surveyCode</i>" in report.read_text(encoding="utf-8")
 
 
 def test_each_texts_chrf_follows_the_recipe(terse, dev, tmp_path):
@@ -65,6 +65,13 @@ def test_each_texts_chrf_follows_the_recipe(terse, dev, tmp_path):
         assert (output["chrf"] == 100) == is_match
 
 
+def test_training_inputs_are_counted_and_a_breakdown_needs_two_groups(terse, train, dev, tmp_path):
+    examples = [dcnlg.Example(one.triples, one.references) for one in (*train[:3], *dev[:9])]
+    page = dcnlg.reporting.write_report(terse, examples, tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "trained on 3 of them" in page
+    assert (">category</th>" in page, ">size</th>" in page) == (False, True)
+
+
 @pytest.mark.slow
 def test_the_command_takes_data_with_no_references_or_none_at_all(cli, run, dev, tmp_path):
     out, data = tmp_path / "new" / "page.html", write_jsonl(tmp_path / "bare.jsonl", [dcnlg.Example(dev[0].triples)])
@@ -72,7 +79,7 @@ def test_the_command_takes_data_with_no_references_or_none_at_all(cli, run, dev,
     assert [output["chrf"] for output in outputs_in(out)] == [None]
     assert cli("report", run, "--out", out).returncode == 0
     assert len(outputs_in(out)) == 400
-    assert "These are training inputs" in out.read_text(encoding="utf-8")
+    assert "trained on 400 of them" in out.read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(BROWSER is None, reason="Chromium is not on the PATH")

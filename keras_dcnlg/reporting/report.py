@@ -38,16 +38,18 @@ def write_report(
 
     Only examples with references are scored. With `None`, it shows some of the training examples that the run keeps.
     """
-    is_training = examples is None
-    examples = evenly_spaced(ensemble.examples, KEPT_EXAMPLES) if examples is None else examples
+    trained_on = ensemble.examples
+    examples = evenly_spaced(trained_on, KEPT_EXAMPLES) if examples is None else examples
     if not examples:
         raise InputError("report: there are no examples to show, and the run keeps none. Give some.")
     results = ensemble.generate(examples, verbose=verbose)
     scored = [example for example in examples if example.references]
     texts = [result for example, result in zip(examples, results, strict=True) if example.references]
-    scores = evaluate(scored, texts, recipe, metrics="chrf,err", by=BREAKDOWNS) if scored else None
+    by = [name for name in BREAKDOWNS if len(set(labels_of(name, scored, texts))) > 1]
+    scores = evaluate(scored, texts, recipe, metrics="chrf,err", by=by) if scored else None
     unsaid = ensemble.root.preprocessor.vocabulary.unsaid
     relations = {triple.relation for example in examples for triple in example.triples}
+    known = {frozenset(example.triples) for example in trained_on}
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -56,7 +58,7 @@ def write_report(
         title=title,
         version=__version__,
         parameters=ensemble.root.parameter_count,
-        is_training=is_training,
+        familiar=sum(frozenset(example.triples) in known for example in scored),
         tree=html_table(table_of(ensemble.tree)),
         tables=[html_table(rows) for rows in scores.tables()] if scores else [],
         signatures=signature_lines(scores["signatures"]) if scores else "",
