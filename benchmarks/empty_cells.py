@@ -8,6 +8,7 @@ follows its opening is the row's own cells, each once and in a wording of its ow
 
 import argparse
 import json
+import random
 import re
 import sys
 
@@ -19,6 +20,16 @@ from keras_dcnlg.startup import load_tensorflow
 TRAINING_ROWS, NEW_ROWS = 600, 200
 SHOWN = 4  # Of the wrong texts.
 FILLED = (1.0, 0.7, 0.3)
+ODD_SHARE = 1 / 3
+# Values in a form that their column never has in training.
+ODD = {
+    "width": "1200",
+    "height": "12.5 (approx)",
+    "power": "1,2k",
+    "colour": "Racing Green",
+    "material": "PET, recycled",
+    "price": "45",
+}
 SEEDS = {"dev": 1, "test": 2}
 
 
@@ -34,6 +45,17 @@ def is_right(row: dict[str, str], text: str) -> bool:
     return is_opened and not re.sub(r"\b(It|and)\b|[ ,.]", "", rest)
 
 
+def with_odd_values(rows: list[dict[str, str]], seed: int) -> list[dict[str, str]]:
+    rng = random.Random(seed)
+    return [row | {name: odd for name, odd in ODD.items() if row[name] and rng.random() < ODD_SHARE} for row in rows]
+
+
+def count_right(ensemble: "dcnlg.Ensemble", rows: list[dict[str, str]]) -> int:
+    wrong = [one.text for row, one in zip(rows, ensemble.generate(rows), strict=True) if not is_right(row, one.text)]
+    print(*wrong[:SHOWN], sep="\n", file=sys.stderr)
+    return len(rows) - len(wrong)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--copies", type=float, nargs="+", default=[0, dcnlg.Config().data.shortened_rows])
@@ -43,15 +65,13 @@ def main() -> None:
     examples = dcnlg.read(catalogue(TRAINING_ROWS, filled=1, shuffled=0), subject="name", text="description")
     for copies in options.copies:
         config = dcnlg.Config().updated({"data": {"shortened_rows": copies}})
-        ensemble, right = dcnlg.train(examples, config=config), {}
+        ensemble, usual, odd = dcnlg.train(examples, config=config), {}, {}
         for filled in FILLED:
             rows = catalogue(NEW_ROWS, SEEDS[options.split], filled)
             assert all(is_right(row, row["description"]) for row in rows)
-            results = ensemble.generate(rows)
-            wrong = [one.text for row, one in zip(rows, results, strict=True) if not is_right(row, one.text)]
-            right[filled] = len(rows) - len(wrong)
-            print(*wrong[:SHOWN], sep="\n", file=sys.stderr)
-        print(json.dumps({"copies": copies, "rows": NEW_ROWS, "right_by_share_filled": right}), flush=True)
+            usual[filled] = count_right(ensemble, rows)
+            odd[filled] = count_right(ensemble, with_odd_values(rows, SEEDS[options.split]))
+        print(json.dumps({"copies": copies, "rows": NEW_ROWS, "right": usual, "right_if_odd": odd}), flush=True)
 
 
 if __name__ == "__main__":

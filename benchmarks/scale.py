@@ -48,7 +48,7 @@ def main() -> None:
         pairs = prep.pairs(train)
     with stage("clustering"):
         router = dcnlg.HierarchyBuilder().cluster(prep, train, dev)
-        Routed(prep, router, train, to_train=False)
+        Routed(prep, router, train, copies=0)
     with stage("steps"):
         root = dcnlg.models.Seq2Seq(prep)
         root.compile(optimizer=muon(1e-2), jit_compile=False)

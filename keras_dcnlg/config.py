@@ -77,7 +77,7 @@ class DataConfig(Settings):
     context: Literal["nearest", "previous"] = "nearest"
     context_size: Annotated[int, Field(ge=0)] = 2
     agreement: Penalty = 18.0
-    shortened_rows: Annotated[float, Field(ge=0, le=10)] = 0.5
+    shortened_rows: Annotated[float, Field(ge=0, le=10)] = 1.0
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
 

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import tensorflow as tf
 from helpers import texts
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from keras_dcnlg.alignment.slots import with_slots
 from keras_dcnlg.alignment.tokens import GLUE
 from keras_dcnlg.alignment.vocabulary import VALUE
 from keras_dcnlg.data import Triple
+from keras_dcnlg.training.roots import train_root
 
 CELLS = {"kind": "ferry", "port": "Kelmere", "yard": "Alness", "decks": "14", "stock": "B7"}
 
@@ -88,11 +90,11 @@ def test_a_tables_training_pairs_get_copies_and_varied_triples_none(prep, train)
     rows = dcnlg.read(list(boats(40)), subject="name", text="text")
     of_table = dcnlg.Preprocessor().adapt(rows)
     assert len(of_table.pairs(rows)) == 40
-    pairs = of_table.pairs(rows, to_train=True)
-    assert 55 < len(pairs) <= 60
+    pairs = of_table.pairs(rows, of_table.copies_for(rows))
+    assert 70 < len(pairs) <= 80
     assert pairs.lengths("triples")[40:].max() == 2
-    assert len(dcnlg.Preprocessor(context="previous").adapt(rows).pairs(rows, to_train=True)) == 40
-    assert prep.pairs(train, to_train=True) is prep.pairs(train)
+    assert dcnlg.Preprocessor(context="previous").adapt(rows).copies_for(rows) == 0
+    assert prep.copies_for(train) == 0
 
 
 def test_triples_that_always_have_a_relation_get_copies_too():
@@ -100,19 +102,44 @@ def test_triples_that_always_have_a_relation_get_copies_too():
         dcnlg.Example([(row["name"], name, row[name]) for name in ("port", "yard", "decks")], [row["text"]])
         for row in boats(40)
     ]
-    batch = dcnlg.Preprocessor().adapt(rows).pairs(rows, to_train=True).batch(slice(40, None))
+    prep = dcnlg.Preprocessor().adapt(rows)
+    batch = prep.pairs(rows, prep.copies_for(rows)).batch(slice(40, None))
     copied, planned = batch["target"]["word"].numpy() == VALUE, batch["triples"]["step"].numpy() > 0
     assert len(copied) > 15
     assert (copied.sum(axis=1) == planned.sum(axis=1) + 1).all()
 
 
+def test_only_the_copies_values_pose_as_other_shapes_and_each_value_as_one():
+    rows = dcnlg.read(list(boats(40)), subject="name", text="text")
+    prep = dcnlg.Preprocessor().adapt(rows)
+    pairs = prep.pairs(rows, prep.copies_for(rows))
+    true = prep.pairs(rows).batch(slice(None))["triples"]["shape"].numpy()
+    assert (pairs.batch(slice(40))["triples"]["shape"].numpy() == true).all()
+    shapes = pairs.batch(slice(40, None))["triples"]["shape"].numpy()
+    assert len(set(shapes.flat) - set(true.flat)) > 5
+    assert all(len(set(subjects) - {0}) == 1 for subjects in shapes[..., 0])
+
+
+def test_the_dev_loss_that_chooses_weights_counts_shortened_rows():
+    rows = dcnlg.read(list(boats(60)), subject="name", text="text")
+    config = dcnlg.Config().with_assignments(["model.units=16", "training.epochs=1"])
+    prep, dev = dcnlg.Preprocessor().adapt(rows[:40]), rows[40:]
+    root, report = train_root(prep, rows[:40], dev, config, tf.distribute.get_strategy())
+    batches = prep.pairs(dev, config.data.shortened_rows).dataset(16, shuffle=False)
+    assert report["dev_loss"] == pytest.approx(root.evaluate(batches, return_dict=True, verbose=0)["nll"], rel=1e-4)
+
+
 @pytest.mark.slow
-def test_a_model_of_full_rows_words_a_row_with_empty_cells():
-    config = dcnlg.Config().with_assignments(["model.units=32", "hierarchy.branches=[]"])
+def test_a_model_of_full_rows_words_rows_with_empty_cells_and_values_of_new_shapes():
+    config = dcnlg.Config().with_assignments(["hierarchy.branches=[]"])
     ensemble = dcnlg.train(dcnlg.read(list(boats(200)), subject="name", text="text"), config=config, verbose=False)
-    rows = [{"yard": "Alness", "decks": "3"}, {"port": "Kelmere", "decks": "3"}, {"decks": "3"}]
-    assert texts(ensemble.generate([{"name": "Osvik"} | row for row in rows])) == [
-        "Osvik was built by Alness. It has 3 decks.",
-        "Osvik sails from Kelmere. It has 3 decks.",
-        "Osvik has 3 decks.",
-    ]
+    columns = {
+        "Osvik sails from Kelmere.": ["port"],
+        "Osvik was built by Alness.": ["yard"],
+        "Osvik has 14 decks.": ["decks"],
+        "Osvik sails from Kelmere and was built by Alness.": ["port", "yard"],
+        "Osvik sails from Kelmere. It has 14 decks.": ["port", "decks"],
+        "Osvik was built by Alness. It has 14 decks.": ["yard", "decks"],
+    }
+    rows = [{"name": "Osvik"} | {name: CELLS[name] for name in names} for names in columns.values()]
+    assert texts(ensemble.generate(rows)) == list(columns)

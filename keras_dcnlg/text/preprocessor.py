@@ -115,14 +115,12 @@ class Preprocessor:
         and adds a table's shortened rows.
         """
         replicas = tf.distribute.get_strategy().num_replicas_in_sync
-        return self.pairs(examples, weighted).dataset(batch_size, shuffle, seed, replicas, weighted)
+        pairs = self.pairs(examples, self.copies_for(examples) if weighted else 0.0)
+        return pairs.dataset(batch_size, shuffle, seed, replicas, weighted)
 
-    def pairs(self, examples: Sequence[Example], to_train: bool = False) -> Pairs:
-        """Featurise every (input, reference) pair, with the ops that inference uses.
-
-        `to_train` adds shortened copies of a table's rows.
-        """
-        key = frozen(examples), (copies := self._copies_for(examples) if to_train else 0.0)
+    def pairs(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
+        """Featurise every (input, reference) pair, and up to so many shortened `copies` of each."""
+        key = frozen(examples), copies
         if key not in self._pairs:
             self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self.featurise(examples, copies)}
         return self._pairs[key]
@@ -146,11 +144,15 @@ class Preprocessor:
         """Give one warning for all the references over `max_words` that have had none."""
         aligner.warn_of_cuts(examples, self.config.max_words, self._cut)
 
-    def _copies_for(self, examples: Sequence[Example]) -> float:
-        """None if a text's words cannot be told by its cells, or follow on from another text."""
+    def copies_for(self, train: Sequence[Example]) -> float:
+        """The shortened copies that each pair needs, in training and in dev.
+
+        Dev of full rows alone would choose an early epoch, which has not yet learnt the short ones. There are no
+        copies if a text's words cannot be told by its cells, or follow on from another text.
+        """
         if self.vocabulary.digresses or self.config.context == "previous":
             return 0.0
-        return self.config.shortened_rows if have_fixed_column(examples, self.vocabulary.unsaid) else 0.0
+        return self.config.shortened_rows if have_fixed_column(train, self.vocabulary.unsaid) else 0.0
 
     def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
         new, found = [example for example in dict.fromkeys(examples) if example not in self._aligned], {}
@@ -161,7 +163,7 @@ class Preprocessor:
         return found
 
     def featurise(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
-        """What `pairs` gives, with up to so many shortened `copies` of each, and without keeping it."""
+        """What `pairs` gives, without keeping it."""
         with_references(examples, "learn from")
         self.warn_of_cuts(examples)
         store, owners, weights = PairStore(), [], []
@@ -183,11 +185,14 @@ class Preprocessor:
         texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
         inputs = np.repeat(np.arange(len(shard)), [len(example.references) for example in shard])
         weights = reference_weights(alignments, texts, inputs, self.config.agreement)
+        first_copy = len(texts) if copies else None
         if copies and (more := list(shortened_pairs(alignments, texts, self.vocabulary.unsaid, copies))):
             originals, short_alignments, short_texts = map(list, zip(*more, strict=True))
             alignments, texts = alignments + short_alignments, texts + short_texts
             inputs, weights = np.r_[inputs, inputs[originals]], np.r_[weights, np.ones(len(more))]
-        for rows, groups in featurise_pairs(alignments, texts, self.featuriser, self.config.plan):
+        for rows, groups in featurise_pairs(
+            alignments, texts, self.featuriser, self.config.plan, first_copy=first_copy
+        ):
             count = rows.stop - rows.start
             if self.config.context == "previous":
                 groups["context"] = ragged_contexts(list(islice(contexts, count)), self.featuriser, self.config)

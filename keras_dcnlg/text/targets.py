@@ -18,9 +18,11 @@ from keras_dcnlg.text.ops import Features, compact, ints, take
 from keras_dcnlg.text.pair_store import Groups
 from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD
 from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out
+from keras_dcnlg.text.values import SHAPE_COUNT
 
 FEW_UNSUPPORTED = 3
 LICENSOR_BITS = 30
+ODD_SHAPES = 0.15
 TRIPLES_PER_CHUNK = 8192
 PAIRS_PER_CHUNK = 1024  # Each has a flag for every word of the vocabulary.
 
@@ -31,17 +33,30 @@ def featurise_pairs(
     featuriser: Featuriser,
     with_plan: bool,
     replan: Callable[[Features, Features, slice], Features] | None = None,
+    first_copy: int | None = None,
 ) -> Iterator[tuple[slice, Groups]]:
     """Runs of rows, one for each alignment, with their groups `triples`, `source`, `forms` and `target`.
 
     `replan` takes the triples of some rows, their texts' plans and which rows they are, and gives the plans to use.
+    The rows from `first_copy` on are shortened copies.
     """
     sizes = [max(len(alignment.triples), TRIPLES_PER_CHUNK // PAIRS_PER_CHUNK) for alignment in alignments]
     for rows in chunks(sizes, TRIPLES_PER_CHUNK):
         triples = featuriser(_padded([alignment.triples for alignment in alignments[rows]], 3))
+        if first_copy is not None:
+            triples["shape"] = _with_odd_shapes(triples, np.arange(rows.start, rows.stop) >= first_copy, rows.start)
         plan = _plans(alignments[rows], texts[rows]) if with_plan else as_given(triples)
         plan = replan(triples, plan, rows) if replan and with_plan else plan
         yield rows, _groups(alignments[rows], texts[rows], triples, plan, featuriser)
+
+
+def _with_odd_shapes(triples: Features, is_copy: np.ndarray, seed: int) -> tf.Tensor:
+    """Some of a copy's values pose as any shape, so that a model tells them by their columns."""
+    rng, (batch, length, _) = np.random.default_rng(seed), triples["shape"].shape
+    odd = rng.integers(1, SHAPE_COUNT, (batch, 2 * length), "int32")
+    odd *= is_copy[:, None] & (rng.random(odd.shape) < ODD_SHAPES)
+    odd = take(odd, triples["entity"])
+    return tf.where((odd > 0) & (triples["shape"] > 0), odd, triples["shape"])
 
 
 def _groups(

@@ -109,7 +109,8 @@ class HierarchyBuilder:
             return train_root(prep, train, dev, own, cluster.together, done, self.logs, name, callbacks)[0]
 
         families = Families(root, self._nodes, self._candidates, train_other)
-        routed = Routed(prep, router, train, to_train=True), Routed(prep, router, dev, to_train=False)
+        copies = prep.copies_for(train)
+        routed = Routed(prep, router, train, copies), Routed(prep, router, dev, copies)
         tuning = TreeTuning(config, families, *routed, cluster, self.logs, self.callbacks)
         records = tuning.run(done, self.verbose)
         reports = [dict(record.facts) for record in records]

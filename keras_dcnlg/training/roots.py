@@ -41,7 +41,8 @@ def train_root(
     callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> tuple[Generator, dict[str, Any]]:
     """The model that `config.model` describes, and a report. `name` tells a run's roots apart."""
-    settings, pairs = config.training, prep.pairs(examples, to_train=True)
+    settings, copies = config.training, prep.copies_for(examples)
+    pairs = prep.pairs(examples, copies)
     prep.examples = prep.examples or frozen(examples)  # A loaded one has none.
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
@@ -62,7 +63,7 @@ def train_root(
     patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
     stopping = ResumableStopping(patience, checkpoint, name)
     batches = pairs.distributed(strategy, batch_size, seed=config.seed, weighted=True, first_epoch=stopping.epochs)
-    dev_batches = prep.pairs(dev).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
+    dev_batches = prep.pairs(dev, copies).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
     title = f"Training {'the root' if name == ROOT else name}" + f" after epoch {stopping.epochs}" * (
         stopping.epochs > 0
     )

@@ -26,9 +26,9 @@ from keras_dcnlg.training.tuner import Tuner
 class Routed:
     """Examples as pairs, with the node that each reaches."""
 
-    def __init__(self, prep: Preprocessor, router: Router, examples: Sequence[Example], to_train: bool) -> None:
+    def __init__(self, prep: Preprocessor, router: Router, examples: Sequence[Example], copies: float) -> None:
         self.router, self.examples = router, examples
-        self.pairs: Pairs = prep.pairs(examples, to_train)
+        self.pairs: Pairs = prep.pairs(examples, copies)
         self.node = router.route(prep.parse(examples))
 
     def under(self, node: int) -> np.ndarray:
