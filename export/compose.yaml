@@ -3,6 +3,7 @@
 services:
   serving:
     image: tensorflow/serving:2.20.0
+    platform: linux/amd64
     command:
       - --model_config_file=/config/models.config
       - --model_config_file_poll_wait_seconds=5

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import platformdirs
 
+from keras_dcnlg import __version__
 from keras_dcnlg.data import Example, read
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.files import scratch_in
@@ -109,7 +110,8 @@ def _known(name: str) -> str:
 
 
 def _fetch(url: str, target: Path, name: str) -> Path:
-    with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
+    request = urllib.request.Request(url, headers={"User-Agent": f"keras-dcnlg/{__version__}"})
+    with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
         expected = int(response.headers.get("Content-Length") or 0)
         with Progress(f"Downloading {name}", expected) as progress:
             while block := response.read(2**16):

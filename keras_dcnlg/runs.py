@@ -14,7 +14,7 @@ from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.files import SCRATCH_PREFIX, make_folder, move_into_place, scratch_in
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "run.json"
 ROOT_MODEL = "root.keras"
 TREE = "hierarchy.json"

@@ -29,6 +29,13 @@ def seeded():
     keras.utils.set_random_seed(0)
 
 
+@pytest.fixture
+def global_policy():
+    """Sets Keras's global dtype policy for one test."""
+    yield keras.config.set_dtype_policy
+    keras.config.set_dtype_policy("float32")
+
+
 @pytest.fixture(scope="session")
 def train():
     return dcnlg.sample("train")[:400]

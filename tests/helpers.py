@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -8,6 +10,7 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from keras_dcnlg import Config, Example
 from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.ensemble.export import op_names
 from keras_dcnlg.text.parsing import parse_requests
 from keras_dcnlg.text.policy import Policy
 from keras_dcnlg.text.source import lay_out
@@ -73,3 +76,9 @@ def warmed_up(version, replayed):
             (rows,) = request.inputs.values()
             assert serve(version, rows.string_val, name)[0]["error"] == ""
     return names
+
+
+def unchecked_ops(version):
+    """The ops of an export that are not on the list of those that the stock server runs."""
+    lines = (Path(__file__).parent / "server_ops.txt").read_text(encoding="utf-8").splitlines()
+    return op_names(get_meta_graph_def(str(version), "serve").graph_def) - set(lines)

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import NO_NOISE, serve, texts, trained
+from helpers import NO_NOISE, serve, texts, trained, unchecked_ops
 from plain import softmax
 
 import keras_dcnlg as dcnlg
@@ -97,6 +97,38 @@ def test_a_row_under_an_expert_equals_a_model_with_its_weights(model, prep, dev)
     np.testing.assert_allclose(distribution(logits), distribution(changed(batch))[:, :1], atol=1e-5)
 
 
+@pytest.mark.parametrize("policy", ["mixed_bfloat16", pytest.param("mixed_float16", marks=pytest.mark.slow)])
+def test_it_learns_under_a_mixed_policy_and_its_ensemble_is_float32(model, prep, dev, policy, global_policy):
+    global_policy(policy)
+    mixed, batch = create(prep, architecture=model.architecture, **TINY), batch_of(prep, dev[:4])
+    mixed.set_weights(model.get_weights())
+    with tf.GradientTape() as tape:
+        loss = mixed.compute_loss(batch, y_pred=mixed(batch))
+    full = model.compute_loss(batch, y_pred=model(batch))
+    assert loss != full
+    np.testing.assert_allclose(loss, full, rtol=0.02)
+    assert all(np.isfinite(tf.convert_to_tensor(one)).all() for one in tape.gradient(loss, mixed.trainable_weights))
+    np.testing.assert_array_equal(distribution(dcnlg.Ensemble(mixed).root(batch)), distribution(model(batch)))
+
+
+def test_freezing_holds_for_the_whole_or_a_part_and_survives_saving(model, prep, tmp_path):
+    frozen = create(prep, architecture=model.architecture, trainable=False, **TINY)
+    assert not any(weight.trainable for weight in frozen.weights)
+    frozen.trainable, frozen.planner.of_triple.trainable = True, False
+    frozen.save(tmp_path / "model.keras")
+    for twin in (frozen.clone(), keras.saving.load_model(tmp_path / "model.keras")):
+        assert not twin.planner.of_triple.table.trainable
+        assert len(twin.trainable_weights) == len(model.trainable_weights) - 1
+
+
+def test_a_plain_compile_leaves_xla_off_on_a_gpu(model, monkeypatch):
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda: [tf.config.PhysicalDevice("/GPU:0", "GPU")])
+    twin, plain = model.clone(), keras.Sequential([keras.layers.Dense(1)])
+    for one in (twin, plain):
+        one.compile("adam")
+    assert (twin.jit_compile, plain.jit_compile) == (False, True)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_it_overfits_and_grows_a_hierarchy_on_two_devices_whose_export_gives_the_same_texts(architecture, tmp_path):
@@ -119,7 +151,9 @@ def test_it_overfits_and_grows_a_hierarchy_on_two_devices_whose_export_gives_the
     assert texts(results[:3]) == [example.references[0] for example in FEW]
     assert {result.expert for result in results} == {"1", "2", "root"}
     assert texts(results) == [ensemble.generate([one])[0].text for one in inputs]
-    assert texts(results) == [row["text"] for row in serve(ensemble.export(tmp_path / "serving"), inputs)]
+    version = ensemble.export(tmp_path / "serving")
+    assert texts(results) == [row["text"] for row in serve(version, inputs)]
+    assert unchecked_ops(version) == set()
 
 
 def test_a_class_refuses_another_architecture(prep):

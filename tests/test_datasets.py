@@ -29,6 +29,7 @@ def server(monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests += 1
+            server.agent = self.headers["User-Agent"]
             self.send_response(server.status)
             self.send_header("Content-Length", str(len(server.body) + server.withheld))
             self.end_headers()
@@ -62,7 +63,7 @@ def test_a_corpus_is_fetched_once_with_its_licence_shown(server, small_e2e, cli,
     assert dcnlg.datasets.load("e2e")["test"] == [
         dcnlg.Example([("Café Osvik", "food", "soup")], ["Café Osvik serves soup."])
     ]
-    assert server.requests == 1
+    assert (server.requests, server.agent) == (1, f"keras-dcnlg/{dcnlg.__version__}")
     assert {path.name for path in tmp_path.rglob("*.*")} == {"trainset.csv", "devset.csv", "testset_w_refs.csv"}
 
 

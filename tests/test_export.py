@@ -1,10 +1,11 @@
 import pytest
 import tensorflow as tf
-from helpers import serve, texts, warmed_up
+from helpers import serve, texts, unchecked_ops, warmed_up
 from tensorflow.core.protobuf import saved_model_pb2
 
-from keras_dcnlg import Example, evaluate
+from keras_dcnlg import Example, InputError, evaluate
 from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.ensemble.export import op_names
 
 AWKWARD_VALUES = ["Left|Right", "Up\\Down", "One\nTwo", "Not\\nBroken", "東京 🌉"]
 
@@ -68,14 +69,39 @@ def test_an_empty_batch_gets_no_rows(exported):
 def test_the_graph_holds_only_what_a_stock_cpu_server_runs(exported):
     graph = saved_model_pb2.SavedModel.FromString((exported / "saved_model.pb").read_bytes()).meta_graphs[0].graph_def
     nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
-    ops = {node.op for node in nodes}
-    assert {"BlockLSTM", "RegexSplitWithOffsets"} <= ops
-    assert not [op for op in ops if "PyFunc" in op or op.startswith(("Cudnn", "Xla"))]
+    assert {"BlockLSTM", "RegexSplitWithOffsets"} <= op_names(graph)
+    assert unchecked_ops(exported) == set()
     assert not [node.name for node in nodes if "_XlaMustCompile" in node.attr and node.attr["_XlaMustCompile"].b]
 
 
 def test_the_warm_up_file_has_a_sound_request_for_each_signature(exported):
-    assert warmed_up(exported, "serving_default") == {"serving_default", "strict", "n_best", "sample"}
+    assert warmed_up(exported, "serving_default") == {
+        "serving_default",
+        "strict",
+        "n_best",
+        "sample",
+        "strict_n_best",
+        "strict_sample",
+    }
+
+
+def test_a_signature_that_the_model_cannot_have_is_refused(ensemble, tmp_path):
+    with pytest.raises(InputError, match=r"no signature 'records'.*need a model of a table"):
+        ensemble.export(tmp_path, signatures="records")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_export_fixes_settings_and_holds_only_the_chosen_signatures(cli, run, ensemble, dev, tmp_path):
+    assert "Only decoding.*" in cli("export", run, tmp_path, "--set", "model.units=8").stderr
+    names = {"flat_strict_n_best", "strict_sample"}
+    assert cli("export", run, tmp_path, "--set", "decoding.beam=2", "--signatures", ",".join(names)).returncode == 0
+    assert warmed_up(tmp_path / "1", "flat_strict_n_best") == names
+    results = ensemble.generate(dev[:5], flat=True, strict=True, beam=2, n_best=2)
+    for row, result in zip(serve(tmp_path / "1", dev[:5], "flat_strict_n_best"), results, strict=True):
+        assert (row["expert"], len(row["text"]), row["text"][0].decode()) == ("root", 2, result.text)
+    drawn = serve(tmp_path / "1", dev[:5], "strict_sample", seed=[3] * 5)
+    assert [row["text"] for row in drawn] == texts(ensemble.generate(dev[:5], strict=True, sample=True, seed=3))
 
 
 def test_the_model_card_gives_data_scores_and_versions(exported, scores, train):

@@ -7,6 +7,7 @@ import pytest
 import tensorflow as tf
 
 from keras_dcnlg import layers, registration
+from keras_dcnlg.compat import all_layers
 
 rng = np.random.default_rng(0)
 
@@ -172,3 +173,72 @@ def test_a_break_bias_tips_a_close_call_and_leaves_the_stop_alone(bias, sentence
     plan = planner.plan(TRIPLES | {"required": ids([1, 1, 0], [1, 1, 1])}, break_bias=bias)
     assert plan["opens"].numpy().sum(axis=1).tolist() == sentences
     assert not planner.plan(TRIPLES | {"required": tf.zeros((2, 3), tf.int32)}, break_bias=bias)["step"].numpy().any()
+
+
+def called(name, **options):
+    """A new layer, and its outputs."""
+    arguments, inputs = CASES[name]
+    layer = getattr(layers, name)(**arguments, **options)
+    return layer, keras.tree.flatten(layer(*inputs))
+
+
+@pytest.mark.parametrize("policy", ["mixed_bfloat16", "mixed_float16"])
+@pytest.mark.parametrize("name", CASES)
+def test_a_layer_follows_the_global_dtype_policy_or_its_own(name, policy, global_policy):
+    full, expected = called(name)
+    own = called(name, dtype=policy)[0]
+    global_policy(policy)
+    gives_logits = name.endswith("Decoder") or name in ("Paraphraser", "Planner")
+    for layer in (own, called(name)[0]):
+        assert {inner.dtype_policy.name for inner in all_layers(layer)} == {policy}
+        assert {weight.dtype for weight in layer.weights} == {"float32"}
+        layer.set_weights(full.get_weights())
+        for found, wanted in zip(keras.tree.flatten(layer(*CASES[name][1])), expected, strict=True):
+            assert found.dtype == ("float32" if gives_logits else layer.compute_dtype)
+            np.testing.assert_allclose(*(np.maximum(tf.cast(one, "float32"), -99) for one in (found, wanted)), atol=0.2)
+
+
+@pytest.mark.parametrize("moment", ["in the constructor", "before it is built", "later"])
+@pytest.mark.parametrize("name", CASES)
+def test_a_frozen_layer_has_nothing_to_train_and_stays_frozen_in_its_config(name, moment):
+    arguments, inputs = CASES[name]
+    layer = getattr(layers, name)(**arguments, trainable=moment != "in the constructor")
+    if moment == "before it is built":
+        layer.trainable = False
+    symbols = keras.tree.map_structure(lambda tensor: keras.Input(tensor.shape[1:], dtype=tensor.dtype.name), inputs)
+    model = keras.Model(keras.tree.flatten(symbols), layer(*symbols))
+    if moment == "later":
+        layer.trainable = False
+    assert model.weights
+    assert model.trainable_weights == keras.Model.from_config(model.get_config()).trainable_weights == []
+    layer.trainable = True
+    assert len(model.trainable_weights) == len(model.weights)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_wrong_rank_is_refused_or_handled(name):
+    arguments, inputs = CASES[name]
+    for place in range(len(inputs) - (name == "Paraphraser")):
+        wrong = [*inputs[:place], keras.tree.map_structure(lambda one: one[:, 0], inputs[place]), *inputs[place + 1 :]]
+        layer = getattr(layers, name)(**arguments)
+        if name in ("Adapter", "TiedEmbedding"):
+            np.testing.assert_allclose(layer(*wrong), layer(*inputs)[:, 0], atol=1e-6)
+        else:
+            with pytest.raises(ValueError, match=r"ndim|dimensions|must be \[batch"):
+                layer(*wrong)
+
+
+@pytest.mark.parametrize("name", [name for name, (_, inputs) in CASES.items() if np.ndim(inputs[0]) == 3])
+def test_a_mask_is_passed_on_and_what_it_hides_changes_nothing(name):
+    arguments, (first, *others) = CASES[name]
+    layer = getattr(layers, name)(**arguments, **({"return_sequences": True} if name == "FusedLSTM" else {}))
+    shown = np.arange(first.shape[1]) < [[1], [2]]
+
+    def outputs(filling):
+        masked = tf.where(shown[..., None], first, filling)
+        masked._keras_mask = tf.constant(shown)
+        return keras.tree.flatten(layer(masked, *others))
+
+    for one, other in zip(outputs(0.0), outputs(9.0), strict=True):
+        np.testing.assert_allclose(one[shown], other[shown], atol=1e-5)
+    np.testing.assert_array_equal(outputs(0.0)[0]._keras_mask, shown)

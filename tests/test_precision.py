@@ -3,23 +3,6 @@ import pytest
 import tensorflow as tf
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.layers.dense import mixed_precision
-from keras_dcnlg.models import ARCHITECTURES, create
-
-
-@pytest.mark.parametrize("architecture", [name for name in ARCHITECTURES if name != "template"])
-def test_mixed_precision_changes_the_loss_only_a_little_and_only_within(architecture, prep, dev):
-    model = create(prep, architecture=architecture, units=16, encoder_layers=1)
-    batch = next(prep.pairs(dev[:4]).in_order())
-
-    def loss():
-        return float(model.compute_loss(batch, y_pred=model(batch)))
-
-    full = loss()
-    with mixed_precision(model):
-        mixed = loss()
-    assert mixed != full == loss()
-    np.testing.assert_allclose(mixed, full, rtol=0.01)
 
 
 @pytest.mark.slow

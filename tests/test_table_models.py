@@ -92,4 +92,8 @@ def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(
     body = cli("convert", tmp_path / "new.csv", "--requests", "--model", tmp_path / "run").stdout
     assert json.loads(body)["instances"][1] == "Wyn | homePort | Kelvik"
     assert [row["text"] for row in serve(version, json.loads(body)["instances"])] == texts
-    assert warmed_up(Path(version), "records") >= {"records", "strict_records"}
+    assert warmed_up(Path(version), "records") >= {"records", "strict_records", "n_best_records", "sample_records"}
+    records = [to_request(row.items()) for row in new]
+    assert [row["text"][0].decode() for row in serve(version, records, "strict_n_best_records")] == texts
+    drawn = [result.text for result in loaded.generate(new, strict=True, sample=True, seed=4)]
+    assert [row["text"] for row in serve(version, records, "strict_sample_records", seed=[4, 4])] == drawn

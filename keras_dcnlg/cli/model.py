@@ -10,7 +10,18 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import one_line, say
-from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Run, Strict, reads_data
+from keras_dcnlg.cli.options import (
+    Beam,
+    Data,
+    DecodingSettings,
+    Flat,
+    Json,
+    Reader,
+    Run,
+    Strict,
+    reads_data,
+    split_names,
+)
 from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -30,6 +41,7 @@ def generate(
     n_best: Annotated[int, typer.Option(min=1, metavar="N", help="Give N texts for each input, parted by tabs.")] = 1,
     sample: Annotated[bool, typer.Option("--sample", help="Draw texts at random, in place of searching.")] = False,
     seed: Annotated[int, typer.Option(help="The random seed for --sample.")] = 0,
+    assignments: DecodingSettings = None,
     *,
     reader: Reader,
 ) -> None:
@@ -39,7 +51,8 @@ def generate(
     examples = reader.hold(data, runs.verify(run)[0].data)
     options = {"beam": beam, "flat": flat, "strict": strict, "n_best": n_best, "sample": sample, "seed": seed}
     # On a terminal the texts are the progress, and a bar would write over them.
-    for number, result in enumerate(generate_from(run, examples, reader, not sys.stdout.isatty(), **options), 1):
+    results = generate_from(run, examples, reader, not sys.stdout.isatty(), assignments or (), **options)
+    for number, result in enumerate(results, 1):
         if as_json:
             more = {"alternatives": [_fields(other) for other in result.alternatives]} if n_best > 1 else {}
             line = {"id": result.id or str(number)} | _fields(result) | more
@@ -64,6 +77,10 @@ def export(
     score: Annotated[
         str | None, typer.Option(metavar="DATA", help="Held-out data, whose scores go on the model card.")
     ] = None,
+    signatures: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help="Export only these signatures, to shorten the warm-up.")
+    ] = None,
+    assignments: DecodingSettings = None,
     *,
     reader: Reader,
 ) -> None:
@@ -76,32 +93,42 @@ def export(
     if examples := reader.read(score, config.data) if score else []:
         require_references(examples)
     make_folder(folder)
-    ensemble = load_for(run, examples, reader)
+    ensemble = load_for(run, examples, reader, assignments or ())
     scores = dcnlg.evaluate(examples, ensemble.generate(examples)) if examples else None
-    print(ensemble.export(folder, scores=scores))
+    print(ensemble.export(folder, scores=scores, signatures=split_names(signatures)))
 
 
-def load_for(run: Path, examples: "Sequence[Example]", reader: Reader) -> "Ensemble":
+def load_for(run: Path, examples: "Sequence[Example]", reader: Reader, assignments: Sequence[str] = ()) -> "Ensemble":
     """The run, with the flags' decoding settings. The examples are checked first, before TensorFlow loads."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.requests import checked_request
 
-    limits = runs.verify(run)[0].data
+    config, _ = runs.verify(run)
+    for assignment in assignments:
+        changed = config.with_assignments([assignment])
+        if not assignment.strip().startswith("decoding"):
+            raise dcnlg.InputError(f"--set {assignment}: was fixed in training. Only decoding.* can change now.")
+        config = changed
     for index, example in enumerate(examples):
-        checked_request(example, limits, index)
+        checked_request(example, config.data, index)
     load_tensorflow()
     ensemble = dcnlg.load(run)
-    settings = reader.decoding(ensemble.config)
-    return ensemble.with_decoding(**settings) if settings else ensemble
+    settings = config.decoding.model_dump() | reader.decoding(config)
+    return ensemble if settings == ensemble.config.decoding.model_dump() else ensemble.with_decoding(**settings)
 
 
 def generate_from(
-    run: Path, examples: "Sequence[Example]", reader: Reader, show_progress: bool = True, **options: Any
+    run: Path,
+    examples: "Sequence[Example]",
+    reader: Reader,
+    show_progress: bool = True,
+    assignments: Sequence[str] = (),
+    **options: Any,
 ) -> "Iterator[Generation]":
     """Each example's result, as it comes. All are checked before the first is answered."""
     from keras_dcnlg.progress import Progress
 
-    ensemble, truncated = load_for(run, examples, reader), 0
+    ensemble, truncated = load_for(run, examples, reader, assignments), 0
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated

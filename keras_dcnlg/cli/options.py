@@ -20,6 +20,9 @@ Format = Annotated[str | None, typer.Option("--format", help="The format of DATA
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Beam = Annotated[int | None, typer.Option(min=1, help="The beam width; 1 is greedy.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Add a plain sentence for any required fact left out.")]
+DecodingSettings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One decoding setting, as in decoding.beam=3.")
+]
 Flat = Annotated[bool, typer.Option("--flat", help="Use the root alone.")]
 
 

@@ -1,6 +1,5 @@
 """A sequence of examples that stays on disk."""
 
-import copy
 import marshal
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -39,9 +38,12 @@ class Spool(Sequence[Example]):
         return self.select(range(len(self))[index]) if isinstance(index, slice) else self._example(self._rows[index])
 
     def select(self, indices: Iterable[int]) -> Self:
-        view = copy.copy(self)
-        view._rows = [self._rows[index] for index in indices]
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), _rows=[self._rows[index] for index in indices])
         return view
+
+    def __reduce__(self) -> tuple[type[Self], tuple[list[Example]]]:
+        return type(self), (list(self),)
 
     def _example(self, row: int) -> Example:
         fields = marshal.loads(self._records.read([row])[0])

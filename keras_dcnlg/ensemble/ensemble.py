@@ -1,6 +1,7 @@
 """A trained generator, with or without a hierarchy of experts."""
 
 import json
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
@@ -32,7 +33,7 @@ class Ensemble:
     """Generates, saves and exports. `Ensemble(model)` wraps a single model; `HierarchyBuilder` makes the others.
 
     Args:
-        root: A trained generator. It is copied, so training it further does not change the ensemble.
+        root: A trained generator. It is copied, in float32, so training it further does not change the ensemble.
         hierarchy: The experts that were tuned from this root.
         config: The settings for decoding, and a record of those used in training.
         metrics: What training measured, by node path.
@@ -47,7 +48,7 @@ class Ensemble:
         metrics: Mapping[str, Mapping[str, Any]] | None = None,
         provenance: Mapping[str, bytes] | None = None,
     ) -> None:
-        self.root, self.hierarchy = root.clone(), hierarchy
+        self.root, self.hierarchy = root.clone("float32"), hierarchy
         own = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
         self.config = (config or Config()).updated(own)
         self.metrics = {path: dict(values) for path, values in (metrics or {}).items()}
@@ -161,12 +162,27 @@ class Ensemble:
             if self.hierarchy:
                 self.hierarchy.save(scratch / runs.TREE, scratch / runs.TREE_ARRAYS)
 
-    def export(self, folder: str | Path, *, scores: Mapping[str, Any] | None = None) -> Path:
+    def export(
+        self,
+        folder: str | Path,
+        *,
+        scores: Mapping[str, Any] | None = None,
+        signatures: str | Iterable[str] | None = None,
+    ) -> Path:
         """Write one SavedModel to `folder/<next version>/`, and return that path.
 
-        `scores`, from `evaluate`, go on its model card.
+        Args:
+            folder: The model's base folder.
+            scores: A result of `evaluate`, for the model card.
+            signatures: The names of those to export, such as `["records"]`. The server warms each one up.
         """
-        return export_saved_model(self._inference, Path(folder), self.metrics, scores)
+        return export_saved_model(self._inference, Path(folder), self.metrics, scores, signatures)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the ensemble as the files of its run folder."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(folder)
+            return _from_files, ({path.name: path.read_bytes() for path in Path(folder).iterdir()},)
 
     def _repr_html_(self) -> str:
         return self.tree._repr_html_()
@@ -185,3 +201,10 @@ def load(folder: str | Path) -> Ensemble:
     metrics = json.loads((folder / runs.METRICS).read_text(encoding="utf-8"))
     provenance = {name: (folder / name).read_bytes() for name in runs.PROVENANCE if name in parts}
     return Ensemble(root, hierarchy, config, metrics, provenance)
+
+
+def _from_files(files: Mapping[str, bytes]) -> Ensemble:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            (Path(folder) / name).write_bytes(content)
+        return load(folder)

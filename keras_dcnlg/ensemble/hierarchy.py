@@ -49,7 +49,7 @@ class Hierarchy:
         self.router, self.kind = router, kind
         used = sorted({0, *family_of})
         self.family_of = [used.index(family) for family in family_of or [0] * len(weights)]
-        self.other_roots = [other_roots[family - 1].clone() for family in used[1:]]
+        self.other_roots = [other_roots[family - 1].clone("float32") for family in used[1:]]
         families: list[dict[bytes, Weights]] = [{} for _ in used]
         self.expert_of = []
         for family, own in zip(self.family_of, weights, strict=True):

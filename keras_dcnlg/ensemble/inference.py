@@ -60,7 +60,7 @@ class Inference:
 
     Attributes:
         from_triples: Takes `subject | relation | object` lines.
-        from_records: Takes `column | value` lines; `None` unless the model was trained on a table.
+        from_records: Takes `column | value` lines. Only a model of a table has it.
         reads_context: Whether any node is a memory network. The others ignore the contexts.
         tables: The lookup tables that they use.
     """
@@ -79,7 +79,6 @@ class Inference:
         signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
         self._shared = tf.function(self._answer, input_signature=signature, autograph=False)
         self.from_triples = self._behind(lambda requests: parse_requests(requests, config.data))
-        self.from_records = None
         if config.data.columns:
             parser = RecordParser(config.data.columns, config.data)
             self.tables.append(parser.table)

@@ -5,12 +5,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, build_for, saveable
+from keras_dcnlg.layers.base import Layer, Shape, build_for, mask_logits, saveable, softmax
 from keras_dcnlg.layers.dense import Dense
 
 
 @saveable
-class BahdanauAttention(keras.layers.Layer):
+class BahdanauAttention(Layer):
     """Attention with the energies `v · tanh(W query + U value) + bias`.
 
     Args:
@@ -35,6 +35,7 @@ class BahdanauAttention(keras.layers.Layer):
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = units
+        self.input_spec = keras.InputSpec(ndim=3)
         self.of_query = Dense(units, use_bias=False, name="of_query")
         self.project = Dense(units, name="project")
 
@@ -51,14 +52,15 @@ class BahdanauAttention(keras.layers.Layer):
         keys: tf.Tensor | None = None,
         bias: tf.Tensor | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
+        self.check_ranks(value=(value, 3))
         keys = self.project(value) if keys is None else keys
         joint = tf.tanh(self.of_query(query)[:, :, None] + keys[:, None])  # [batch, steps, positions, units]
         energies = tf.reshape(tf.matmul(tf.reshape(joint, [-1, self.units]), self.scale), tf.shape(joint)[:3])
         if bias is not None:
             energies += bias
         if value_mask is not None:
-            energies = tf.where(tf.cast(value_mask, tf.bool)[:, None], energies, IMPOSSIBLE)
-        return tf.matmul(tf.nn.softmax(energies), value), energies
+            energies = mask_logits(tf.cast(value_mask, tf.bool)[:, None], energies)
+        return tf.matmul(softmax(energies), value), energies
 
     def compute_mask(self, query: tf.Tensor, previous_mask: tf.Tensor | None) -> list[tf.Tensor | None]:
         return [previous_mask, previous_mask]

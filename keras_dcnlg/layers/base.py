@@ -1,8 +1,11 @@
 """What the layers share."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
+from keras_dcnlg.compat import all_layers
 from keras_dcnlg.registration import PACKAGE
 
 Shape = tuple[int | None, ...]
@@ -12,6 +15,45 @@ Expert = dict[str, tf.Tensor]
 IMPOSSIBLE = -1e9  # A logit for what cannot be chosen. Unlike infinity, it keeps gradients finite.
 
 saveable = keras.saving.register_keras_serializable(package=PACKAGE)
+
+
+class Layer(keras.layers.Layer):
+    """A Keras layer whose sub-layers take its dtype policy, and are frozen if it is, whenever they are created."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_") and isinstance(value, keras.layers.Layer | list | dict):
+            for layer in keras.tree.flatten(value):
+                if isinstance(layer, keras.layers.Layer):
+                    self._adopt(layer)
+        super().__setattr__(name, value)
+
+    def cast(self, tensor: tf.Tensor) -> tf.Tensor:
+        """Cast a tensor or a weight to `compute_dtype`. Keras does so by itself only inside `call`."""
+        return tf.cast(tensor, self.compute_dtype)
+
+    def check_ranks(self, **arguments: tuple[tf.Tensor, int]) -> None:
+        """Raise `ValueError` unless each tensor has its rank. `input_spec` covers only a first, plain argument."""
+        for name, (tensor, rank) in arguments.items():
+            if tensor.shape.rank not in (rank, None):
+                raise ValueError(
+                    f"{type(self).__name__}: `{name}` must have {rank} dimensions. Received: shape {tensor.shape}."
+                )
+
+    def _adopt(self, layer: keras.layers.Layer) -> None:
+        for inner in all_layers(layer):
+            inner.dtype_policy = self.dtype_policy
+        if not self.trainable:
+            layer.trainable = False
+
+
+def mask_logits(allowed: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    """Set logits that are not `allowed` to `IMPOSSIBLE`, or as near as their dtype comes."""
+    return tf.where(allowed, logits, tf.constant(max(IMPOSSIBLE, float(logits.dtype.min) / 2), logits.dtype))
+
+
+def softmax(logits: tf.Tensor) -> tf.Tensor:
+    """`tf.nn.softmax`, with the rank stated: inside a search loop Grappler loses it, and prints a warning."""
+    return tf.nn.softmax(tf.ensure_shape(logits, [None] * logits.shape.rank))
 
 
 def weight_key(layer: keras.layers.Layer, weight: keras.Variable) -> str:

@@ -5,17 +5,17 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Shape, build_for, saveable
+from keras_dcnlg.layers.base import Layer, Shape, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
-from keras_dcnlg.text.ops import floats, ints
+from keras_dcnlg.text.ops import ints
 
 MARKS = 4
 MAX_LEFT = 8
 
 
 @saveable
-class Checklist(keras.layers.Layer):
+class Checklist(Layer):
     """Tells a decoder which value is due next and how many are left, and marks each position.
 
     It holds no state: the counts come in as a cumulative sum over the prefix, so teacher forcing stays parallel.
@@ -39,6 +39,7 @@ class Checklist(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units, self.planned = units, planned
         self.supports_masking = True
+        self.input_spec = keras.InputSpec(ndim=3)
         self.of_next = Dense(units, use_bias=False, name="of_next")
         self.of_count = SummedEmbedding({"left": MAX_LEFT + 2}, units, name="of_count")
 
@@ -47,15 +48,16 @@ class Checklist(keras.layers.Layer):
         self.of_count.build(None)
 
     def call(self, written: tf.Tensor, due: tf.Tensor, states: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        waiting = floats(written == 0) * floats(due)[:, None]
+        self.check_ranks(due=(due, 2), states=(states, 3))
+        waiting = self.cast(written == 0) * self.cast(due)[:, None]
         count = tf.reduce_sum(waiting, axis=-1)
         if self.planned:
-            is_next = waiting * floats(tf.cumsum(waiting, axis=-1) == 1)
+            is_next = waiting * self.cast(tf.cumsum(waiting, axis=-1) == 1)
         else:
             is_next = waiting / tf.maximum(count, 1.0)[..., None]
         left = tf.minimum(ints(count), MAX_LEFT)
         hint = self.of_next(tf.matmul(is_next, states)) + self.of_count({"left": left + 1})
-        return hint, tf.stack([floats(written > 0), floats(written > 1), waiting, is_next], axis=-1)
+        return hint, tf.stack([self.cast(written > 0), self.cast(written > 1), waiting, is_next], axis=-1)
 
     def compute_output_shape(self, written_shape: Shape, due_shape: Shape, states_shape: Shape) -> tuple[Shape, Shape]:
         return (*written_shape[:2], self.units), (*written_shape, MARKS)

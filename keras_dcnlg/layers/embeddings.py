@@ -6,8 +6,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Expert, Shape, project, row_vectors, saveable, weight_key
-from keras_dcnlg.text.ops import Features, take
+from keras_dcnlg.layers.base import Expert, Layer, Shape, project, row_vectors, saveable, weight_key
+from keras_dcnlg.text.ops import Features, floats, take
 
 
 def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
@@ -15,8 +15,14 @@ def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
     return tf.gather(tf.reshape(table, table.shape), ids) * scale
 
 
+def filled_positions(features: Mapping[str, tf.Tensor]) -> tf.Tensor:
+    """Return `[batch, positions]`: whether any feature has an id above 0. A feature may have a last axis of ids."""
+    filled = [keras.ops.any(ids > 0, axis=-1) if len(ids.shape) == 3 else ids > 0 for ids in features.values()]
+    return keras.ops.any(keras.ops.stack(filled, axis=-1), axis=-1)
+
+
 @saveable
-class SummedEmbedding(keras.layers.Layer):
+class SummedEmbedding(Layer):
     """Embeds several integer features of each position, and adds them up.
 
     Args:
@@ -40,7 +46,7 @@ class SummedEmbedding(keras.layers.Layer):
     def build(self, input_shape: Any = None) -> None:
         initializer = keras.initializers.RandomNormal(stddev=0.1)
         self.table = self.add_weight(
-            name="table", shape=(sum(self.sizes.values()), self.units), initializer=initializer
+            name="table", shape=(sum(self.sizes.values()), self.units), initializer=initializer, autocast=False
         )
 
     def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
@@ -50,10 +56,12 @@ class SummedEmbedding(keras.layers.Layer):
         """The sum for only some of the features. Each may have a last axis with several ids."""
         if unknown := sorted(features.keys() - self.sizes.keys()):
             raise ValueError(f"The features must be among {list(self.sizes)}. Received: {unknown}.")
+        if shapes := {name: ids.shape for name, ids in features.items() if len(ids.shape) not in (2, 3)}:
+            raise ValueError(f"The ids must be [batch, positions] or [batch, positions, any]. Received: {shapes}.")
         bags = {name: ids[..., None] if len(ids.shape) == 2 else ids for name, ids in features.items()}
         ids = tf.concat([tf.cast(bag, tf.int32) for bag in bags.values()], axis=-1)
         rows = tf.concat([tf.cast(bag, tf.int32) + self.offset_of(name) for name, bag in bags.items()], axis=-1)
-        vectors = _look_up(self.table, rows, self.GAIN)
+        vectors = self.cast(_look_up(self.table, rows, self.GAIN))
         return tf.reduce_sum(vectors * tf.cast(ids > 0, vectors.dtype)[..., None], axis=-2)
 
     def offset_of(self, feature: str) -> int:
@@ -61,17 +69,17 @@ class SummedEmbedding(keras.layers.Layer):
         return sum(size for name, size in self.sizes.items() if name < feature)
 
     def compute_mask(self, inputs: Mapping[str, tf.Tensor], mask: Any = None) -> tf.Tensor:
-        return keras.ops.any(keras.ops.stack([inputs[name] for name in self.sizes], axis=-1) > 0, axis=-1)
+        return filled_positions({name: inputs[name] for name in self.sizes})
 
     def compute_output_shape(self, input_shape: Mapping[str, Shape] | None) -> Shape:
-        return (*(input_shape[next(iter(self.sizes))] if input_shape else (None, None)), self.units)
+        return (*(input_shape[next(iter(self.sizes))][:2] if input_shape else (None, None)), self.units)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"sizes": dict(self.sizes), "units": self.units}
 
 
 @saveable
-class TiedEmbedding(keras.layers.Layer):
+class TiedEmbedding(Layer):
     """One table of words that both embeds ids and, through `logits`, scores them.
 
     Args:
@@ -99,7 +107,7 @@ class TiedEmbedding(keras.layers.Layer):
         self.bias = self.add_weight(name="bias", shape=shape[:1], initializer="zeros", autocast=False)
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return _look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2)
+        return self.cast(_look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2))
 
     def shortlisted(self, ids: tf.Tensor, expert: Expert | None = None) -> Features:
         """The weights of each row's `[batch, any]` ids, for `logits`."""
@@ -107,14 +115,14 @@ class TiedEmbedding(keras.layers.Layer):
         return {"word_vectors": tf.transpose(tf.gather(self.table, ids), [0, 2, 1]), "word_biases": bias[:, None]}
 
     def logits(self, states: tf.Tensor, expert: Expert | None = None, among: Features | None = None) -> tf.Tensor:
-        """`[batch, steps, units]` to `[batch, steps, vocabulary_size]`. An expert owns the bias.
+        """`[batch, steps, units]` to float32 `[batch, steps, vocabulary_size]`. An expert owns the bias.
 
         If `among` has the result of `shortlisted`, the last axis runs over those ids.
         """
         if among and "word_vectors" in among:
-            return tf.matmul(states, among["word_vectors"]) + among["word_biases"]
-        products = project(tf.cast(states, self.compute_dtype), tf.cast(self.table, self.compute_dtype), transpose=True)
-        return tf.cast(products, tf.float32) + row_vectors(self, self.bias, expert)
+            return floats(tf.matmul(states, self.cast(among["word_vectors"]))) + floats(among["word_biases"])
+        products = project(self.cast(states), self.cast(self.table), transpose=True)
+        return floats(products) + floats(row_vectors(self, self.bias, expert))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.units)

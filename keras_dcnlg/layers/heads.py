@@ -5,22 +5,23 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, build_for
+from keras_dcnlg.layers.base import IMPOSSIBLE, Layer, build_for, softmax
 from keras_dcnlg.layers.dense import Dense
-from keras_dcnlg.text.ops import take
+from keras_dcnlg.text.ops import floats, take
 
 FEED_FORWARD_WIDTH = 2  # Times the layer's width.
 
 
 def attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
-    """Scaled dot-product attention on `[batch, length, size]` tensors. `bias` is `[batch, 1, queries, keys]`."""
+    """Scaled dot-product attention on `[batch, length, size]`. `bias` is float32 `[batch, 1, queries, keys]`."""
     return weighted_values(attention_shares(query, key, heads, bias), value, heads)
 
 
 def attention_shares(query: tf.Tensor, key: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
     """`[batch, heads, queries, keys]`."""
     query *= (query.shape[-1] // heads) ** -0.5
-    return tf.nn.softmax(tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True) + bias)
+    energies = tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True)
+    return tf.cast(softmax(floats(energies) + bias), query.dtype)
 
 
 def weighted_values(shares: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
@@ -79,7 +80,7 @@ class Neighbourhood:
         return tf.reshape(padded, [self._batch, -1, self._reach, cells.shape[-1]])
 
 
-class Sublayer(keras.layers.Layer):
+class Sublayer(Layer):
     """`inputs + merge(inner)`, where the caller makes `inner` from `norm(inputs)` and the named `projections`.
 
     With the norm after the sum instead, a Transformer stalls at the learning rates that suit the other models.

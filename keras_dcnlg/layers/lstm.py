@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import saveable
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.text.ops import Features, floats
 
 
 @saveable
@@ -15,12 +15,12 @@ class FusedLSTM(keras.layers.LSTM):
 
     On a CPU that is several times faster than Keras's loop at small widths, with nothing to compile. The op also
     runs on a GPU, and unlike cuDNN's it can be served from a CPU afterwards. Whatever it cannot do (a mask, dropout,
-    other activations) falls back to the loop.
+    other activations) falls back to the loop. Under a mixed dtype policy the op itself computes in float32.
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(units, **(kwargs | {"use_cudnn": False}))
-        self.supports_jit = False
+        self.supports_jit, self.supports_masking = False, True
 
     def inner_loop(
         self, sequences: tf.Tensor, initial_state: list[tf.Tensor], mask: tf.Tensor | None, training: bool = False
@@ -30,19 +30,20 @@ class FusedLSTM(keras.layers.LSTM):
             and self.use_bias
             and not (self.go_backwards or self.dropout or self.recurrent_dropout)
             and (self.activation, self.recurrent_activation) == (keras.activations.tanh, keras.activations.sigmoid)
-            and self.compute_dtype == "float32"
+            and self.variable_dtype == "float32"
         )
         if not fusable:
             return super().inner_loop(sequences, initial_state, mask, training)
         # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this op's gradient, which is then wrong.
         result = tf.raw_ops.BlockLSTM(
             seq_len_max=tf.shape(sequences, tf.int64)[1],
-            x=tf.transpose(sequences, [1, 0, 2]),
-            h_prev=initial_state[0],
-            cs_prev=initial_state[1],
+            x=tf.transpose(floats(sequences), [1, 0, 2]),
+            h_prev=floats(initial_state[0]),
+            cs_prev=floats(initial_state[1]),
             **self._op_arguments(self.fused_weights()),
         )
-        return result.h[-1], tf.transpose(result.h, [1, 0, 2]), [result.h[-1], result.cs[-1]]
+        hidden, cell = tf.cast(result.h, self.compute_dtype), tf.cast(result.cs[-1], self.compute_dtype)
+        return hidden[-1], tf.transpose(hidden, [1, 0, 2]), [hidden[-1], cell]
 
     def fused_weights(self) -> Features:
         """The weights as the ops take them, under keys that start with the layer's name."""
@@ -54,20 +55,23 @@ class FusedLSTM(keras.layers.LSTM):
 
         A loop should have `fused_weights` in its `memory`, or they are put together at every step.
         """
-        hidden, cell = (tf.reshape(state[f"{self.name}.{part}"], [-1, self.units]) for part in "hc")
+        hidden, cell = (tf.reshape(floats(state[f"{self.name}.{part}"]), [-1, self.units]) for part in "hc")
         weights = memory if f"{self.name}.w" in memory else self.fused_weights()
         result = tf.raw_ops.LSTMBlockCell(
-            x=tf.reshape(inputs, [-1, inputs.shape[-1]]), h_prev=hidden, cs_prev=cell, **self._op_arguments(weights)
+            x=tf.reshape(floats(inputs), [-1, inputs.shape[-1]]),
+            h_prev=hidden,
+            cs_prev=cell,
+            **self._op_arguments(weights),
         )
         shape = [tf.shape(inputs)[0], -1, self.units]
-        return self.named(tf.reshape(result.h, shape), tf.reshape(result.cs, shape))
+        return self.named(*(tf.cast(tf.reshape(part, shape), self.compute_dtype) for part in (result.h, result.cs)))
 
     def named(self, hidden: tf.Tensor, cell: tf.Tensor) -> Features:
         return {f"{self.name}.h": hidden, f"{self.name}.c": cell}
 
     def _op_arguments(self, weights: Features) -> dict[str, Any]:
         no_peepholes = dict.fromkeys(("wci", "wcf", "wco"), tf.zeros([self.units]))
-        own = {part: weights[f"{self.name}.{part}"] for part in "wb"}
+        own = {part: floats(weights[f"{self.name}.{part}"]) for part in "wb"}
         return own | no_peepholes | {"forget_bias": 0.0, "cell_clip": -1.0}
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, saveable
-from keras_dcnlg.layers.embeddings import SummedEmbedding
+from keras_dcnlg.layers.base import Layer, Shape, mask_logits, saveable, softmax
+from keras_dcnlg.layers.embeddings import SummedEmbedding, filled_positions
 
 
 @saveable
-class MemoryNetwork(keras.layers.Layer):
+class MemoryNetwork(Layer):
     """An end-to-end memory network with adjacent weight tying.
 
     Matrices `C[0]` to `C[hops]` each embed the memory. Hop `k` computes `p = softmax(q · C[k])`, reads
@@ -43,6 +43,7 @@ class MemoryNetwork(keras.layers.Layer):
         if hops < 1:
             raise ValueError(f"`hops` must be at least 1. Received: hops={hops}.")
         self.sizes, self.units, self.hops = dict(sizes), units, hops
+        self.input_spec = keras.InputSpec(ndim=3, axes={-1: units})
         # Side by side, all the matrices take one look-up.
         self.matrices = SummedEmbedding(sizes, (hops + 1) * units, name="matrices")
         self.gain = units**-0.25  # Keeps the energies near 1 at the start, at any width.
@@ -51,8 +52,7 @@ class MemoryNetwork(keras.layers.Layer):
         self.matrices.build(None)
 
     def call(self, query: tf.Tensor, memory: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        filled = [tf.reduce_any(ids > 0, axis=list(range(2, len(ids.shape)))) for ids in memory.values()]
-        reads, energies = self.read(query, self.embed(memory), tf.reduce_any(filled, axis=0))
+        reads, energies = self.read(query, self.embed(memory), filled_positions(memory))
         return query + tf.add_n(reads), tf.stack(reads, axis=2), tf.stack(energies, axis=2)
 
     def embed(self, memory: Mapping[str, tf.Tensor]) -> tf.Tensor:
@@ -66,8 +66,8 @@ class MemoryNetwork(keras.layers.Layer):
         embedded, reads, energies = tf.split(slots, self.hops + 1, axis=-1), [], []
         for hop in range(self.hops):
             energy = tf.matmul(query, embedded[hop], transpose_b=True) + (biases[hop] if biases else 0.0)
-            energies.append(tf.where(mask[:, None], energy, IMPOSSIBLE))
-            reads.append(tf.matmul(tf.nn.softmax(energies[-1]), embedded[hop + 1]))
+            energies.append(mask_logits(mask[:, None], energy))
+            reads.append(tf.matmul(softmax(energies[-1]), embedded[hop + 1]))
             query += reads[-1]
         return reads, energies
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Shape, build_for, saveable
+from keras_dcnlg.layers.base import IMPOSSIBLE, Layer, Shape, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.text.ops import Features, floats
@@ -13,7 +13,7 @@ from keras_dcnlg.text.phrasebook import LAST_WORD
 
 
 @saveable
-class Paraphraser(keras.layers.Layer):
+class Paraphraser(Layer):
     """Scores each other form of a value: the logit of pointing at the value, plus how well the form suits the state.
 
     Args:
@@ -27,13 +27,14 @@ class Paraphraser(keras.layers.Layer):
         memory: The source's `key`, `copyable`, `form_key` and `form_phrase`. A decoder that steps adds `remember`.
 
     Returns:
-        Logits `[batch, steps, forms]`. A last word is impossible until its value has been written in full.
+        Float32 logits `[batch, steps, forms]`. A last word is impossible until its value has been written in full.
     """
 
     def __init__(self, phrase_count: int, units: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(**kwargs | {"autocast": False})  # Logits stay float32.
         self.phrase_count, self.units = phrase_count, units
         self.supports_masking = True
+        self.input_spec = keras.InputSpec(ndim=3)
         self.phrases = SummedEmbedding({"phrase": phrase_count}, units, name="phrases")
         self.query = Dense(units, name="query")
 
@@ -52,12 +53,14 @@ class Paraphraser(keras.layers.Layer):
 
     def call(self, states: tf.Tensor, positions: tf.Tensor, written: tf.Tensor, memory: Features) -> tf.Tensor:
         memory = memory if "form_owners" in memory else memory | self.remember(memory)
+        self.check_ranks(positions=(positions, 3), written=(written, 3))
+        positions, written, owners = floats(positions), floats(written), floats(memory["form_owners"])
         top = tf.stop_gradient(tf.reduce_max(positions, axis=-1, keepdims=True))
-        pointed = tf.matmul(tf.exp(positions - top), memory["form_owners"])
+        pointed = tf.matmul(tf.exp(positions - top), owners)
         fit = tf.matmul(self.query(states) * self.units**-0.5, memory["form_vectors"], transpose_b=True)
-        is_open = tf.matmul(floats(memory["copyable"])[:, None], memory["form_owners"]) > 0
-        too_soon = (memory["form_phrase"] == LAST_WORD)[:, None] & (tf.matmul(written, memory["form_owners"]) == 0)
-        return tf.where(is_open & ~too_soon, tf.math.log(pointed + 1e-20) + top + fit, IMPOSSIBLE)
+        is_open = tf.matmul(floats(memory["copyable"])[:, None], owners) > 0
+        too_soon = (memory["form_phrase"] == LAST_WORD)[:, None] & (tf.matmul(written, owners) == 0)
+        return tf.where(is_open & ~too_soon, tf.math.log(pointed + 1e-20) + top + floats(fit), IMPOSSIBLE)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"phrase_count": self.phrase_count, "units": self.units}

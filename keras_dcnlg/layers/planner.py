@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, build_for, saveable
+from keras_dcnlg.layers.base import IMPOSSIBLE, Layer, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.text.ops import Features, draw, floats, ints, segment_ids, take
@@ -16,7 +15,7 @@ LINKS = 5  # Subject or object shared with a subject or an object, and the same 
 
 
 @saveable
-class Planner(keras.layers.Layer):
+class Planner(Layer):
     """Picks the next triple from those left, with or without a sentence break, or stops.
 
     It sees relations, the shapes of values, and how triples are linked, but no names and no input order. Its cost
@@ -32,12 +31,13 @@ class Planner(keras.layers.Layer):
             `entity` and `shape`; and the plan to follow, as each triple's `step` (from 1; 0 if left out) and `opens`.
 
     Returns:
-        Logits `[batch, steps + 1, 1 + 2 * triples]`: stop, then each triple continuing or opening a sentence.
+        Float32 logits `[batch, steps + 1, 1 + 2 * triples]`: stop, then each triple continuing or opening a sentence.
     """
 
     def __init__(self, relation_count: int, shape_count: int, units: int = 32, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.relation_count, self.shape_count, self.units = relation_count, shape_count, units
+        self.supports_jit = False  # Its shapes depend on the plan.
         sizes = {"relation": relation_count, "subject_shape": shape_count, "object_shape": shape_count}
         self.of_triple = SummedEmbedding(sizes, units, name="of_triple")
         self.of_sizes = SummedEmbedding(
@@ -56,6 +56,7 @@ class Planner(keras.layers.Layer):
         build_for(2 * self.units, self.choose, self.stop)
 
     def call(self, triples: Features) -> tf.Tensor:
+        self.check_ranks(relation=(triples["relation"], 2), step=(triples["step"], 2), entity=(triples["entity"], 3))
         return self._logits(triples, self._embed(triples), tf.range(tf.reduce_max(triples["step"]) + 1))
 
     def plan_loss(self, triples: Features, logits: tf.Tensor) -> tf.Tensor:
@@ -119,19 +120,19 @@ class Planner(keras.layers.Layer):
         batch, steps, _, length = tf.unstack(tf.shape(groups))
 
         sizes = tf.reduce_sum(groups, axis=-1)
-        means = tf.einsum("bsgn,bnu->bsgu", groups / tf.maximum(sizes, 1.0)[..., None], vectors)
+        means = tf.einsum("bsgn,bnu->bsgu", self.cast(groups / tf.maximum(sizes, 1.0)[..., None]), vectors)
         _, in_sentence, in_said, in_left = tf.unstack(1 + tf.minimum(ints(sizes), MAX_COUNT), GROUPS, axis=-1)
         counts = self.of_sizes({"sentence": in_sentence, "said": in_said, "left": in_left})
         summary = self.of_groups(tf.concat([tf.reshape(means, [batch, steps, GROUPS * self.units]), counts], -1))
         wish, context = tf.split(summary[:, :, None], 2, axis=-1)
 
-        links = _count_links(triples, groups)
-        candidates, wide = vectors[:, None], tf.zeros([batch, steps, length, self.units])
+        links = self.cast(_count_links(triples, groups))
+        candidates, wide = vectors[:, None], tf.zeros([batch, steps, length, self.units], vectors.dtype)
         hidden = self.hidden(
             tf.concat([candidates + wide, context + wide, candidates * wish, tf.sign(links), tf.math.log1p(links)], -1)
         )
-        ways = tf.where(left[..., None], self.choose(hidden), IMPOSSIBLE)
-        stop = self.stop(tf.reduce_max(hidden * floats(left)[..., None], axis=2))
+        ways = tf.where(left[..., None], floats(self.choose(hidden)), IMPOSSIBLE)
+        stop = floats(self.stop(tf.reduce_max(hidden * self.cast(left)[..., None], axis=2)))
         return tf.concat([stop, tf.reshape(ways, [batch, steps, 2 * length])], axis=-1)
 
 

@@ -16,7 +16,7 @@ class Store(keras.layers.Layer):
     def __init__(self, layout: Layout, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         for name, (dtype, shape) in sorted(layout.items()):
-            self.add_weight(name=name, shape=shape, dtype=dtype, initializer="zeros", trainable=False)
+            self.add_weight(name=name, shape=shape, dtype=dtype, initializer="zeros", trainable=False, autocast=False)
         self.built = True
 
     @classmethod

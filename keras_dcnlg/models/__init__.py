@@ -3,7 +3,7 @@
 from typing import Any
 
 from keras_dcnlg.config import ModelConfig
-from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.models.generator import KERAS_ARGUMENTS, Generator
 from keras_dcnlg.models.heat_maps import AttentionMaps, attention_maps
 from keras_dcnlg.models.mem2seq import Mem2Seq
 from keras_dcnlg.models.records import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
@@ -38,4 +38,5 @@ ARCHITECTURES: dict[str, type[Generator]] = {
 
 def create(preprocessor: Preprocessor, **settings: Any) -> Generator:
     """A new generator from `model` settings, as in `create(prep, architecture="mem2seq", hops=2)`."""
-    return ARCHITECTURES[ModelConfig.checked(settings, "create").architecture](preprocessor, **settings)
+    own = {name: value for name, value in settings.items() if name not in KERAS_ARGUMENTS}
+    return ARCHITECTURES[ModelConfig.checked(own, "create").architecture](preprocessor, **settings)

@@ -127,7 +127,7 @@ class EncoderDecoder(PointerGenerator):
     def states_of(self, positions: Features, training: bool) -> tf.Tensor:
         vectors = self.embedding(positions) + self.decoder.words(positions["word"])
         links = tf.stack([positions["entity"], positions["field"]], axis=-1)
-        return self._run_encoder(vectors, mask=positions["key"] > 0, links=links, training=training)
+        return self.cast(self._run_encoder(vectors, mask=positions["key"] > 0, links=links, training=training))
 
     def arguments(self) -> dict[str, Any]:
         if not self.has_own_encoder:
@@ -140,7 +140,10 @@ class EncoderDecoder(PointerGenerator):
             try:
                 saved = saved | {"encoder": keras.saving.deserialize_keras_object(saved["encoder"])}
             except TypeError as error:
-                raise UnknownLayerError(saved["encoder"]["class_name"]) from error
+                raise UnknownLayerError(
+                    f"the model has an encoder of its own, {saved['encoder']['class_name']}, which Keras cannot find. "
+                    "Import that class first, with @keras.saving.register_keras_serializable() on it."
+                ) from error
         return super().from_arguments(preprocessor, saved)
 
     def _run_encoder(self, vectors: tf.Tensor, **offered: Any) -> tf.Tensor:
@@ -161,8 +164,4 @@ class EncoderDecoder(PointerGenerator):
 
 
 class UnknownLayerError(InputError):
-    def __init__(self, name: str) -> None:
-        super().__init__(
-            f"the model has an encoder of its own, {name}, which Keras cannot find. Import that class first, "
-            "with @keras.saving.register_keras_serializable() on it."
-        )
+    """A saved model holds a layer whose class has not been imported."""

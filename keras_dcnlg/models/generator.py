@@ -13,19 +13,20 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers import Planner
 from keras_dcnlg.layers.base import Expert
 from keras_dcnlg.layers.store import Layout, Store
+from keras_dcnlg.models.fitting import TextModel
+from keras_dcnlg.models.freezing import set_trainable_flags, trainable_flags
 from keras_dcnlg.models.loss import token_losses
 from keras_dcnlg.models.novelty import disguise
-from keras_dcnlg.models.tracing import traced_once
 from keras_dcnlg.text import Preprocessor
 from keras_dcnlg.text.ops import Features, floats
-from keras_dcnlg.text.pair_store import Batch
+from keras_dcnlg.text.pair_store import ORIGIN, Batch
 from keras_dcnlg.text.source import as_given
 from keras_dcnlg.text.values import SHAPE_COUNT
 
 KERAS_ARGUMENTS = ("name", "trainable", "dtype")
 
 
-class Generator(keras.Model):
+class Generator(TextModel):
     """The base of all generators. Search, the hierarchy and the export use only what is declared here.
 
     A subclass creates its layers in `__init__`, builds them in `build`, and implements `encode`, `decode`,
@@ -56,7 +57,6 @@ class Generator(keras.Model):
         self.planner = Planner(self.relation_count, SHAPE_COUNT, name="planner") if preprocessor.config.plan else None
         self.store: Store | None = None
         self.seeds = keras.random.SeedGenerator()
-        self.nll = keras.metrics.Mean(name="nll")
 
     def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
         """Read `[batch, positions]` ids into a memory of `[batch, ...]` tensors."""
@@ -126,11 +126,20 @@ class Generator(keras.Model):
 
     def call(self, inputs: Batch, training: bool = False) -> Features:
         """The logits, those of the `plan`, and the `target` words, of which training hides some."""
+        self.check_batch(inputs)
         if training:
             inputs = disguise(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
         outputs = self.decode(*self.forced(inputs, training), training=training)
         plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
         return outputs | plan | {"target": inputs["target"]["word"]}
+
+    def check_batch(self, inputs: Batch) -> None:
+        """Raise `InputError` if the batch's ids are those of another vocabulary."""
+        if self.preprocessor.fingerprint not in inputs.get(ORIGIN, (self.preprocessor.fingerprint,)):
+            raise InputError(
+                f"{type(self).__name__}: these batches come from another Preprocessor, whose ids mean other words. "
+                "Use `model.preprocessor.dataset(examples)`, or `dcnlg.update` to teach new words."
+            )
 
     def forced(self, inputs: Batch, training: bool = False) -> tuple[Features, Features]:
         """What `decode` takes for a batch of pairs: each target's previous tokens, and the memory."""
@@ -153,31 +162,25 @@ class Generator(keras.Model):
         counted = floats(y_pred["target"] > 0) * tf.sign(weights)[:, None]
         self.nll.update_state(tf.reshape(nll, [-1]), tf.reshape(counted, [-1]))
         # A fixed divisor gives each token the same weight, however the rows are batched or shared among devices.
-        loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(self.losses)
+        loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(map(floats, self.losses))
         return loss / tf.distribute.get_strategy().num_replicas_in_sync
 
-    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._reducible(super().train_step(data))
+    def clone(self, dtype: str | None = None) -> Self:
+        """Return a copy with the same preprocessor, made under the current distribution strategy.
 
-    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._reducible(super().test_step(data))
-
-    def make_train_function(self, force: bool = False) -> None:
-        self._make_step("train_function", super().make_train_function, force)
-
-    def make_test_function(self, force: bool = False) -> None:
-        self._make_step("test_function", super().make_test_function, force)
-
-    def clone(self) -> Self:
-        """A new model with the same weights and preprocessor, made under the current distribution strategy."""
-        twin = type(self)(self.preprocessor, **self.arguments())
+        Args:
+            dtype: The copy's dtype policy; by default, this model's.
+        """
+        twin = type(self)(self.preprocessor, **self.arguments() | ({"dtype": dtype} if dtype else {}))
         twin.set_weights(self.get_weights())
+        set_trainable_flags(twin, trainable_flags(self))
         return twin
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor took beside the preprocessor."""
         stored = {"stored": self.store.layout} if self.store else {}
-        return {"name": self.name, "trainable": self.trainable} | self.settings.model_dump() | stored
+        own = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype_policy.name}
+        return own | self.settings.model_dump() | stored
 
     def saved_arguments(self) -> dict[str, Any]:
         """`arguments` as JSON, for `from_arguments`."""
@@ -188,35 +191,17 @@ class Generator(keras.Model):
 
     @classmethod
     def from_arguments(cls, preprocessor: Preprocessor, saved: dict[str, Any]) -> Self:
-        return cls(preprocessor, **saved)
+        return cls(preprocessor, **{"dtype": "float32"} | saved)  # Format 1 saved no policy.
 
     def get_config(self) -> dict[str, Any]:
-        return self.saved_arguments() | {"preprocessor": self.preprocessor.get_config()}
+        config, flags = self.saved_arguments() | {"preprocessor": self.preprocessor.get_config()}, trainable_flags(self)
+        return config | ({"trainable_layers": flags} if len(set(flags)) > 1 else {})
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         saved = dict(config)
-        return cls.from_arguments(Preprocessor.from_config(saved.pop("preprocessor")), saved)
-
-    @property
-    def _spans_workers(self) -> bool:
-        return isinstance(self.distribute_strategy, tf.distribute.MultiWorkerMirroredStrategy)
-
-    def _reducible(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
-        """Across workers, Keras averages each log over its first axis."""
-        return {name: tf.reshape(value, [1]) for name, value in logs.items()} if self._spans_workers else logs
-
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        # Under a strategy Keras would read one batch and free its iterator, which can crash the process while threads
-        # still read ahead. Across workers it also fails to average that batch. Only the optimizer is left to build.
-        if self._distribute_strategy is None or not self.built:
-            super()._maybe_symbolic_build(iterator, data_batch)
-        elif self.optimizer is not None and not self.optimizer.built:
-            with self.distribute_strategy.scope():
-                self.optimizer.build(self.trainable_variables)
-
-    def _make_step(self, name: str, make: Callable[[bool], None], force: bool) -> None:
-        before = getattr(self, name)
-        make(force)
-        if getattr(self, name) is not before and not self.run_eagerly and self.steps_per_execution == 1:
-            setattr(self, name, traced_once(getattr(self, name)))
+        preprocessor, flags = Preprocessor.from_config(saved.pop("preprocessor")), saved.pop("trainable_layers", None)
+        model = cls.from_arguments(preprocessor, saved)
+        if flags:
+            set_trainable_flags(model, flags)
+        return model

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import keras
 import numpy as np
 
 from keras_dcnlg.alignment.vocabulary import UNKNOWN
+from keras_dcnlg.compat import all_layers
 from keras_dcnlg.layers import SummedEmbedding, TiedEmbedding
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.text import Preprocessor
@@ -38,7 +38,7 @@ def grow(model: Generator, preprocessor: Preprocessor) -> tuple[Generator, dict[
     """
     twin = type(model)(preprocessor, **model.arguments())
     growths: dict[int, Growth] = {}
-    for old, new in zip(_layers(model), _layers(twin), strict=True):
+    for old, new in zip(all_layers(model), all_layers(twin), strict=True):
         if isinstance(new, SummedEmbedding) and new.sizes != old.sizes:
             origins, is_new, offset = [], [], 0
             for name, size in old.sizes.items():
@@ -62,7 +62,3 @@ def unbanned(weight: np.ndarray, words: np.ndarray) -> np.ndarray:
     if weight.ndim != 1:
         return weight
     return np.where(np.isin(np.arange(len(weight)), words) & (weight < BANNED / 2), 0, weight)
-
-
-def _layers(model: Generator) -> list[keras.layers.Layer]:
-    return list(model._flatten_layers())

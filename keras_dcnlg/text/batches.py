@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg.compat import keeping_input_devices
 from keras_dcnlg.text.pair_store import Batch, PairStore
 
 LENGTH_JITTER = 0.1  # Lets rows of about the same length meet in different batches each epoch.
@@ -141,12 +142,8 @@ class Pairs:
         modes = tf.distribute.InputReplicationMode
         mode = modes.PER_REPLICA if isinstance(strategy, tf.distribute.MirroredStrategy) else modes.PER_WORKER
         options = tf.distribute.InputOptions(experimental_fetch_to_device=False, experimental_replication_mode=mode)
-        # PER_REPLICA sticks to a strategy: every later `fit` under it would give all replicas the same rows.
-        devices = {name: value for name, value in vars(strategy.extended).items() if name == "_input_workers_devices"}
-        try:
+        with keeping_input_devices(strategy):
             return strategy.distribute_datasets_from_function(own_rows, options)
-        finally:
-            vars(strategy.extended).update(devices)
 
 
 def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:

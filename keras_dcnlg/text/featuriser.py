@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from keras_dcnlg.alignment.slots import FLAG, NAME, OWN, SHARED
 from keras_dcnlg.alignment.vocabulary import FIRST_ENTRY, FIRST_WORD, PAD, UNKNOWN, Vocabulary
+from keras_dcnlg.text.folding import fold, fold_key, folding_tables
 from keras_dcnlg.text.licences import Licences
 from keras_dcnlg.text.ops import Features, first_occurrence, flat, ints, is_among, numbered, string_table
 from keras_dcnlg.text.phrasebook import Phrasebook
@@ -23,8 +24,8 @@ class Featuriser:
         with tf.init_scope():
             self.words = string_table(numbered(map(str.lower, vocabulary.words), FIRST_WORD), UNKNOWN)
             self.values = string_table(numbered(vocabulary.values, FIRST_ENTRY), UNKNOWN)
-            self.value_words = string_table(numbered(vocabulary.value_words, FIRST_ENTRY), UNKNOWN)
-            self.record_words = string_table(numbered(vocabulary.record_words, FIRST_ENTRY), UNKNOWN)
+            self.value_words = string_table(numbered(map(fold_key, vocabulary.value_words), FIRST_ENTRY), UNKNOWN)
+            self.record_words = string_table(numbered(map(fold_key, vocabulary.record_words), FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
             self.forms = string_table(vocabulary.forms, "")
         self.phrasebook = Phrasebook(vocabulary)
@@ -41,6 +42,7 @@ class Featuriser:
             self.forms,
             self.phrasebook.table,
             self.licences.table,
+            *folding_tables(),
         ]
 
     def as_in_a_source(self, words: tf.Tensor) -> tf.Tensor:
@@ -59,9 +61,9 @@ class Featuriser:
         distinct, index = tf.unique(tf.reshape(values, [-1]))
         index = tf.reshape(index, [batch, length, 2])
         by_rule = write_by_rule(distinct, self.vocabulary.date_style, self.vocabulary.drop_point_zero)
-        learnt = self.forms.lookup(distinct)
-        ending = tf.gather(self.value_words.lookup(last_two_words(distinct)), index)
-        spelt = words_of_values(distinct)
+        learnt, folded = self.forms.lookup(distinct), fold(distinct)
+        ending = tf.gather(self.value_words.lookup(last_two_words(folded)), index)
+        spelt = words_of_values(folded)
         spelt = tf.gather(tf.where(spelt == "", PAD, self.record_words.lookup(spelt)), index)
 
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))

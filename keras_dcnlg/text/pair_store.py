@@ -9,6 +9,7 @@ import tensorflow as tf
 from keras_dcnlg.scratch import Records
 
 Batch = dict[str, dict[str, tf.Tensor]]
+ORIGIN = "preprocessor"  # A batch's group whose one key is the fingerprint of the preprocessor that made it.
 Groups = dict[str, dict[str, tf.RaggedTensor]]  # Each is `[pairs, length, ...]`. A group's features share lengths.
 
 
@@ -19,7 +20,8 @@ class PairStore:
         lengths: For each group, every pair's length; and under `"plan"`, its number of planned triples.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, fingerprint: str) -> None:
+        self.fingerprint = fingerprint
         self.lengths: dict[str, np.ndarray] = {}
         self._records = Records()
         self._shapes: dict[str, dict[str, tuple[int, ...]]] = {}
@@ -62,7 +64,8 @@ class PairStore:
             batch[group] = {
                 name: part if shape else part[..., 0] for (name, shape), part in zip(shapes.items(), parts, strict=True)
             }
-        return batch
+        # As a key, the fingerprint can be checked while a step is traced, and costs nothing after that.
+        return batch | {ORIGIN: {self.fingerprint: batch["target"]["word"][:, :1]}}
 
     def _widths(self) -> dict[str, int]:
         return {group: sum(map(math.prod, shapes.values())) for group, shapes in self._shapes.items()}

@@ -1,5 +1,7 @@
 """From examples to a vocabulary, and to batches for `fit`."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -26,6 +28,7 @@ from keras_dcnlg.text import aligner
 from keras_dcnlg.text.batches import Pairs
 from keras_dcnlg.text.context import ragged_contexts
 from keras_dcnlg.text.featuriser import Featuriser
+from keras_dcnlg.text.folding import fold
 from keras_dcnlg.text.pair_store import PairStore
 from keras_dcnlg.text.targets import featurise_pairs
 from keras_dcnlg.text.words import last_two_words, words_of_relations, words_of_values
@@ -65,6 +68,14 @@ class Preprocessor:
     def featuriser(self) -> Featuriser:
         return Featuriser(self.vocabulary, self.config.columns is not None)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of what the ids in a batch mean. An update, which only appends ids, keeps it."""
+        own = self.vocabulary
+        relations = own.relations[: len(own.relations) - own.added_relations]
+        tables = [own.shared_words, relations, own.values, own.value_words, own.record_words, own.phrases]
+        return hashlib.sha256(json.dumps([tables, self.config.plan]).encode()).hexdigest()[:16]
+
     def adapt(self, examples: Sequence[Example]) -> Self:
         """Learn the vocabulary from training examples, or from one shard's worth. Returns the preprocessor itself."""
         if self._vocabulary is not None:
@@ -77,8 +88,9 @@ class Preprocessor:
         alignments = [alignment for group in self.align(sample) for alignment in group]
         values = [value for example in sample for value in values_of(example.triples)]
         distinct = list(dict.fromkeys(values))
-        endings = last_two_words(tf.constant(distinct)).numpy().ravel()
-        words = dict(zip(distinct, words_of_values(tf.constant(distinct)).numpy(), strict=True))
+        folded = fold(tf.constant(distinct))
+        endings = last_two_words(folded).numpy().ravel()
+        words = dict(zip(distinct, words_of_values(folded).numpy(), strict=True))
         relations = list(dict.fromkeys(triple.relation for example in sample for triple in example.triples))
         self._vocabulary = learn_vocabulary(
             alignments,
@@ -166,7 +178,7 @@ class Preprocessor:
         """What `pairs` gives, without keeping it."""
         with_references(examples, "learn from")
         self.warn_of_cuts(examples)
-        store, owners, weights = PairStore(), [], []
+        store, owners, weights = PairStore(self.fingerprint), [], []
         contexts = training_contexts(examples, self.config.context_size)
         with Progress("Preparing pairs", 2 * len(examples), self.verbose and len(examples) >= LONG_JOB) as progress:
             for start, shard in shards(examples, self.config.shard_size):
@@ -199,6 +211,10 @@ class Preprocessor:
             store.add(groups)
             progress.advance(len(shard) * count / len(inputs))
         return inputs, weights
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return what is pickled: all but the lookup tables and the prepared pairs, which are made again on use."""
+        return {name: value for name, value in vars(self).items() if name != "featuriser"} | {"_pairs": {}}
 
     def get_config(self) -> dict[str, Any]:
         return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}

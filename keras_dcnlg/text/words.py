@@ -12,15 +12,15 @@ def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
     return {name: [word.decode() for word in row if word] for name, row in zip(relations, rows, strict=True)}
 
 
-def last_two_words(values: tf.Tensor) -> tf.Tensor:
-    """`[values]` to `[values, 2]`, case-folded, the last first. They hint at a new name's kind: "... Airport"."""
-    words = tensorflow_text.regex_split(tensorflow_text.case_fold_utf8(values), r"[^\pL\pM]+")
+def last_two_words(folded: tf.Tensor) -> tf.Tensor:
+    """`[values]` from `fold` to `[values, 2]`, the last first. They hint at a new name's kind: "... Airport"."""
+    words = tensorflow_text.regex_split(folded, r"[^\pL\pM]+")
     return tf.reverse(words, axis=[1]).to_tensor("", shape=[None, 2])
 
 
-def words_of_values(values: tf.Tensor) -> tf.Tensor:
-    """`[values]` to `[values, MAX_VALUE_WORDS]`, case-folded: what a record encoder reads of each."""
-    words = tensorflow_text.regex_split(tensorflow_text.case_fold_utf8(values), r"[^\pL\pM\pN]+")
+def words_of_values(folded: tf.Tensor) -> tf.Tensor:
+    """`[values]` from `fold` to `[values, MAX_VALUE_WORDS]`: what a record encoder reads of each."""
+    words = tensorflow_text.regex_split(folded, r"[^\pL\pM\pN]+")
     return words.to_tensor("", shape=[None, MAX_VALUE_WORDS])
 
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.eager import context
 
+from keras_dcnlg.compat import set_cluster_timeouts, tensorflow_has_run
 from keras_dcnlg.errors import InputError, TrainingStoppedError
 from keras_dcnlg.workers import Place, place_in_cluster
 
@@ -74,16 +74,10 @@ def join_cluster() -> Cluster:
     place = place_in_cluster()
     if place.workers == 1:
         return Cluster.of_one()
-    if context.context()._initialized:
+    if tensorflow_has_run():
         raise InputError("TF_CONFIG is set, but TensorFlow has run already. Call `train` before any other use of it.")
-    # No public setting bounds these waits; by default the first is an hour.
     jobs = tf.distribute.cluster_resolver.TFConfigClusterResolver().cluster_spec().as_dict()
-    context.context().configure_coordination_service(
-        "standalone",
-        f"/job:{'chief' if jobs.get('chief') else 'worker'}/task:0",
-        cluster_register_timeout_in_ms=1000 * JOIN_SECONDS,
-        heartbeat_timeout_in_ms=1000 * SILENT_SECONDS,
-    )
+    set_cluster_timeouts(f"/job:{'chief' if jobs.get('chief') else 'worker'}/task:0", JOIN_SECONDS, SILENT_SECONDS)
     try:
         together = tf.distribute.MultiWorkerMirroredStrategy()
     except (tf.errors.OpError, ValueError) as error:

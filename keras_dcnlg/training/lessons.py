@@ -58,7 +58,7 @@ def draw_lessons(
         return {name: tf.where(keeps[:, None], plan[name], own[name]) for name in plan}
 
     featuriser = Featuriser(seen_by(prep.vocabulary, path), prep.featuriser.is_table)
-    store = PairStore()
+    store = PairStore(prep.fingerprint)
     for _, groups in featurise_pairs(alignments, texts, featuriser, prep.config.plan, as_planned):
         store.add(groups)
     shares = zip((corrected, *old), (CORRECTED, OTHER_KIND, SAME_KIND), strict=True)

@@ -10,12 +10,12 @@ import tensorflow as tf
 from keras_dcnlg.alignment.vocabulary import FIRST_ENTRY
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checkpoints import Checkpoint
+from keras_dcnlg.compat import all_layers
 from keras_dcnlg.config import Config, TrainingConfig
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import representative
 from keras_dcnlg.data.spool import frozen
 from keras_dcnlg.layers import SummedEmbedding
-from keras_dcnlg.layers.dense import mixed_precision
 from keras_dcnlg.models import Generator, create
 from keras_dcnlg.progress import Progress
 from keras_dcnlg.routing import ROOT, InputVectors
@@ -51,10 +51,10 @@ def train_root(
     )
     report = {"architecture": config.model.architecture, "inputs": len(examples), "dev_inputs": len(dev)}
     with strategy.scope():
-        root = create(prep, **config.model.model_dump())
+        root = create(prep, dtype="mixed_bfloat16" if settings.mixed_precision else None, **config.model.model_dump())
         if not root.trainable_weights:
             return root, report | {"epochs": 0, "dev_loss": None}
-        root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch), jit_compile=False)
+        root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch))
         root.optimizer.build(root.trainable_variables)
     if settings.word2vec:
         inputs = prep.parsed_triples(representative(examples, prep.config.shard_size))
@@ -67,7 +67,7 @@ def train_root(
     title = f"Training {'the root' if name == ROOT else name}" + f" after epoch {stopping.epochs}" * (
         stopping.epochs > 0
     )
-    with Progress(title, 1, prep.verbose) as progress, mixed_precision(root, settings.mixed_precision):
+    with Progress(title, 1, prep.verbose) as progress:
         logging = [*logs.losses(name), *logs.texts(name, dev, epochs)] if logs else []
         callbacks = [ShowProgress(progress, 1), *logging, *callbacks]
         epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
@@ -79,7 +79,7 @@ def start_from_vectors(model: Generator, vectors: InputVectors) -> None:
     vocabulary, learnt = model.preprocessor.vocabulary, dict(zip(vectors.tokens, vectors.vectors, strict=True))
     values, relations = (PREFIXES[0], vocabulary.values), (PREFIXES[1], vocabulary.relations)
     planning = model.planner.weights if model.planner else []
-    for layer in model._flatten_layers():
+    for layer in all_layers(model):
         if not isinstance(layer, SummedEmbedding) or any(weight is layer.table for weight in planning):
             continue
         table = layer.table.numpy()

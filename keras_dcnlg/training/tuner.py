@@ -33,7 +33,9 @@ class Tuner:
         shared: Sequence[int] = (),
     ) -> None:
         self.config, self.epochs, self.strategy = config, epochs, strategy
-        plain = root.clone()  # A root that trained under another strategy cannot be read in this one's scope.
+        # A root that trained under another strategy cannot be read in this one's scope.
+        plain = root.clone("float32")
+        plain.trainable = True
         with strategy.scope():
             self.model = plain.clone()
             self.owned = owned_weights(self.model, config.experts)
@@ -42,7 +44,7 @@ class Tuner:
                 weight.trainable = id(weight) in owned_ids or index in shared
             optimizer = adam(config.learning_rate or defaults.EXPERT_LEARNING_RATES[config.experts])
             optimizer.build(self.model.trainable_variables)
-            self.model.compile(optimizer=optimizer, jit_compile=False)
+            self.model.compile(optimizer=optimizer)
         self._fresh_optimizer = [variable.numpy() for variable in optimizer.variables]
 
     def weights(self) -> Weights:

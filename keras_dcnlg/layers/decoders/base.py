@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.adapter import Adapter
-from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for
+from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, Layer, build_for
 from keras_dcnlg.layers.checklist import MARKS, Checklist
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import TiedEmbedding
@@ -31,7 +31,7 @@ class Decoded(NamedTuple):
     attention: Features  # Over whole prefixes, as `attention_over` returns it. A step needs none.
 
 
-class PointerDecoder(keras.layers.Layer):
+class PointerDecoder(Layer):
     """The base of the decoders. `call` reads whole prefixes; `step` extends several hypotheses of each row by a token.
 
     Args:
@@ -52,7 +52,7 @@ class PointerDecoder(keras.layers.Layer):
         expert: Optionally, each row's own weights.
 
     Returns:
-        Logits for one softmax: `words` `[batch, steps, vocabulary_size]`, `positions` and `forms`.
+        Float32 logits for one softmax: `words` `[batch, steps, vocabulary_size]`, `positions` and `forms`.
     """
 
     DEPTH = 1
@@ -91,6 +91,7 @@ class PointerDecoder(keras.layers.Layer):
     def call(
         self, tokens: Features, source: Features, expert: Expert | None = None, training: bool = False
     ) -> Features:
+        self.check_ranks(tokens=(tokens["word"], 2), source=(source["key"], 2))
         return self._force(tokens, source, expert, training).logits
 
     def attention_over(self, tokens: Features, source: Features) -> Features:
@@ -101,7 +102,7 @@ class PointerDecoder(keras.layers.Layer):
         self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
     ) -> tuple[Features, Features]:
         """Logits and the new state. Here axis 1 of `tokens`, `state` and the results runs over hypotheses."""
-        copied = _copied(tokens, memory)
+        copied = self.cast(_copied(tokens, memory))
         prefix = self._read(tokens, copied, state["written"] + copied, memory)
         decoded = self.advance(prefix, memory, state, expert, False)
         return decoded.logits, decoded.state | {"written": prefix.written}
@@ -122,7 +123,7 @@ class PointerDecoder(keras.layers.Layer):
 
     def initial_state(self, memory: Features) -> Features:
         """The state before the first token, as `[batch, ...]` tensors."""
-        return {"written": tf.zeros_like(memory["key"], tf.float32)}
+        return {"written": tf.zeros_like(memory["key"], self.compute_dtype)}
 
     def embed_words(self, words: tf.Tensor) -> tf.Tensor:
         return self.words(words)
@@ -141,7 +142,7 @@ class PointerDecoder(keras.layers.Layer):
         self, output: tf.Tensor, pointed: tf.Tensor, prefix: Prefix, memory: Features, expert: Expert | None
     ) -> Features:
         """The logits, from the result of `finish` and the pointer's energies."""
-        positions = tf.where(memory["copyable"][:, None] > 0, pointed, IMPOSSIBLE)
+        positions = tf.where(memory["copyable"][:, None] > 0, floats(pointed), IMPOSSIBLE)
         forms = self.paraphraser(output, positions=positions, written=prefix.written, memory=memory)
         return {"words": self.words.logits(output, expert, memory), "positions": positions, "forms": forms}
 
@@ -153,7 +154,7 @@ class PointerDecoder(keras.layers.Layer):
         return super().get_config() | {name: getattr(self, name) for name in names}
 
     def _force(self, tokens: Features, source: Features, expert: Expert | None, training: bool) -> Decoded:
-        copied = _copied(tokens, source)
+        copied = self.cast(_copied(tokens, source))
         memory = source if "form_owners" in source else self.remember(source)
         return self.advance(
             self._read(tokens, copied, tf.cumsum(copied, axis=1), memory), memory, None, expert, training
@@ -172,11 +173,11 @@ class PointerDecoder(keras.layers.Layer):
 def mark_bias(marker: keras.layers.Layer | None, query: tf.Tensor, marks: tf.Tensor) -> tf.Tensor:
     """`[batch, any, positions]`: how much the query likes each position's marks on the checklist."""
     if marker is None:
-        return tf.zeros(tf.shape(marks)[:3])
+        return tf.zeros(tf.shape(marks)[:3], query.dtype)
     return tf.reduce_sum(marks * marker(query)[:, :, None], axis=-1)
 
 
 def _copied(tokens: Features, memory: Features) -> tf.Tensor:
-    """`[batch, steps, positions]`: 1 at each position that writes the token."""
+    """`[batch, steps, positions]`: true at each position that writes the token."""
     key = tokens["key"][..., None]
-    return floats((key > 0) & (key == memory["key"][:, None]))
+    return (key > 0) & (key == memory["key"][:, None])

@@ -9,7 +9,7 @@ from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.base import Expert, build_for, saveable
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.text.ops import Features, floats
 
 
 @saveable
@@ -49,7 +49,7 @@ class InputFeedingDecoder(PointerDecoder):
     ) -> Decoded:
         inputs, mask = self.drop(prefix.inputs, training=training), memory["key"] > 0
         if state is None:
-            start = self._start(memory) | {"energies": tf.zeros_like(mask, tf.float32)}
+            start = self._start(memory) | {"energies": tf.zeros_like(mask, self.compute_dtype)}
             turns = tf.scan(
                 lambda before, now: self._turn(now[0], now[1], before, memory, mask),
                 (tf.transpose(inputs, [1, 0, 2])[:, :, None], tf.transpose(prefix.marks, [1, 0, 2, 3])[:, :, None]),
@@ -64,7 +64,9 @@ class InputFeedingDecoder(PointerDecoder):
         logits = self.score(self.finish(fed, expert, training), energies, prefix, memory, expert)
         # One softmax over all three gives the gate's shares once the pointer's logits are moved by this much.
         pointing = tf.concat([logits["positions"], logits["forms"]], axis=-1)
-        shift = self.gate(tf.concat([fed, inputs], axis=-1)) - tf.reduce_logsumexp(pointing, axis=-1, keepdims=True)
+        shift = floats(self.gate(tf.concat([fed, inputs], axis=-1))) - tf.reduce_logsumexp(
+            pointing, axis=-1, keepdims=True
+        )
         shift += tf.reduce_logsumexp(logits["words"], axis=-1, keepdims=True)
         logits |= {name: logits[name] + shift for name in ("positions", "forms")}
         return (

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.layers.adapter import Adapter
-from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable
+from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable, softmax
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.decoders.recurrent import of_each, stateful_lstms
 from keras_dcnlg.layers.dense import Dense
@@ -63,10 +63,10 @@ class MemoryDecoder(PointerDecoder):
 
     def remember(self, source: Features) -> Features:
         present = source["key"] > 0
-        slots = tf.concat([source["slots"], tf.zeros_like(source["slots"][:, :1]) + self.sentinel], axis=1)
+        slots = tf.concat([source["slots"], tf.zeros_like(source["slots"][:, :1]) + self.cast(self.sentinel)], axis=1)
         mask = tf.concat([present, source["context_age"] > 0, tf.ones_like(present[:, :1])], axis=1)
         positions = slots[:, : tf.shape(present)[1], : self.units]
-        shares = floats(present) / tf.reduce_sum(floats(present), axis=1, keepdims=True)
+        shares = self.cast(floats(present) / tf.reduce_sum(floats(present), axis=1, keepdims=True))
         reads, _ = self.network.read(tf.matmul(shares[:, None], positions), slots, mask)
         own = {"slots": slots, "mask": mask, "states": positions / self.network.gain, "summary": reads[-1][:, 0]}
         return super().remember(source) | own
@@ -94,16 +94,16 @@ class MemoryDecoder(PointerDecoder):
         biases = [tf.pad(mark_bias(marker, query, prefix.marks), beyond) for marker in self.hop_marks]
         reads, energies = self.network.read(query * gain, memory["slots"], memory["mask"], biases)
         output = self.finish(self.join(tf.concat([query, reads[0] / gain], axis=-1)), expert, training)
-        pointed, echoed, sentinel = tf.split(energies[-1], tf.stack([length, -1, 1]), axis=-1, num=3)
+        pointed, echoed, sentinel = tf.split(floats(energies[-1]), tf.stack([length, -1, 1]), axis=-1, num=3)
         logits = self.score(output, pointed, prefix, memory, expert)
 
         echoed = tf.where(memory["context_word"][:, None] >= FIRST_WORD, echoed, IMPOSSIBLE)
         pointing = tf.concat([logits["positions"], logits["forms"], echoed, sentinel], axis=-1)
         total = tf.reduce_logsumexp(pointing, axis=-1, keepdims=True)
-        words = tf.nn.softmax(logits["words"]) * tf.exp(sentinel - total)
+        words = softmax(logits["words"]) * tf.exp(sentinel - total)
         words += sum_at(tf.exp(echoed - total), memory["context_word"], self.vocabulary_size)
         pointers = {name: logits[name] - total for name in ("positions", "forms")}
-        hops = {f"hop {hop}": tf.nn.softmax(one) for hop, one in enumerate(energies, 1)} if state is None else {}
+        hops = {f"hop {hop}": softmax(one) for hop, one in enumerate(energies, 1)} if state is None else {}
         return Decoded({"words": tf.math.log(words + TINY)} | pointers, after, hops)
 
     def get_config(self) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class CopyDecoder(PointerDecoder):
         return super().prepare_steps(memory, words, expert) | of_each(self.lstms, FusedLSTM.fused_weights)
 
     def initial_state(self, memory: Features) -> Features:
-        zeros = tf.zeros([tf.shape(memory["key"])[0], self.units])
+        zeros = tf.zeros([tf.shape(memory["key"])[0], self.units], self.compute_dtype)
         return super().initial_state(memory) | of_each(self.lstms, lambda lstm: lstm.named(zeros, zeros))
 
     def advance(

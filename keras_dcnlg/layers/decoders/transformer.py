@@ -18,7 +18,7 @@ from keras_dcnlg.layers.heads import (
     sinusoids,
     weighted_values,
 )
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.text.ops import Features, floats
 
 
 @saveable
@@ -56,7 +56,7 @@ class TransformerDecoder(PointerDecoder):
         }
 
     def initial_state(self, memory: Features) -> Features:
-        empty = tf.zeros([tf.shape(memory["key"])[0], 0, 2 * self.units])
+        empty = tf.zeros([tf.shape(memory["key"])[0], 0, 2 * self.units], self.compute_dtype)
         return super().initial_state(memory) | {layer.name: empty for layer in self.to_prefix}
 
     def advance(
@@ -64,7 +64,7 @@ class TransformerDecoder(PointerDecoder):
     ) -> Decoded:
         after = {}
         places = tf.range(tf.shape(prefix.inputs)[1]) if state is None else tf.shape(state["to_prefix0"])[2:3]
-        hidden = self.drop(prefix.inputs + sinusoids(places, self.units), training=training)
+        hidden = self.drop(prefix.inputs + self.cast(sinusoids(places, self.units)), training=training)
         padding = barring(memory["key"] > 0)[:, None]
         for own, cross, dense in zip(self.to_prefix, self.to_source, self.feed_forwards, strict=True):
             normed = own.norm(hidden)
@@ -75,7 +75,7 @@ class TransformerDecoder(PointerDecoder):
                 mixed, after[own.name] = self._attend_to_cache(own, normed, state[own.name])
             hidden = own(hidden, mixed, training=training)
             normed = cross.norm(hidden)
-            bias = (padding + mark_bias(self.attention_marks, normed, prefix.marks))[:, None]
+            bias = (padding + floats(mark_bias(self.attention_marks, normed, prefix.marks)))[:, None]
             key, value = memory[f"{cross.name}.key"], memory[f"{cross.name}.value"]
             shares = attention_shares(cross.of["query"](normed), key, self.heads, bias)
             hidden = cross(hidden, weighted_values(shares, value, self.heads), training=training)

@@ -73,7 +73,7 @@ class TransformerEncoder(SelfAttentionEncoder):
     def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         places = tf.cumsum(ints(mask), axis=1, exclusive=True)
         vectors = tf.gather(sinusoids(tf.range(tf.shape(mask)[1]), inputs.shape[-1]), places)
-        return super().encode(inputs + vectors, mask, training)
+        return super().encode(inputs + self.cast(vectors), mask, training)
 
 
 @saveable
@@ -116,13 +116,24 @@ class LinkedAttentionEncoder(SelfAttentionEncoder):
         TensorShape([1, 4, 8])
     """
 
+    def __init__(self, depth: int = 3, heads: int = 4, dropout: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(depth, heads, dropout, **kwargs)
+        self.supports_jit = False  # Its shapes depend on the links.
+
     def build(self, inputs_shape: Shape) -> None:
         super().build(inputs_shape)
 
     def call(  # type: ignore[override]
-        self, inputs: tf.Tensor, links: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
+        self,
+        inputs: tf.Tensor,
+        links: tf.Tensor,
+        mask: tf.Tensor | None = None,
+        training: bool = False,
+        inputs_mask: tf.Tensor | None = None,
     ) -> tf.Tensor:
-        kinds, present = links.shape[-1], ints(mask_of(inputs, mask))
+        self.check_ranks(links=(links, 3))
+        # With two tensors as arguments, Keras passes the first one's mask under its name.
+        kinds, present = links.shape[-1], ints(mask_of(inputs, inputs_mask if mask is None else mask))
         if self.heads % kinds:
             raise ValueError(f"`heads` must be a multiple of the {kinds} kinds of link. Received: heads={self.heads}.")
         linked = [Neighbourhood((groups + 1) * present) for groups in tf.unstack(ints(links), axis=-1)]

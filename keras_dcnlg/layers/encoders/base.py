@@ -1,18 +1,24 @@
 """What the encoders share."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Shape
+from keras_dcnlg.layers.base import Layer, Shape, mask_logits
 
 
-class Encoder(keras.layers.Layer):
+class Encoder(Layer):
     """The base of the encoders. A subclass implements `encode`.
 
     Call arguments:
         inputs: `[batch, positions, size]`; the output has the same shape.
         mask: `[batch, positions]`. Masked positions are skipped, wherever they are, and come out as zeros.
     """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.input_spec = keras.InputSpec(ndim=3)
 
     def call(self, inputs: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
         mask = mask_of(inputs, mask)
@@ -34,4 +40,4 @@ def mask_of(inputs: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
 
 def max_pool(states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """`[batch, size]`: each unit's greatest value over the real positions."""
-    return tf.reduce_max(tf.where(mask[..., None], states, IMPOSSIBLE), axis=1)
+    return tf.reduce_max(mask_logits(mask[..., None], states), axis=1)
