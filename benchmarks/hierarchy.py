@@ -44,11 +44,11 @@ def randomly_clustered(builder: "dcnlg.HierarchyBuilder") -> "dcnlg.HierarchyBui
     import tensorflow as tf
 
     from keras_dcnlg.routing import InputVectors
-    from keras_dcnlg.text.ops import chances_from
+    from keras_dcnlg.tensors.ops import uniforms_from
 
     class Hashes(InputVectors):
         def __call__(self, parts: tf.Tensor) -> tf.Tensor:
-            return chances_from(tf.strings.reduce_join(parts, axis=[1, 2]), tf.range(2 * self.vectors.shape[1]))
+            return uniforms_from(tf.strings.reduce_join(parts, axis=[1, 2]), tf.range(2 * self.vectors.shape[1]))
 
     def learn_hashes(inputs: Sequence, learn: Callable = builder.learn_vectors) -> Hashes:
         learnt = learn(inputs)

@@ -11,14 +11,14 @@ from typing import Any
 from corpora import Splits
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.presets import PRESETS
+from keras_dcnlg.config.presets import PRESETS
 from keras_dcnlg.startup import load_tensorflow
 
 load_tensorflow()
 import keras  # noqa: E402
 
-from keras_dcnlg.training.cluster import mirrored_strategy  # noqa: E402
-from keras_dcnlg.training.roots import train_root  # noqa: E402
+from keras_dcnlg.training.root import train_root  # noqa: E402
+from keras_dcnlg.training.workers import mirrored_strategy  # noqa: E402
 
 SECONDS = "seconds.json"
 

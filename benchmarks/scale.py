@@ -38,7 +38,6 @@ def main() -> None:
 
     load_tensorflow()
     from keras_dcnlg.training.fitting import muon
-    from keras_dcnlg.training.tree_tuning import Routed
 
     with stage("reading"):
         train, dev = training_split(dcnlg.read_large(corpus), None, dcnlg.Config())
@@ -48,7 +47,7 @@ def main() -> None:
         pairs = prep.pairs(train)
     with stage("clustering"):
         router = dcnlg.HierarchyBuilder().cluster(prep, train, dev)
-        Routed(prep, router, train, copies=0)
+        router.route(prep.parse(train))
     with stage("steps"):
         root = dcnlg.models.Seq2Seq(prep)
         root.compile(optimizer=muon(1e-2), jit_compile=False)

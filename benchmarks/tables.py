@@ -7,6 +7,7 @@ like the new one, and swaps its values in the text for the new row's. A finished
 """
 
 import argparse
+import calendar
 import json
 import re
 from collections import Counter
@@ -16,9 +17,8 @@ from catalogue import catalogue
 from corpora import first_sentences, table_splits
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.alignment.dates import MONTHS
-from keras_dcnlg.alignment.slots import FLAG
-from keras_dcnlg.alignment.vocabulary import NEVER, USUALLY
+from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY
+from keras_dcnlg.rules.slots import FLAG
 from keras_dcnlg.startup import load_tensorflow
 
 
@@ -53,7 +53,9 @@ def faithfulness(test: list[dcnlg.Example], texts: list[str], said: dict[str, in
                 required.append(found)
             unmentioned += found and said.get(column) == NEVER
         given = {word for kind in (r"\w+", r"\d+") for word in re.findall(kind, " ".join(cells.values()).lower())}
-        suspects = re.findall(rf"\d+|(?i:\b(?:{'|'.join(MONTHS)}|s?he|his|her)\b)|(?<=[^.] )[A-Z]\w+", text)
+        suspects = re.findall(
+            rf"\d+|(?i:\b(?:{'|'.join(calendar.month_name[1:])}|s?he|his|her)\b)|(?<=[^.] )[A-Z]\w+", text
+        )
         unsupported.update(word for word in suspects if word.lower() not in given)
     return {
         "bleu": round(dcnlg.evaluate(test, texts, metrics="bleu")["bleu"], 2),

@@ -28,8 +28,8 @@ def own_rates(examples: list[dcnlg.Example], config: dcnlg.Config) -> list[float
     load_tensorflow()
     import keras
 
-    from keras_dcnlg.training.cluster import mirrored_strategy
-    from keras_dcnlg.training.roots import train_root
+    from keras_dcnlg.training.root import train_root
+    from keras_dcnlg.training.workers import mirrored_strategy
 
     prep, ends = dcnlg.Preprocessor(**config.data.model_dump()).adapt(examples), []
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))

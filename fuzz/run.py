@@ -20,11 +20,11 @@ from targets import TARGETS, Target
 with atheris.instrument_imports(include=["keras_dcnlg"], enable_loader_override=False):
     from keras_dcnlg import InputError, read
     from keras_dcnlg.config import Columns
-    from keras_dcnlg.data.formats import READERS
     from keras_dcnlg.data.jsonl import to_json
+    from keras_dcnlg.data.readers.formats import READERS
 
     for reader in READERS.values():
-        importlib.import_module(f"keras_dcnlg.data.{reader.partition('.')[0]}")
+        importlib.import_module(f"keras_dcnlg.data.readers.{reader.partition('.')[0]}")
 
 # An input's first byte picks one.
 OPTIONS = [

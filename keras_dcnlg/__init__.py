@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
     from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
+    from keras_dcnlg.preparation import Preprocessor
     from keras_dcnlg.startup import load_tensorflow
-    from keras_dcnlg.text import Preprocessor
     from keras_dcnlg.training import HierarchyBuilder, Update, sweep, train, update
 
 __version__ = "0.1.0"
@@ -59,7 +59,7 @@ _NAMES = {
     "data": ("Example", "read", "read_large", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
     "startup": ("load_tensorflow",),
-    "text": ("Preprocessor",),
+    "preparation": ("Preprocessor",),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
     "training": ("HierarchyBuilder", "Update", "sweep", "train", "update"),
 }

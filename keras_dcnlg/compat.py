@@ -1,13 +1,18 @@
-"""Every use of Keras's and TensorFlow's private names. `tests/test_compat.py` has a test for each."""
+"""Every use of another library's private names. `tests/test_compat.py` has a test for each.
 
-from collections.abc import Iterator
+The libraries are imported where they are used, so that scoring does not load TensorFlow.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import keras
-import tensorflow as tf
-from keras.src.trainers.compile_utils import MetricsList
-from tensorflow.python.eager import context
+if TYPE_CHECKING:
+    import keras
+    import tensorflow as tf
+    from sacrebleu.metrics.base import Metric
 
 
 def all_layers(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
@@ -17,25 +22,24 @@ def all_layers(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
 
 def as_minimised(metric: keras.metrics.Metric) -> keras.metrics.Metric:
     """Wrap a metric so that callbacks such as `EarlyStopping` know, with no `mode`, that lower is better."""
+    from keras.src.trainers.compile_utils import MetricsList
+
     metric._direction = "down"
-    return _MetricsList([metric], name=metric.name)
+    wrapper = MetricsList([metric], name=metric.name)
+    wrapper.result = wrapper.get_result
+    return wrapper
 
 
-class _MetricsList(MetricsList):
-    def result(self) -> dict[str, Any]:
-        return {metric.name: metric.result() for metric in self.metrics}
-
-
-class BuildsWithoutData(keras.Model):
-    """A model whose `fit`, under a distribution strategy, reads no batch just to build it.
+class BuildsWithoutData:
+    """A mixin for a model whose `fit`, under a distribution strategy, reads no batch just to build it.
 
     Keras would free that batch's iterator, which can crash the process while threads still read ahead. Across
     workers it also fails to average the batch.
     """
 
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+    def _maybe_symbolic_build(self: Any, iterator: Any = None, data_batch: Any = None) -> None:
         if self._distribute_strategy is None or not self.built:
-            super()._maybe_symbolic_build(iterator, data_batch)
+            super()._maybe_symbolic_build(iterator, data_batch)  # type: ignore[misc]
         elif self.optimizer is not None and not self.optimizer.built:
             with self.distribute_strategy.scope():
                 self.optimizer.build(self.trainable_variables)
@@ -53,14 +57,55 @@ def keeping_input_devices(strategy: tf.distribute.Strategy) -> Iterator[None]:
 
 def tensorflow_has_run() -> bool:
     """Return whether any op has run, after which the process can no longer join a cluster."""
+    from tensorflow.python.eager import context
+
     return bool(context.context()._initialized)
 
 
 def set_cluster_timeouts(leader: str, join_seconds: int, silent_seconds: int) -> None:
     """Bound how long workers wait to meet, which by default is an hour, and how long one may be silent."""
+    from tensorflow.python.eager import context
+
     context.context().configure_coordination_service(
         "standalone",
         leader,
         cluster_register_timeout_in_ms=1000 * join_seconds,
         heartbeat_timeout_in_ms=1000 * silent_seconds,
     )
+
+
+def segment_statistics(metric: Metric, texts: Sequence[str], references: Sequence[Sequence[Any]]) -> list[list[float]]:
+    """Return sacrebleu's statistics for each text, which add up over any subset."""
+    return metric._extract_corpus_statistics(texts, references)
+
+
+def score_from_totals(metric: Metric, totals: list[float]) -> float:
+    """Return the score for the sum of some texts' `segment_statistics`."""
+    return float(metric._compute_score_from_stats(totals).score)
+
+
+class TerInternals:
+    """A mixin for a subclass of sacrebleu's `TER` that gives `count_edits`, and may call its search for shifts."""
+
+    KEEP, SUBSTITUTE, DELETE, INSERT = " ", "s", "d", "i"  # The letters of a trace.
+    BEAM_WIDTH, MAX_SHIFT_CANDIDATES = 25, 1000
+
+    def count_edits(self, words: list[str], references: list[list[str]]) -> list[float]:
+        """Return the fewest edits to any reference, and the references' mean length."""
+        raise NotImplementedError
+
+    @staticmethod
+    def best_shift(text: Any, reference: Any, distance: Any, tried: int) -> tuple[int, Any, int]:
+        """Return the best shift's gain, the shifted text, and the number of candidates tried so far."""
+        from sacrebleu.metrics import lib_ter
+
+        return lib_ter._shift(text, reference, distance, tried)
+
+    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[float]:
+        return self.count_edits(hypothesis.split(), ref_kwargs["ref_words"])
+
+
+def sheet_xml(sheet: Any) -> bytes:
+    """Return the XML of an openpyxl sheet that was opened read-only."""
+    with sheet._get_source() as part:
+        return part.read()

@@ -1,24 +1,24 @@
 """Public corpora, fetched once into a cache."""
 
-import http.client
 import os
 import re
 import shutil
 import sys
-import urllib.request
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
+import pooch
 
 from keras_dcnlg import __version__
 from keras_dcnlg.data import Example, read
+from keras_dcnlg.display.progress import Progress
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.files import scratch_in
-from keras_dcnlg.progress import Progress
+from keras_dcnlg.storage.files import scratch_in
+
+__all__ = ["DownloadError", "download", "load"]
 
 MAX_BYTES = 2**29  # For the archive and for what is unpacked; either corpus needs a small part of it.
 TIMEOUT_SECONDS = 60
@@ -69,7 +69,7 @@ CORPORA = {
 
 
 def load(name: str, *, cache: str | Path | None = None, url: str | None = None) -> dict[str, list[Example]]:
-    """The `"train"`, `"dev"` and `"test"` examples of `"webnlg"` or `"e2e"`. The arguments are `download`'s."""
+    """Return the `"train"`, `"dev"` and `"test"` examples of `"webnlg"` or `"e2e"`. The arguments are `download`'s."""
     folder = download(name, cache=cache, url=url)
     return {split: read(folder / split) for split in CORPORA[_known(name)].splits}
 
@@ -86,7 +86,7 @@ def download(name: str, *, cache: str | Path | None = None, url: str | None = No
         DownloadError: The transfer failed, or the content is wrong. The cache is left as it was.
     """
     corpus = CORPORA[name := _known(name)]
-    folder = Path(cache or os.environ.get("DCNLG_CACHE") or platformdirs.user_cache_dir("keras-dcnlg")) / name
+    folder = Path(cache or os.environ.get("DCNLG_CACHE") or pooch.os_cache("keras-dcnlg")) / name
     print(f"{corpus.credit}. Licence: {corpus.licence}.", file=sys.stderr)
     if folder.is_dir():
         return folder
@@ -96,7 +96,7 @@ def download(name: str, *, cache: str | Path | None = None, url: str | None = No
             archive = _fetch(url, scratch / "archive.zip", name) if "://" in url else Path(url)
             _unpack(archive, corpus, scratch / name)
             _check(corpus, scratch / name)
-        except (OSError, ValueError, EOFError, http.client.HTTPException, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise DownloadError(f"{url}: {error}. Nothing was kept. Try again, or name a copy with --url.") from None
         if not folder.is_dir():  # Another process may have finished first.
             (scratch / name).rename(folder)
@@ -110,23 +110,34 @@ def _known(name: str) -> str:
 
 
 def _fetch(url: str, target: Path, name: str) -> Path:
-    request = urllib.request.Request(url, headers={"User-Agent": f"keras-dcnlg/{__version__}"})
-    with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as file:
-        expected = int(response.headers.get("Content-Length") or 0)
-        with Progress(f"Downloading {name}", expected) as progress:
-            while block := response.read(2**16):
-                file.write(block)
-                progress.note = f"{file.tell() / 1e6:.1f} MB"
-                progress.advance(len(block) if expected else 0)
-                if file.tell() > MAX_BYTES:
-                    raise ValueError("the archive is far larger than this corpus")
-            if file.tell() < expected:
-                raise EOFError(f"the transfer stopped after {file.tell():,} of {expected:,} bytes")
+    with Progress(f"Downloading {name}", 0) as progress:
+        headers, counter = {"User-Agent": f"keras-dcnlg/{__version__}"}, _ByteCounter(progress)
+        pooch.HTTPDownloader(counter, 2**16, headers=headers, timeout=TIMEOUT_SECONDS)(url, target, None)
     return target
 
 
+class _ByteCounter:
+    """What pooch takes as a progress bar. It stops a transfer that is far too large."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress, self.total, self.done = progress, 0, 0
+
+    def update(self, count: int) -> None:
+        self.done += count
+        self.progress.note = f"{self.done / 1e6:.1f} MB"
+        self.progress.advance(count / self.total if self.total else 0)
+        if self.done > MAX_BYTES:
+            raise ValueError("the archive is far larger than this corpus")
+
+    def reset(self) -> None:
+        self.done = 0
+
+    def close(self) -> None:
+        pass
+
+
 def _unpack(path: Path, corpus: Corpus, folder: Path) -> None:
-    """Only files that a split's pattern names are written, so no path in the archive can lead out of `folder`."""
+    """Unpack the files that a split's pattern names. No other is written, so no path can lead out of `folder`."""
     with zipfile.ZipFile(path) as archive:
         wanted = [
             (member, folder / name / found[1])

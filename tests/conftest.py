@@ -5,33 +5,40 @@ import warnings
 from pathlib import Path
 
 import pytest
+import wrapt
 from hypothesis import settings
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli import main
-from keras_dcnlg.startup import load_tensorflow
+from keras_dcnlg.startup import set_variables
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
-load_tensorflow()
-import keras  # noqa: E402
-import tensorflow as tf  # noqa: E402
 
-tf.config.set_logical_device_configuration(
-    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
-)
+def use_two_devices(tf):
+    (cpu,) = tf.config.list_physical_devices("CPU")
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    tf.get_logger().setLevel("ERROR")
+
+
+# Only the tests that need TensorFlow import it.
+set_variables()
+wrapt.register_post_import_hook(use_two_devices, "tensorflow")
 
 
 @pytest.fixture(autouse=True)
 def seeded():
     """No test's weights depend on which tests ran before it."""
-    keras.utils.set_random_seed(0)
+    if keras := sys.modules.get("keras"):
+        keras.utils.set_random_seed(0)
 
 
 @pytest.fixture
 def global_policy():
     """Sets Keras's global dtype policy for one test."""
+    import keras
+
     yield keras.config.set_dtype_policy
     keras.config.set_dtype_policy("float32")
 
@@ -54,6 +61,8 @@ def prep(train):
 @pytest.fixture(scope="session")
 def root(prep, train):
     """A small model, trained briefly enough that experts can still improve on it."""
+    import keras
+
     keras.utils.set_random_seed(1)
     model = dcnlg.models.Seq2Seq(prep, units=32, adapter_rank=4)
     model.compile(optimizer=keras.optimizers.Adam(1e-2))
@@ -63,6 +72,8 @@ def root(prep, train):
 
 @pytest.fixture(scope="session")
 def one_device():
+    import tensorflow as tf
+
     return tf.distribute.MirroredStrategy(["CPU:0"])
 
 
@@ -87,7 +98,7 @@ def corpora():
 
 @pytest.fixture
 def cli(monkeypatch, capsys):
-    """Run `dcnlg` in this process, which has TensorFlow loaded already."""
+    """Run `dcnlg` in this process, so that TensorFlow loads at most once."""
 
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["dcnlg", *map(str, arguments)])

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz, process
 from keras_dcnlg.alignment.variants import Match, variants
 from keras_dcnlg.alignment.words import Word, find_words
 from keras_dcnlg.data import Triple
+from keras_dcnlg.language.base import Language
 
 FUZZY_RATIO = 84
 SHORTEST_FUZZY_KEY = 5
@@ -38,6 +39,7 @@ class Alignment(NamedTuple):
     slots: Sequence[str]  # Of the objects.
     text: str
     mentions: Sequence[Mention]
+    language: Language
 
 
 class _Candidate(NamedTuple):
@@ -45,12 +47,12 @@ class _Candidate(NamedTuple):
     mention: Mention
 
 
-def align_mentions(values: Iterable[str], text: str) -> list[Mention]:
-    """The mentions of `values` in `text`, in order and never overlapping. Numbers and dates are never fuzzy."""
+def align_mentions(values: Iterable[str], text: str, language: Language) -> list[Mention]:
+    """Return the mentions of `values` in `text`, in order and never overlapping. Numbers and dates are never fuzzy."""
     values = list(dict.fromkeys(values))
-    longest = max((len(key) for value in values for key in variants(value)), default=0)
-    windows = _windows(text, find_words(text), round(longest * 1.2) + 1)
-    candidates = [candidate for value in values for candidate in _candidates(value, text, windows)]
+    longest = max((len(key) for value in values for key in variants(value, language)), default=0)
+    windows = _windows(text, find_words(text, language.separators), round(longest * 1.2) + 1)
+    candidates = [candidate for value in values for candidate in _candidates(value, text, windows, language)]
     candidates.sort(key=lambda candidate: (-candidate.weight, candidate.mention.match, candidate.mention.start))
     ranked = [candidate.mention for candidate in candidates]
 
@@ -69,11 +71,11 @@ def align_mentions(values: Iterable[str], text: str) -> list[Mention]:
             and not any(mention.overlaps(other) for other in chosen)
         ):
             chosen.append(mention)
-    return _with_punctuation(sorted(chosen + _symbols(values, text)), text)
+    return _with_punctuation(sorted(chosen + _symbols(values, text, language)), text)
 
 
 def _windows(text: str, words: Sequence[Word], longest: int) -> dict[str, list[tuple[int, int]]]:
-    """The spans of all runs of words, by key."""
+    """Return the spans of all runs of words, by key."""
     windows: dict[str, list[tuple[int, int]]] = {}
     for index, first in enumerate(words):
         if first.key[0] == "<" and _LATIN.match(text[first.start - 1 : first.start]):
@@ -87,8 +89,10 @@ def _windows(text: str, words: Sequence[Word], longest: int) -> dict[str, list[t
     return windows
 
 
-def _candidates(value: str, text: str, windows: dict[str, list[tuple[int, int]]]) -> Iterator[_Candidate]:
-    spellings = variants(value)
+def _candidates(
+    value: str, text: str, windows: dict[str, list[tuple[int, int]]], language: Language
+) -> Iterator[_Candidate]:
+    spellings = variants(value, language)
     for key, match in spellings.items():
         for start, end in windows.get(key, ()):
             said = text[start:end]
@@ -130,12 +134,12 @@ def _make_room(value: str, chosen: list[Mention], ranked: Sequence[Mention]) -> 
             return
 
 
-def _symbols(values: Sequence[str], text: str) -> list[Mention]:
-    """Mentions of values that have no letter or digit, such as "£££" or "★★"."""
+def _symbols(values: Sequence[str], text: str, language: Language) -> list[Mention]:
+    """Return mentions of values that have no letter or digit, such as "£££" or "★★"."""
     return [
         Mention(found.start(1), found.end(1), value, Match.WHOLE)
         for value in values
-        if not variants(value)
+        if not variants(value, language)
         for found in regex.finditer(rf"(?<!\S)({regex.escape(value)})[.,;]?(?!\S)", text)
     ]
 

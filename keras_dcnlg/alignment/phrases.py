@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from keras_dcnlg.alignment.mentions import Alignment, Mention
-from keras_dcnlg.alignment.slots import OWN, facts_of, value_of
+from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.variants import Match
 from keras_dcnlg.alignment.words import Word, find_words, text_key
+from keras_dcnlg.rules.slots import OWN, value_of
 
 MAX_WORDS = 5
 _JOINING = regex.compile(r"\.|[\s\-'’/\p{Sc}]*")
@@ -43,7 +44,7 @@ def with_paraphrases(alignment: Alignment, paraphrases: Mapping[str, Sequence[st
 
 
 def short_runs(text: str, words: Sequence[Word], openers: set[str]) -> Iterator[tuple[int, Phrase]]:
-    """Each short run of words that no punctuation parts, and where it starts."""
+    """Yield each short run of words that no punctuation parts, and where it starts."""
     for start, first in enumerate(words):
         if first.key not in openers or text[first.start - 1 : first.start] in ("'", "’"):
             continue

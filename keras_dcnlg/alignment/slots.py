@@ -1,17 +1,10 @@
 """Which fact a mention says, when several have the same value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-
-import regex
+from collections.abc import Iterable, Mapping
 
 from keras_dcnlg.alignment.mentions import Alignment, Mention
-from keras_dcnlg.data import Triple
-
-# Patterns that both `regex` and TensorFlow's RE2 read alike: `text/featuriser.py` names slots in the graph.
-FLAG = r"(?i)yes|no|true|false|y|n"
-NAME = r'(?s)"?[\p{Lu}\p{Lo}].*'
-SHARED, OWN = "v", "o"
+from keras_dcnlg.rules.slots import OWN, SHARED, fact_key
 
 CUE_REACH = 3
 CUES_PER_RELATION = 20
@@ -19,38 +12,16 @@ CUES_PER_RELATION = 20
 Cues = Mapping[str, Mapping[str, float]]
 
 
-def object_slots(triples: Sequence[Triple], is_table: bool) -> list[str]:
-    """The slot of each object. A slot is what one mention can say.
-
-    A named thing is one slot, however many triples have it. A cell, a number or a word such as "high" means
-    nothing apart from its relation, so each has a slot of its own.
-    """
-    subjects = {triple.subject for triple in triples}
-    return [
-        SHARED + value if value in subjects or (not is_table and _is_name(value)) else f"{OWN}{index}"
-        for index, (_, _, value) in enumerate(triples)
-    ]
-
-
 def facts_of(alignment: Alignment) -> dict[str, str]:
-    """For each slot, the key under which its wordings are learnt."""
+    """Return, for each slot, the key under which its wordings are learnt."""
     facts = {SHARED + triple.subject: f"\n{triple.subject}" for triple in alignment.triples}
     for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
-        facts[slot] = (relation.replace("\n", " ") if slot[0] == OWN else "") + "\n" + value
+        facts[slot] = fact_key(slot, relation, value)
     return facts
 
 
-def relation_of(fact: str) -> str:
-    """A named thing has none, and stands for itself."""
-    return fact.partition("\n")[0] or fact
-
-
-def value_of(fact: str) -> str:
-    return fact.partition("\n")[2]
-
-
 def learn_cues(alignments: Iterable[Alignment]) -> dict[str, dict[str, float]]:
-    """For each relation, how often each word stands near its value, in texts that leave no doubt whose it is."""
+    """Return how often each word stands near each relation's value, in texts that leave no doubt whose it is."""
     near: defaultdict[str, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     for alignment in alignments:
@@ -94,12 +65,8 @@ def with_slots(alignment: Alignment, cues: Cues) -> Alignment:
     return alignment._replace(mentions=mentions)
 
 
-def _is_name(value: str) -> bool:
-    return bool(regex.fullmatch(NAME, value)) and not regex.fullmatch(FLAG, value)
-
-
 def _owners(alignment: Alignment) -> dict[str, list[int]]:
-    """The triples that have each value in a slot of their own."""
+    """Return the triples that have each value in a slot of their own."""
     owners: dict[str, list[int]] = {}
     for index, (slot, triple) in enumerate(zip(alignment.slots, alignment.triples, strict=True)):
         if slot[0] == OWN:
@@ -108,7 +75,7 @@ def _owners(alignment: Alignment) -> dict[str, list[int]]:
 
 
 def _neighbours(text: str, mention: Mention) -> dict[str, int]:
-    """The words on either side, marked with that side, and their distances."""
+    """Return the words on either side, marked with that side, and their distances."""
     before = text[max(0, mention.start - 60) : mention.start].lower().split()[::-1][:CUE_REACH]
     after = text[mention.end : mention.end + 60].lower().split()[:CUE_REACH]
     sides = (("<", before), (">", after))

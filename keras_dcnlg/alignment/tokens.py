@@ -6,13 +6,8 @@ from typing import NamedTuple
 import regex
 
 from keras_dcnlg.alignment.mentions import Mention
-from keras_dcnlg.alignment.words import LETTER, UNSPACED
+from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TOKEN
 
-GLUE = "￭"  # On a token's edge, it means that no space stands on that side.
-SENTENCE_ENDS = ".!?。！？"
-_TOKEN = regex.compile(
-    rf"(?V1)(?P<word>(?:\p{{Lu}}\.){{2,}}|\d+(?:[.,]\d+)+|(?:{LETTER}|\d)+|(?<!\s)['’]s\b)|[{UNSPACED}]\p{{M}}*|[^\s{GLUE}]"
-)
 _CLOSERS = "\"'”’)"
 
 
@@ -31,7 +26,7 @@ class _Span(NamedTuple):
 
 
 def tokenise(text: str, mentions: Sequence[Mention] = ()) -> list[Token]:
-    """Each mention becomes one token. Other tokens carry `GLUE` where they touch a neighbour."""
+    """Split a text into tokens, with each mention as one. Other tokens carry `GLUE` where they touch a neighbour."""
     spans = _spans(text, mentions)
     tokens: list[Token] = []
     sentence, opening = 0, True
@@ -55,7 +50,9 @@ def tokenise(text: str, mentions: Sequence[Mention] = ()) -> list[Token]:
 
 
 def cut_to_words(text: str, max_words: int) -> str:
-    """The longest run of whole sentences with at most `max_words` words, or that many words of an overlong first."""
+    """Return the longest run of whole sentences with at most `max_words` words, or that many words of an overlong
+    first.
+    """
     words = list(regex.finditer(r"\S+", text))
     if len(words) <= max_words:
         return text
@@ -68,7 +65,7 @@ def _spans(text: str, mentions: Sequence[Mention]) -> list[_Span]:
     spans: list[_Span] = []
     position = 0
     for mention in (*mentions, None):
-        gap = _TOKEN.finditer(text, position, mention.start if mention else len(text))
+        gap = TOKEN.finditer(text, position, mention.start if mention else len(text))
         spans += [_Span(found.start(), found.end(), found["word"] is not None) for found in gap]
         if mention:
             spans.append(_Span(mention.start, mention.end, True, mention.slot))

@@ -1,22 +1,15 @@
 """Words reduced to keys that ignore case, accents, punctuation and the spelling of numbers."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import regex
 from anyascii import anyascii
 
-# Scripts that are written without spaces count one character as a word.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"
-_WORD = regex.compile(rf"(?V1)\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+(?!\.?\d))?|{LETTER}+|[{UNSPACED}&]")
+from keras_dcnlg.rules.tokens import LETTER, UNSPACED
+
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
-_NUMBERS = (
-    "zero one two three four five six seven eight nine ten eleven twelve "
-    "thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
-)
-_TENS = "thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = dict(zip(f"{_NUMBERS} {_TENS}".split(), [*range(21), *range(30, 100, 10)], strict=True))
+PLAIN_SEPARATORS = (",", ".")  # Those of English, and of numbers in data files.
 
 
 class Word(NamedTuple):
@@ -25,22 +18,36 @@ class Word(NamedTuple):
     end: int
 
 
-def find_words(text: str) -> list[Word]:
-    return [Word(_key(match[0]), *match.span()) for match in _WORD.finditer(text)]
+def find_words(text: str, separators: tuple[str, str] = PLAIN_SEPARATORS) -> list[Word]:
+    """Return the words of a text whose numbers have these `Language.separators`."""
+    return [
+        Word(_number_key(match) if match["whole"] else _key(match[0]), *match.span())
+        for match in _word_pattern(*separators).finditer(text)
+    ]
 
 
 @lru_cache(maxsize=100_000)
-def text_key(text: str) -> str:
-    """Equal for spellings such as "A.S. Roma" and "AS Roma", or "1,533" and "1533.0"."""
-    return "".join(word.key for word in find_words(text))
+def text_key(text: str, separators: tuple[str, str] = PLAIN_SEPARATORS) -> str:
+    """Return a key that is equal for spellings such as "A.S. Roma" and "AS Roma", or "1,533" and "1533.0"."""
+    return "".join(word.key for word in find_words(text, separators))
+
+
+@cache
+def _word_pattern(group: str, decimal: str) -> regex.Pattern[str]:
+    between = r"\p{Zs}" if group.isspace() else regex.escape(group)
+    point = f"[{regex.escape(decimal)}.]"  # Writers of any language may use a point.
+    grouped = rf"{'(?!0)' * (group == '.')}(?P<whole>\d{{1,3}}(?:{between}\d{{3}})+)(?!\d)(?:{point}(?P<fraction>\d+))?"
+    plain = rf"(?P<whole>\d+)(?:{point}(?P<fraction>\d+)(?!{point}?\d))?"
+    return regex.compile(rf"(?V1){grouped}|{plain}|{LETTER}+|[{UNSPACED}&]")
+
+
+def _number_key(match: regex.Match[str]) -> str:
+    whole, fraction = "".join(filter(str.isdigit, match["whole"])), f".{match['fraction'] or ''}"
+    return f"<{whole.lstrip('0') or '0'}{fraction.rstrip('0').rstrip('.')}>"  # The brackets keep "1 2" apart from "12".
 
 
 @lru_cache(maxsize=100_000)
 def _key(word: str) -> str:
-    if word[0].isdigit():
-        whole, _, fraction = word.replace(",", "").partition(".")
-        # The brackets keep "1 2" apart from "12".
-        return f"<{whole.lstrip('0') or '0'}{f'.{fraction}'.rstrip('0').rstrip('.')}>"
     if word == "&":
         return "and"
     return word if _UNSPACED.match(word) else anyascii(word).lower() or word

@@ -13,8 +13,8 @@ from keras_dcnlg.callbacks.logger import summaries_in
 from keras_dcnlg.config import HierarchyConfig
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT, InputVectors, Router
-from keras_dcnlg.text import Preprocessor
 
 LABEL_LENGTH = 200
 MOST_NUMBERS = 1_000_000  # Concatenated vectors are wide, and the browser must load them all.

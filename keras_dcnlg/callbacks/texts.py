@@ -12,7 +12,7 @@ from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.example import as_lines
 from keras_dcnlg.data.shards import evenly_spaced
-from keras_dcnlg.display import as_markdown
+from keras_dcnlg.display.tables import as_markdown
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.evaluation import evaluate
 from keras_dcnlg.models import Generator
@@ -20,7 +20,7 @@ from keras_dcnlg.models import Generator
 SHOWN_TRIPLES, SHOWN_REFERENCES = 12, 3
 
 
-class Understudies:
+class InferenceCache:
     """Copies that generate for models in training. Tracing takes seconds, so clones of one model share a copy."""
 
     def __init__(self, config: Config | None = None) -> None:
@@ -59,10 +59,10 @@ class LogTexts(EpochLogger):
         inputs: int = 128,
         samples: int = 8,
         every: int = 1,
-        understudies: Understudies | None = None,
+        understudies: InferenceCache | None = None,
     ) -> None:
         super().__init__(log_dir, examples, inputs, every)
-        self.samples, self.understudies = samples, understudies or Understudies()
+        self.samples, self.understudies = samples, understudies or InferenceCache()
 
     def summarise(self, model: Generator) -> dict[str, Any]:
         results = self.understudies.of(model).generate(self.examples)

@@ -7,7 +7,7 @@ import typer
 
 from keras_dcnlg.cli.evaluate import Metrics, Recipe, check_scoring, read_for, results_of, runs_among
 from keras_dcnlg.cli.options import Beam, Data, Json, Reader, reads_data
-from keras_dcnlg.display import text_table
+from keras_dcnlg.display.tables import text_table
 
 
 @reads_data

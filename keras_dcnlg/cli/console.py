@@ -8,5 +8,5 @@ def say(message: str) -> None:
 
 
 def one_line(text: str) -> str:
-    """A value may bring a line break into a text, but each text must stay on its input's line."""
+    """Replace line breaks with spaces, so that each text stays on its input's line."""
     return " ".join(text.splitlines())

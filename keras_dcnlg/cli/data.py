@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from keras_dcnlg.cli.options import Data, Reader, reads_data
-from keras_dcnlg.scratch import HELD_IN_MEMORY
+from keras_dcnlg.storage.scratch import HELD_IN_MEMORY
 
 
 @reads_data

@@ -24,7 +24,7 @@ def demo(
     """Train, score, generate and export on the bundled synthetic sample."""
     from keras_dcnlg.data.jsonl import to_json
     from keras_dcnlg.data.requests import to_request
-    from keras_dcnlg.files import make_folder
+    from keras_dcnlg.storage.files import make_folder
 
     out = out or _unused(Path(DEFAULT_FOLDER))
     if (out / "run").exists():
@@ -54,7 +54,7 @@ def demo(
 
 
 def next_steps(out: Path) -> str:
-    """Commands that can be pasted into the shell that ran the demo."""
+    """Return commands that can be pasted into the shell that ran the demo."""
     run, data = str(out / "run"), str(out / "data" / "test.jsonl")
     steps = [
         ["dcnlg", "generate", run, data],

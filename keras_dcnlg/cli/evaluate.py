@@ -88,7 +88,7 @@ def check_scoring(examples: "list[Example]", recipe: str | None, metrics: list[s
 def results_of(
     systems: Sequence[str], examples: "list[Example]", reader: Reader, beam: int | None
 ) -> list[Sequence[Any]]:
-    """The texts of each system, a run or a file. Files come first, so that a bad one costs no wait."""
+    """Return the texts of each system, a run or a file. Files come first, so that a bad one costs no wait."""
     from keras_dcnlg.evaluation.outputs import read_outputs
 
     files = {system: read_outputs(system, examples) for system in systems if not Path(system).is_dir()}

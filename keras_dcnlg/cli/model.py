@@ -87,7 +87,7 @@ def export(
     """Write one SavedModel to DIR/<next version>, and print that path."""
     from keras_dcnlg import runs
     from keras_dcnlg.evaluation.scores import require_references
-    from keras_dcnlg.files import make_folder
+    from keras_dcnlg.storage.files import make_folder
 
     config, _ = runs.verify(run)
     if examples := reader.read(score, config.data) if score else []:
@@ -99,7 +99,7 @@ def export(
 
 
 def load_for(run: Path, examples: "Sequence[Example]", reader: Reader, assignments: Sequence[str] = ()) -> "Ensemble":
-    """The run, with the flags' decoding settings. The examples are checked first, before TensorFlow loads."""
+    """Return the run, with the flags' decoding settings. The examples are checked first, before TensorFlow loads."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.requests import checked_request
 
@@ -125,8 +125,8 @@ def generate_from(
     assignments: Sequence[str] = (),
     **options: Any,
 ) -> "Iterator[Generation]":
-    """Each example's result, as it comes. All are checked before the first is answered."""
-    from keras_dcnlg.progress import Progress
+    """Yield each example's result, as it comes. All are checked before the first is answered."""
+    from keras_dcnlg.display.progress import Progress
 
     ensemble, truncated = load_for(run, examples, reader, assignments), 0
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:

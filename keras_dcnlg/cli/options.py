@@ -47,7 +47,8 @@ class Reader:
         list[str] | None, typer.Option("--verbatim", metavar="COLUMNS", help="Columns to write exactly as given.")
     ] = None
     language: Annotated[
-        str | None, typer.Option("--language", metavar="TAG", help="The language of the texts, if DATA has several.")
+        str | None,
+        typer.Option("--language", metavar="TAG", help="The language of the texts. By default it is detected."),
     ] = None
     sheet: Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")] = (
         None
@@ -61,17 +62,17 @@ class Reader:
     ] = None
 
     def read(self, data: str | Path, data_config: "DataConfig | None" = None) -> "list[Example]":
-        """The examples in DATA. A run's `data_config` supplies what the flags leave open."""
+        """Return the examples in DATA. A run's `data_config` supplies what the flags leave open."""
         return list(self.stream(data, data_config))
 
     def hold(self, data: str | Path, data_config: "DataConfig | None" = None) -> "Sequence[Example]":
-        """The same, but on disk if they are many."""
+        """Return the examples in DATA, on disk if they are many."""
         from keras_dcnlg.data.spool import held
 
         return held(self.stream(data, data_config))
 
     def decoding(self, config: "Config") -> dict[str, list[str]]:
-        """The settings that `--require` and `--verbatim` add to."""
+        """Return the settings that `--require` and `--verbatim` add to."""
         given = {"require": split_names(self.require), "verbatim": split_names(self.verbatim)}
         return {name: [*getattr(config.decoding, name), *columns] for name, columns in given.items() if columns}
 
@@ -88,7 +89,7 @@ class Reader:
 
 
 def split_names(values: list[str] | None) -> list[str]:
-    """The names in a repeated or comma-separated flag. A name with a comma goes in double quotes, as in CSV."""
+    """Return the names in a repeated or comma-separated flag. A name with a comma goes in double quotes, as in CSV."""
     rows = csv.reader((" ".join(value.splitlines()) for value in values or ()), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
 

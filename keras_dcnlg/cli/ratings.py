@@ -9,7 +9,7 @@ import typer
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.evaluate import read_for, results_of, runs_among
 from keras_dcnlg.cli.options import Beam, Data, Json, Reader, reads_data
-from keras_dcnlg.display import text_table
+from keras_dcnlg.display.tables import text_table
 from keras_dcnlg.errors import InputError
 
 app = typer.Typer(help="Have people rate texts, blind.", no_args_is_help=True, rich_markup_mode=None)

@@ -25,7 +25,7 @@ def report(
     """Write one HTML page with the tree, the scores, and the texts, worst first."""
     from keras_dcnlg import runs
     from keras_dcnlg.evaluation.recipes import get_recipe
-    from keras_dcnlg.files import make_folder
+    from keras_dcnlg.storage.files import make_folder
 
     config, _ = runs.verify(run)
     get_recipe(recipe)

@@ -42,8 +42,8 @@ def train(
 ) -> None:
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
-    from keras_dcnlg.files import make_folder
-    from keras_dcnlg.workers import place_in_cluster
+    from keras_dcnlg.config.workers import place_in_cluster
+    from keras_dcnlg.storage.files import make_folder
 
     settings, place = _settings(preset, config, assignments, seed, reader), place_in_cluster()
     # In a cluster the folder is checked once the workers have met, so that all of them hear a refusal.
@@ -56,8 +56,10 @@ def train(
     if not was_finished:
         say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
     load_tensorflow()
+    from keras_dcnlg.training.pipeline import train_on_split
+
     try:
-        ensemble = dcnlg.train(examples, dev_examples, out=out, config=settings, resume=resume, overwrite=overwrite)
+        ensemble = train_on_split(examples, dev_examples, out, settings, resume, overwrite)
     except KeyboardInterrupt:
         say(f"Stopped. What was finished is kept in {out}; run the same command with --resume to go on.")
         raise
@@ -79,7 +81,7 @@ def update(
     """Learn new or corrected examples, touching only their experts."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.splitting import with_references
-    from keras_dcnlg.files import make_folder
+    from keras_dcnlg.storage.files import make_folder
 
     config, _ = runs.verify(run)
     if reader.decoding(config):
@@ -113,7 +115,7 @@ def sweep(
     reader: Reader,
 ) -> None:
     """Try tree shapes on one root: by default 3, 5 and 10 children, and 10 to 500 leaves."""
-    from keras_dcnlg.files import make_folder
+    from keras_dcnlg.storage.files import make_folder
 
     settings = _settings(preset, config, assignments, seed, reader)
     firsts, lasts = _numbers(children, "--children"), _numbers(leaves, "--leaves")
@@ -137,13 +139,15 @@ def _settings(
     preset: str | None, file: Path | None, assignments: list[str] | None, seed: int | None, reader: Reader
 ) -> "Config":
     from keras_dcnlg.data.limits import Limits
-    from keras_dcnlg.data.textfile import read_text
+    from keras_dcnlg.data.readers.textfile import read_text
 
     settings = dcnlg.Config() if preset is None else dcnlg.Config.preset(preset)
     if file is not None:
         settings = settings.with_toml(read_text(file), str(file))
     settings = settings.with_assignments(assignments or [])
     settings = settings.updated({"decoding": reader.decoding(settings)})
+    if reader.language:
+        settings = settings.updated({"data": {"language": reader.language}}, "--language")
     if seed is not None:
         settings = settings.updated({"seed": seed}, "--seed")
     limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keras_dcnlg.config import Columns
-from keras_dcnlg.display import Listing
+from keras_dcnlg.display.tables import Listing
 from keras_dcnlg.errors import InputError
 
 
@@ -16,12 +16,12 @@ class Triple(NamedTuple):
 
 
 def values_of(triples: Iterable[Triple]) -> list[str]:
-    """The distinct subjects and objects, in order."""
+    """Return the distinct subjects and objects, in order."""
     return list(dict.fromkeys(value for triple in triples for value in (triple.subject, triple.object)))
 
 
 def as_lines(triples: Iterable[Triple]) -> str:
-    """For people to read: unlike a request, it has no escapes."""
+    """Return triples as lines for people to read. Unlike a request, they have no escapes."""
     return "\n".join(map(" | ".join, triples))
 
 
@@ -57,15 +57,15 @@ class Example:
 
     @classmethod
     def of(cls, triples: Any, references: Any = (), **labels: Any) -> "Example":
-        """The constructor, for values whose types are not known until it has checked them."""
+        """Make an example from values of any type, which the constructor checks."""
         return cls(triples, references, **labels)
 
     def place(self, index: int) -> str:
-        """How an error message names this example, when it is at `index` in its list."""
+        """Return how an error message names this example, when it is at `index` in its list."""
         return self.origin or f"input {index + 1}"
 
     def cells(self) -> dict[str, str]:
-        """Its row in a table."""
+        """Return the cells of its row in a table."""
         return {
             "id": self.id or "",
             "category": self.category or "",
@@ -78,7 +78,7 @@ class Example:
 
 
 def attempt(triples: Any, references: Any = (), **labels: Any) -> Example | InputError:
-    """The example, or what is wrong with it: readers hand on both, so that a bad one can be skipped."""
+    """Return the example, or what is wrong with it: readers hand on both, so that a bad one can be skipped."""
     try:
         return Example.of(triples, references, **labels)
     except InputError as error:

@@ -12,7 +12,7 @@ KEYS = ("id", "triples", "references", "category")
 
 
 def is_canonical(record: dict[str, Any]) -> bool:
-    """Whether the record has triples, even under a misspelt key: that deserves an error, not a reading as a row."""
+    """Return whether the record has triples, even under a misspelt key, which deserves an error."""
     lists = [key.lower() for key, value in record.items() if isinstance(value, list)]
     return "triples" in record or bool(difflib.get_close_matches("triples", lists, cutoff=0.85))
 
@@ -27,6 +27,6 @@ def from_json(record: Any, origin: str, options: ReadOptions) -> Example | Input
 
 
 def to_json(example: Example) -> str:
-    """The example as one line of canonical JSON Lines."""
+    """Return the example as one line of canonical JSON Lines."""
     record: dict[str, Any] = {key: value for key in KEYS if (value := getattr(example, key))}
     return json.dumps(record, ensure_ascii=False)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from keras_dcnlg.config import Count, DataConfig, Settings
+from keras_dcnlg.config import DataConfig, Settings
+from keras_dcnlg.config.base import Count
 from keras_dcnlg.errors import InputError
 
 UNITS = {
@@ -25,7 +26,7 @@ class Limits(Settings):
     unpacked_size: Count = 1_000_000_000
 
     def exceeded(self, name: str, place: str) -> InputError:
-        """The refusal for passing the limit `name` at `place`."""
+        """Return the refusal for passing the limit `name` at `place`."""
         model = "; a model also needs --set data.max_triples=N in training" if name == "triples" else ""
         return InputError(
             f"{place}: over the limit of {getattr(self, name):,} {UNITS[name]}. "
@@ -33,7 +34,7 @@ class Limits(Settings):
         )
 
     def with_assignments(self, assignments: Iterable[str]) -> "Limits":
-        """A copy with `NAME=VALUE` assignments applied."""
+        """Return a copy with `NAME=VALUE` assignments applied."""
         limits = self
         for assignment in assignments:
             name, equals, value = (part.strip() for part in assignment.partition("="))

@@ -22,5 +22,5 @@ class ReadOptions:
         self.notes.setdefault(message, place)
 
     def is_remembered(self, name: str) -> bool:
-        """Whether the name comes from a run's table, so that this file need not have it."""
+        """Return whether the name comes from a run's table, so that this file need not have it."""
         return self.columns is not None and name in (*self.columns.text, *self.columns.ignore)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from keras_dcnlg.config import Columns
-from keras_dcnlg.data import formats, frames
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.source import HEAD, STDIN, Source
+from keras_dcnlg.data.readers import formats, frames
+from keras_dcnlg.data.readers.input_file import HEAD, STDIN, InputFile
 from keras_dcnlg.data.spool import held
-from keras_dcnlg.display import Listing
+from keras_dcnlg.display.tables import Listing
 from keras_dcnlg.errors import DataWarning, InputError, suggest
 
 SHOWN = 3
@@ -64,7 +64,7 @@ def read_large(
     limits: Limits | Mapping[str, int] | None = None,
     **choices: Any,
 ) -> Sequence[Example]:
-    """`read` for a corpus that may not fit in memory: if the examples are many, they wait in a temporary file."""
+    """Read a corpus that may not fit in memory: if the examples are many, they wait in a temporary file."""
     return held(stream(source, read_options(**choices), format, skip_bad, limits))
 
 
@@ -90,12 +90,12 @@ def stream(
     skip_bad: bool = False,
     limits: Limits | Mapping[str, int] | None = None,
 ) -> Iterator[Example]:
-    """What `read` returns, an example at a time."""
+    """Yield what `read` returns, an example at a time."""
     if format is not None and format not in formats.READERS:
         raise InputError(f"unknown format '{format}'. {suggest(format, formats.READERS)}")
     limits = limits if isinstance(limits, Limits) else Limits.checked(limits or {}, "limits")
     if isinstance(source, str | os.PathLike):
-        name, items = Source(os.fspath(source)).name, _read_files(os.fspath(source), format, options, limits)
+        name, items = InputFile(os.fspath(source)).name, _read_files(os.fspath(source), format, options, limits)
     else:
         name, items = frames.describe(source), frames.read_objects(source, options, limits)
 
@@ -128,7 +128,7 @@ def _names(names: Names) -> tuple[str, ...]:
 
 def _read_files(data: str, format: str | None, options: ReadOptions, limits: Limits) -> Iterator[Example | InputError]:
     for path in _files(data, format):
-        source = Source(path, limits)
+        source = InputFile(path, limits)
         if source.preview().strip() or len(source.head) == HEAD:
             yield from formats.get_reader(formats.detect(source, format))(source, options)
         if source.is_guessed:

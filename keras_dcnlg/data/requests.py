@@ -15,7 +15,7 @@ _NEEDS_ESCAPE = re.compile(f"[{re.escape(''.join(ESCAPED))}]")
 
 
 def to_request(lines: Iterable[Sequence[str]]) -> str:
-    """One triple a line, as `subject | relation | object`; or one cell a line, as `column | value`."""
+    """Return one triple a line, as `subject | relation | object`; or one cell a line, as `column | value`."""
     lines = list(lines)
     if _NEEDS_ESCAPE.search("".join(chain.from_iterable(lines))):  # Seldom, and `translate` is slow.
         lines = [[part.translate(ESCAPES) for part in line] for line in lines]
@@ -23,18 +23,21 @@ def to_request(lines: Iterable[Sequence[str]]) -> str:
 
 
 def to_context(turns: Iterable[tuple[Iterable[Triple], str]]) -> str:
-    """Earlier inputs with their texts, the latest last: each one's triples, and then the line `| | text`."""
+    """Return the context for earlier turns, the latest last: each one's triples, then the line `| | text`."""
     return to_request(line for triples, text in turns for line in (*triples, Triple("", "", text)))
 
 
 def previous_turns(turns: Sequence[tuple[Example, str]], example: Example, count: int) -> str:
-    """The context of `example`: the last `count` of the earlier turns, less any that have its own input."""
+    """Return the context of `example`: the last `count` of the earlier turns, less any that have its own input."""
     recent = turns[max(len(turns) - count, 0) :]
     return to_context((other.triples, text) for other, text in recent if set(other.triples) != set(example.triples))
 
 
 def training_contexts(examples: Iterable[Example], count: int) -> Iterator[str]:
-    """The context for each reference. In training, a first reference stands in for the text that was generated."""
+    """Yield the context for each reference.
+
+    In training, a first reference stands in for the text that was generated.
+    """
     turns: deque[tuple[Example, str]] = deque(maxlen=count)
     for example in examples:
         yield from [previous_turns(list(turns), example, count)] * len(example.references)
@@ -46,12 +49,12 @@ def unescape(part: str) -> str:
 
 
 def checked_requests(examples: Iterable[Example], limits: DataConfig, start: int = 0) -> list[str]:
-    """Each example's request. `start` is the first one's index in its corpus."""
+    """Return each example's request. `start` is the first one's index in its corpus."""
     return [checked_request(example, limits, index) for index, example in enumerate(examples, start)]
 
 
 def checked_request(example: Example, limits: DataConfig, index: int) -> str:
-    """Raises `InputError` for an example that a model with these limits would refuse."""
+    """Return an example's request, or raise `InputError` if a model with these limits would refuse it."""
     request = to_request(example.triples)
     for size, unit, key in (
         (len(example.triples), "triples", "max_triples"),

@@ -11,12 +11,12 @@ Item = TypeVar("Item")
 
 
 def size_of(example: Example) -> int:
-    """Its triples and words, counted once for each reference."""
+    """Return an example's triples and words, counted once for each reference."""
     return sum(len(example.triples) + len(text.split()) for text in example.references or [""])
 
 
 def shards(examples: Iterable[Example], size: int) -> Iterator[tuple[int, list[Example]]]:
-    """Runs of examples that each just reach `size`, with the index of their first."""
+    """Yield runs of examples that each just reach `size`, with the index of their first."""
     start, shard, filled = 0, [], 0
     for example in examples:
         shard.append(example)
@@ -28,7 +28,7 @@ def shards(examples: Iterable[Example], size: int) -> Iterator[tuple[int, list[E
 
 
 def representative(examples: Sequence[Example], size: int) -> list[Example]:
-    """One shard that stands for them all, in their order: all of them, if they fit.
+    """Return one shard that stands for them all, in their order: all of them, if they fit.
 
     It is drawn at random, but up to half of it goes to giving every relation an example, the commonest first.
     """
@@ -50,6 +50,9 @@ def representative(examples: Sequence[Example], size: int) -> list[Example]:
 
 
 def evenly_spaced(items: Sequence[Item], most: int) -> list[Item]:
-    """A small sample. Corpora are often sorted by kind or size, so their first items would not stand for them."""
+    """Return a small sample.
+
+    Corpora are often sorted by kind or size, so their first items would not stand for them.
+    """
     count = min(len(items), most)
     return [items[turn * len(items) // count] for turn in range(count)]

@@ -16,7 +16,7 @@ MOST_HELD_OUT = 5000  # More would slow every epoch, and stop it no better.
 
 
 def with_references(examples: Iterable[Example], purpose: str) -> Sequence[Example]:
-    """The examples that have a reference. Raises `InputError` if none has."""
+    """Return the examples that have a reference. Raises `InputError` if none has."""
     examples = examples if isinstance(examples, Sequence) else list(examples)
     if kept := [index for index, example in enumerate(examples) if example.references]:
         return examples if len(kept) == len(examples) else select(examples, kept)

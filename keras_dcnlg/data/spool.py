@@ -7,7 +7,7 @@ from typing import Self, overload
 
 from keras_dcnlg.config import Columns
 from keras_dcnlg.data.example import Example, Triple
-from keras_dcnlg.scratch import Records
+from keras_dcnlg.storage.scratch import BlobList
 
 TRIPLES_IN_MEMORY = 200_000
 
@@ -16,13 +16,13 @@ class Spool(Sequence[Example]):
     """Reads like a list of examples, but holds only a number for each."""
 
     def __init__(self, examples: Iterable[Example]) -> None:
-        self._records = Records()
+        self._blobs = BlobList()
         self._layouts: dict[int, Columns | None] = {}
         for one in examples:
             self._layouts[id(one.columns)] = one.columns
             fields = vars(one) | {"triples": tuple(chain.from_iterable(one.triples)), "columns": id(one.columns)}
-            self._records.append(marshal.dumps(fields))
-        self._rows: Sequence[int] = range(len(self._records))
+            self._blobs.append(marshal.dumps(fields))
+        self._rows: Sequence[int] = range(len(self._blobs))
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -46,7 +46,7 @@ class Spool(Sequence[Example]):
         return type(self), (list(self),)
 
     def _example(self, row: int) -> Example:
-        fields = marshal.loads(self._records.read([row])[0])
+        fields = marshal.loads(self._blobs.read([row])[0])
         parts = fields["triples"]
         triples = tuple(map(Triple, parts[::3], parts[1::3], parts[2::3]))
         example = object.__new__(Example)  # It was checked before it was written.
@@ -55,7 +55,7 @@ class Spool(Sequence[Example]):
 
 
 def held(examples: Iterable[Example]) -> Sequence[Example]:
-    """The examples as a list if they are few, and otherwise on disk."""
+    """Return the examples as a list if they are few, and otherwise on disk."""
     rest, first, triples = iter(examples), [], 0
     for example in rest:
         first.append(example)
@@ -65,10 +65,10 @@ def held(examples: Iterable[Example]) -> Sequence[Example]:
 
 
 def select(examples: Sequence[Example], indices: Iterable[int]) -> Sequence[Example]:
-    """Some of the examples. Those on disk stay there."""
+    """Return some of the examples. Those on disk stay there."""
     return examples.select(indices) if isinstance(examples, Spool) else [examples[index] for index in indices]
 
 
 def frozen(examples: Sequence[Example]) -> Spool | tuple[Example, ...]:
-    """The examples in a form that cannot change, and can be a key."""
+    """Return the examples in a form that cannot change, and can be a key."""
     return examples if isinstance(examples, Spool) else tuple(examples)

@@ -7,7 +7,7 @@ from importlib import resources
 from typing import Any, Literal
 
 from keras_dcnlg.data.example import Example, Triple
-from keras_dcnlg.display import Listing
+from keras_dcnlg.display.tables import Listing
 from keras_dcnlg.errors import InputError, suggest
 
 SIZES = {"train": 800, "dev": 120, "test": 120}
@@ -15,7 +15,7 @@ MONTHS = "January February March April May June July August September October No
 
 
 def sample(split: Literal["train", "dev", "test"] = "train") -> list[Example]:
-    """One split of the synthetic sample, the same on every call. Each input has three references."""
+    """Return one split of the synthetic sample, the same on every call. Each input has three references."""
     if split not in SIZES:
         raise InputError(f"the sample has no split '{split}'. {suggest(split, SIZES)}")
     grammar = tomllib.loads(resources.files(__package__).joinpath("synthetic.toml").read_text(encoding="utf-8"))
@@ -50,7 +50,7 @@ class _Writer:
         return Example(tuple(triples), references, id, domain["category"])
 
     def _value(self, patterns: list[str]) -> tuple[str, str]:
-        """A value as the data has it, and as a text says it."""
+        """Return a value as the data has it, and as a text says it."""
         rng, pattern = self.rng, self.rng.choice(patterns)
         if pattern == "{date}":
             date = datetime.date(rng.randint(1880, 2020), rng.randint(1, 12), rng.randint(1, 28))

@@ -1,4 +1,4 @@
-"""The one search loop."""
+"""Beam search and sampling for pointer models, and all that constrains them."""
 
 from keras_dcnlg.decoding.beams import Hypotheses
 from keras_dcnlg.decoding.search import search

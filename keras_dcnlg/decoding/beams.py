@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import EDGE
 from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.decoding.choices import Choices
 from keras_dcnlg.decoding.penalties import Penalties
-from keras_dcnlg.layers.base import IMPOSSIBLE
-from keras_dcnlg.text.ops import Features, draw, floats, take
+from keras_dcnlg.lexicon.vocabulary import BOS_EOS
+from keras_dcnlg.tensors.ops import draw, floats, take
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tensors
 
 
 class Hypotheses(NamedTuple):
@@ -30,19 +30,19 @@ class Hypotheses(NamedTuple):
 
 class Beams(NamedTuple):
     choices: tf.Tensor  # [batch, beam, tokens so far]
-    last: tf.Tensor  # [batch, beam]: the latest choice, at first EDGE
+    last: tf.Tensor  # [batch, beam]: the latest choice, at first BOS_EOS
     total: tf.Tensor  # [batch, beam]: the log-probability less the penalties
     finished: tf.Tensor
     written: tf.Tensor  # [batch, beam, positions]
-    state: Features
+    state: Tensors
 
     @classmethod
-    def start(cls, source: Features, state: Features, beam: tf.Tensor | int) -> "Beams":
+    def start(cls, source: Source, state: Tensors, beam: tf.Tensor | int) -> "Beams":
         batch, length = tf.shape(source["key"])[0], tf.shape(source["key"])[1]
         shape = tf.stack([batch, beam])
         return cls(
             tf.zeros([batch, beam, 0], tf.int32),
-            tf.fill(shape, EDGE),
+            tf.fill(shape, BOS_EOS),
             tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), shape),
             tf.zeros(shape, tf.bool),
             tf.zeros([batch, beam, length]),
@@ -62,11 +62,11 @@ class Selector:
     ) -> None:
         self.choices, self.beam, self.temperature, self.sampling = choices, beam, config.temperature, sampling
         self.penalties = Penalties(choices, config)
-        self._is_edge = floats(tf.range(choices.word_count) == EDGE)
-        self._stays = tf.where(tf.range(choices.count) == EDGE, 0.0, IMPOSSIBLE)
+        self._is_edge = floats(tf.range(choices.word_count) == BOS_EOS)
+        self._stays = tf.where(tf.range(choices.count) == BOS_EOS, 0.0, IMPOSSIBLE)
         self._flat = tf.stack([choices.batch, -1])
 
-    def extend(self, beams: Beams, logits: Features, state: Features, step: tf.Tensor) -> Beams:
+    def extend(self, beams: Beams, logits: Logits, state: Tensors, step: tf.Tensor) -> Beams:
         choices, penalties = self.choices, self.penalties
         words, pointers = choices.log_probabilities(logits)
         ending = tf.where(step == 0, -IMPOSSIBLE, penalties.of_ending(beams.written))
@@ -79,14 +79,14 @@ class Selector:
             tf.concat([take(beams.choices, parent), choice[..., None]], axis=-1),
             choice,
             total,
-            (choice == EDGE) | (total < IMPOSSIBLE / 2),
+            (choice == BOS_EOS) | (total < IMPOSSIBLE / 2),
             take(beams.written, parent) + tf.one_hot(choices.tokens(choice)["key"] - 1, choices.length),
             {name: take(tensor, parent) for name, tensor in state.items()},
         )
 
     def ranked(self, beams: Beams, max_tokens: int) -> Hypotheses:
         penalties, is_open = self.penalties, floats(~beams.finished)
-        length = tf.reduce_sum(floats(beams.choices != EDGE), axis=-1) + 1 - is_open
+        length = tf.reduce_sum(floats(beams.choices != BOS_EOS), axis=-1) + 1 - is_open
         unpaid = penalties.of_ending(beams.written) * is_open
         merit = (beams.total - unpaid) / length - 1e3 * is_open
         paid = penalties.of_ending(beams.written) - unpaid + penalties.of_repeats(beams.written)
@@ -100,7 +100,7 @@ class Selector:
             return tf.math.top_k(totals, self.beam).indices
 
         def drawn() -> tf.Tensor:
-            return draw(totals / self.temperature, self.choices.source["chances"][:, step])[:, None]
+            return draw(totals / self.temperature, self.choices.source["uniforms"][:, step])[:, None]
 
         best = likeliest() if self.sampling is None else tf.cond(self.sampling, drawn, likeliest)
         return take(totals, best), best

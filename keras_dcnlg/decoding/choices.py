@@ -2,9 +2,9 @@
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
-from keras_dcnlg.layers.base import IMPOSSIBLE
-from keras_dcnlg.text.ops import Features, floats, sum_at, take
+from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
+from keras_dcnlg.tensors.ops import floats, sum_at, take
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tokens
 
 TOKEN = ("word", "key", "phrase")
 
@@ -21,7 +21,7 @@ class Choices:
         words: `[batch, any]`: the ids that the decoder scores, in ascending order, with all below `FIRST_WORD`.
     """
 
-    def __init__(self, source: Features, vocabulary_size: int, words: tf.Tensor) -> None:
+    def __init__(self, source: Source, vocabulary_size: int, words: tf.Tensor) -> None:
         self.source, self.word_count = source, tf.shape(words)[1]
         self.batch, self.length = tf.shape(source["key"])[0], tf.shape(source["key"])[1]
         self.keys = tf.concat([source["key"], source["form_key"]], axis=1)  # Of the choices that are not words.
@@ -35,14 +35,17 @@ class Choices:
         self._as_word = tf.minimum(tf.searchsorted(words, source["word"]), self.word_count - 1)
         is_word = floats((take(words, self._as_word) == source["word"]) & (source["word"] >= FIRST_WORD))[:, None]
         in_source = sum_at(is_word, self._as_word, self.word_count)[:, 0] > 0
-        is_open = (words == EDGE) | ((words >= FIRST_WORD) & ~in_source)
+        is_open = (words == BOS_EOS) | ((words >= FIRST_WORD) & ~in_source)
         if "licensed" in source:
             is_open &= take(source["licensed"], words)
         self._is_word, self._closed_words = is_word, tf.where(is_open, 0.0, IMPOSSIBLE)[:, None]
         self._parts = tf.stack([self.word_count, self.length, -1])
 
-    def log_probabilities(self, logits: Features) -> tuple[tf.Tensor, tf.Tensor]:
-        """Those of the words and those of the rest, as `[batch, hypotheses, ...]`; `IMPOSSIBLE` where closed."""
+    def log_probabilities(self, logits: Logits) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the `[batch, hypotheses, ...]` log-probabilities of the words and of the pointers.
+
+        What cannot be written is `IMPOSSIBLE`.
+        """
         joint = tf.nn.log_softmax(tf.concat([logits["words"], logits["positions"], logits["forms"]], axis=-1))
         words, positions, forms = tf.split(joint, self._parts, axis=-1, num=3)
         as_word = tf.exp(tf.gather(words, self._as_word, axis=2, batch_dims=1))
@@ -50,12 +53,13 @@ class Choices:
         positions = tf.where(self._open_positions, tf.math.log(tf.maximum(merged, 1e-35)), IMPOSSIBLE)
         return words + self._closed_words, tf.concat([positions, forms], axis=-1)
 
-    def tokens(self, choices: tf.Tensor) -> Features:
-        """The `word`, `key` and `phrase` of `[batch, hypotheses]` choices."""
-        return dict(zip(TOKEN, tf.unstack(take(self._tokens, choices), len(TOKEN), axis=-1), strict=True))
+    def tokens(self, choices: tf.Tensor) -> Tokens:
+        """Return the `word`, `key` and `phrase` of `[batch, hypotheses]` choices."""
+        word, key, phrase = tf.unstack(take(self._tokens, choices), len(TOKEN), axis=-1)
+        return Tokens(word=word, key=key, phrase=phrase)
 
     def over_all_words(self, choices: tf.Tensor) -> tf.Tensor:
-        """The numbers that `[batch, ...]` choices would have if every word were scored."""
+        """Return the numbers that `[batch, ...]` choices would have if every word were scored."""
         return take(self._numbers, choices)
 
     def at_first(self, amounts: tf.Tensor) -> tf.Tensor:
@@ -63,8 +67,8 @@ class Choices:
         return sum_at(amounts, tf.maximum(self.source["key"] - 1, 0), self.length)
 
 
-def choices_to_tokens(choices: tf.Tensor, source: Features, vocabulary_size: int) -> Features:
-    """The `word`, `key`, `phrase` and `form` (from 1) of `[batch, any]` choices, numbered over all words."""
+def choices_to_tokens(choices: tf.Tensor, source: Source, vocabulary_size: int) -> Tokens:
+    """Return the `word`, `key`, `phrase` and `form` (from 1) of `[batch, any]` choices, numbered over all words."""
     pointer = choices - vocabulary_size
     keys = tf.concat([source["key"], source["form_key"]], axis=1)
     key = tf.where(pointer >= 0, take(keys, tf.maximum(pointer, 0)), 0)

@@ -2,10 +2,10 @@
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import UNKNOWN
 from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.decoding.choices import Choices
-from keras_dcnlg.text.ops import floats, segment_ids
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
+from keras_dcnlg.tensors.ops import floats, segment_ids
 from keras_dcnlg.text.source import RELATION
 
 KNOWN_WORD = 0.3  # A word that training had, such as "number", says less of a relation than one it lacked.
@@ -28,13 +28,13 @@ class Penalties:
         self._positions = tf.maximum(choices.keys - 1, 0)
 
     def of_ending(self, written: tf.Tensor) -> tf.Tensor:
-        """`[batch, hypotheses]`."""
+        """Return `[batch, hypotheses]`: the cost of ending now, for all that is still unwritten."""
         return tf.reduce_sum(self._if_unwritten * floats(written == 0), axis=-1)
 
     def of_pointing(self, written: tf.Tensor) -> tf.Tensor:
-        """`[batch, hypotheses, positions + forms]`."""
+        """Return `[batch, hypotheses, positions + forms]`: the cost of writing each value once more."""
         return tf.gather(self._if_repeated * floats(written >= self._allowance), self._positions, axis=2, batch_dims=1)
 
     def of_repeats(self, written: tf.Tensor) -> tf.Tensor:
-        """`[batch, hypotheses]`: all that `of_pointing` has charged."""
+        """Return `[batch, hypotheses]`: all that `of_pointing` has charged."""
         return tf.reduce_sum(self._if_repeated * tf.nn.relu(written - self._allowance), axis=-1)

@@ -1,30 +1,44 @@
 """Batched beam search and sampling in the graph. A beam of one is greedy search."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.decoding.beams import Beams, Hypotheses, Selector
 from keras_dcnlg.decoding.choices import Choices
-from keras_dcnlg.layers.base import Expert
-from keras_dcnlg.models import Generator
-from keras_dcnlg.text.ops import Features, floats, gather_rows
+from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
+from keras_dcnlg.preparation.preprocessor import Preprocessor
+from keras_dcnlg.tensors.ops import floats, gather_rows, growing_loop
+from keras_dcnlg.tensors.types import Expert, Logits, Memory, Source, Tensors, Tokens
 
 STILL_WRITING = 0.7  # Once no more than this share of the rows is, the others leave the batch.
 
 
+class PointerModel(Protocol):
+    """What search needs of a model. `models.Generator` documents each part."""
+
+    preprocessor: Preprocessor
+    takes_shortlist: bool
+
+    def encode(self, source: Source, expert: Expert | None = None) -> Memory: ...
+    def initial_state(self, memory: Memory) -> Tensors: ...
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory: ...
+    def step(
+        self, tokens: Tokens, memory: Memory, state: Tensors, expert: Expert | None = None
+    ) -> tuple[Logits, Tensors]: ...
+
+
 def search(
-    model: Generator,
-    source: Features,
+    model: PointerModel,
+    source: Source,
     beam: tf.Tensor | int,
     max_tokens: int,
     config: DecodingConfig,
     expert: Expert | None = None,
     sampling: tf.Tensor | None = None,
 ) -> Hypotheses:
-    """Find each row's best texts; or, with `sampling` and a beam of one, draw a text by the source's `chances`.
+    """Find each row's best texts; or, with `sampling` and a beam of one, draw a text by the source's `uniforms`.
 
     A model that can do so scores only the words of the source's `shortlist`, if it has one.
     """
@@ -32,6 +46,7 @@ def search(
     vocabulary_size = FIRST_WORD + len(model.preprocessor.vocabulary.words)
 
     def write_on(step: tf.Tensor, rows: tf.Tensor, beams: Beams, results: Hypotheses) -> tuple[Any, ...]:
+        """Extend these rows' beams until enough have finished, record them, and return the rest."""
         own_source, own_expert = gather_rows(source, rows), gather_rows(expert or {}, rows) or None
         words = own_source.get("shortlist") if model.takes_shortlist else None
         own_memory = model.prepare_steps(gather_rows(memory, rows), words, own_expert)
@@ -46,17 +61,15 @@ def search(
         def is_writing(step: tf.Tensor, beams: Beams) -> tf.Tensor:
             return ~tf.reduce_all(beams.finished, axis=1) & (step < max_tokens)
 
-        step, beams = _loop(lambda *now: tf.reduce_mean(floats(is_writing(*now))) > STILL_WRITING, extend, step, beams)
+        step, beams = growing_loop(
+            lambda *now: tf.reduce_mean(floats(is_writing(*now))) > STILL_WRITING, extend, step, beams
+        )
         left = tf.where(is_writing(step, beams))[:, 0]
         results = results.with_rows(rows, selector.ranked(beams, max_tokens))
-        return step, *tf.nest.map_structure(lambda cells: tf.gather(cells, left), (rows, beams)), results
+        return step, *gather_rows((rows, beams), left), results
 
     start = Beams.start(source, model.initial_state(memory), beam)
     blank = Hypotheses.blank(batch, beam, max_tokens)
-    return _loop(lambda _, rows, *__: tf.size(rows) > 0, write_on, tf.constant(0), tf.range(batch), start, blank)[-1]
-
-
-def _loop(goes_on: Any, turn: Any, *start: Any) -> Any:
-    """A `while_loop` whose tensors may change in size."""
-    loose = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), start)
-    return tf.while_loop(goes_on, turn, start, shape_invariants=loose)
+    return growing_loop(
+        lambda _, rows, *__: tf.size(rows) > 0, write_on, tf.constant(0), tf.range(batch), start, blank
+    )[-1]

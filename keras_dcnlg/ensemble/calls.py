@@ -7,12 +7,12 @@ import tensorflow as tf
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.requests import checked_requests, previous_turns
-from keras_dcnlg.display import Listing
-from keras_dcnlg.ensemble.inference import Inference, Options
+from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.display.tables import Listing
 from keras_dcnlg.ensemble.results import Generation, best_of, read_results
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.progress import Progress
-from keras_dcnlg.text.batches import chunks
+from keras_dcnlg.inference.inference import Inference, Options
+from keras_dcnlg.preparation.batches import chunks
 
 TRIPLES_PER_BATCH = 2048
 

@@ -14,17 +14,17 @@ from keras_dcnlg import runs
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.ensemble.calls import Call
-from keras_dcnlg.ensemble.export import export_saved_model
-from keras_dcnlg.ensemble.hierarchy import Hierarchy, owned_weights
-from keras_dcnlg.ensemble.inference import Inference
 from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
+from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
+from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.encoder_decoder import UnknownLayerError
-from keras_dcnlg.provenance import unpack
 from keras_dcnlg.routing import ROOT
+from keras_dcnlg.runs.provenance import unpack
+from keras_dcnlg.serving.export import export_saved_model
 
 STREAMED_AT_ONCE = 512
 
@@ -86,7 +86,7 @@ class Ensemble:
         return describe_tree(hierarchy.router, architectures, self.metrics, self.root.preprocessor, self.examples)
 
     def model_of(self, path: str) -> Generator:
-        """A plain model with the weights of the node at `path`."""
+        """Return a plain model with the weights of the node at `path`."""
         hierarchy = self.as_hierarchy()
         if path not in hierarchy.paths:
             raise InputError(f"model_of: the tree has no node {path!r}. {suggest(str(path), hierarchy.paths)}")
@@ -96,7 +96,7 @@ class Ensemble:
         return model
 
     def as_hierarchy(self) -> Hierarchy:
-        """The `hierarchy`, or for a flat ensemble a tree of one node."""
+        """Return the `hierarchy`, or for a flat ensemble a tree of one node."""
         return self.hierarchy or Hierarchy.of_root(self.root, self.config.hierarchy.experts)
 
     def generate(
@@ -112,7 +112,7 @@ class Ensemble:
         context: Sequence[Iterable[tuple[Any, str]]] | None = None,
         verbose: bool = False,
     ) -> list[Generation]:
-        """One result for each input, in order.
+        """Write a text for each input, and return the results in order.
 
         Args:
             inputs: `Example`s; lists of (subject, relation, object); or rows, as dicts or a DataFrame, which are read
@@ -139,7 +139,7 @@ class Ensemble:
         return call.answer(examples, contexts_of(context, len(examples), self.config.data), verbose)
 
     def stream(self, examples: Iterable[Example], **options: Any) -> Iterator[Generation]:
-        """What `generate` returns, for any number of `Example`s: it holds only a few hundred at a time.
+        """Yield what `generate` returns, for any number of `Example`s, holding only a few hundred at a time.
 
         `options` are those of `generate`, but for `context` and `verbose`.
         """
@@ -148,7 +148,7 @@ class Ensemble:
         return chain.from_iterable(map(call.answer, iter(lambda: list(islice(rest, size)), [])))
 
     def with_decoding(self, **settings: Any) -> "Ensemble":
-        """The same models under other `decoding` settings, as in `with_decoding(require=["price"])`."""
+        """Return the same models under other `decoding` settings, as in `with_decoding(require=["price"])`."""
         config = self.config.updated({"decoding": settings}, "with_decoding")
         return Ensemble(self.root, self.hierarchy, config, self.metrics, self.provenance)
 

@@ -11,7 +11,7 @@ from keras_dcnlg.errors import InputError
 
 
 def examples_of(inputs: Any, config: DataConfig, name: str = "input") -> list[Example]:
-    """From `Example`s, lists of triples, or rows. An error calls each one a `name`."""
+    """Return `Example`s for examples, lists of triples, or rows. An error calls each one a `name`."""
     is_frame = hasattr(inputs, "columns")
     inputs = inputs if is_frame else list(inputs)
     if len(inputs) and (is_frame or isinstance(inputs[0], Mapping)):
@@ -23,7 +23,7 @@ def examples_of(inputs: Any, config: DataConfig, name: str = "input") -> list[Ex
 
 
 def contexts_of(given: Sequence[Iterable[tuple[Any, str]]], count: int, config: DataConfig) -> list[str]:
-    """The context strings for `count` inputs, from each one's (input, text) pairs."""
+    """Return the context strings for `count` inputs, from each one's (input, text) pairs."""
     if len(given) != count:
         raise InputError(
             f"generate: context has {len(given)} entries for {count} inputs. Give each input a list, even an empty one."

@@ -8,10 +8,9 @@ import numpy as np
 
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
-from keras_dcnlg.display import Listing, marked
+from keras_dcnlg.display.tables import Listing, marked
 from keras_dcnlg.errors import InputError
-
-BETWEEN_VALUES = b"\xff"  # No UTF-8 text has this byte.
+from keras_dcnlg.realisation.finishing import BETWEEN_VALUES
 
 
 class Span(NamedTuple):
@@ -49,7 +48,7 @@ class Generation:
     alternatives: tuple["Generation", ...] = ()
 
     def cells(self) -> dict[str, str]:
-        """Its row in a table, with the input's values marked."""
+        """Return the cells of its row in a table."""
         return {
             "id": self.id or "",
             "text": marked(self.text, self.spans),
@@ -65,7 +64,7 @@ class Generation:
 
 
 def read_results(examples: Sequence[Example], columns: Mapping[str, np.ndarray]) -> Iterator[list[Generation]]:
-    """Each example's texts, from the outputs of the inference function."""
+    """Yield each example's texts, from the outputs of the inference function."""
     for row, example in enumerate(examples):
         if error := columns["error"][row].decode():
             raise InputError(f"{example.place(row)}: {error}")
@@ -73,7 +72,7 @@ def read_results(examples: Sequence[Example], columns: Mapping[str, np.ndarray])
 
 
 def best_of(results: Sequence[Generation]) -> Generation:
-    """The first, with the others as its alternatives."""
+    """Return the first, with the others as its alternatives."""
     return dataclasses.replace(results[0], alternatives=tuple(results[1:]))
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from keras_dcnlg.data import Example
-from keras_dcnlg.display import html_table, table_of
+from keras_dcnlg.display.tables import html_table, table_of
+from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT, Router
-from keras_dcnlg.text import Preprocessor
 
 TYPICAL = 4
 
@@ -49,7 +49,7 @@ def describe_tree(
     prep: Preprocessor,
     examples: Sequence[Example],
 ) -> Tree:
-    """`architectures` has each node's. The relations are those of the `examples` that pass through a node."""
+    """Summarise each node. `architectures` has each one's, and the `examples` show its typical relations."""
     nodes, sizes = router.nodes, Counter[int]()
     counts = [Counter[str]() for _ in nodes]
     for index, example in zip(router.route(prep.parse(examples)), examples, strict=True):

@@ -69,7 +69,10 @@ def compare(
 
 
 def _resample(name: str, one: Measure, resamples: int, seed: int) -> np.ndarray:
-    """The score on the data, then on each resample. One seed gives both systems the same draws, which pairs them."""
+    """Return the score on the data, then on each resample.
+
+    One seed gives both systems the same draws, which pairs them.
+    """
     count = len(one.statistics)
     random = np.random.default_rng(seed)
     drawn = (one.over(random.integers(count, size=count))[name] for _ in range(resamples))

@@ -8,6 +8,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
+from keras_dcnlg.compat import score_from_totals, segment_statistics
 from keras_dcnlg.data import Example
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.evaluation import slots
@@ -30,7 +31,7 @@ class Measure:
 
 
 def listed(names: str | Iterable[str], known: Iterable[str], what: str) -> list[str]:
-    """Those of `known` that `names` lists, as items or between commas."""
+    """Return those of `known` that `names` lists, as items or between commas."""
     items = [names] if isinstance(names, str) else names
     chosen = [name.strip().lower().removesuffix("++") for item in items for name in item.split(",") if name.strip()]
     for name in chosen:
@@ -40,7 +41,7 @@ def listed(names: str | Iterable[str], known: Iterable[str], what: str) -> list[
 
 
 def choose_metrics(names: str | Iterable[str] | None, examples: Sequence[Example]) -> list[str]:
-    """BLEU and those named. By default all, less TER where the references are long."""
+    """Return BLEU and the metrics named. By default that is all, less TER where the references are long."""
     if names is not None:
         return list(dict.fromkeys(["bleu", *listed(names, LABELS, "metric")]))
     is_long = np.mean([len(text.split()) for example in examples for text in example.references]) > LONG_TEXT
@@ -57,16 +58,16 @@ def measure(name: str, examples: Sequence[Example], texts: Sequence[str], recipe
         metric = CHRF(word_order=2, lowercase=recipe.lowercase) if name == "chrf" else QuickTER()
     references = [[recipe.prepare(text) for text in one.references[: recipe.max_references]] for one in examples]
     # A missing reference is None: an empty one could switch off the brevity penalty.
-    statistics = metric._extract_corpus_statistics(list(map(recipe.prepare, texts)), list(zip_longest(*references)))
+    statistics = segment_statistics(metric, list(map(recipe.prepare, texts)), list(zip_longest(*references)))
     return Measure(
         np.array(statistics, float),
-        lambda totals: {name: float(metric._compute_score_from_stats(totals.tolist()).score)},
+        lambda totals: {name: score_from_totals(metric, totals.tolist())},
         f"{metric.get_signature()}|recipe:{recipe.name}",
     )
 
 
 def slot_errors(examples: Sequence[Example], texts: Sequence[Sequence[str]]) -> Measure:
-    """ERR in percent. An input's texts are averaged, so that its references weigh as much as a system's one text."""
+    """Return ERR in percent. An input's texts are averaged, so that its references weigh as much as one text."""
     matcher = slots.Matcher(examples)
     statistics = []
     for example, group in zip(examples, texts, strict=True):

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.columns import column_key
-from keras_dcnlg.data.textfile import display_name, read_text
+from keras_dcnlg.data.readers.textfile import display_name, read_text
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.rules.columns import column_key
 
 _E2E_HEADER = re.compile(r'(?i)"?mr"? *\t *"?output"?\s*')
 _Facts = frozenset[tuple[str, str]]
@@ -23,7 +23,7 @@ class Output(NamedTuple):
 
 
 def checked_texts(results: Sequence[Any], count: int) -> list[str]:
-    """The texts of strings, `Output`s or `Generation`s, each on one line, as `generate` prints them."""
+    """Return the texts of strings, `Output`s or `Generation`s, each on one line, as `generate` prints them."""
     if isinstance(results, str):
         raise InputError("the texts are one string. Give a list, with one text for each input.")
     if len(results) != count:
@@ -36,7 +36,7 @@ def checked_texts(results: Sequence[Any], count: int) -> list[str]:
 
 
 def read_outputs(path: str | Path, examples: Sequence[Example]) -> list[Output]:
-    """One output for each example. An empty line is an empty text; spare ones at the end are ignored."""
+    """Return one output for each example. An empty line is an empty text; spare ones at the end are ignored."""
     name, text = display_name(path), read_text(path)
     lines = text.removesuffix("\n").split("\n") if text else []
     if lines and _E2E_HEADER.fullmatch(lines[0]):
@@ -82,7 +82,7 @@ def _from_json(lines: list[str], name: str, examples: Sequence[Example]) -> list
 
 
 def _from_table(text: str, name: str, examples: Sequence[Example]) -> list[Output]:
-    """Each row goes to the input that has its MR, wherever it stands."""
+    """Return each example's output, from the row that has its MR, wherever that stands."""
     reader = csv.reader(io.StringIO(text), delimiter="\t")
     try:
         rows = [(reader.line_num, row) for row in reader if "".join(row).strip()][1:]

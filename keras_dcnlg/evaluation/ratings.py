@@ -11,12 +11,12 @@ from typing import Any
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.example import as_lines
-from keras_dcnlg.data.textfile import read_text
+from keras_dcnlg.data.readers.textfile import read_text
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation.outputs import checked_texts
 from keras_dcnlg.evaluation.scores import require_references
 from keras_dcnlg.evaluation.sheets import CRITERIA, HIGHEST, LOWEST, SUFFIXES, read_rows, write_rows
-from keras_dcnlg.files import scratch_in
+from keras_dcnlg.storage.files import scratch_in
 
 REFERENCES = "references"
 _CONSONANTS = "bcdfghjkmnpqrstv"  # An item's code must not look like a number or a date to a spreadsheet.

@@ -73,7 +73,7 @@ def evaluate(
 
 
 def labels_of(breakdown: str, examples: Sequence[Example], results: Sequence[Any]) -> list[str]:
-    """Each example's group."""
+    """Return each example's group."""
     if breakdown == "category":
         return [example.category or "(none)" for example in examples]
     if breakdown == "size":
@@ -94,5 +94,5 @@ def _groups(labels: Sequence[str]) -> dict[str, list[int]]:
 
 
 def _natural_order(label: str) -> tuple[str, str]:
-    """Puts expert 1.2 before 1.10."""
+    """Return a sort key that puts expert 1.2 before 1.10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), label), label

@@ -11,7 +11,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from keras_dcnlg.data.textfile import read_text
+from keras_dcnlg.data.readers.textfile import read_text
 from keras_dcnlg.errors import InputError
 
 CRITERIA = ("naturalness", "informativeness")
@@ -62,7 +62,7 @@ def _write_workbook(path: Path, rows: list[list[str]]) -> None:
 
 
 def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
-    """The item and the ratings of each row below the header, with the row's number as a spreadsheet shows it."""
+    """Return the item and the ratings of each row below the header, with the row's number as a spreadsheet shows it."""
     columns = ("item", *CRITERIA)
     for table in _workbook_tables(path) if path.suffix.lower() == ".xlsx" else _csv_tables(path):
         for header_number, header in enumerate(table, 1):
@@ -76,7 +76,7 @@ def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
 
 
 def _csv_tables(path: Path) -> list[list[list[str]]]:
-    """The file as each delimiter splits it; only the right one shows the header."""
+    """Return the file as each delimiter splits it; only the right one shows the header."""
     text = read_text(path)
     if text.startswith("sep="):
         text = text.partition("\n")[2]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from keras_dcnlg.display import html_table, text_table
+from keras_dcnlg.display.tables import html_table, text_table
 from keras_dcnlg.evaluation.metrics import LABELS
 
 _ROWS = {
@@ -23,7 +23,7 @@ class Scores(dict[str, Any]):
     """What `evaluate` returns: a dict, which a notebook shows as tables."""
 
     def tables(self) -> list[Sequence[Sequence[str]]]:
-        """The overall scores, and then each breakdown. A table's first row is its header."""
+        """Return the overall scores, and then each breakdown. A table's first row is its header."""
         groups = {"all": self} | {name: self[name] for name in ("seen", "unseen") if name in self}
         breakdowns = [_rows(key.removeprefix("by_"), self[key]) for key in self if key.startswith("by_")]
         return [list(zip(*_rows("", groups), strict=True)), *breakdowns]
@@ -36,12 +36,12 @@ class Scores(dict[str, Any]):
 
 
 def signature_lines(signatures: Mapping[str, str]) -> str:
-    """How each metric was computed, from its name and signature."""
+    """Return how each metric was computed, from its name and signature."""
     return "\n".join(f"{LABELS[name]:<7} {signature}" for name, signature in signatures.items())
 
 
 def _rows(title: str, groups: dict[str, Any]) -> list[list[str]]:
-    """A header, then a row for each group. With a title, the header is for a wide table, and short."""
+    """Return a header, then a row for each group. With a title, the header is for a wide table, and short."""
     flat = {
         label: group | {f"references.{key}": value for key, value in group["references"].items()}
         for label, group in groups.items()

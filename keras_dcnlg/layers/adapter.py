@@ -5,7 +5,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Expert, Layer, Shape, project, row_vectors, saveable, weight_key
+from keras_dcnlg.layers.base import Layer, Shape, project, row_vectors, saveable, weight_key
+from keras_dcnlg.tensors.types import Expert
 
 
 @saveable

@@ -7,12 +7,10 @@ import tensorflow as tf
 
 from keras_dcnlg.compat import all_layers
 from keras_dcnlg.registration import PACKAGE
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert
 
 Shape = tuple[int | None, ...]
-# For a batch that mixes experts: each row's own value of some weights, by `weight_key`. Shapes are `[batch, ...]`.
-Expert = dict[str, tf.Tensor]
 
-IMPOSSIBLE = -1e9  # A logit for what cannot be chosen. Unlike infinity, it keeps gradients finite.
 
 saveable = keras.saving.register_keras_serializable(package=PACKAGE)
 
@@ -48,11 +46,12 @@ class Layer(keras.layers.Layer):
 
 def mask_logits(allowed: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     """Set logits that are not `allowed` to `IMPOSSIBLE`, or as near as their dtype comes."""
-    return tf.where(allowed, logits, tf.constant(max(IMPOSSIBLE, float(logits.dtype.min) / 2), logits.dtype))
+    dtype = tf.as_dtype(logits.dtype)
+    return tf.where(allowed, logits, tf.constant(max(IMPOSSIBLE, float(dtype.min) / 2), dtype))
 
 
 def softmax(logits: tf.Tensor) -> tf.Tensor:
-    """`tf.nn.softmax`, with the rank stated: inside a search loop Grappler loses it, and prints a warning."""
+    """Apply `tf.nn.softmax` with the rank stated: inside a search loop Grappler loses it, and prints a warning."""
     return tf.nn.softmax(tf.ensure_shape(logits, [None] * logits.shape.rank))
 
 
@@ -61,12 +60,12 @@ def weight_key(layer: keras.layers.Layer, weight: keras.Variable) -> str:
 
 
 def row_vectors(layer: keras.layers.Layer, weight: keras.Variable, expert: Expert | None) -> tf.Tensor:
-    """A vector of weights, ready to meet `[batch, steps, size]`: the layer's own, or each row's expert's."""
+    """Return a vector of weights, ready to meet `[batch, steps, size]`: the layer's own, or each row's expert's."""
     return expert[weight_key(layer, weight)][:, None] if expert else tf.convert_to_tensor(weight)
 
 
 def project(inputs: tf.Tensor, matrix: tf.Tensor, transpose: bool = False) -> tf.Tensor:
-    """`[..., size] @ matrix`, as one product: letting `matmul` broadcast makes the gradient much slower."""
+    """Multiply `[..., size]` by a matrix, as one product: letting `matmul` broadcast makes the gradient much slower."""
     flat = tf.matmul(tf.reshape(inputs, [-1, matrix.shape[int(transpose)]]), matrix, transpose_b=transpose)
     outputs = tf.reshape(flat, tf.concat([tf.shape(inputs)[:-1], flat.shape[-1:]], axis=0))
     outputs.set_shape([*inputs.shape[:-1], flat.shape[-1]])

@@ -8,7 +8,7 @@ import tensorflow as tf
 from keras_dcnlg.layers.base import Layer, Shape, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
-from keras_dcnlg.text.ops import ints
+from keras_dcnlg.tensors.ops import ints
 
 MARKS = 4
 MAX_LEFT = 8

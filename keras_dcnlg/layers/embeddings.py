@@ -6,8 +6,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Expert, Layer, Shape, project, row_vectors, saveable, weight_key
-from keras_dcnlg.text.ops import Features, floats, take
+from keras_dcnlg.layers.base import Layer, Shape, project, row_vectors, saveable, weight_key
+from keras_dcnlg.tensors.ops import floats, take
+from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
 def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
@@ -53,7 +54,7 @@ class SummedEmbedding(Layer):
         return self.sum_of({name: inputs[name] for name in self.sizes})
 
     def sum_of(self, features: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        """The sum for only some of the features. Each may have a last axis with several ids."""
+        """Return the sum for only some of the features. Each may have a last axis with several ids."""
         if unknown := sorted(features.keys() - self.sizes.keys()):
             raise ValueError(f"The features must be among {list(self.sizes)}. Received: {unknown}.")
         if shapes := {name: ids.shape for name, ids in features.items() if len(ids.shape) not in (2, 3)}:
@@ -65,7 +66,7 @@ class SummedEmbedding(Layer):
         return tf.reduce_sum(vectors * tf.cast(ids > 0, vectors.dtype)[..., None], axis=-2)
 
     def offset_of(self, feature: str) -> int:
-        """The row of `table` for the feature's id 0."""
+        """Return the row of `table` for the feature's id 0."""
         return sum(size for name, size in self.sizes.items() if name < feature)
 
     def compute_mask(self, inputs: Mapping[str, tf.Tensor], mask: Any = None) -> tf.Tensor:
@@ -109,13 +110,15 @@ class TiedEmbedding(Layer):
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         return self.cast(_look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2))
 
-    def shortlisted(self, ids: tf.Tensor, expert: Expert | None = None) -> Features:
-        """The weights of each row's `[batch, any]` ids, for `logits`."""
+    def shortlisted(self, ids: tf.Tensor, expert: Expert | None = None) -> Tensors:
+        """Return the weights of each row's `[batch, any]` ids, for `logits`."""
         bias = take(expert[weight_key(self, self.bias)], ids) if expert else tf.gather(self.bias, ids)
         return {"word_vectors": tf.transpose(tf.gather(self.table, ids), [0, 2, 1]), "word_biases": bias[:, None]}
 
-    def logits(self, states: tf.Tensor, expert: Expert | None = None, among: Features | None = None) -> tf.Tensor:
-        """`[batch, steps, units]` to float32 `[batch, steps, vocabulary_size]`. An expert owns the bias.
+    def logits(self, states: tf.Tensor, expert: Expert | None = None, among: Memory | None = None) -> tf.Tensor:
+        """Score `[batch, steps, units]` states, giving float32 `[batch, steps, vocabulary_size]`.
+
+        An expert owns the bias.
 
         If `among` has the result of `shortlisted`, the last axis runs over those ids.
         """

@@ -5,27 +5,28 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Layer, build_for, softmax
+from keras_dcnlg.layers.base import Layer, build_for, softmax
 from keras_dcnlg.layers.dense import Dense
-from keras_dcnlg.text.ops import floats, take
+from keras_dcnlg.tensors.ops import floats, take
+from keras_dcnlg.tensors.types import IMPOSSIBLE
 
 FEED_FORWARD_WIDTH = 2  # Times the layer's width.
 
 
 def attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
-    """Scaled dot-product attention on `[batch, length, size]`. `bias` is float32 `[batch, 1, queries, keys]`."""
+    """Apply scaled dot-product attention to `[batch, length, size]`. `bias` is float32 `[batch, 1, queries, keys]`."""
     return weighted_values(attention_shares(query, key, heads, bias), value, heads)
 
 
 def attention_shares(query: tf.Tensor, key: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
-    """`[batch, heads, queries, keys]`."""
+    """Return the attention weights, as `[batch, heads, queries, keys]`."""
     query *= (query.shape[-1] // heads) ** -0.5
     energies = tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True)
     return tf.cast(softmax(floats(energies) + bias), query.dtype)
 
 
 def weighted_values(shares: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
-    """`[batch, queries, size]`, from `attention_shares`."""
+    """Return `[batch, queries, size]`: the values, weighted by `attention_shares`."""
     mixed = tf.matmul(shares, _by_head(value, heads))
     return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(shares)[0], -1, value.shape[-1]])
 
@@ -35,8 +36,8 @@ def _by_head(vectors: tf.Tensor, heads: int) -> tf.Tensor:
     return tf.transpose(tf.reshape(vectors, shape), [0, 2, 1, 3])
 
 
-def barring(allowed: tf.Tensor) -> tf.Tensor:
-    """A bias for `attend`."""
+def mask_bias(allowed: tf.Tensor) -> tf.Tensor:
+    """Return a bias for `attend` that hides what is not allowed."""
     return tf.where(allowed, 0.0, IMPOSSIBLE)
 
 
@@ -60,7 +61,7 @@ class Neighbourhood:
         self._reach, self._blocks = reach, (self._length + reach - 1) // reach
         is_near = tf.abs(tf.range(3 * reach) - reach - tf.range(reach)[:, None]) <= reach
         shares = self._own(groups[..., None]) == tf.transpose(self._around(groups[..., None]), [0, 2, 1])
-        self._bias = barring(shares & is_near)[:, None]
+        self._bias = mask_bias(shares & is_near)[:, None]
 
     def attend(self, query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
         query, key, value = (take(vectors, self._order) for vectors in (query, key, value))
@@ -120,6 +121,6 @@ def feed_forward(layer: Sublayer, inputs: tf.Tensor, training: bool) -> tf.Tenso
 
 
 def sinusoids(places: tf.Tensor, units: int) -> tf.Tensor:
-    """`[places, units]`: the Transformer's encoding of positions in a sequence."""
+    """Return `[places, units]`: the Transformer's encoding of positions in a sequence."""
     angles = tf.cast(places, tf.float32)[:, None] / 10_000 ** (tf.range(0.0, units, 2.0) / units)
     return tf.ensure_shape(tf.concat([tf.sin(angles), tf.cos(angles)], axis=-1), [None, units])

@@ -1,12 +1,14 @@
 """Keras's LSTM on TensorFlow's fused kernel."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import saveable
-from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.tensors.ops import floats
+from keras_dcnlg.tensors.types import Memory, Tensors
 
 
 @saveable
@@ -45,13 +47,13 @@ class FusedLSTM(keras.layers.LSTM):
         hidden, cell = tf.cast(result.h, self.compute_dtype), tf.cast(result.cs[-1], self.compute_dtype)
         return hidden[-1], tf.transpose(hidden, [1, 0, 2]), [hidden[-1], cell]
 
-    def fused_weights(self) -> Features:
-        """The weights as the ops take them, under keys that start with the layer's name."""
+    def fused_weights(self) -> Tensors:
+        """Return the weights as the ops take them, under keys that start with the layer's name."""
         kernel = tf.concat([self.cell.kernel, self.cell.recurrent_kernel], axis=0)
         return {f"{self.name}.w": _swap_middle_gates(kernel), f"{self.name}.b": _swap_middle_gates(self.cell.bias)}
 
-    def advance(self, inputs: tf.Tensor, state: Features, memory: Features) -> Features:
-        """One step, without a gradient, for `[batch, hypotheses, size]` inputs and a state as `named` gives it.
+    def advance(self, inputs: tf.Tensor, state: Tensors, memory: Memory) -> Tensors:
+        """Take one step, without a gradient, for `[batch, hypotheses, size]` inputs and a state as `named` gives it.
 
         A loop should have `fused_weights` in its `memory`, or they are put together at every step.
         """
@@ -66,10 +68,10 @@ class FusedLSTM(keras.layers.LSTM):
         shape = [tf.shape(inputs)[0], -1, self.units]
         return self.named(*(tf.cast(tf.reshape(part, shape), self.compute_dtype) for part in (result.h, result.cs)))
 
-    def named(self, hidden: tf.Tensor, cell: tf.Tensor) -> Features:
+    def named(self, hidden: tf.Tensor, cell: tf.Tensor) -> Tensors:
         return {f"{self.name}.h": hidden, f"{self.name}.c": cell}
 
-    def _op_arguments(self, weights: Features) -> dict[str, Any]:
+    def _op_arguments(self, weights: Mapping[str, Any]) -> dict[str, Any]:
         no_peepholes = dict.fromkeys(("wci", "wcf", "wco"), tf.zeros([self.units]))
         own = {part: floats(weights[f"{self.name}.{part}"]) for part in "wb"}
         return own | no_peepholes | {"forget_bias": 0.0, "cell_clip": -1.0}

@@ -56,13 +56,16 @@ class MemoryNetwork(Layer):
         return query + tf.add_n(reads), tf.stack(reads, axis=2), tf.stack(energies, axis=2)
 
     def embed(self, memory: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        """`[batch, slots, (hops + 1) * units]`: the slots under each matrix, which a decoder computes only once."""
+        """Return `[batch, slots, (hops + 1) * units]`: the slots under each matrix, to be computed only once."""
         return self.matrices.sum_of(memory) * self.gain
 
     def read(
         self, query: tf.Tensor, slots: tf.Tensor, mask: tf.Tensor, biases: Sequence[tf.Tensor] | None = None
     ) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
-        """Each hop's read-out and energies, for `slots` from `embed`. Each hop may add a bias to its energies."""
+        """Return each hop's read-out and energies, for `slots` from `embed`.
+
+        Each hop may add a bias to its energies.
+        """
         embedded, reads, energies = tf.split(slots, self.hops + 1, axis=-1), [], []
         for hop in range(self.hops):
             energy = tf.matmul(query, embedded[hop], transpose_b=True) + (biases[hop] if biases else 0.0)

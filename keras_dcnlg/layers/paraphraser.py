@@ -5,10 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Layer, Shape, build_for, saveable
+from keras_dcnlg.layers.base import Layer, Shape, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
-from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.tensors.ops import floats
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Memory
 from keras_dcnlg.text.phrasebook import LAST_WORD
 
 
@@ -43,15 +44,15 @@ class Paraphraser(Layer):
         build_for(self.units, self.query)
 
     def embed(self, phrases: tf.Tensor) -> tf.Tensor:
-        """`[batch, length]` ids to `[batch, length, units]`; 0 gives zeros."""
+        """Embed `[batch, length]` phrase ids as `[batch, length, units]`; 0 gives zeros."""
         return self.phrases({"phrase": phrases})
 
-    def remember(self, source: Features) -> Features:
-        """What stays the same at every step."""
+    def remember(self, source: Memory) -> Memory:
+        """Return what stays the same at every step."""
         owns = (source["key"][..., None] == source["form_key"][:, None]) & (source["form_key"][:, None] > 0)
         return {"form_vectors": self.embed(source["form_phrase"]), "form_owners": floats(owns)}
 
-    def call(self, states: tf.Tensor, positions: tf.Tensor, written: tf.Tensor, memory: Features) -> tf.Tensor:
+    def call(self, states: tf.Tensor, positions: tf.Tensor, written: tf.Tensor, memory: Memory) -> tf.Tensor:
         memory = memory if "form_owners" in memory else memory | self.remember(memory)
         self.check_ranks(positions=(positions, 3), written=(written, 3))
         positions, written, owners = floats(positions), floats(written), floats(memory["form_owners"])

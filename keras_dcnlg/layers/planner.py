@@ -4,10 +4,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import IMPOSSIBLE, Layer, build_for, saveable
+from keras_dcnlg.layers.base import Layer, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
-from keras_dcnlg.text.ops import Features, draw, floats, ints, segment_ids, take
+from keras_dcnlg.tensors.ops import draw, floats, ints, segment_ids, take
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Facts, Plan
 
 MAX_COUNT = 8
 GROUPS = 4  # The previous triple, its sentence, all that are said, and all that are left.
@@ -55,22 +56,22 @@ class Planner(Layer):
         build_for(3 * self.units + 2 * GROUPS * LINKS, self.hidden)
         build_for(2 * self.units, self.choose, self.stop)
 
-    def call(self, triples: Features) -> tf.Tensor:
+    def call(self, triples: Facts) -> tf.Tensor:
         self.check_ranks(relation=(triples["relation"], 2), step=(triples["step"], 2), entity=(triples["entity"], 3))
         return self._logits(triples, self._embed(triples), tf.range(tf.reduce_max(triples["step"]) + 1))
 
-    def plan_loss(self, triples: Features, logits: tf.Tensor) -> tf.Tensor:
-        """`[batch]`: the negative log-likelihood of each row's plan, stop included."""
+    def plan_loss(self, triples: Facts, logits: tf.Tensor) -> tf.Tensor:
+        """Return `[batch]`: the negative log-likelihood of each row's plan, stop included."""
         said = tf.range(tf.shape(logits)[1])
         is_next = ints(triples["step"][:, None] == said[:, None] + 1)
         choice = 1 + 2 * tf.range(tf.shape(is_next)[2]) + triples["opens"]
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reduce_sum(is_next * choice[:, None], -1), logits)
         return tf.reduce_sum(losses * floats(said <= tf.reduce_max(triples["step"], axis=1, keepdims=True)), axis=1)
 
-    def plan(self, triples: Features, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Features:
-        """A plan, as `step` and `opens`. It has every `required` triple, and only `allowed` ones.
+    def plan(self, triples: Facts, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Plan:
+        """Return a plan, as `step` and `opens`. It has every `required` triple, and only `allowed` ones.
 
-        Each step is the likeliest, or is drawn by `chances` `[batch, triples]` where those are not negative.
+        Each step is the likeliest, or is drawn by the uniform `[batch, triples]` `chances` that are not negative.
         `break_bias` is added to the logit of opening a sentence, but does not put off the stop.
         """
         vectors = self._embed(triples)
@@ -104,14 +105,14 @@ class Planner(Layer):
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {name: getattr(self, name) for name in ("relation_count", "shape_count", "units")}
 
-    def _embed(self, triples: Features) -> tf.Tensor:
+    def _embed(self, triples: Facts) -> tf.Tensor:
         subject_shape, object_shape = tf.unstack(triples["shape"], 2, axis=-1)
         return self.of_triple(
             {"relation": triples["relation"], "subject_shape": subject_shape, "object_shape": object_shape}
         )
 
-    def _logits(self, triples: Features, vectors: tf.Tensor, said: tf.Tensor) -> tf.Tensor:
-        """The logits after each number of steps in `said`."""
+    def _logits(self, triples: Facts, vectors: tf.Tensor, said: tf.Tensor) -> tf.Tensor:
+        """Return the logits after each number of steps in `said`."""
         step, said = triples["step"][:, None], said[:, None]
         done = (step > 0) & (step <= said)  # [batch, steps, triples]
         left = (triples["relation"][:, None] > 0) & ~done
@@ -136,8 +137,10 @@ class Planner(Layer):
         return tf.concat([stop, tf.reshape(ways, [batch, steps, 2 * length])], axis=-1)
 
 
-def _count_links(triples: Features, groups: tf.Tensor) -> tf.Tensor:
-    """`[batch, steps, triples, GROUPS * LINKS]`: how many of each group share an end or the relation with a triple."""
+def _count_links(triples: Facts, groups: tf.Tensor) -> tf.Tensor:
+    """Return `[batch, steps, triples, GROUPS * LINKS]`: how many of each group share an end or the relation with a
+    triple.
+    """
     batch, steps, _, length = tf.unstack(tf.shape(groups))
     members = tf.transpose(groups, [0, 3, 1, 2])
     subjects, objects = tf.unstack(triples["entity"], 2, axis=-1)

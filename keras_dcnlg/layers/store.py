@@ -33,7 +33,7 @@ class Store(keras.layers.Layer):
         return tf.convert_to_tensor(next(weight for weight in self.weights if weight.name == name))
 
     def rows(self, name: str, chosen: tf.Tensor) -> tf.Tensor:
-        """`[batch, length, columns]`: the `[batch]` rows of a ragged array, padded with 0. Row -1 is empty."""
+        """Return `[batch, length, columns]`: the `[batch]` rows of a ragged array, padded with 0. Row -1 is empty."""
         starts = self.array(f"{name}_starts")
         first, end = tf.gather(starts, tf.maximum(chosen, 0)), tf.gather(starts, chosen + 1)
         index = first[:, None] + tf.range(tf.maximum(tf.reduce_max(end - first), 1))
@@ -45,5 +45,5 @@ class Store(keras.layers.Layer):
 
 
 def ragged_arrays(name: str, cells: np.ndarray, lengths: Sequence[int] | np.ndarray) -> dict[str, np.ndarray]:
-    """What `Store.rows` reads, from all the rows' `[cells, columns]` ids end to end."""
+    """Return what `Store.rows` reads, from all the rows' `[cells, columns]` ids end to end."""
     return {name: cells.astype("int32"), f"{name}_starts": np.cumsum([0, *lengths], dtype="int32")}

@@ -3,14 +3,17 @@
 from typing import Any
 
 from keras_dcnlg.config import ModelConfig
-from keras_dcnlg.models.generator import KERAS_ARGUMENTS, Generator
+from keras_dcnlg.decoding.writing import WriteOptions
+from keras_dcnlg.models.generator import ARCHITECTURES, KERAS_ARGUMENTS, Generator
 from keras_dcnlg.models.heat_maps import AttentionMaps, attention_maps
-from keras_dcnlg.models.mem2seq import Mem2Seq
-from keras_dcnlg.models.records import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
+from keras_dcnlg.models.loss import TextLosses
+from keras_dcnlg.models.mem2seq.generator import Mem2Seq
+from keras_dcnlg.models.records.generators import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
 from keras_dcnlg.models.seq2seq import Seq2Seq
-from keras_dcnlg.models.template import Template
+from keras_dcnlg.models.template.generator import Template
 from keras_dcnlg.models.transformer import Transformer
-from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.tensors.types import Planned, Written
 
 __all__ = [
     "ARCHITECTURES",
@@ -19,24 +22,23 @@ __all__ = [
     "LinkAtt",
     "MaxEnc",
     "Mem2Seq",
+    "Planned",
     "ReSAtt",
     "RecordGenerator",
     "RnnEnc",
     "SelfAtt",
     "Seq2Seq",
     "Template",
+    "TextLosses",
     "Transformer",
+    "WriteOptions",
+    "Written",
     "attention_maps",
     "create",
 ]
 
-ARCHITECTURES: dict[str, type[Generator]] = {
-    kind.architecture: kind
-    for kind in (Seq2Seq, Mem2Seq, Transformer, MaxEnc, RnnEnc, SelfAtt, ReSAtt, LinkAtt, Template)
-}
-
 
 def create(preprocessor: Preprocessor, **settings: Any) -> Generator:
-    """A new generator from `model` settings, as in `create(prep, architecture="mem2seq", hops=2)`."""
+    """Return a new generator from `model` settings, as in `create(prep, architecture="mem2seq", hops=2)`."""
     own = {name: value for name, value in settings.items() if name not in KERAS_ARGUMENTS}
     return ARCHITECTURES[ModelConfig.checked(own, "create").architecture](preprocessor, **settings)

@@ -6,13 +6,14 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import FIRST_ENTRY, FIRST_WORD
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers import Adapter, PointerDecoder, SummedEmbedding
-from keras_dcnlg.layers.base import Expert, build_for, weight_key
+from keras_dcnlg.layers.base import build_for, weight_key
+from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, FIRST_WORD
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.text import Preprocessor
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.tensors.ops import merged, picked
+from keras_dcnlg.tensors.types import Expert, Logits, Memory, Source, Tensors, Tokens
 from keras_dcnlg.text.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS, of_triples
 from keras_dcnlg.text.values import SHAPE_COUNT
 
@@ -35,7 +36,7 @@ class PointerGenerator(Generator):
         } | config.model_dump(include={"units", "checklist", "adapter_rank", "dropout"})
 
     def feature_sizes(self) -> dict[str, int]:
-        """The number of ids of each feature of a position."""
+        """Return the number of ids of each feature of a position."""
         vocabulary = self.preprocessor.vocabulary
         return {
             "role": OBJECT + 1,
@@ -50,21 +51,21 @@ class PointerGenerator(Generator):
             "word_before": FIRST_ENTRY + len(vocabulary.value_words),
         }
 
-    def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
+    def decode(self, tokens: Tokens, memory: Memory, training: bool = False) -> Logits:
         return self.decoder(tokens, memory, training=training)
 
-    def attention_over(self, tokens: Features, memory: Features) -> Features:
+    def attention_over(self, tokens: Tokens, memory: Memory) -> Tensors:
         return self.decoder.attention_over(tokens, memory)
 
-    def initial_state(self, memory: Features) -> Features:
+    def initial_state(self, memory: Memory) -> Tensors:
         return self.decoder.initial_state(memory)
 
-    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
         return self.decoder.prepare_steps(memory, words, expert)
 
     def step(
-        self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
-    ) -> tuple[Features, Features]:
+        self, tokens: Tokens, memory: Memory, state: Tensors, expert: Expert | None = None
+    ) -> tuple[Logits, Tensors]:
         return self.decoder.step(tokens, memory, state, expert)
 
     @property
@@ -120,11 +121,11 @@ class EncoderDecoder(PointerGenerator):
         else:
             build_for(self.settings.units, self.encoder)
 
-    def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
-        states = self.source_adapter(self.states_of(source | of_triples(source), training), expert=expert)
-        return self.decoder.remember({"states": states} | {name: source[name] for name in POINTING})
+    def encode(self, source: Source, expert: Expert | None = None, training: bool = False) -> Memory:
+        states = self.source_adapter(self.states_of({**source, **of_triples(source)}, training), expert=expert)
+        return self.decoder.remember(merged(Memory(states=states), picked(source, POINTING)))
 
-    def states_of(self, positions: Features, training: bool) -> tf.Tensor:
+    def states_of(self, positions: Tensors, training: bool) -> tf.Tensor:
         vectors = self.embedding(positions) + self.decoder.words(positions["word"])
         links = tf.stack([positions["entity"], positions["field"]], axis=-1)
         return self.cast(self._run_encoder(vectors, mask=positions["key"] > 0, links=links, training=training))
@@ -151,7 +152,7 @@ class EncoderDecoder(PointerGenerator):
         return self.encoder(vectors, **{name: value for name, value in offered.items() if name in taken})
 
     def _try_encoder(self) -> None:
-        """A call builds any layer, whether or not it has a `build` that reaches its sub-layers."""
+        """Build a user's encoder by calling it, which reaches all its sub-layers, and check the shape of its output."""
         shape = (2, 3, self.settings.units)
         states = self._run_encoder(
             tf.zeros(shape), mask=tf.ones(shape[:2], tf.bool), links=tf.zeros((2, 3, 2), "int32")

@@ -1,7 +1,7 @@
 """What `compile`, `fit`, `evaluate`, `predict` and `export` do with arguments that are particular to generators."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeGuard
 
 import keras
 import tensorflow as tf
@@ -12,13 +12,14 @@ from keras_dcnlg.data.splitting import hold_out
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers.base import Layer
 from keras_dcnlg.models.tracing import traced_once
-from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preparation.batches import Pairs
 
 _NOT_COMPILED = ("loss", "loss_weights", "metrics", "weighted_metrics")
 BATCH_SIZE = 64
 
 
-class TextModel(Layer, BuildsWithoutData):
+class TextModel(BuildsWithoutData, Layer, keras.Model):
     """A `keras.Model` that has its own loss, and trains on `Example`s or on its preprocessor's batches.
 
     Attributes:
@@ -105,6 +106,10 @@ class TextModel(Layer, BuildsWithoutData):
             "`dcnlg.Ensemble(model).export(folder)`."
         )
 
+    def pairs(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
+        """Return the examples as this model's training pairs."""
+        raise NotImplementedError
+
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         return self._reducible(super().train_step(data))
 
@@ -118,8 +123,7 @@ class TextModel(Layer, BuildsWithoutData):
         self._make_step("test_function", super().make_test_function, force)
 
     def _batches(self, examples: Sequence[Example], size: int, shuffle: bool = False) -> tf.data.Dataset:
-        pairs = self.preprocessor.pairs(examples)
-        return pairs.dataset(size, shuffle, replicas=self.distribute_strategy.num_replicas_in_sync)
+        return self.pairs(examples).dataset(size, shuffle, replicas=self.distribute_strategy.num_replicas_in_sync)
 
     def _checked(self, x: Any, method: str) -> Any:
         if isinstance(x, Sequence) or hasattr(x, "columns"):
@@ -142,5 +146,5 @@ class TextModel(Layer, BuildsWithoutData):
             setattr(self, name, traced_once(getattr(self, name)))
 
 
-def _are_examples(x: Any) -> bool:
+def _are_examples(x: Any) -> TypeGuard[Sequence[Example]]:
     return isinstance(x, Sequence) and len(x) > 0 and isinstance(x[0], Example)

@@ -1,36 +1,59 @@
-"""What every generator has in common: a planner, the loss, and the methods that search relies on."""
+"""The base of all generators."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Self, cast
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_ENTRY
-from keras_dcnlg.config import Architecture, ModelConfig
+from keras_dcnlg.config import ModelConfig
+from keras_dcnlg.config.model import BUILT_IN, MODEL_SETTINGS
+from keras_dcnlg.data.example import Example
+from keras_dcnlg.decoding.shortlist import Shortlist
+from keras_dcnlg.decoding.writing import WriteOptions, write_with_pointers
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers import Planner
-from keras_dcnlg.layers.base import Expert
 from keras_dcnlg.layers.store import Layout, Store
+from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_ENTRY
 from keras_dcnlg.models.fitting import TextModel
 from keras_dcnlg.models.freezing import set_trainable_flags, trainable_flags
-from keras_dcnlg.models.loss import token_losses
-from keras_dcnlg.models.novelty import disguise
-from keras_dcnlg.text import Preprocessor
-from keras_dcnlg.text.ops import Features, floats
-from keras_dcnlg.text.pair_store import ORIGIN, Batch
+from keras_dcnlg.models.input_dropout import input_dropout
+from keras_dcnlg.models.loss import TextLosses, token_losses
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.preparation.targets import PairIds
+from keras_dcnlg.tensors.ops import floats, merged
+from keras_dcnlg.tensors.types import (
+    Batch,
+    Expert,
+    Facts,
+    Logits,
+    Memory,
+    Plan,
+    Planned,
+    Source,
+    Tensors,
+    Tokens,
+    Written,
+)
 from keras_dcnlg.text.source import as_given
 from keras_dcnlg.text.values import SHAPE_COUNT
 
 KERAS_ARGUMENTS = ("name", "trainable", "dtype")
+ARCHITECTURES: dict[str, type["Generator"]] = {}
 
 
 class Generator(TextModel):
-    """The base of all generators. Search, the hierarchy and the export use only what is declared here.
+    """A model that takes planned facts and writes pieces of text. The hierarchy and the export use only this class.
 
-    A subclass creates its layers in `__init__`, builds them in `build`, and implements `encode`, `decode`,
-    `initial_state`, `step` and `expert_weights`.
+    A subclass creates its layers in `__init__` and builds them in `build`. It then takes one of two ways:
+
+    - A pointer model, which writes the preprocessor's words and points at values, implements `encode`, `decode`,
+      `initial_state`, `step` and `expert_weights`. The loss and the search here do the rest.
+    - A model with a vocabulary of its own implements `pair_ids`, `text_logits`, `text_losses`, `write` and
+      `expert_weights`, and sets `mixes_experts = False`.
 
     `compile` needs no loss. `fit` reports `loss`, which includes label smoothing and the planner's loss, and `nll`,
     the text's negative log-likelihood for each token.
@@ -38,11 +61,30 @@ class Generator(TextModel):
     Args:
         preprocessor: An adapted `Preprocessor`. It is saved with the model.
         **settings: The `model` settings, such as `units=64`, and Keras's own arguments, such as `name`.
+
+    Attributes:
+        architecture: The name for `model.architecture`. A subclass that sets it is registered under it.
+        settings_class: `ModelConfig`, or a subclass with more settings.
+        mixes_experts: Whether `write` takes each row's own `expert` weights. If not, it is called for one expert's
+            rows at a time, with those weights in place of the model's.
+        reads_context: Whether the model uses earlier inputs and their texts.
+        takes_shortlist: Whether `prepare_steps` can narrow the words that `step` scores.
+        pair_ids: `None`, or a method from the `Facts`, the `Plan` and the references' `Pieces` of some training pairs
+            to int32 `[pairs, length]` ids by name, padded with 0. Batches have them under `"own"`.
     """
 
-    architecture: Architecture = "seq2seq"
-    reads_context = False  # Whether `encode` uses earlier inputs and their texts.
-    takes_shortlist = False  # Whether `prepare_steps` can narrow the words that `step` scores.
+    architecture = "seq2seq"
+    settings_class: type[ModelConfig] = ModelConfig
+    mixes_experts = True
+    reads_context = False
+    takes_shortlist = False
+    pair_ids: PairIds | None = None
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        name = vars(cls).get("architecture")
+        if name and not (name in BUILT_IN and name in ARCHITECTURES):
+            ARCHITECTURES[name], MODEL_SETTINGS[name] = cls, cls.settings_class
 
     def __init__(self, preprocessor: Preprocessor, **settings: Any) -> None:
         super().__init__(**{name: settings.pop(name) for name in KERAS_ARGUMENTS if name in settings})
@@ -58,29 +100,47 @@ class Generator(TextModel):
         self.store: Store | None = None
         self.seeds = keras.random.SeedGenerator()
 
-    def encode(self, source: Features, expert: Expert | None = None, training: bool = False) -> Features:
+    def write(self, planned: Planned, options: WriteOptions, expert: Expert | None = None) -> Written:
+        """Return `options.texts` texts for each row of planned facts. It runs in the graph, and so in the export."""
+        return write_with_pointers(self, self._shortlist, planned, options, expert)
+
+    @property
+    def lookup_tables(self) -> list[tf.lookup.StaticHashTable]:
+        """The tables that `write` uses beside the preprocessor's: by default, all that are attributes."""
+        own = [value for value in vars(self).values() if isinstance(value, tf.lookup.StaticHashTable)]
+        return [self._shortlist.table, *own]
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self.preprocessor.vocabulary)
+
+    def pairs(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
+        """Return the examples as this model's training pairs, with up to so many shortened `copies` of each."""
+        return self.preprocessor.pairs(examples, copies, self.pair_ids)
+
+    def encode(self, source: Source, expert: Expert | None = None, training: bool = False) -> Memory:
         """Read `[batch, positions]` ids into a memory of `[batch, ...]` tensors."""
         raise NotImplementedError
 
-    def decode(self, tokens: Features, memory: Features, training: bool = False) -> Features:
-        """Logits for `words`, `positions` and `forms` after each of the `[batch, steps]` tokens, by teacher forcing."""
+    def decode(self, tokens: Tokens, memory: Memory, training: bool = False) -> Logits:
+        """Return the logits after each of the `[batch, steps]` tokens, by teacher forcing."""
         raise NotImplementedError
 
-    def initial_state(self, memory: Features) -> Features:
-        """The decoder's state before the first token, as `[batch, ...]` tensors."""
+    def initial_state(self, memory: Memory) -> Tensors:
+        """Return the decoder's state before the first token, as `[batch, ...]` tensors."""
         raise NotImplementedError
 
-    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
-        """The memory, with whatever else need not be worked out at every step. That may have no batch axis.
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
+        """Return the memory, with whatever else need not be worked out at every step. That may have no batch axis.
 
         With `[batch, any]` ids as `words`, the steps' logits of words are for those alone.
         """
         return memory
 
     def step(
-        self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
-    ) -> tuple[Features, Features]:
-        """Logits and the next state for `[batch, hypotheses]` tokens, from a `[batch, hypotheses, ...]` state."""
+        self, tokens: Tokens, memory: Memory, state: Tensors, expert: Expert | None = None
+    ) -> tuple[Logits, Tensors]:
+        """Return logits and the next state, for `[batch, hypotheses]` tokens and such a state."""
         raise NotImplementedError
 
     @property
@@ -103,11 +163,11 @@ class Generator(TextModel):
 
     @property
     def parameter_count(self) -> int:
-        """Unlike `count_params`, it leaves out the training examples that a model keeps to look up."""
+        """The number of weights. Unlike `count_params`, it leaves out the training examples that a model keeps."""
         return self.count_params() - (self.store.count_params() if self.store else 0)
 
     def make_store(self, stored: Layout | None, learn: Callable[[], dict[str, np.ndarray]]) -> Store:
-        """For a model that looks its training data up: an empty store for saved weights, or a newly learnt one."""
+        """Return a store of training data: an empty one for saved weights, or a newly learnt one."""
         if stored is not None:
             return Store(stored, name="store")
         if not self.preprocessor.examples:
@@ -117,49 +177,66 @@ class Generator(TextModel):
             )
         return Store.of(learn(), name="store")
 
-    def plan(self, triples: Features, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Features:
+    def plan(self, triples: Facts, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Plan:
         return self.planner.plan(triples, chances, break_bias) if self.planner else as_given(triples)
 
     def build(self, input_shape: Any = None) -> None:
         if self.planner:
             self.planner.build(None)
 
-    def call(self, inputs: Batch, training: bool = False) -> Features:
-        """The logits, those of the `plan`, and the `target` words, of which training hides some."""
+    def call(self, inputs: Batch, training: bool = False) -> Tensors:
+        """Return the `text_logits`, the logits of the `plan`, and the `target` words, of which training hides some."""
         self.check_batch(inputs)
         if training:
-            inputs = disguise(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
-        outputs = self.decode(*self.forced(inputs, training), training=training)
+            inputs = input_dropout(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
+        outputs = self.text_logits(inputs, training)
         plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
         return outputs | plan | {"target": inputs["target"]["word"]}
 
+    def text_logits(self, inputs: Batch, training: bool = False) -> Tensors:
+        """Return the logits of a batch's references by name, under teacher forcing."""
+        return dict(self.decode(*self.forced(inputs, training), training=training))
+
+    def text_losses(self, inputs: Batch, outputs: Tensors) -> TextLosses:
+        """Return the losses of each token of the references, from the outputs of `call`."""
+        target = merged(inputs["target"], {"word": outputs["target"]})
+        nll, uniform = token_losses(cast(Logits, outputs), target, merged(inputs["source"], inputs["forms"]))
+        smoothing = self.settings.label_smoothing
+        return TextLosses((1 - smoothing) * nll + smoothing * uniform, nll, target["word"] > 0)
+
     def check_batch(self, inputs: Batch) -> None:
-        """Raise `InputError` if the batch's ids are those of another vocabulary."""
-        if self.preprocessor.fingerprint not in inputs.get(ORIGIN, (self.preprocessor.fingerprint,)):
+        """Raise `InputError` if the batch's ids are not this model's."""
+        if self.pair_ids and "own" not in inputs:
+            raise InputError(
+                f"{type(self).__name__}: these batches lack the model's own ids. Pass the examples themselves."
+            )
+        if "preprocessor" in inputs and self.preprocessor.fingerprint not in inputs["preprocessor"]:
             raise InputError(
                 f"{type(self).__name__}: these batches come from another Preprocessor, whose ids mean other words. "
                 "Use `model.preprocessor.dataset(examples)`, or `dcnlg.update` to teach new words."
             )
 
-    def forced(self, inputs: Batch, training: bool = False) -> tuple[Features, Features]:
-        """What `decode` takes for a batch of pairs: each target's previous tokens, and the memory."""
+    def forced(self, inputs: Batch, training: bool = False) -> tuple[Tokens, Memory]:
+        """Return what `decode` takes for a batch of pairs: each target's previous tokens, and the memory."""
         target = inputs["target"]
-        previous = {
-            "word": tf.pad(target["word"][:, :-1], [[0, 0], [1, 0]], constant_values=EDGE),
-            **{name: tf.pad(target[name][:, :-1], [[0, 0], [1, 0]]) for name in ("key", "phrase")},
-        }
-        return previous, self.encode(inputs["source"] | inputs["forms"] | inputs.get("context", {}), training=training)
+        previous = Tokens(
+            word=tf.pad(target["word"][:, :-1], [[0, 0], [1, 0]], constant_values=BOS_EOS),
+            key=tf.pad(target["key"][:, :-1], [[0, 0], [1, 0]]),
+            phrase=tf.pad(target["phrase"][:, :-1], [[0, 0], [1, 0]]),
+        )
+        return previous, self.encode(
+            merged(inputs["source"], inputs["forms"], inputs.get("context", {})), training=training
+        )
 
     def compute_loss(
         self, x: Batch, y: Any = None, y_pred: Any = None, sample_weight: tf.Tensor | None = None, training: bool = True
     ) -> tf.Tensor:
-        nll, uniform = token_losses(y_pred, x["target"] | {"word": y_pred["target"]}, x["source"] | x["forms"])
-        smoothing = self.settings.label_smoothing
-        rows = tf.reduce_sum((1 - smoothing) * nll + smoothing * uniform, axis=1)
+        loss, nll, mask = self.text_losses(x, y_pred)
+        rows = tf.reduce_sum(loss, axis=1)
         if self.planner:
             rows += self.planner.plan_loss(x["triples"], y_pred["plan"])
         weights = tf.ones_like(rows) if sample_weight is None else floats(sample_weight)
-        counted = floats(y_pred["target"] > 0) * tf.sign(weights)[:, None]
+        counted = floats(mask) * tf.sign(weights)[:, None]
         self.nll.update_state(tf.reshape(nll, [-1]), tf.reshape(counted, [-1]))
         # A fixed divisor gives each token the same weight, however the rows are batched or shared among devices.
         loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(map(floats, self.losses))
@@ -177,13 +254,13 @@ class Generator(TextModel):
         return twin
 
     def arguments(self) -> dict[str, Any]:
-        """What the constructor took beside the preprocessor."""
+        """Return what the constructor took beside the preprocessor."""
         stored = {"stored": self.store.layout} if self.store else {}
         own = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype_policy.name}
         return own | self.settings.model_dump() | stored
 
     def saved_arguments(self) -> dict[str, Any]:
-        """`arguments` as JSON, for `from_arguments`."""
+        """Return `arguments` as JSON, for `from_arguments`."""
         return {
             name: keras.saving.serialize_keras_object(value) if isinstance(value, keras.layers.Layer) else value
             for name, value in self.arguments().items()

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_dcnlg.alignment.vocabulary import UNKNOWN
 from keras_dcnlg.compat import all_layers
 from keras_dcnlg.layers import SummedEmbedding, TiedEmbedding
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.preparation import Preprocessor
 
 BANNED = -1e4  # The bias of a word that is another expert's. Its probability is exactly zero.
 
@@ -32,7 +32,7 @@ class Growth(NamedTuple):
 
 
 def grow(model: Generator, preprocessor: Preprocessor) -> tuple[Generator, dict[int, Growth]]:
-    """A model for `preprocessor` that writes what `model` does, and the growth of its weights by their index.
+    """Return a model for `preprocessor` that writes what `model` does, and the growth of its weights by their index.
 
     A new relation starts as an unknown one, and a new word is banned.
     """
@@ -58,7 +58,7 @@ def grow(model: Generator, preprocessor: Preprocessor) -> tuple[Generator, dict[
 
 
 def unbanned(weight: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """The weight, with the ban on `words` lifted if it is the words' bias."""
+    """Return the weight, with the ban on `words` lifted if it is the words' bias."""
     if weight.ndim != 1:
         return weight
     return np.where(np.isin(np.arange(len(weight)), words) & (weight < BANNED / 2), 0, weight)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_dcnlg.alignment.tokens import GLUE
-from keras_dcnlg.alignment.vocabulary import EDGE, FIRST_WORD
 from keras_dcnlg.data import Example, Triple
+from keras_dcnlg.display.pictures import Picture, as_label
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.models.encoder_decoder import PointerGenerator
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.pictures import Picture, as_label
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.tensors.types import Source
 from keras_dcnlg.text.source import OBJECT, SUBJECT
 from keras_dcnlg.text.words import words_of_relations
 
@@ -30,7 +30,7 @@ class AttentionMaps(NamedTuple):
     maps: dict[str, np.ndarray]
 
     def figure(self) -> Picture:
-        """Heat maps of the first tokens, and of the slots that get most attention."""
+        """Draw heat maps of the first tokens, and of the slots that get most attention."""
         tokens = self.tokens[:MOST_TOKENS]
         most = np.max([shares[: len(tokens)] for shares in self.maps.values()], axis=(0, 1))
         slots = np.sort(np.argsort(-most, kind="stable")[:MOST_SLOTS])
@@ -49,7 +49,7 @@ class AttentionMaps(NamedTuple):
 
 
 def attention_maps(model: Generator, example: Example, text: str | None = None) -> AttentionMaps:
-    """The attention with which `model` would write `text`, or else the example's first reference."""
+    """Return the attention with which `model` would write `text`, or else the example's first reference."""
     if not isinstance(model, PointerGenerator):
         raise InputError(f"attention_maps: a {type(model).__name__} has no attention. Give a neural model.")
     prep = model.preprocessor
@@ -63,7 +63,7 @@ def attention_maps(model: Generator, example: Example, text: str | None = None) 
         elif word >= FIRST_WORD:
             tokens.append(prep.vocabulary.words[word - FIRST_WORD].strip(GLUE))
         else:
-            tokens.append("(end)" if word == EDGE else "(rare word)")
+            tokens.append("(end)" if word == BOS_EOS else "(rare word)")
     maps = {name: shares[0].numpy() for name, shares in model.attention_over(*model.forced(batch)).items()}
     if model.reads_context:
         maps = {
@@ -73,7 +73,7 @@ def attention_maps(model: Generator, example: Example, text: str | None = None) 
     return AttentionMaps(tokens, slots, maps)
 
 
-def _slots(source: Features, triples: list[Triple]) -> list[str]:
+def _slots(source: Source, triples: list[Triple]) -> list[str]:
     words, used, slots = words_of_relations([one.relation for one in triples]), Counter[int](), []
     for index, role in zip(source["triple"][0].numpy(), source["role"][0].numpy(), strict=True):
         subject, relation, value = triples[index]

@@ -1,16 +1,25 @@
 """The likelihood of a token that a word or several positions may write."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import FIRST_WORD
-from keras_dcnlg.layers.base import IMPOSSIBLE
-from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
+from keras_dcnlg.tensors.ops import floats
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tokens
 
 
-def token_losses(logits: Features, target: Features, source: Features) -> tuple[tf.Tensor, tf.Tensor]:
-    """Two `[batch, steps]` losses, 0 on padding: the negative log-likelihood, and the mean one of all words.
+class TextLosses(NamedTuple):
+    """What `Generator.text_losses` returns. Each is `[batch, steps]`, and 0 or false on padding."""
+
+    loss: tf.Tensor  # What training minimises.
+    nll: tf.Tensor  # The negative log-likelihood, which is reported.
+    mask: tf.Tensor
+
+
+def token_losses(logits: Logits, target: Tokens, source: Source) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return two `[batch, steps]` losses, 0 on padding: the negative log-likelihood, and the mean one of all words.
 
     One softmax covers words, positions and forms, and the likelihood sums over every choice that writes the token.
     """
@@ -29,7 +38,7 @@ def token_losses(logits: Features, target: Features, source: Features) -> tuple[
 
 
 def _summarise(logits: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """The log-sum-exp of the logits, the logit of `words`, and the mean logit."""
+    """Return the log-sum-exp of the logits, the logit of `words`, and the mean logit."""
     size = logits.shape[-1]
     flat_words = tf.reshape(words, [-1])
 

@@ -9,15 +9,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.decomposition import PCA
 
 from keras_dcnlg.data import Example
+from keras_dcnlg.display.pictures import Picture, as_label
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import attention_maps
-from keras_dcnlg.pictures import Picture, as_label
 from keras_dcnlg.training import Trial
 
 
 def plot_tree(ensemble: Ensemble) -> Picture:
-    """The nodes, with areas by their number of inputs, and each leaf's typical relations."""
+    """Return the nodes, with areas by their number of inputs, and each leaf's typical relations."""
     tree, leaves = ensemble.tree, set(ensemble.leaves)
     rows = {node.path: float(row) for row, node in enumerate(node for node in tree if node.path in leaves)}
     figure = Picture(9, 0.6 + 0.36 * len(rows))
@@ -42,7 +42,7 @@ def plot_tree(ensemble: Ensemble) -> Picture:
 
 
 def plot_clusters(ensemble: Ensemble, examples: Sequence[Example]) -> Picture:
-    """The inputs' vectors on their two principal axes, coloured and labelled by the expert that each reaches."""
+    """Return the inputs' vectors on their two principal axes, coloured and labelled by the expert that each reaches."""
     if ensemble.hierarchy is None or len(examples) < 2:
         raise InputError("plot_clusters: needs an ensemble with a hierarchy, and two or more examples.")
     router, parts = ensemble.hierarchy.router, list(ensemble.root.preprocessor.parse(examples))
@@ -59,13 +59,15 @@ def plot_clusters(ensemble: Ensemble, examples: Sequence[Example]) -> Picture:
 
 
 def plot_attention(ensemble: Ensemble, example: Example) -> Picture:
-    """Where the input's expert looks as it writes its text: one heat map, or one for each hop of a memory network."""
+    """Return where the input's expert looks as it writes its text: one heat map, or one for each hop of a memory
+    network.
+    """
     (result,) = ensemble.generate([example])
     return attention_maps(ensemble.model_of(result.expert), example, result.text).figure()
 
 
 def plot_sweep(trials: Sequence[Trial], path: str | Path | None = None) -> Picture:
-    """Dev BLEU relative to the best against the number of leaves, with a line for each number of children."""
+    """Return dev BLEU relative to the best against the number of leaves, with a line for each number of children."""
     figure = Picture(6.4, 4)
     axes = figure.subplots()
     for children in sorted({trial.children for trial in trials}):

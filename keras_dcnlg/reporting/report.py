@@ -12,7 +12,7 @@ from markupsafe import Markup
 from keras_dcnlg import __version__
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.shards import evenly_spaced
-from keras_dcnlg.display import html_table, pieces, table_of
+from keras_dcnlg.display.tables import html_table, pieces, table_of
 from keras_dcnlg.ensemble import Ensemble, Generation
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation import evaluate
@@ -20,7 +20,7 @@ from keras_dcnlg.evaluation.metrics import measure
 from keras_dcnlg.evaluation.recipes import get_recipe
 from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of
 from keras_dcnlg.evaluation.tables import signature_lines
-from keras_dcnlg.files import write_whole
+from keras_dcnlg.storage.files import write_whole
 
 KEPT_EXAMPLES = 500  # Shown when no data is given.
 
@@ -75,7 +75,7 @@ def write_report(
 def _outputs(
     examples: Sequence[Example], results: Sequence[Generation], unsaid: set[str], recipe: str | None
 ) -> list[dict[str, Any]]:
-    """The worst first: by the values that they lack, then by chrF++, then by the model's own score."""
+    """Return the worst first: by the values that they lack, then by chrF++, then by the model's own score."""
     labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
     outputs: list[dict[str, Any]] = []
     for row, (example, result) in enumerate(zip(examples, results, strict=True)):

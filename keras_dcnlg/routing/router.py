@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_dcnlg.routing.tree import Node
 from keras_dcnlg.routing.vectors import InputVectors
-from keras_dcnlg.text.ops import string_table
+from keras_dcnlg.tensors.ops import string_table
 
 SLACK = 1.1  # Times a node's reach.
 ROUNDING = 1e-3
@@ -27,12 +27,12 @@ class Router:
         self.tables = [vectors.table, self._claims]
 
     def with_branch(self, relations: Sequence[str]) -> "Router":
-        """A router whose root has one more child, which claims these relations."""
+        """Return a router whose root has one more child, which claims these relations."""
         path = str(1 + sum(node.parent == 0 for node in self.nodes))
         return Router(self.vectors, [*self.nodes, Node(path, 0, self.nodes[0].centre, claims=tuple(relations))])
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
-        """`[batch, triples, 3]` strings to the `[batch]` indices of the nodes that write their texts."""
+        """Return `[batch, triples, 3]` strings to the `[batch]` indices of the nodes that write their texts."""
         points = tf.cast(self.vectors(parts), tf.float64)
         squares = tf.reduce_sum(self._centres**2, axis=1) - 2 * tf.matmul(points, self._centres, transpose_b=True)
         squares += tf.reduce_sum(points**2, axis=1, keepdims=True)
@@ -47,15 +47,15 @@ class Router:
         return tf.where(claimed > 0, claimed, reached)
 
     def route(self, chunks: Iterable[tf.Tensor]) -> np.ndarray:
-        """The nodes for all the rows of `Preprocessor.parse`."""
+        """Return the nodes for all the rows of `Preprocessor.parse`."""
         return np.concatenate([np.zeros(0, "int32"), *(self(parts) for parts in chunks)])
 
     def paths_of(self, chunks: Iterable[tf.Tensor]) -> list[str]:
-        """The paths of the nodes that `route` gives."""
+        """Return the paths of the nodes that `route` gives."""
         return [self.nodes[node].path for node in self.route(chunks)]
 
     def subtree(self, index: int) -> list[int]:
-        """A node and all those under it."""
+        """Return a node and all those under it."""
         children = [child for child, node in enumerate(self.nodes) if node.parent == index]
         return [index, *(below for child in children for below in self.subtree(child))]
 

@@ -23,7 +23,7 @@ class Node(NamedTuple):
 
 
 def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[Node]:
-    """The nodes, parents first. `branches` counts each level's nodes, which its parents share by size.
+    """Return the nodes, parents first. `branches` counts each level's nodes, which its parents share by size.
 
     A node is never split into more clusters than it has distinct points, and is a leaf if that leaves it only one.
     """
@@ -48,7 +48,7 @@ def grow_tree(points: np.ndarray, branches: Sequence[int], seed: int) -> list[No
 
 
 def _split(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """The centres, each point's nearest, and the greatest distance to one."""
+    """Return the centres, each point's nearest, and the greatest distance to one."""
     from sklearn.cluster import KMeans, MiniBatchKMeans  # Slow to import, and not needed to generate.
 
     if len(points) < MANY_POINTS:

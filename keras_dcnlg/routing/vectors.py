@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.data import Triple
-from keras_dcnlg.text.ops import floats, numbered, string_table
+from keras_dcnlg.tensors.ops import floats, numbered, string_table
 
 PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
 MAX_TOKENS = 50_000
@@ -54,15 +54,15 @@ class InputVectors:
         return cls(learnt.index_to_key, unit.astype("float32"), max(map(len, inputs)) if concatenate else 0)
 
     def of_all(self, chunks: Iterable[tf.Tensor]) -> np.ndarray:
-        """The vectors for all the rows of `Preprocessor.parse`."""
+        """Return the vectors for all the rows of `Preprocessor.parse`."""
         return np.concatenate([self(parts) for parts in chunks])
 
     def knows_relations(self, parts: tf.Tensor) -> tf.Tensor:
-        """`[batch]`: whether every relation of an input has a vector."""
+        """Return `[batch]`: whether every relation of an input has a vector."""
         return tf.reduce_all((self.table.lookup(PREFIXES[1] + parts[..., 1]) > 0) | (parts[..., 1] == ""), axis=1)
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
-        """`[batch, triples, 3]` strings to `[batch, width]`. Unknown tokens count as nothing."""
+        """Return `[batch, triples, 3]` strings to `[batch, width]`. Unknown tokens count as nothing."""
         ids = self.table.lookup(tf.constant(PREFIXES) + parts)
         if self.concatenated:
             ids = tf.pad(ids, [[0, 0], [0, self.concatenated], [0, 0]])[:, : self.concatenated]

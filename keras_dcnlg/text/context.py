@@ -4,25 +4,27 @@ A context is one string. Each turn in it is its triples, one a line, and then th
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 import tensorflow as tf
-import tensorflow_text
 
-from keras_dcnlg.alignment.tokens import GLUE
-from keras_dcnlg.alignment.vocabulary import UNKNOWN
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
+from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.rules.tokens_tf import split_tokens
+from keras_dcnlg.tensors.ops import compact, into_rows, ints
+from keras_dcnlg.tensors.types import Context
 from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.lines import split_lines
-from keras_dcnlg.text.ops import Features, compact, into_rows, ints
 
 SLOT_IDS = ("context_subject", "context_relation", "context_object", "context_word")
 MAX_TRIPLES, MAX_WORDS = 32, 64  # Of each turn.
 CONTEXTS_PER_CHUNK = 4096
 
 
-def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfig) -> tuple[Features, tf.Tensor]:
-    """`[batch, slots]` ids for the last `context_size` turns, and each row's error.
+def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfig) -> tuple[Context, tf.Tensor]:
+    """Return `[batch, slots]` ids for the last `context_size` turns, and each row's error.
 
     A slot is a triple or a word. Its `context_age` is 1 in the latest turn, and 0 on padding.
     """
@@ -40,7 +42,7 @@ def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfi
 
     # A triple poses as a text of one word, so that it gets one slot.
     texts = tf.where(is_text, tf.strings.lower(lines.parts[:, 2], encoding="utf-8"), "triple")
-    tokens = tensorflow_text.regex_split(texts, r"[^\pL\pM\pN]", r"[^\pL\pM\pN\s]")[:, :MAX_WORDS]
+    tokens = split_tokens(texts)[:, :MAX_WORDS]
     line, tokens = tokens.value_rowids(), tokens.flat_values
     word, glued = featuriser.words.lookup(tokens), featuriser.words.lookup(GLUE + tokens)
     is_sign = tf.strings.regex_full_match(tokens, r"[^\pL\pM\pN]")
@@ -58,7 +60,7 @@ def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfi
     # A run of unknown words is most often one name.
     runs_on = (slots["context_word"] == UNKNOWN) & (words_before(slots["context_word"]) == UNKNOWN)
     error = tf.where(lines.error == "", "", "in the context, " + lines.error)
-    return compact(slots, (slots["context_age"] > 0) & ~runs_on), error
+    return cast(Context, compact(slots, (slots["context_age"] > 0) & ~runs_on)), error
 
 
 def words_before(words: tf.Tensor) -> tf.Tensor:
@@ -66,7 +68,7 @@ def words_before(words: tf.Tensor) -> tf.Tensor:
 
 
 def ragged_contexts(contexts: Sequence[str], featuriser: Featuriser, config: DataConfig) -> dict[str, tf.RaggedTensor]:
-    """`read_contexts` for a whole corpus. A row with no slots keeps one blank."""
+    """Run `read_contexts` on a whole corpus. A row with no slots keeps one blank."""
     # The limit is for requests; these were checked as examples, one by one.
     config, chunks = config.model_copy(update={"max_request_bytes": tf.int32.max}), []
     for start in range(0, len(contexts), CONTEXTS_PER_CHUNK):

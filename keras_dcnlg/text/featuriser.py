@@ -2,11 +2,14 @@
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.slots import FLAG, NAME, OWN, SHARED
-from keras_dcnlg.alignment.vocabulary import FIRST_ENTRY, FIRST_WORD, PAD, UNKNOWN, Vocabulary
-from keras_dcnlg.text.folding import fold, fold_key, folding_tables
+from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, FIRST_WORD, PAD, UNKNOWN, Vocabulary
+from keras_dcnlg.rules.folding import fold_key
+from keras_dcnlg.rules.folding_tf import fold, folding_tables
+from keras_dcnlg.rules.numbers_tf import write_numbers
+from keras_dcnlg.rules.slots_tf import name_slots
+from keras_dcnlg.tensors.ops import first_occurrence, flat, ints, numbered, string_table
+from keras_dcnlg.tensors.types import Facts
 from keras_dcnlg.text.licences import Licences
-from keras_dcnlg.text.ops import Features, first_occurrence, flat, ints, is_among, numbered, string_table
 from keras_dcnlg.text.phrasebook import Phrasebook
 from keras_dcnlg.text.values import shape_of, write_by_rule
 from keras_dcnlg.text.words import MAX_RELATION_WORDS, first_words, last_two_words, relation_words, words_of_values
@@ -18,7 +21,7 @@ class Featuriser:
     """Holds a vocabulary as lookup tables."""
 
     def __init__(self, vocabulary: Vocabulary, is_table: bool) -> None:
-        self.vocabulary, self.is_table = vocabulary, is_table
+        self.vocabulary, self.is_table, self.language = vocabulary, is_table, vocabulary.language
         self.first_added_word = FIRST_WORD + len(vocabulary.shared_words)
         self.first_added_relation = FIRST_ENTRY + len(vocabulary.relations) - vocabulary.added_relations
         with tf.init_scope():
@@ -27,6 +30,9 @@ class Featuriser:
             self.value_words = string_table(numbered(map(fold_key, vocabulary.value_words), FIRST_ENTRY), UNKNOWN)
             self.record_words = string_table(numbered(map(fold_key, vocabulary.record_words), FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
+            self._styles = list(dict.fromkeys(vocabulary.number_styles.values()))
+            styles = {name: 1 + self._styles.index(style) for name, style in vocabulary.number_styles.items()}
+            self.number_styles = string_table(styles, 0)
             self.forms = string_table(vocabulary.forms, "")
         self.phrasebook = Phrasebook(vocabulary)
         self.licences = Licences(vocabulary, self.words)
@@ -40,27 +46,26 @@ class Featuriser:
             self.record_words,
             self.relations,
             self.forms,
+            self.number_styles,
             self.phrasebook.table,
             self.licences.table,
             *folding_tables(),
         ]
 
     def as_in_a_source(self, words: tf.Tensor) -> tf.Tensor:
-        """An input has no id for a word that an update added, or it would look different to every expert."""
+        """Replace the ids of words that an update added with `UNKNOWN`, so that an input looks the same to every
+        expert.
+        """
         return tf.where(words < self.first_added_word, words, UNKNOWN)
 
-    def __call__(self, parts: tf.Tensor) -> Features:
-        """Describe `[batch, triples, 3]` strings. Every result is `[batch, triples, ...]`, and 0 or "" on padding.
-
-        Features of values have an axis of two for subject and object. `name` and `fact` are the slot and its key,
-        as `alignment.slots` has them.
-        """
+    def __call__(self, parts: tf.Tensor) -> Facts:
+        """Return the `Facts` of `[batch, facts, 3]` strings."""
         batch, length = tf.shape(parts)[0], tf.shape(parts)[1]
         values, relations = tf.stack([parts[..., 0], parts[..., 2]], axis=-1), parts[..., 1]
 
         distinct, index = tf.unique(tf.reshape(values, [-1]))
         index = tf.reshape(index, [batch, length, 2])
-        by_rule = write_by_rule(distinct, self.vocabulary.date_style, self.vocabulary.drop_point_zero)
+        by_rule = write_by_rule(distinct, self.vocabulary.date_style, self.vocabulary.drop_point_zero, self.language)
         learnt, folded = self.forms.lookup(distinct), fold(distinct)
         ending = tf.gather(self.value_words.lookup(last_two_words(folded)), index)
         spelt = words_of_values(folded)
@@ -73,21 +78,15 @@ class Featuriser:
         word_ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
         present = ints(relations != "")
 
-        is_name = tf.strings.regex_full_match(distinct, NAME) & ~tf.strings.regex_full_match(distinct, FLAG)
-        is_own = (
-            (relations != "")
-            & ~is_among(parts[..., 2], parts[..., 0])
-            & (self.is_table | ~tf.gather(is_name, index[..., 1]))
-        )
-        is_own = tf.stack([tf.zeros_like(is_own), is_own], axis=-1)
+        written = values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index)
+        rewritten = self._styled_numbers(values, relations)
+        is_rewritten = (rewritten != values) & (tf.gather(learnt, index) == "")
+        other_form = tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), "")
         return {
             "value": values,
-            "name": tf.where(
-                is_own, OWN + tf.as_string(tf.range(length))[:, None], tf.where(values == "", "", SHARED + values)
-            ),
-            "fact": tf.where(is_own, tf.strings.regex_replace(relations, "\n", " ")[..., None], "") + "\n" + values,
-            "value_text": values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index),
-            "by_rule": tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), ""),
+            **name_slots(parts, self.is_table),
+            "value_text": tf.where(is_rewritten, rewritten, written),
+            "by_rule": tf.where(is_rewritten, "", other_form),
             "verbatim": tf.zeros_like(index),
             **links_of(values, relations),
             "identity": self.values.lookup(values) * present[..., None],
@@ -103,15 +102,24 @@ class Featuriser:
             "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }
 
+    def _styled_numbers(self, values: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
+        """Return the values, with each object that is a number in its relation's style."""
+        styles, objects = self.number_styles.lookup(relations), values[..., 1]
+        for number, style in enumerate(self._styles, 1):
+            objects = tf.where(styles == number, write_numbers(values[..., 1], style), objects)
+        return tf.stack([values[..., 0], objects], axis=-1)
+
 
 def _digests(parts: tf.Tensor) -> tf.Tensor:
-    """`[batch]` numbers that tell inputs apart, whatever the order of their triples."""
+    """Return `[batch]` numbers that tell inputs apart, whatever the order of their triples."""
     hashes = tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=-1, separator="\n"), tf.int32.max)
     return ints(tf.reduce_sum(hashes * tf.cast(parts[..., 1] != "", tf.int64), axis=1) % tf.int32.max)
 
 
-def links_of(values: tf.Tensor, relations: tf.Tensor) -> Features:
-    """Ids that are equal within a row wherever the strings are, so they link triples even when the strings are new."""
+def links_of(values: tf.Tensor, relations: tf.Tensor) -> Facts:
+    """Return ids that are equal within a row wherever the strings are, so they link triples even when the strings are
+    new.
+    """
     present = ints(relations != "")
     entity = tf.reshape(first_occurrence(flat(values)), tf.concat([tf.shape(relations), [2]], 0))
     return {

@@ -2,11 +2,10 @@
 
 import tensorflow as tf
 
-from keras_dcnlg.alignment.pronouns import GENDER_RELATION, GENDERED, GENDERS
-from keras_dcnlg.alignment.vocabulary import FIRST_WORD, Vocabulary
-from keras_dcnlg.text.ops import Features, ints, string_table
-
-_WORD_OR_ELSE = r"(?s)(\d+(?:[.,]\d+)+|[\pL\pM\pN]+)|."
+from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, Vocabulary
+from keras_dcnlg.rules.tokens_tf import spaced_words
+from keras_dcnlg.tensors.ops import ints, string_table
+from keras_dcnlg.tensors.types import Facts
 
 
 class Licences:
@@ -14,7 +13,7 @@ class Licences:
 
     def __init__(self, vocabulary: Vocabulary, words: tf.lookup.StaticHashTable) -> None:
         guarded = set(vocabulary.guarded)
-        self._words = words
+        self._words, self._gendered = words, sorted(vocabulary.language.gendered)
         self._free = [True] * FIRST_WORD + [word not in guarded for word in vocabulary.words]
         wordings = {"": vocabulary.wording} | {path: own.wording for path, own in vocabulary.amendments.items()}
         entries = {f"{path}:{name}": " ".join(words) for path, own in wordings.items() for name, words in own.items()}
@@ -22,9 +21,9 @@ class Licences:
             self.table = string_table(entries, "")
 
     def __call__(
-        self, triples: Features, planned: tf.Tensor, pronouns: tf.Tensor, experts: tf.Tensor | None = None
+        self, triples: Facts, planned: tf.Tensor, pronouns: tf.Tensor, experts: tf.Tensor | None = None
     ) -> tf.Tensor:
-        """`[batch, words]`: whether each word of the vocabulary may be written.
+        """Return `[batch, words]`: whether each word of the vocabulary may be written.
 
         See `pronouns_of` for `pronouns`. With `experts`, each row's path, their corrections license words too.
         """
@@ -32,13 +31,9 @@ class Licences:
         values, relations, phrases = (
             tf.gather_nd(triples[name], cells) for name in ("value", "relation_name", "relation_phrase")
         )
-        given = tf.strings.regex_replace(
-            tf.strings.join([values[:, 0], values[:, 1], phrases], " "), _WORD_OR_ELSE, r"\1 "
-        )
-        # The "he" of a title gives no gender.
-        given = tf.strings.regex_replace(
-            tf.strings.lower(given, encoding="utf-8"), f"(^| )({'|'.join(sorted(GENDERED))}) ", " "
-        )
+        given = spaced_words(tf.strings.join([values[:, 0], values[:, 1], phrases], " "))
+        if self._gendered:  # The "he" of a title gives no gender.
+            given = tf.strings.regex_replace(given, f"(^| )({'|'.join(self._gendered)}) ", " ")
         licensed = [given, self.table.lookup(":" + relations), tf.gather(pronouns, cells[:, 0])]
         if experts is not None:
             licensed.append(self.table.lookup(tf.gather(experts, cells[:, 0]) + ":" + relations))
@@ -46,13 +41,3 @@ class Licences:
         found = tf.stack([ints(tf.gather(cells[:, 0], split.value_rowids())), self._words.lookup(split.flat_values)], 1)
         counts = tf.scatter_nd(found, tf.ones_like(found[:, 0]), [tf.shape(planned)[0], len(self._free)])
         return (counts > 0) | self._free
-
-
-def pronouns_of(triples: Features) -> tf.Tensor:
-    """`[batch]`: the pronouns for the genders that each input gives, parted by spaces."""
-    objects, asked = triples["value"][..., 1], tf.strings.regex_full_match(triples["relation_name"], GENDER_RELATION)
-    words = []
-    for pronouns, (plain, short) in GENDERS.items():
-        gives = tf.strings.regex_full_match(objects, plain) | (asked & tf.strings.regex_full_match(objects, short))
-        words.append(tf.where(tf.reduce_any(gives, axis=1), " ".join(pronouns), ""))
-    return tf.strings.join(words, " ")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.text.ops import ints
+from keras_dcnlg.tensors.ops import ints
 
 _PART = r"((?:\\.|[^|\\])*)\|"
 _BLANKS = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]+"  # What Python's `strip` removes.
@@ -28,7 +28,7 @@ class Lines(NamedTuple):
         return self.failing(first < tf.int32.max, "line " + tf.as_string(first) + f" {cause}")
 
     def count(self, lines: tf.Tensor) -> tf.Tensor:
-        """`[batch]`: how many of each row's lines are marked."""
+        """Return `[batch]`: how many of each row's lines are marked."""
         return tf.math.unsorted_segment_sum(ints(lines), self.rows, tf.size(self.error))
 
     def only(self, lines: tf.Tensor) -> "Lines":

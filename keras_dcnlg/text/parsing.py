@@ -7,8 +7,8 @@ import tensorflow as tf
 
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
+from keras_dcnlg.tensors.ops import into_rows, is_first, take
 from keras_dcnlg.text.lines import Lines, split_lines
-from keras_dcnlg.text.ops import into_rows, is_first, take
 
 
 class Parsed(NamedTuple):
@@ -24,7 +24,7 @@ def parse_requests(requests: tf.Tensor, config: DataConfig) -> Parsed:
 
 
 def collect_triples(lines: Lines, config: DataConfig) -> Parsed:
-    """Each row's distinct triples, sorted if `config.sort_triples`."""
+    """Return each row's distinct triples, sorted if `config.sort_triples`."""
     too_many = f"the input is over the limit of {config.max_triples} triples (data.max_triples). Split it."
     lines = lines.failing(lines.count(tf.ones_like(lines.rows)) > config.max_triples, too_many)
     lines = lines.only(tf.gather(lines.error == "", lines.rows))
@@ -34,7 +34,7 @@ def collect_triples(lines: Lines, config: DataConfig) -> Parsed:
 
 
 def pad_triples(inputs: Sequence[Sequence[Triple]], config: DataConfig) -> tf.Tensor:
-    """The `parts` that `parse_requests` would give for these inputs, without the cost of splitting strings."""
+    """Return the `parts` that `parse_requests` would give for these inputs, without the cost of splitting strings."""
     parts = tf.reshape(tf.constant([part for triples in inputs for triple in triples for part in triple]), [-1, 3])
     padded = tf.RaggedTensor.from_row_lengths(parts, list(map(len, inputs)), validate=False).to_tensor("")
     return _distinct(padded, config.sort_triples)

@@ -3,8 +3,9 @@
 import numpy as np
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import Vocabulary
-from keras_dcnlg.text.ops import Features, compact, flat, is_among, is_first, numbered, string_table
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.tensors.ops import compact, flat, is_among, is_first, merged, numbered, string_table
+from keras_dcnlg.tensors.types import Source, SourceStrings
 from keras_dcnlg.text.source import RELATION
 from keras_dcnlg.text.words import after_last_comma
 
@@ -15,6 +16,8 @@ _PLAIN_NAME = r"(\p{Lu}[\pL.'’-]* ){1,2}\p{Lu}\p{Ll}[\pL'’-]+"
 
 
 class Phrasebook:
+    """Holds a vocabulary's paraphrases as a lookup table."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         ids = numbered(dict.fromkeys(phrase for group in vocabulary.phrases.values() for phrase in group), FIRST_PHRASE)
         self.texts = [""] * FIRST_PHRASE + list(ids)
@@ -27,8 +30,8 @@ class Phrasebook:
         with tf.init_scope():
             self.table = string_table(numbered(vocabulary.phrases, 1), 0)
 
-    def __call__(self, source: Features, strings: Features) -> Features:
-        """`[batch, forms]`: each form's `form_key`, `form_phrase` and `form_text`; 0 and "" on padding."""
+    def with_forms(self, source: Source, strings: SourceStrings) -> tuple[Source, SourceStrings]:
+        """Return the source and its strings, with the other forms of each position's value added."""
         text, key = strings["text"], source["key"]
         is_value = (key == tf.range(tf.shape(key)[1]) + 1) & (source["role"] != RELATION)
         names = tf.where(is_value, text, "")
@@ -46,4 +49,6 @@ class Phrasebook:
         cells = {"form_key": key[..., None] + 0 * phrase, "form_phrase": phrase, "form_text": texts}
         forms = compact({name: flat(cell) for name, cell in cells.items()}, flat(offered))
         spelling = tf.as_string(forms["form_key"]) + ":" + tf.strings.lower(forms["form_text"], encoding="utf-8")
-        return compact(forms, is_first(spelling) & (forms["form_phrase"] > 0))
+        forms = compact(forms, is_first(spelling) & (forms["form_phrase"] > 0))
+        strings = merged(strings, {"form_text": forms.pop("form_text")})
+        return merged(source, forms), strings

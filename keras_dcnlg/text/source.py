@@ -1,9 +1,12 @@
 """Lay planned triples out as the positions that the encoder reads and the decoder points at."""
 
+from typing import cast
+
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import FIRST_WORD, UNKNOWN, VALUE
-from keras_dcnlg.text.ops import Features, first_occurrence, ints, segment_ids, take, true_first
+from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, UNKNOWN, VALUE
+from keras_dcnlg.tensors.ops import first_occurrence, ints, segment_ids, take, true_first
+from keras_dcnlg.tensors.types import Facts, Plan, Source, SourceStrings, Tensors
 from keras_dcnlg.text.words import MAX_RELATION_WORDS, MAX_VALUE_WORDS
 
 SUBJECT, RELATION, OBJECT = 1, 2, 3
@@ -17,25 +20,14 @@ SUPPORTED = 1  # The lowest grade of `unsupported`: a text that says nothing bey
 MAX_UNSUPPORTED = 3
 
 
-def as_given(triples: Features) -> Features:
-    """The plan that stands in when planning is off: every triple, in order."""
+def as_given(triples: Facts) -> Plan:
+    """Return the plan that stands in when planning is off: every triple, in order."""
     present = ints(triples["relation"] > 0) * triples.get("allowed", 1)
     return {"step": tf.cumsum(present, axis=1) * present, "opens": tf.zeros_like(present)}
 
 
-def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
-    """For each triple a subject, the relation's words and an object; planned triples first.
-
-    Args:
-        triples: The featuriser's result.
-        plan: For each triple, its `step` (from 1; 0 if left out) and whether it `opens` a sentence.
-
-    Returns:
-        Two dicts of `[batch, positions]`. The source holds ids, 0 on padding. Among them, `word` is what pointing at
-        a position feeds back, and `key` is 1 + the first position that writes the same. The strings hold each
-        position's `name`, which tells what it stands for, the `text` that pointing at it writes, and what the
-        phrasebook and the realiser need.
-    """
+def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
+    """Return the positions: for each fact a subject, the relation's words and an object, with planned facts first."""
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     order = tf.argsort(tf.where(plan["step"] > 0, plan["step"], length + 1), stable=True)
     roles = [SUBJECT, *[RELATION] * MAX_RELATION_WORDS, OBJECT]
@@ -77,7 +69,7 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
         "digest": take(triples["digest"], triple),
         "key": first + 1,
         "due": ints(planned & is_value),
-        "wished": ints(planned & is_new_relation & ~is_value & is_telling(word)),
+        "wished": ints(planned & is_new_relation & ~is_value & is_content_word(word)),
         "copyable": ints(planned | (role != OBJECT)),
     }
     strings = {"name": name, "text": text} | {
@@ -86,12 +78,14 @@ def lay_out(triples: Features, plan: Features) -> tuple[Features, Features]:
     }
     spelt = tf.reshape(triples["record_words"], [batch, 2 * length, MAX_VALUE_WORDS])
     spelt = take(spelt, 2 * triple + ints(role == OBJECT)) * ints(mask & is_value)[..., None]
-    return {feature: ids * ints(mask) for feature, ids in source.items()} | {"record_words": spelt}, strings
+    source = {feature: ids * ints(mask) for feature, ids in source.items()} | {"record_words": spelt}
+    return cast(Source, source), cast(SourceStrings, strings)
 
 
-def of_triples(source: Features) -> Features:
-    """`[batch, positions]`: the `field` (the relation) of each position's triple, its `entity` (the subject's key) and
-    its `step` in the plan, which is 0 if it has none."""
+def of_triples(source: Source) -> Tensors:
+    """Return `[batch, positions]`: the `field` (the relation) of each position's triple, its `entity` (the subject's
+    key) and its `step` in the plan, which is 0 if it has none.
+    """
     opens = source["role"] == SUBJECT
     place, length = tf.cumsum(ints(opens), axis=1), tf.shape(opens)[1]
     segments, present = segment_ids(place, length + 1), ints(source["key"] > 0)
@@ -108,6 +102,6 @@ def of_triples(source: Features) -> Features:
     }
 
 
-def is_telling(words: tf.Tensor) -> tf.Tensor:
-    """False for "is", "of" and their like, which are known in any domain."""
+def is_content_word(words: tf.Tensor) -> tf.Tensor:
+    """Return whether each word id is not among the commonest, such as "is" and "of", which any domain has."""
     return (words < FIRST_WORD) | (words >= FIRST_WORD + COMMON_WORDS)

@@ -13,19 +13,22 @@ def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
 
 
 def last_two_words(folded: tf.Tensor) -> tf.Tensor:
-    """`[values]` from `fold` to `[values, 2]`, the last first. They hint at a new name's kind: "... Airport"."""
+    """Return `[values, 2]`: the last word of each folded value, and the one before.
+
+    They hint at a new name's kind, as "Airport" does.
+    """
     words = tensorflow_text.regex_split(folded, r"[^\pL\pM]+")
     return tf.reverse(words, axis=[1]).to_tensor("", shape=[None, 2])
 
 
 def words_of_values(folded: tf.Tensor) -> tf.Tensor:
-    """`[values]` from `fold` to `[values, MAX_VALUE_WORDS]`: what a record encoder reads of each."""
+    """Return `[values, MAX_VALUE_WORDS]`: the words of each folded value that a record encoder reads."""
     words = tensorflow_text.regex_split(folded, r"[^\pL\pM\pN]+")
     return words.to_tensor("", shape=[None, MAX_VALUE_WORDS])
 
 
 def relation_words(relations: tf.Tensor) -> tf.RaggedTensor:
-    """`[relations]` to `[relations, words]`: `ICAO_locationId` gives "ICAO", "location", "id"."""
+    """Split `[relations]` into ragged words: `ICAO_locationId` gives "ICAO", "location", "id"."""
     name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
     name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
     name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
@@ -40,10 +43,10 @@ def relation_words(relations: tf.Tensor) -> tf.RaggedTensor:
 
 
 def first_words(words: tf.RaggedTensor) -> tf.Tensor:
-    """`[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
+    """Return `[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
     return words.to_tensor("", shape=[None, MAX_RELATION_WORDS])
 
 
 def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
-    """The "Norland" of "Osvik, Norland"; "" where there is no comma."""
+    """Return the "Norland" of "Osvik, Norland"; "" where there is no comma."""
     return tf.strings.regex_replace(texts, r"(?s)^.*, |^.*$", "", replace_global=False)

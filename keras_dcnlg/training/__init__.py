@@ -1,8 +1,8 @@
 """Training a root and a hierarchy of experts, and updating them."""
 
-from keras_dcnlg.training.builder import HierarchyBuilder
+from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.pipeline import train
 from keras_dcnlg.training.sweeping import Trial, sweep
-from keras_dcnlg.training.updating import Update, update
+from keras_dcnlg.training.updating.update import Update, update
 
 __all__ = ["HierarchyBuilder", "Trial", "Update", "sweep", "train", "update"]

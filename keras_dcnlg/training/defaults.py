@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keras_dcnlg.text.batches import Pairs
+from keras_dcnlg.preparation.batches import Pairs
 
 WORK = 1.9e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
 OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
@@ -20,7 +20,7 @@ def batch_size(pairs: int) -> int:
 
 
 def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
-    """A rough cost, in word logits: the decoder, its attention and the planner."""
+    """Return a rough cost, in word logits: the decoder, its attention and the planner."""
     tokens, positions = pairs.lengths("target"), pairs.lengths("source")
     steps = pairs.lengths("plan") + 1
     return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
@@ -33,7 +33,7 @@ def root_epochs(work: float, steps_per_epoch: int, effort: float = 1.0) -> int:
 
 
 def expert_epochs(work: float) -> float:
-    """Below one, it is the share of a cluster's inputs that its one epoch sees."""
+    """Return an expert's epochs. Below one, it is the share of a cluster's inputs that its one epoch sees."""
     affordable = LEVEL_SHARE * WORK / work
     return min(round(affordable), MAX_EXPERT_EPOCHS) if affordable > 0.8 else affordable
 

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.models import Generator
-from keras_dcnlg.training.epochs import ResumableStopping
+from keras_dcnlg.training.stopping import ResumableStopping
 
 WEIGHT_DECAY = 0.05
 
@@ -16,7 +16,10 @@ def adam(learning_rate: float | keras.optimizers.schedules.LearningRateSchedule)
 
 
 def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
-    """Muon for the large matrices, and AdamW for the rest. In the few epochs of a root it learns more than Adam."""
+    """Return Muon for the large matrices, with AdamW for the rest.
+
+    In the few epochs of a root it learns more than Adam.
+    """
     return keras.optimizers.Muon(
         learning_rate,
         momentum=0.9,
@@ -50,5 +53,7 @@ def fit_with_early_stopping(
 
 
 def _clip_norm() -> float:
-    """Keras clips each replica's share of the gradient before it sums them."""
+    """Return each replica's share of a clipping norm of 1, since Keras clips the replicas' gradients before it sums
+    them.
+    """
     return 1 / tf.distribute.get_strategy().num_replicas_in_sync

@@ -10,12 +10,12 @@ from tensorboard.plugins.hparams import api as hparams
 
 from keras_dcnlg.callbacks import LogAttention, LogInputs, LogTexts
 from keras_dcnlg.callbacks.logger import EpochLogger, summaries_in
-from keras_dcnlg.callbacks.texts import Understudies
+from keras_dcnlg.callbacks.texts import InferenceCache
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
+from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import Router
-from keras_dcnlg.runs import clear_logs
-from keras_dcnlg.text import Preprocessor
+from keras_dcnlg.runs.folder import clear_logs
 
 INPUTS = "inputs"
 MOST_LOGS = 12  # A tiny corpus has many short epochs, and logging each would take longer than training.
@@ -26,7 +26,7 @@ class Logs:
 
     def __init__(self, folder: Path | None, config: Config) -> None:
         self.folder, self.inputs = folder, config.training.logged_inputs
-        self._understudies = Understudies(config)
+        self._understudies = InferenceCache(config)
 
     def losses(self, node: str) -> list[keras.callbacks.Callback]:
         return [keras.callbacks.TensorBoard(self.folder / node, write_graph=False)] if self.folder else []
@@ -46,7 +46,7 @@ class Logs:
 
 
 def log_trial(folder: Path, settings: Mapping[str, int], figures: Mapping[str, float]) -> None:
-    """One row of the HParams tab, in place of any that `folder` had."""
+    """Write one row of the HParams tab, in place of any that `folder` had."""
     clear_logs(folder)
     with summaries_in(folder):
         hparams.hparams(settings, trial_id=folder.name)

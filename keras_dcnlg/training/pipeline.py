@@ -9,20 +9,19 @@ from typing import Any
 import keras
 
 from keras_dcnlg import runs
-from keras_dcnlg.checkpoints import Checkpoint
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.columns import shared_columns
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.provenance import request_of
+from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.text import Preprocessor
-from keras_dcnlg.training.builder import HierarchyBuilder
-from keras_dcnlg.training.cluster import Cluster, explaining_lost_workers, join_cluster
+from keras_dcnlg.runs.checkpoints import Checkpoint
+from keras_dcnlg.runs.provenance import request_of
+from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.resuming import training_in
-from keras_dcnlg.training.roots import train_root
+from keras_dcnlg.training.root import train_root
+from keras_dcnlg.training.workers import WorkerGroup, explaining_lost_workers, join_workers
 
 
 def train(
@@ -55,30 +54,42 @@ def train(
     config, folder = config or Config(), None if out is None else Path(out)
     if resume and folder is None:
         raise InputError("train: resume=True needs the run folder. Name it with out=.")
-    examples, dev = training_split(examples, dev, config)
-    request, cluster = request_of(examples, dev, config), join_cluster()
-    with explaining_lost_workers(cluster):
-        with training_in(folder, request, cluster, resume, overwrite) as checkpoint:
-            own_folder = folder if cluster.is_chief else None
+    return train_on_split(*training_split(examples, dev, config), folder, config, resume, overwrite, verbose)
+
+
+def train_on_split(
+    examples: Sequence[Example],
+    dev: Sequence[Example],
+    folder: Path | None,
+    config: Config,
+    resume: bool = False,
+    overwrite: bool = False,
+    verbose: bool = True,
+) -> Ensemble:
+    """Do what `train` does, with the result of `training_split`."""
+    request, group = request_of(examples, dev, config), join_workers()
+    with explaining_lost_workers(group):
+        with training_in(folder, request, group, resume, overwrite) as checkpoint:
+            own_folder = folder if group.is_chief else None
             if checkpoint is None:
-                ensemble = _finished(own_folder, cluster)
+                ensemble = _finished(own_folder, group)
             else:
-                built, report = _train_all(examples, dev, config, cluster, checkpoint, own_folder, verbose)
+                built, report = _train_all(examples, dev, config, group, checkpoint, own_folder, verbose)
                 ensemble = as_run(built, config, report, request)
                 if own_folder:
                     ensemble.save(own_folder, overwrite=True)
-        cluster.exchange(b"")  # A worker that left before the chief had saved would count as lost.
+        group.exchange(b"")  # A worker that left before the chief had saved would count as lost.
     return ensemble
 
 
-def _finished(folder: Path | None, cluster: Cluster) -> Ensemble:
-    """The chief's run, on every worker: the others may not see its disk."""
-    if cluster.workers == 1 and folder:
+def _finished(folder: Path | None, group: WorkerGroup) -> Ensemble:
+    """Return the chief's run, on every worker: the others may not see its disk."""
+    if group.workers == 1 and folder:
         return load(folder)
     with tempfile.TemporaryDirectory() as copy:
         for name in (runs.MANIFEST, *runs.PARTS):
             content = (folder / name).read_bytes() if folder and (folder / name).exists() else b""
-            (Path(copy) / name).write_bytes(cluster.exchange(content)[0])
+            (Path(copy) / name).write_bytes(group.exchange(content)[0])
         return load(copy)
 
 
@@ -86,26 +97,23 @@ def _train_all(
     examples: Sequence[Example],
     dev: Sequence[Example],
     config: Config,
-    cluster: Cluster,
+    group: WorkerGroup,
     checkpoint: Checkpoint,
     folder: Path | None,
     verbose: bool,
 ) -> tuple[Ensemble, dict[str, Any]]:
     keras.utils.set_random_seed(config.seed)
-    prep = Preprocessor(
-        verbose, **config.data.model_dump() | {"columns": config.data.columns or shared_columns(examples)}
-    )
+    prep = Preprocessor(verbose, **config.data.model_dump())
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples)
     builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
-    if config.hierarchy.nodes:
-        builder.cluster(prep, examples, dev)  # A wrong path should not cost the root's training.
-    root, report = train_root(prep, examples, dev, config, cluster.together, checkpoint, builder.logs)
-    return builder.grow(root, examples, dev, cluster, checkpoint), report
+    router = builder.cluster(prep, examples, dev)  # First, so that a wrong path does not cost the root's training.
+    root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
+    return builder.grow(root, examples, dev, group, checkpoint, router), report
 
 
 def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any], request: bytes) -> Ensemble:
-    """A builder's ensemble, with the record of all its training."""
+    """Return a builder's ensemble, with the record of all its training."""
     config = config.updated({"hierarchy": built.config.hierarchy.model_dump()})
     metrics, provenance = built.metrics | {ROOT: root_report}, built.provenance | {runs.REQUEST: request}
     return Ensemble(built.root, built.hierarchy, config, metrics, provenance)

@@ -9,16 +9,16 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg import runs
-from keras_dcnlg.checkpoints import Checkpoint, Record, discard
 from keras_dcnlg.errors import InputError, TrainingStoppedError
-from keras_dcnlg.files import write_whole
-from keras_dcnlg.provenance import refuse_changes
-from keras_dcnlg.training.cluster import Cluster
+from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot, discard
+from keras_dcnlg.runs.provenance import refuse_changes
+from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.training.workers import WorkerGroup
 
 
 @contextmanager
 def training_in(
-    folder: Path | None, request: bytes, cluster: Cluster, resume: bool, overwrite: bool
+    folder: Path | None, request: bytes, group: WorkerGroup, resume: bool, overwrite: bool
 ) -> Iterator[Checkpoint | None]:
     """Yield the checkpoint to go on from, or `None` if the run is finished. Only the chief touches `folder`.
 
@@ -27,23 +27,23 @@ def training_in(
     with ExitStack() as held:
         checkpoint: Checkpoint | None = Checkpoint()
         refusal = ""
-        requests = cluster.exchange(request)
+        requests = group.exchange(request)
         try:
             for number, other in enumerate(requests[1:], 1):
                 refuse_changes(other, requests[0], f"worker {number}", "Give every worker the same data and settings.")
-            if folder and cluster.is_chief:
+            if folder and group.is_chief:
                 held.enter_context(_explaining_a_full_disk(folder))
                 held.enter_context(runs.locked(folder))
                 checkpoint = _open(folder, request, resume, overwrite)
         except InputError as error:
             refusal = str(error)
-        if refusal := cluster.exchange(refusal.encode())[0].decode():
+        if refusal := group.exchange(refusal.encode())[0].decode():
             raise InputError(refusal)
         try:
-            yield _shared(checkpoint, cluster)
+            yield _shared(checkpoint, group)
         except InputError:
             # Nothing was learnt yet, so the mended command should not be told that the folder is taken.
-            if checkpoint and checkpoint.folder and not checkpoint.records:
+            if checkpoint and checkpoint.folder and not checkpoint.snapshots:
                 discard(checkpoint.folder)
             raise
         if checkpoint and checkpoint.folder:
@@ -70,16 +70,16 @@ def _open(folder: Path, request: bytes, resume: bool, overwrite: bool) -> Checkp
     return Checkpoint(state)
 
 
-def _shared(checkpoint: Checkpoint | None, cluster: Cluster) -> Checkpoint | None:
-    """The chief's checkpoint, on every worker."""
-    if cluster.workers == 1:
+def _shared(checkpoint: Checkpoint | None, group: WorkerGroup) -> Checkpoint | None:
+    """Return the chief's checkpoint, on every worker."""
+    if group.workers == 1:
         return checkpoint
-    records = checkpoint.records if checkpoint else {}
-    encoded = {name: np.frombuffer(record.encode(), "uint8") for name, record in records.items()}
-    bundle = Record.decode(cluster.exchange(Record({"finished": checkpoint is None}, encoded).encode())[0])
+    snapshots = checkpoint.snapshots if checkpoint else {}
+    encoded = {name: np.frombuffer(snapshot.encode(), "uint8") for name, snapshot in snapshots.items()}
+    bundle = Snapshot.decode(group.exchange(Snapshot({"finished": checkpoint is None}, encoded).encode())[0])
     if bundle.facts["finished"] or checkpoint is None:
         return None
-    checkpoint.records = {name: Record.decode(content.tobytes()) for name, content in bundle.arrays.items()}
+    checkpoint.snapshots = {name: Snapshot.decode(content.tobytes()) for name, content in bundle.arrays.items()}
     return checkpoint
 
 

@@ -13,13 +13,13 @@ from keras_dcnlg.data.splitting import hold_out, training_split
 from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation import evaluate
-from keras_dcnlg.files import write_whole
-from keras_dcnlg.provenance import refuse_changes, request_of
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.training.builder import HierarchyBuilder
+from keras_dcnlg.runs.provenance import refuse_changes, request_of
+from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import log_trial
 from keras_dcnlg.training.losses import dev_loss
-from keras_dcnlg.training.pipeline import as_run, train
+from keras_dcnlg.training.pipeline import as_run, train_on_split
 
 CHILDREN = (3, 5, 10)
 LEAVES = (10, 50, 100, 200, 300, 400, 500)
@@ -67,7 +67,7 @@ def sweep(
     for earlier in (out / ROOT / runs.REQUEST, out / ROOT / runs.CHECKPOINT / runs.REQUEST):
         if earlier.exists():
             refuse_changes(earlier.read_bytes(), request, out, "Choose another --out.")
-    flat = train(examples, choosing, out=out / ROOT, config=config, resume=True, verbose=verbose)
+    flat = train_on_split(examples, choosing, out / ROOT, config, resume=True, verbose=verbose)
     trials = [_trial(ROOT, 0, flat, scoring)]
     for shape in shapes:
         folder, settings = out / "x".join(map(str, shape)), config.updated({"hierarchy": {"branches": shape}})
@@ -92,7 +92,10 @@ def sweep(
 
 
 def _shapes(children: Sequence[int], leaves: Sequence[int], inputs: int) -> list[tuple[int, int]]:
-    """Of the numbers of leaves that the inputs cannot fill, one is enough."""
+    """Return the (children, leaves) pairs to try.
+
+    Of the numbers of leaves that the inputs cannot fill, one is enough.
+    """
     counts = sorted(set(leaves))
     counts = counts[: sum(count < inputs for count in counts) + 1]
     if shapes := [(first, count) for first in sorted(set(children)) for count in counts if count >= first]:

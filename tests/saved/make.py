@@ -18,7 +18,7 @@ from keras_dcnlg.startup import load_tensorflow
 load_tensorflow()
 
 import keras_dcnlg as dcnlg  # noqa: E402
-from keras_dcnlg.runs import FORMAT  # noqa: E402
+from keras_dcnlg.runs.folder import FORMAT  # noqa: E402
 
 TINY = ["model.units=16", "model.adapter_rank=2", "training.epochs=12", "training.logged_inputs=0"]
 # The last word of a place decides its wording, so a text shows whether that word was recognised.

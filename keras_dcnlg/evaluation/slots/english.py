@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-from keras_dcnlg.alignment.words import NUMBER_WORDS
+from keras_dcnlg.language.en import NUMBER_WORDS, English
 
+ENGLISH = English("en")
 LOW, MIDDLE, HIGH = range(3)
 
 # The first word of each group stands for the rest.
@@ -31,7 +32,7 @@ _SAME = {_without_suffixes(word): _without_suffixes(group.split()[0]) for group 
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    """Equal for "rated" and "ratings", and for "five" and "5". Takes a key from `find_words`."""
+    """Return the stem of a key from `find_words`. It is equal for "rated" and "ratings", and for "five" and "5"."""
     if word in NUMBER_WORDS:
         return f"<{NUMBER_WORDS[word]}>"
     bare = _without_suffixes(word)

@@ -8,7 +8,7 @@ from keras_dcnlg.evaluation.slots import names, qualities
 from keras_dcnlg.evaluation.slots.english import BOOLEANS, FUNCTION_WORDS
 from keras_dcnlg.evaluation.slots.passage import Passage, is_number, relation_words, stems_of
 
-VERSION = 1  # Raise it with any change that can move a score, here or in `alignment.words` and `alignment.dates`.
+VERSION = 1  # Raise it with any change that can move a score, here or in `alignment.words` and `rules.dates`.
 LONGEST_ADDED = 10  # In words.
 
 
@@ -41,7 +41,10 @@ class Matcher:
         self._known = {key: value for value in telling for key in names.spellings(value) if len(key) > 2}
 
     def check(self, triples: Sequence[Triple], text: str) -> SlotErrors:
-        """A slot is a distinct subject or object. A yes, a no or a grade is a slot for each relation that has it."""
+        """Return the slots that a text lacks and adds.
+
+        A slot is a distinct subject or object, and a yes, a no or a grade is one for each relation that has it.
+        """
         asked = {
             (relation, value): None
             for _, relation, value in triples
@@ -71,7 +74,7 @@ class Matcher:
         return SlotErrors(len(plain) + len(graded) + len(asked), missing, added)
 
     def _take_foreign(self, passage: Passage, given: frozenset[str]) -> Iterator[str]:
-        """The values of other inputs that free words spell out."""
+        """Yield the values of other inputs that free words spell out."""
         for start in passage.free():
             if passage.is_denominator(start):
                 continue
@@ -134,7 +137,7 @@ class Matcher:
 
 
 def _is_telling(value: str, ordinary: frozenset[str]) -> bool:
-    """Whether its spelling alone shows that a text says `value`. "Mayor" is also how texts word a relation."""
+    """Return whether its spelling alone shows that a text says `value`. "Mayor" is also how texts word a relation."""
     if value.lower() in BOOLEANS or qualities.grade_of(value) is not None:
         return False
     words = stems_of(names.core(value))

@@ -7,9 +7,9 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
-from keras_dcnlg.alignment import dates
-from keras_dcnlg.evaluation.slots.english import ALIASES, FUNCTION_WORDS, stem
+from keras_dcnlg.evaluation.slots.english import ALIASES, ENGLISH, FUNCTION_WORDS, stem
 from keras_dcnlg.evaluation.slots.passage import Passage, content, is_number, keys_of
+from keras_dcnlg.rules.dates import date_spellings
 
 COVERAGE = 0.6  # The share of a value's letters that a loose mention must hold.
 NEAR_RATIO = 80
@@ -17,7 +17,7 @@ SHORTEST_LOOSE = 2
 
 
 def core(value: str) -> str:
-    """The value less what only tells it from its namesakes: "Ares (band)" is Ares, "Abilene, Texas" is Abilene."""
+    """Return the value less what tells it from its namesakes: "Ares (band)" is Ares, "Abilene, Texas" is Abilene."""
     bare = re.sub(r"(?<=\S)\s*\([^()]*\)$", "", value.strip('"').replace("_", " "))
     is_place = ",_" in value or (bare.istitle() and bare.count(",") == 1 and not re.search(r"\d", bare))
     return re.sub(r"(?i)^the (?=\w)", "", bare.partition(", ")[0] if is_place else bare)
@@ -25,8 +25,8 @@ def core(value: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def spellings(value: str) -> frozenset[str]:
-    """The keys of the spellings that mean `value` wherever they stand."""
-    texts = list(dates.spellings(value).values()) or [core(value)]
+    """Return the keys of the spellings that mean `value` wherever they stand."""
+    texts = list(date_spellings(value, ENGLISH).values()) or [core(value)]
     if share := re.fullmatch(r"(\d+) out of (\d+)", value):
         texts += [f"{share[1]} {rest}" for rest in (f"of {share[2]}", f"out {share[2]}", share[2], "stars")]
     return frozenset(key for text in texts for key in keys_of(text))
@@ -34,7 +34,7 @@ def spellings(value: str) -> frozenset[str]:
 
 @lru_cache(maxsize=100_000)
 def _short_spellings(value: str) -> frozenset[str]:
-    """Spellings that mean `value` when the input has it."""
+    """Return the spellings that mean `value` when the input has it."""
     words = core(value).split()
     texts = list(ALIASES.get(core(value).lower(), ()))
     if len(words) > 1 and "_" in value and words[0][0].isupper() and words[-1].islower():
@@ -45,7 +45,7 @@ def _short_spellings(value: str) -> frozenset[str]:
 
 
 def take_exact(values: Iterable[str], passage: Passage) -> set[str]:
-    """The values that are spelt out, other than inside a longer one: "Abilene Airport" does not say Abilene."""
+    """Return the values that are spelt out, other than inside a longer one: "Abilene Airport" does not say Abilene."""
     said: set[str] = set()
     mentions: dict[range, set[str]] = {}
     for value in values:
@@ -63,11 +63,11 @@ def take_exact(values: Iterable[str], passage: Passage) -> set[str]:
 
 
 def take_loose(value: str, passage: Passage, context: frozenset[str]) -> bool:
-    """Whether words that stand together hold all the value's numbers and most of its letters, in any order.
+    """Return whether words that stand together hold all the value's numbers and most of its letters, in any order.
 
     Words in `context` are no evidence, since the text would have them anyway.
     """
-    spelt = dates.spellings(value)
+    spelt = date_spellings(value, ENGLISH)
     words = content(spelt["{day} {month} {year}"] if spelt else core(value))
     wanted = [word for word in words if word not in context or is_number(word)] or list(words)
     letters = sum(map(len, wanted))
@@ -83,7 +83,9 @@ def take_loose(value: str, passage: Passage, context: frozenset[str]) -> bool:
 
 
 def _gather(wanted: list[str], passage: Passage, among: Sequence[int], width: int, letters: float) -> list[int]:
-    """The first words within `width` that are like enough of `wanted`, all its numbers included, and not all taken."""
+    """Return the first words within `width` that are like enough of `wanted`, all its numbers included, and not all
+    taken.
+    """
     places = [[index for index in among if _alike(word, passage.words[index])] for word in wanted]
     for start in sorted({index for indices in places for index in indices}):
         used: dict[int, str] = {}
@@ -98,7 +100,7 @@ def _gather(wanted: list[str], passage: Passage, among: Sequence[int], width: in
 
 @lru_cache(maxsize=500_000)
 def _alike(word: str, other: str) -> bool:
-    """The same word, misspelt or derived, as "Italian" is from "Italy". Numbers are only ever equal."""
+    """Return whether two words are one, misspelt or derived, as "Italian" is from "Italy". Numbers must be equal."""
     shorter = min(len(word), len(other))
     if word == other or shorter < 4 or is_number(word) or is_number(other):
         return word == other

@@ -17,12 +17,12 @@ def stems_of(text: str) -> tuple[str, ...]:
 
 
 def keys_of(text: str) -> set[str]:
-    """What `Passage.find` takes to look for `text`; nothing if it has no words."""
+    """Return what `Passage.find` takes to look for `text`; nothing if it has no words."""
     return {"".join(stems_of(text)), text_key(text)} - {""}
 
 
 def content(text: str) -> tuple[str, ...]:
-    """The stems that carry the meaning."""
+    """Return the stems that carry the meaning."""
     words = stems_of(text)
     return tuple(word for word in words if word not in FUNCTION_WORDS) or words
 
@@ -57,7 +57,7 @@ class Passage:
         ]
 
     def find(self, key: str) -> Iterator[range]:
-        """Each run of whole words that joins to `key`, stemmed or not, so that "lakeside" finds "lake side"."""
+        """Yield each run of whole words that joins to `key`, stemmed or not, so that "lakeside" finds "lake side"."""
         for joined, boundaries in self._joined:
             start = joined.find(key)
             while start >= 0:
@@ -67,7 +67,7 @@ class Passage:
                 start = joined.find(key, start + 1)
 
     def is_denominator(self, index: int) -> bool:
-        """Whether the word is like the 5 of "1 out of 5 stars", which starts no mention of "5 stars"."""
+        """Return whether the word is like the 5 of "1 out of 5 stars", which starts no mention of "5 stars"."""
         before = self.words[max(0, index - 3) : index]
         return is_number(self.words[index]) and before[1:] == ["out", "of"] and is_number(before[0])
 
@@ -75,6 +75,6 @@ class Passage:
         return [index for index in range(len(self.words)) if index not in self.taken]
 
     def around(self, index: int, reach: int) -> list[int]:
-        """The other words of the same sentence that are within `reach`."""
+        """Return the other words of the same sentence that are within `reach`."""
         near = range(max(0, index - reach), min(len(self.words), index + reach + 1))
         return [other for other in near if other != index and self.sentences[other] == self.sentences[index]]

@@ -11,7 +11,10 @@ REACH = 5  # In words: how far a negation or a grade stands from what it applies
 
 
 def answers(words: tuple[str, ...], passage: Passage, whole: bool) -> set[bool]:
-    """What the text answers to the yes-or-no relation made of `words`. Unless `whole`, any one of them raises it."""
+    """Return what the text answers to the yes-or-no relation made of `words`.
+
+    Unless `whole`, any one of them raises it.
+    """
     by_clause: dict[int, dict[str, int]] = {}
     for index in passage.free():
         word = passage.words[index]
@@ -37,7 +40,7 @@ def _affirms(mention: dict[str, int], passage: Passage) -> bool:
 
 
 def take_bare_score(value: str, words: tuple[str, ...], passage: Passage) -> bool:
-    """Whether the text gives a value such as "3 out of 5" as "a rating of 3"."""
+    """Return whether the text gives a value such as "3 out of 5" as "a rating of 3"."""
     if " out of " not in value:
         return False
     for index in passage.free():
@@ -54,7 +57,7 @@ def grade_of(value: str) -> int | None:
 
 
 def scale_of(values: Iterable[str]) -> dict[str, int]:
-    """The grade of each of a relation's values, if the data itself grades it in words such as "low" and "high".
+    """Return the grade of each of a relation's values, if the data itself grades it in words such as "low" and "high".
 
     Where such a relation also has numbers, their rank grades them.
     """
@@ -75,7 +78,7 @@ def _size(value: str) -> float | None:
 
 
 def grades_given(scales: Mapping[str, tuple[str, ...]], passage: Passage) -> Iterator[tuple[str | None, int, str]]:
-    """Each grade in the text: the relation that it grades (if the text tells), the grade, and the word."""
+    """Yield each grade in the text: the relation that it grades (if the text tells), the grade, and the word."""
     for index in passage.free():
         word = passage.words[index]
         if word not in GRADES:

@@ -6,12 +6,13 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.adapter import Adapter
-from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, Layer, build_for
+from keras_dcnlg.layers.base import Layer, build_for
 from keras_dcnlg.layers.checklist import MARKS, Checklist
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import TiedEmbedding
 from keras_dcnlg.layers.paraphraser import Paraphraser
-from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.tensors.ops import floats, merged
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Tensors, Tokens
 from keras_dcnlg.text.phrasebook import FIRST_PHRASE
 
 
@@ -26,9 +27,9 @@ class Prefix(NamedTuple):
 class Decoded(NamedTuple):
     """What a decoder's `advance` gives."""
 
-    logits: Features
-    state: Features  # After one step. Whole prefixes have none.
-    attention: Features  # Over whole prefixes, as `attention_over` returns it. A step needs none.
+    logits: Logits
+    state: Tensors  # After one step. Whole prefixes have none.
+    attention: Tensors  # Over whole prefixes, as `attention_over` returns it. A step needs none.
 
 
 class PointerDecoder(Layer):
@@ -88,79 +89,80 @@ class PointerDecoder(Layer):
         if self.checklist:
             self.tracker.build((None, None, None), (None, None), (None, None, self.units))
 
-    def call(
-        self, tokens: Features, source: Features, expert: Expert | None = None, training: bool = False
-    ) -> Features:
+    def call(self, tokens: Tokens, source: Memory, expert: Expert | None = None, training: bool = False) -> Logits:
         self.check_ranks(tokens=(tokens["word"], 2), source=(source["key"], 2))
         return self._force(tokens, source, expert, training).logits
 
-    def attention_over(self, tokens: Features, source: Features) -> Features:
-        """By name, `[batch, steps, positions]` shares of attention. A memory's other slots follow the positions."""
+    def attention_over(self, tokens: Tokens, source: Memory) -> Tensors:
+        """Return `[batch, steps, positions]` attention weights by name. A memory's other slots follow the positions."""
         return self._force(tokens, source, None, False).attention
 
     def step(
-        self, tokens: Features, memory: Features, state: Features, expert: Expert | None = None
-    ) -> tuple[Features, Features]:
-        """Logits and the new state. Here axis 1 of `tokens`, `state` and the results runs over hypotheses."""
+        self, tokens: Tokens, memory: Memory, state: Tensors, expert: Expert | None = None
+    ) -> tuple[Logits, Tensors]:
+        """Return logits and the new state. Here axis 1 of `tokens`, `state` and the results runs over hypotheses."""
         copied = self.cast(_copied(tokens, memory))
         prefix = self._read(tokens, copied, state["written"] + copied, memory)
         decoded = self.advance(prefix, memory, state, expert, False)
         return decoded.logits, decoded.state | {"written": prefix.written}
 
     def advance(
-        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+        self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
         """Decode whole prefixes, or with a `state` one step."""
         raise NotImplementedError
 
-    def remember(self, source: Features) -> Features:
-        """The source, with what stays the same at every step."""
+    def remember(self, source: Memory) -> Memory:
+        """Return the source, with what stays the same at every step."""
         return source | self.paraphraser.remember(source)
 
-    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
-        """The memory, with the weights as steps need them. `[batch, any]` `words` are then the only ones scored."""
-        return memory if words is None else memory | self.words.shortlisted(words, expert)
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
+        """Return the memory, with the weights as steps need them.
 
-    def initial_state(self, memory: Features) -> Features:
-        """The state before the first token, as `[batch, ...]` tensors."""
+        `[batch, any]` `words` are then the only ones scored.
+        """
+        return memory if words is None else merged(memory, self.words.shortlisted(words, expert))
+
+    def initial_state(self, memory: Memory) -> Tensors:
+        """Return the state before the first token, as `[batch, ...]` tensors."""
         return {"written": tf.zeros_like(memory["key"], self.compute_dtype)}
 
     def embed_words(self, words: tf.Tensor) -> tf.Tensor:
         return self.words(words)
 
     def marker(self, name: str) -> keras.layers.Layer | None:
-        """A layer for `mark_bias`."""
+        """Return a layer that scores the checklist's marks for `mark_bias`, or `None` without a checklist."""
         if not self.checklist:
             return None
         return Dense(MARKS, name=name)
 
     def finish(self, hidden: tf.Tensor, expert: Expert | None, training: bool) -> tf.Tensor:
-        """The vector that the logits are read from."""
+        """Return the vector that the logits are read from."""
         return self.drop(self.output_adapter(self.output_norm(hidden), expert=expert), training=training)
 
     def score(
-        self, output: tf.Tensor, pointed: tf.Tensor, prefix: Prefix, memory: Features, expert: Expert | None
-    ) -> Features:
-        """The logits, from the result of `finish` and the pointer's energies."""
+        self, output: tf.Tensor, pointed: tf.Tensor, prefix: Prefix, memory: Memory, expert: Expert | None
+    ) -> Logits:
+        """Return the logits, from the result of `finish` and the pointer's energies."""
         positions = tf.where(memory["copyable"][:, None] > 0, floats(pointed), IMPOSSIBLE)
         forms = self.paraphraser(output, positions=positions, written=prefix.written, memory=memory)
         return {"words": self.words.logits(output, expert, memory), "positions": positions, "forms": forms}
 
-    def compute_mask(self, tokens: Features, previous_mask: Any) -> Features:
+    def compute_mask(self, tokens: Tokens, previous_mask: Any) -> Tensors:
         return dict.fromkeys(("words", "positions", "forms"), keras.ops.not_equal(tokens["word"], 0))
 
     def get_config(self) -> dict[str, Any]:
         names = ("vocabulary_size", "units", "depth", "checklist", "planned", "adapter_rank", "dropout", "phrase_count")
         return super().get_config() | {name: getattr(self, name) for name in names}
 
-    def _force(self, tokens: Features, source: Features, expert: Expert | None, training: bool) -> Decoded:
+    def _force(self, tokens: Tokens, source: Memory, expert: Expert | None, training: bool) -> Decoded:
         copied = self.cast(_copied(tokens, source))
         memory = source if "form_owners" in source else self.remember(source)
         return self.advance(
             self._read(tokens, copied, tf.cumsum(copied, axis=1), memory), memory, None, expert, training
         )
 
-    def _read(self, tokens: Features, copied: tf.Tensor, written: tf.Tensor, memory: Features) -> Prefix:
+    def _read(self, tokens: Tokens, copied: tf.Tensor, written: tf.Tensor, memory: Memory) -> Prefix:
         share = copied / tf.maximum(tf.reduce_sum(copied, axis=-1, keepdims=True), 1.0)
         inputs = self.embed_words(tokens["word"]) + self.of_copied(tf.matmul(share, memory["states"]))
         inputs += self.paraphraser.embed(tokens["phrase"])
@@ -171,13 +173,13 @@ class PointerDecoder(Layer):
 
 
 def mark_bias(marker: keras.layers.Layer | None, query: tf.Tensor, marks: tf.Tensor) -> tf.Tensor:
-    """`[batch, any, positions]`: how much the query likes each position's marks on the checklist."""
+    """Return `[batch, any, positions]`: how much the query likes each position's marks on the checklist."""
     if marker is None:
         return tf.zeros(tf.shape(marks)[:3], query.dtype)
     return tf.reduce_sum(marks * marker(query)[:, :, None], axis=-1)
 
 
-def _copied(tokens: Features, memory: Features) -> tf.Tensor:
-    """`[batch, steps, positions]`: true at each position that writes the token."""
+def _copied(tokens: Tokens, memory: Memory) -> tf.Tensor:
+    """Return `[batch, steps, positions]`: true at each position that writes the token."""
     key = tokens["key"][..., None]
     return (key > 0) & (key == memory["key"][:, None])

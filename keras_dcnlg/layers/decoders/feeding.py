@@ -6,10 +6,11 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.attention import BahdanauAttention
-from keras_dcnlg.layers.base import Expert, build_for, saveable
+from keras_dcnlg.layers.base import build_for, saveable
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
-from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.tensors.ops import floats
+from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
 @saveable
@@ -38,14 +39,14 @@ class InputFeedingDecoder(PointerDecoder):
         for index, cell in enumerate(self.cells):
             cell.build((None, self.units if index else 2 * self.units))
 
-    def remember(self, source: Features) -> Features:
+    def remember(self, source: Memory) -> Memory:
         return super().remember(source) | {"keys": self.attention.project(source["states"])}
 
-    def initial_state(self, memory: Features) -> Features:
+    def initial_state(self, memory: Memory) -> Tensors:
         return super().initial_state(memory) | self._start(memory)
 
     def advance(
-        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+        self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
         inputs, mask = self.drop(prefix.inputs, training=training), memory["key"] > 0
         if state is None:
@@ -68,19 +69,17 @@ class InputFeedingDecoder(PointerDecoder):
             pointing, axis=-1, keepdims=True
         )
         shift += tf.reduce_logsumexp(logits["words"], axis=-1, keepdims=True)
-        logits |= {name: logits[name] + shift for name in ("positions", "forms")}
+        logits |= {"positions": logits["positions"] + shift, "forms": logits["forms"] + shift}
         return (
             Decoded(logits, {}, {"attention": tf.nn.softmax(energies)}) if state is None else Decoded(logits, after, {})
         )
 
-    def _start(self, memory: Features) -> Features:
+    def _start(self, memory: Memory) -> Tensors:
         zeros = tf.zeros_like(memory["summary"])
         return {"fed": memory["summary"]} | {f"{cell.name}.{part}": zeros for cell in self.cells for part in "hc"}
 
-    def _turn(
-        self, inputs: tf.Tensor, marks: tf.Tensor, state: Features, memory: Features, mask: tf.Tensor
-    ) -> Features:
-        """One step for `[batch, hypotheses, ...]` tensors."""
+    def _turn(self, inputs: tf.Tensor, marks: tf.Tensor, state: Tensors, memory: Memory, mask: tf.Tensor) -> Tensors:
+        """Take one step for `[batch, hypotheses, ...]` tensors, and return the new state."""
         shape, after = [tf.shape(inputs)[0], -1, self.units], dict[str, tf.Tensor]()
         hidden = tf.reshape(tf.concat([inputs, state["fed"]], axis=-1), [-1, 2 * self.units])
         for cell in self.cells:

@@ -6,15 +6,16 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.alignment.vocabulary import FIRST_WORD
 from keras_dcnlg.layers.adapter import Adapter
-from keras_dcnlg.layers.base import IMPOSSIBLE, Expert, build_for, saveable, softmax
+from keras_dcnlg.layers.base import build_for, saveable, softmax
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.decoders.recurrent import of_each, stateful_lstms
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.layers.memory import MemoryNetwork
-from keras_dcnlg.text.ops import Features, floats, sum_at
+from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
+from keras_dcnlg.tensors.ops import floats, merged, sum_at
+from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Tensors
 
 TINY = 1e-30
 
@@ -61,7 +62,7 @@ class MemoryDecoder(PointerDecoder):
     def embed_words(self, words: tf.Tensor) -> tf.Tensor:
         return self.network.embed({"word": words})[..., : self.units] / self.network.gain
 
-    def remember(self, source: Features) -> Features:
+    def remember(self, source: Memory) -> Memory:
         present = source["key"] > 0
         slots = tf.concat([source["slots"], tf.zeros_like(source["slots"][:, :1]) + self.cast(self.sentinel)], axis=1)
         mask = tf.concat([present, source["context_age"] > 0, tf.ones_like(present[:, :1])], axis=1)
@@ -69,18 +70,18 @@ class MemoryDecoder(PointerDecoder):
         shares = self.cast(floats(present) / tf.reduce_sum(floats(present), axis=1, keepdims=True))
         reads, _ = self.network.read(tf.matmul(shares[:, None], positions), slots, mask)
         own = {"slots": slots, "mask": mask, "states": positions / self.network.gain, "summary": reads[-1][:, 0]}
-        return super().remember(source) | own
+        return merged(super().remember(source), own)
 
-    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
-        return super().prepare_steps(memory, words, expert) | of_each(self.lstms, FusedLSTM.fused_weights)
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
+        return merged(super().prepare_steps(memory, words, expert), of_each(self.lstms, FusedLSTM.fused_weights))
 
-    def initial_state(self, memory: Features) -> Features:
+    def initial_state(self, memory: Memory) -> Tensors:
         return super().initial_state(memory) | of_each(self.lstms, lambda lstm: lstm.named(*_start(memory)))
 
     def advance(
-        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+        self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
-        hidden, after, gain = 0.5 * prefix.inputs, Features(), self.network.gain
+        hidden, after, gain = 0.5 * prefix.inputs, Tensors(), self.network.gain
         for lstm in self.lstms:
             inputs = self.drop(2 * hidden, training=training)
             if state is None:
@@ -102,13 +103,15 @@ class MemoryDecoder(PointerDecoder):
         total = tf.reduce_logsumexp(pointing, axis=-1, keepdims=True)
         words = softmax(logits["words"]) * tf.exp(sentinel - total)
         words += sum_at(tf.exp(echoed - total), memory["context_word"], self.vocabulary_size)
-        pointers = {name: logits[name] - total for name in ("positions", "forms")}
+        logits = Logits(
+            words=tf.math.log(words + TINY), positions=logits["positions"] - total, forms=logits["forms"] - total
+        )
         hops = {f"hop {hop}": softmax(one) for hop, one in enumerate(energies, 1)} if state is None else {}
-        return Decoded({"words": tf.math.log(words + TINY)} | pointers, after, hops)
+        return Decoded(logits, after, hops)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"sizes": dict(self.sizes), "hops": self.hops}
 
 
-def _start(memory: Features) -> list[tf.Tensor]:
+def _start(memory: Memory) -> list[tf.Tensor]:
     return [memory["summary"], tf.zeros_like(memory["summary"])]

@@ -8,11 +8,12 @@ import tensorflow as tf
 
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
-from keras_dcnlg.layers.base import Expert, build_for, saveable
+from keras_dcnlg.layers.base import build_for, saveable
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
-from keras_dcnlg.text.ops import Features
+from keras_dcnlg.tensors.ops import merged
+from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
 @saveable
@@ -39,20 +40,20 @@ class CopyDecoder(PointerDecoder):
         for index, lstm in enumerate(self.lstms):
             build_for(self.units * (2 if 0 < index == self.depth - 1 else 1), lstm)
 
-    def remember(self, source: Features) -> Features:
+    def remember(self, source: Memory) -> Memory:
         return super().remember(source) | {"keys": self.attention.project(source["states"])}
 
-    def prepare_steps(self, memory: Features, words: tf.Tensor | None, expert: Expert | None = None) -> Features:
-        return super().prepare_steps(memory, words, expert) | of_each(self.lstms, FusedLSTM.fused_weights)
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
+        return merged(super().prepare_steps(memory, words, expert), of_each(self.lstms, FusedLSTM.fused_weights))
 
-    def initial_state(self, memory: Features) -> Features:
+    def initial_state(self, memory: Memory) -> Tensors:
         zeros = tf.zeros([tf.shape(memory["key"])[0], self.units], self.compute_dtype)
         return super().initial_state(memory) | of_each(self.lstms, lambda lstm: lstm.named(zeros, zeros))
 
     def advance(
-        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+        self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
-        states, after = memory["states"], Features()
+        states, after = memory["states"], Tensors()
 
         def recur(lstm: FusedLSTM, inputs: tf.Tensor) -> tf.Tensor:
             inputs = self.drop(inputs, training=training)
@@ -81,5 +82,5 @@ def stateful_lstms(units: int, depth: int) -> list[FusedLSTM]:
     return [FusedLSTM(units, return_sequences=True, return_state=True, name=f"lstm{index}") for index in range(depth)]
 
 
-def of_each(lstms: list[FusedLSTM], features: Callable[[FusedLSTM], Features]) -> Features:
+def of_each(lstms: list[FusedLSTM], features: Callable[[FusedLSTM], Tensors]) -> Tensors:
     return {name: tensor for lstm in lstms for name, tensor in features(lstm).items()}

@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Expert, build_for, saveable
+from keras_dcnlg.layers.base import build_for, saveable
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.heads import (
@@ -12,13 +12,14 @@ from keras_dcnlg.layers.heads import (
     attend,
     attention_shares,
     attention_sublayers,
-    barring,
     feed_forward,
     feed_forward_sublayers,
+    mask_bias,
     sinusoids,
     weighted_values,
 )
-from keras_dcnlg.text.ops import Features, floats
+from keras_dcnlg.tensors.ops import floats, merged
+from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
 @saveable
@@ -48,29 +49,30 @@ class TransformerDecoder(PointerDecoder):
         build_for(self.units, *self.to_prefix, *self.to_source, *self.feed_forwards)
         build_for(self.units, self.pointer, self.attention_marks, self.pointer_marks)
 
-    def remember(self, source: Features) -> Features:
-        return super().remember(source) | {
+    def remember(self, source: Memory) -> Memory:
+        projected = {
             f"{layer.name}.{part}": layer.of[part](source["states"])
             for layer in self.to_source
             for part in ("key", "value")
         }
+        return merged(super().remember(source), projected)
 
-    def initial_state(self, memory: Features) -> Features:
+    def initial_state(self, memory: Memory) -> Tensors:
         empty = tf.zeros([tf.shape(memory["key"])[0], 0, 2 * self.units], self.compute_dtype)
         return super().initial_state(memory) | {layer.name: empty for layer in self.to_prefix}
 
     def advance(
-        self, prefix: Prefix, memory: Features, state: Features | None, expert: Expert | None, training: bool
+        self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
         after = {}
         places = tf.range(tf.shape(prefix.inputs)[1]) if state is None else tf.shape(state["to_prefix0"])[2:3]
         hidden = self.drop(prefix.inputs + self.cast(sinusoids(places, self.units)), training=training)
-        padding = barring(memory["key"] > 0)[:, None]
+        padding = mask_bias(memory["key"] > 0)[:, None]
         for own, cross, dense in zip(self.to_prefix, self.to_source, self.feed_forwards, strict=True):
             normed = own.norm(hidden)
             if state is None:
                 query, key, value = (own.of[part](normed) for part in ("query", "key", "value"))
-                mixed = attend(query, key, value, self.heads, barring(places <= places[:, None]))
+                mixed = attend(query, key, value, self.heads, mask_bias(places <= places[:, None]))
             else:
                 mixed, after[own.name] = self._attend_to_cache(own, normed, state[own.name])
             hidden = own(hidden, mixed, training=training)
@@ -90,7 +92,7 @@ class TransformerDecoder(PointerDecoder):
         return super().get_config() | {"heads": self.heads}
 
     def _attend_to_cache(self, layer: Sublayer, hidden: tf.Tensor, cache: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The result, and the `[batch, hypotheses, tokens, 2 * units]` cache with this token's key and value."""
+        """Return the result, and the `[batch, hypotheses, tokens, 2 * units]` cache with this token's key and value."""
         newest = tf.concat([layer.of["key"](hidden), layer.of["value"](hidden)], axis=-1)
         cache = tf.concat([cache, newest[:, :, None]], axis=2)
         key, value = tf.split(tf.reshape(cache, [-1, tf.shape(cache)[2], 2 * self.units]), 2, axis=-1)

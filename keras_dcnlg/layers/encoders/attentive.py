@@ -13,12 +13,12 @@ from keras_dcnlg.layers.heads import (
     Neighbourhood,
     attend,
     attention_sublayers,
-    barring,
     feed_forward,
     feed_forward_sublayers,
+    mask_bias,
     sinusoids,
 )
-from keras_dcnlg.text.ops import ints
+from keras_dcnlg.tensors.ops import ints
 
 Mix = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
@@ -52,7 +52,7 @@ class SelfAttentionEncoder(Encoder):
         build_for(size, *self.attentions, *self.feed_forwards, self.norm)
 
     def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
-        return self._stack(inputs, partial(attend, heads=self.heads, bias=barring(mask)[:, None, None]), training)
+        return self._stack(inputs, partial(attend, heads=self.heads, bias=mask_bias(mask)[:, None, None]), training)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"depth": self.depth, "heads": self.heads, "dropout": self.dropout}

@@ -39,5 +39,5 @@ def mask_of(inputs: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
 
 
 def max_pool(states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """`[batch, size]`: each unit's greatest value over the real positions."""
+    """Return `[batch, size]`: each unit's greatest value over the real positions."""
     return tf.reduce_max(mask_logits(mask[..., None], states), axis=1)

@@ -9,7 +9,7 @@ from keras_dcnlg.layers.base import Shape, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.encoders.base import Encoder
 from keras_dcnlg.layers.lstm import FusedLSTM
-from keras_dcnlg.text.ops import ints, take, true_first
+from keras_dcnlg.tensors.ops import ints, take, true_first
 
 
 @saveable
@@ -80,7 +80,7 @@ class RnnEncoder(Encoder):
         return inputs
 
     def summarise(self, states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-        """`[batch, size]`: the last state of each direction."""
+        """Return `[batch, size]`: the last state of each direction."""
         forwards, backwards = tf.split(states, 2, axis=-1)
         order, lengths = true_first(mask), tf.reduce_sum(ints(mask), axis=1)
         return tf.concat([take(forwards, take(order, lengths - 1)), take(backwards, order[:, 0])], axis=-1)

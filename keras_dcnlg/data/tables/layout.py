@@ -1,0 +1,141 @@
+"""What each column is for, and how a row becomes an example."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from keras_dcnlg.config import Columns
+from keras_dcnlg.data.example import Example, attempt
+from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.tables import guessing
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.rules.columns import column_key, relation_name
+
+Cells = Sequence[tuple[str, str]]  # (column, value) pairs; a column may repeat, and no value is empty.
+LISTED = 40
+TOTALS = ("total", "totals", "subtotal", "grand total", "sum")
+
+
+class Layout:
+    """The roles of a table's columns: given, remembered or guessed.
+
+    Args:
+        names: Every column.
+        sample: The first rows, to guess from.
+        options: What the caller chose.
+        place: The file, for messages.
+        aliases: For a nested column, the keys of its other names, such as its parent's.
+        guess_text: Whether to look for a text column, if none is given or remembered.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        sample: Iterable[Cells],
+        options: ReadOptions,
+        place: str,
+        aliases: Mapping[str, set[str]] | None = None,
+        guess_text: bool = True,
+    ) -> None:
+        self._keys = {name: column_key(name) for name in names}
+        self._options, self._place, self._aliases = options, place, aliases or {}
+        self._guess_text = guess_text and not options.text and options.columns is None
+        texts = self._find(options.text, "--text")
+        ignored = [name for name in self._find(options.ignore, "--ignore") if name not in texts]
+        subject, texts = self._settle(texts, ignored, [dict(cells) for cells in sample])
+        self._subject = subject
+        self._texts = set(texts)
+
+        used = {self._keys[name] for name in (subject, *texts)}
+        taken = used | {self._keys[name] for name in ignored}
+        known = {column_key(name): name for name in reversed(options.columns.relations if options.columns else ())}
+        self._relations = {
+            name: known.setdefault(key, relation_name(name)) for name, key in self._keys.items() if key not in taken
+        }
+        if {"subject", "object"} <= (keys := set(self._keys.values())) and keys & {"relation", "predicate", "property"}:
+            options.note(place, "taking each row as a record, not as one triple. Give triples as canonical JSON Lines.")
+        self.columns = Columns(
+            subject=subject,
+            text=_distinct([*texts, *options.text]),
+            ignore=_distinct(name for name in (*ignored, *options.ignore) if column_key(name) not in used),
+            relations=_distinct([*(options.columns.relations if options.columns else ()), *self._relations.values()]),
+        )
+
+    def example(self, cells: Cells, origin: str, references: Iterable[str] = ()) -> Example | InputError:
+        subjects = [value for name, value in cells if self._keys[name] == self._keys[self._subject]]
+        if len(subjects) != 1:
+            problem = f"has {len(subjects)} values. Keep one" if subjects else "is empty. Fill it in"
+            return InputError(f"{origin}: the subject, '{self._subject}', {problem}, or choose another --subject.")
+        triples = [(subjects[0], self._relations[name], value) for name, value in cells if name in self._relations]
+        if not triples:
+            return InputError(
+                f"{origin}: no fact stands beside the subject. Fill in another column, or remove the row."
+            )
+        labels = {key: value for name, value in cells if (key := self._keys[name]) in ("id", "category")}
+        references = [*references, *(value for name, value in cells if name in self._texts)]
+        if not references and subjects[0].rstrip(":").lower() in TOTALS:
+            # It may be a name after all, and dropping a row would shift every later text.
+            self._options.note(origin, f"taking '{subjects[0]}' as a subject. If the row sums the others, remove it.")
+        return attempt(triples, references, **labels, origin=origin, columns=self.columns)
+
+    def _settle(self, texts: list[str], ignored: list[str], sample: guessing.Sample) -> tuple[str, list[str]]:
+        """Return the subject and text columns, guessing those that were not given."""
+        options, guesses = self._options, []
+        taken = {*texts, *ignored}
+        free = [name for name in self._keys if name not in taken]
+        subject = guessing.named_subject(free) if options.subject is None else self._given_subject(options.subject)
+        if subject in texts:
+            raise InputError(f"{self._place}: '{subject}' is both --subject and --text. Name two different columns.")
+        if self._guess_text:
+            candidates = guessing.text_candidates([name for name in free if name != subject], sample)
+            if len(candidates) > 1:
+                raise self._unclear(f"the texts: {_listing([group[0] for group in candidates])} all read like prose")
+            texts = candidates[0] if candidates else []
+            guesses.append(f"texts from {_listing(texts)}" if texts else "no column as text")
+        subject = subject or guessing.likely_subject([name for name in free if name not in texts], texts, sample)
+        if subject is None:
+            raise self._unclear("the subject, the thing that each row is about")
+        if options.subject is None:
+            guesses.append(f"subjects from '{subject}'")
+        if guesses:
+            options.note(self._place, f"taking {' and '.join(guesses)}. --text and --subject choose otherwise.")
+        return subject, texts
+
+    def _given_subject(self, wanted: str) -> str:
+        key = column_key(wanted.strip())
+        for name in self._keys:
+            if self._keys[name] == key:
+                return name
+        raise self._missing(wanted, "--subject")
+
+    def _find(self, wanted: Sequence[str], flag: str) -> list[str]:
+        found = []
+        for one in wanted:
+            key = column_key(one.strip())
+            matches = [name for name in self._keys if key == self._keys[name] or key in self._aliases.get(name, ())]
+            if not matches and not self._options.is_remembered(one):
+                raise self._missing(one, flag)
+            found += matches
+        return found
+
+    def _missing(self, name: str, flag: str) -> InputError:
+        return InputError(
+            f"{self._place}: no column '{name}'. The columns are {_listing(list(self._keys))}. "
+            f"Name one of them with {flag}, or mend the header."
+        )
+
+    def _unclear(self, what: str) -> InputError:
+        return InputError(
+            f"{self._place}: cannot tell which column holds {what}. The columns are {_listing(list(self._keys))}. "
+            "Name the one with the texts with --text, and the one with the subjects with --subject."
+        )
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(column_key(name), name)
+    return tuple(first.values())
+
+
+def _listing(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:60]) for name in names[:LISTED]) or "none"
+    return shown if len(names) <= LISTED else f"{shown} and {len(names) - LISTED:,} more"

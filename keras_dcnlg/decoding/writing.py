@@ -1,0 +1,63 @@
+"""How a pointer model writes: lay the planned facts out, search, and turn the choices into pieces."""
+
+from typing import NamedTuple, cast
+
+import tensorflow as tf
+
+from keras_dcnlg.config.sections import DecodingConfig
+from keras_dcnlg.decoding.choices import choices_to_tokens
+from keras_dcnlg.decoding.search import PointerModel, search
+from keras_dcnlg.decoding.shortlist import Shortlist
+from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
+from keras_dcnlg.preparation.preprocessor import Preprocessor
+from keras_dcnlg.realisation.pieces import write_pieces
+from keras_dcnlg.tensors.ops import gather_rows, ints, merged, picked, uniforms_if
+from keras_dcnlg.tensors.types import Expert, Planned, Source, SourceStrings, Written
+from keras_dcnlg.text.source import lay_out
+
+
+class WriteOptions(NamedTuple):
+    """How `Generator.write` is to search."""
+
+    beam: tf.Tensor | int
+    texts: tf.Tensor | int  # How many to return for each row; at most `beam`.
+    sample: tf.Tensor  # Whether to draw a text by each row's `seed`. The beam is then 1.
+    max_tokens: int
+    config: DecodingConfig
+
+
+def write_with_pointers(
+    model: PointerModel, shortlist: Shortlist, planned: Planned, options: WriteOptions, expert: Expert | None
+) -> Written:
+    """Return each row's best texts, as the search over words, positions and forms finds them."""
+    source, strings = _source_for_search(model.preprocessor, shortlist, planned, options)
+    found = search(model, source, options.beam, options.max_tokens, options.config, expert, options.sample)
+    choices, score, truncated = (tensor[:, : options.texts] for tensor in found)
+
+    # For a moment each text has a row of its own.
+    batch, length = tf.shape(choices)[0], tf.maximum(1, tf.reduce_max(tf.reduce_sum(ints(choices > BOS_EOS), axis=2)))
+    needed = cast(Source, picked(source, ("key", "word", "verbatim", "form_key", "form_phrase")))
+    source, strings = gather_rows((needed, strings), tf.repeat(tf.range(batch), options.texts))
+    vocabulary = model.preprocessor.vocabulary
+    tokens = choices_to_tokens(
+        tf.reshape(choices[..., :length], [-1, length]), source, FIRST_WORD + len(vocabulary.words)
+    )
+    pieces = write_pieces(tokens, source, strings, vocabulary)
+    return Written(
+        tf.nest.map_structure(lambda cells: tf.reshape(cells, [batch, -1, length]), pieces), score, truncated
+    )
+
+
+def _source_for_search(
+    prep: Preprocessor, shortlist: Shortlist, planned: Planned, options: WriteOptions
+) -> tuple[Source, SourceStrings]:
+    facts, config = planned.facts, options.config
+    source, strings = prep.featuriser.phrasebook.with_forms(*lay_out(facts, planned.plan))
+    source = merged(source, planned.context)
+    experts = planned.expert if prep.vocabulary.amendments else None
+    if config.shortlist < shortlist.vocabulary_size:
+        source["shortlist"] = shortlist(facts, config.shortlist, experts)
+    if config.guard:
+        source["licensed"] = prep.featuriser.licences(facts, planned.plan["step"] > 0, planned.pronouns, experts)
+    source["uniforms"] = uniforms_if(options.sample, planned.seed, options.max_tokens)
+    return source, strings

@@ -1,0 +1,1 @@
+"""Tables, pictures and progress, for a terminal or a notebook."""

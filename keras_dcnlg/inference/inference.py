@@ -1,0 +1,154 @@
+"""The one inference function. `generate` calls it, and the export holds it.
+
+`Inference._answer` lists the stages. The tensors have a row for each input until `plan`, for each plan until
+`cut_into_segments`, and for each segment until `join_segments`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from keras_dcnlg.config.config import Config
+from keras_dcnlg.decoding.policy import Policy
+from keras_dcnlg.decoding.writing import WriteOptions
+from keras_dcnlg.inference.experts import write_by_expert
+from keras_dcnlg.inference.groups import in_groups
+from keras_dcnlg.inference.hierarchy import Hierarchy
+from keras_dcnlg.inference.planning import best_of_plans, plan_inputs
+from keras_dcnlg.inference.segments import cut_into_segments, join_segments
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
+from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.realisation.finishing import finish_texts
+from keras_dcnlg.routing.tree import ROOT
+from keras_dcnlg.rules.gender_tf import pronouns_of
+from keras_dcnlg.tensors.ops import gather_rows
+from keras_dcnlg.tensors.types import Context, Facts, Planned, Tensors, Written
+from keras_dcnlg.text.context import read_contexts
+from keras_dcnlg.text.parsing import Parsed, parse_requests
+from keras_dcnlg.text.rows import RowParser
+
+TOKENS_PER_WORD = 4 / 3  # Room for punctuation.
+
+
+class Options(NamedTuple):
+    """How one call decodes."""
+
+    beam: tf.Tensor | int
+    texts: tf.Tensor | int = 1  # For each input; at most `beam`.
+    flat: tf.Tensor | bool = False
+    strict: tf.Tensor | bool = False
+    sample: tf.Tensor | bool = False  # Needs a beam of one.
+
+
+_STRINGS = tf.TensorSpec([None], tf.string)
+_OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.bool, tf.bool, tf.bool)))
+_OUTPUTS = {
+    **dict.fromkeys(("expert", "error"), _STRINGS),
+    **dict.fromkeys(("text", "spans", "missing_values"), tf.TensorSpec([None, None], tf.string)),
+    **dict.fromkeys(("truncated", "fallback"), tf.TensorSpec([None, None], tf.bool)),
+    "score": tf.TensorSpec([None, None], tf.float32),
+    "missing": tf.TensorSpec([None, None], tf.int32),
+}
+
+
+class Inference:
+    """Functions of `[batch]` requests, `[batch]` strings that seed sampling, `[batch]` contexts, and `Options`.
+
+    Their `expert` and `error` are `[batch]`; all else is `[batch, texts]`.
+
+    Attributes:
+        from_triples: Takes `subject | relation | object` lines.
+        from_records: Takes `column | value` lines. Only a model of a table has it.
+        reads_context: Whether any node is a memory network. The others ignore the contexts.
+    """
+
+    def __init__(self, root: Generator, hierarchy: Hierarchy | None, config: Config) -> None:
+        self.root, self.hierarchy, self.config = root, hierarchy, config
+        self.vocabulary, self.featuriser = root.preprocessor.vocabulary, root.preprocessor.featuriser
+        self.policy = Policy(self.vocabulary, config)
+        self.max_tokens = config.decoding.max_tokens or round(config.data.max_words * TOKENS_PER_WORD) + 1
+        self.roots = [root, *(hierarchy.other_roots if hierarchy else ())]
+        self.reads_context = any(one.reads_context for one in self.roots)
+        self._paths = hierarchy.paths if hierarchy else [ROOT]
+        self._tables = [*self.featuriser.tables, self.policy.table, *(hierarchy.router.tables if hierarchy else ())]
+
+        signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
+        self._traced_answer = tf.function(self._answer, input_signature=signature, autograph=False)
+        self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data))
+        if config.data.columns:
+            parser = RowParser(config.data.columns, config.data)
+            self._tables.append(parser.table)
+            self.from_records = self._with_parser(parser)
+
+    @property
+    def tables(self) -> list[tf.lookup.StaticHashTable]:
+        """The lookup tables that the functions use, which an export must hold."""
+        return [*self._tables, *(table for root in self.roots for table in root.lookup_tables)]
+
+    def _with_parser(self, parse: Callable[[tf.Tensor], Parsed]) -> Callable[..., Tensors]:
+        """Return a function that parses requests, and answers them in groups of like size."""
+
+        @tf.function(input_signature=[_STRINGS, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
+        def infer(requests: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options) -> Tensors:
+            count = tf.size(requests)
+            # An empty batch gets one row to work on, since several ops have no answer for none.
+            columns = [tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds, contexts)]
+
+            def answer(rows: tf.Tensor) -> Tensors:
+                own, *rest = gather_rows(columns, rows)
+                return self._traced_answer(*parse(own), *rest, options)
+
+            return {name: cells[:count] for name, cells in in_groups(answer, columns[0], _OUTPUTS).items()}
+
+        return infer
+
+    def _answer(
+        self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options
+    ) -> Tensors:
+        """Return the outputs for `[batch, facts, 3]` strings. A row with an `error` gets blank ones."""
+        facts = self._describe(parts, options)
+        context, error = self._read_contexts(contexts, error)
+        node = self._route(parts, options)
+
+        inputs, plan, seeds = plan_inputs(self.root, facts, parts, seeds, options.sample, self.config.decoding)
+        pronouns = pronouns_of(facts, self.featuriser.language)
+        per_plan = gather_rows((facts, context, tf.gather(self._paths, node), pronouns), inputs)
+        planned = Planned(per_plan[0], plan, *per_plan[1:], seeds)
+        written = self._write(planned, tf.gather(node, inputs), options)
+
+        outputs = finish_texts(facts, best_of_plans(planned.facts, written, tf.size(error)), self.vocabulary)
+        outputs = {
+            name: tf.where((error == "")[:, None], cells, tf.zeros_like(cells)) for name, cells in outputs.items()
+        }
+        return outputs | {"expert": tf.where(error == "", tf.gather(self._paths, node), ""), "error": error}
+
+    def _describe(self, parts: tf.Tensor, options: Options) -> Facts:
+        """Return the inputs' facts, with the policy's marks."""
+        facts = self.featuriser(parts)
+        # A relation that an update added is its branch's. To the root it is still new.
+        is_new = options.flat & (facts["relation"] >= self.featuriser.first_added_relation)
+        facts["relation"] = tf.where(is_new, UNKNOWN, facts["relation"])
+        return self.policy(facts, options.strict)
+
+    def _read_contexts(self, contexts: tf.Tensor, error: tf.Tensor) -> tuple[Context, tf.Tensor]:
+        """Return the contexts as ids, and each row's first error."""
+        if not self.reads_context:
+            return {}, error
+        context, problem = read_contexts(contexts, self.featuriser, self.config.data)
+        return context, tf.where(error == "", problem, error)
+
+    def _route(self, parts: tf.Tensor, options: Options) -> tf.Tensor:
+        """Return the index of the node that writes each input's text."""
+        if self.hierarchy is None:
+            return tf.zeros(tf.shape(parts)[:1], tf.int32)
+        return tf.where(options.flat, 0, self.hierarchy.router(parts))
+
+    def _write(self, planned: Planned, node: tf.Tensor, options: Options) -> Written:
+        """Return the model's texts for each plan. A long plan is written in segments."""
+        config = self.config.decoding
+        longest = tf.gather([self.vocabulary.longest_plan_of(path) for path in self._paths], node)
+        rows, segments = cut_into_segments(self.root, planned, longest, config.break_bias)
+        how = WriteOptions(options.beam, options.texts, options.sample, self.max_tokens, config)
+        written = write_by_expert(self.root, self.hierarchy, segments, tf.gather(node, rows), how)
+        return join_segments(written, rows, planned, options.strict)

@@ -1,0 +1,101 @@
+"""Cut a plan that is longer than any that training showed into segments that are written one by one."""
+
+from collections.abc import Callable
+from functools import partial
+
+import tensorflow as tf
+
+from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.realisation.joining import whole_sentences
+from keras_dcnlg.tensors.ops import gather_rows, into_rows, ints, merged, segment_ids, take
+from keras_dcnlg.tensors.types import Facts, Plan, Planned, Written
+from keras_dcnlg.text.featuriser import links_of
+from keras_dcnlg.text.source import MAX_UNPLANNED
+
+SEGMENT_SIZE = 4  # In triples. Short segments lose the least.
+
+
+def cut_into_segments(
+    root: Generator, planned: Planned, longest: tf.Tensor, break_bias: float
+) -> tuple[tf.Tensor, Planned]:
+    """Return each segment's row in the batch, and the segments. Every row has at least one, and they stand in order.
+
+    A plan of up to its row's `longest` steps is one segment, which also has the unplanned facts that are `shown`. A
+    longer one is dealt into small segments about one subject each, and those are planned afresh.
+    """
+    is_long = (tf.reduce_max(planned.plan["step"], axis=1) > longest) & root.preprocessor.config.plan
+    size = min(SEGMENT_SIZE, root.preprocessor.vocabulary.longest_plan)
+    rows, facts, plan = _deal(planned.facts, planned.plan, is_long[:, None], size)
+    if root.preprocessor.config.plan:
+        is_cut = tf.gather(is_long, rows)[:, None]
+        afresh = tf.cond(tf.reduce_any(is_cut), lambda: root.plan(facts, break_bias=break_bias), lambda: plan)
+        plan = tf.nest.map_structure(partial(tf.where, is_cut), afresh, plan)
+    context, expert, pronouns, seed = gather_rows(planned[2:], rows)
+    return rows, Planned(facts, plan, context, expert, pronouns, seed + facts["name"][:, 0, 1])
+
+
+def join_segments(written: Written, rows: tf.Tensor, planned: Planned, strict: tf.Tensor) -> Written:
+    """Put the texts of each row's segments end to end. With `strict`, a truncated one keeps only whole sentences."""
+    batch, count = tf.size(planned.seed), tf.shape(written.score)[1]
+    # With nothing planned the model could only make something up, so the fallback sentences stand alone.
+    is_mute = (tf.reduce_max(planned.plan["step"], axis=1) == 0) & tf.reduce_any(planned.facts["owed"] > 0, axis=1)
+    speaks = ~tf.gather(is_mute, rows)[:, None]
+    pieces = written.pieces
+    kept = (
+        (pieces["text"] != "")
+        & speaks[..., None]
+        & (whole_sentences(pieces) | ~(written.truncated & strict)[..., None])
+    )
+
+    texts = rows[:, None] * count + tf.range(count)
+    cells = tf.where(kept)
+    cells = tf.gather(cells, tf.argsort(tf.gather_nd(texts, cells[:, :2]), stable=True))
+
+    def joined(strings: tf.Tensor) -> tf.Tensor:
+        by_text = into_rows(tf.gather_nd(strings, cells), tf.gather_nd(texts, cells[:, :2]), batch * count, "")
+        return tf.reshape(by_text, [batch, count, -1])
+
+    return Written(
+        tf.nest.map_structure(joined, pieces),
+        tf.math.unsorted_segment_mean(tf.where(speaks, written.score, 0.0), rows, batch),
+        tf.math.unsorted_segment_max(ints(written.truncated & speaks), rows, batch) > 0,
+    )
+
+
+def _deal(triples: Facts, plan: Plan, is_long: tf.Tensor, size: int) -> tuple[tf.Tensor, Facts, Plan]:
+    """Return each segment's row, facts and plan. A long row's segments have at most `size` facts."""
+    batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
+    place = tf.range(length)[None] + tf.zeros_like(plan["step"])
+    count = tf.reduce_max(plan["step"], axis=1, keepdims=True)
+
+    def over_subject(reduce: Callable[..., tf.Tensor], cells: tf.Tensor) -> tf.Tensor:
+        subject = segment_ids(triples["entity"][..., 0], 2 * length)
+        return tf.gather(reduce(cells, subject, 2 * length * batch), subject)
+
+    turn = tf.where(plan["step"] > 0, plan["step"], length + 2 - triples["shown"])
+    group = tf.where(is_long & (plan["step"] > 0), over_subject(tf.math.unsorted_segment_min, turn), turn)
+    order = tf.argsort(tf.cast(group, tf.int64) * tf.cast(length + 3, tf.int64) + tf.cast(turn, tf.int64), stable=True)
+    first = take(over_subject(tf.math.unsorted_segment_min, tf.argsort(order)), order)
+    total = tf.maximum(take(over_subject(tf.math.unsorted_segment_sum, ints(plan["step"] > 0)), order), 1)
+    shares = (total + size - 1) // size
+    starts = (place - first) * shares % total < shares
+    segment = ints(is_long) * (tf.cumsum(ints(starts), axis=1) - 1)
+
+    kept = (place < count + tf.where(is_long, 0, MAX_UNPLANNED)) & (take(triples["shown"], order) > 0) | (place == 0)
+    sizes = tf.reduce_max(segment * ints(kept), axis=1) + 1
+    rows = tf.repeat(tf.range(batch), sizes)
+    ids = tf.boolean_mask(segment + tf.cumsum(sizes, exclusive=True)[:, None], kept)
+
+    def by_segment(cells: tf.Tensor, blank: int) -> tf.Tensor:
+        return into_rows(tf.boolean_mask(cells, kept), ids, tf.size(rows), blank)
+
+    index = by_segment(order + length * tf.range(batch)[:, None], -1) + 1
+
+    def pick(cells: tf.Tensor) -> tf.Tensor:
+        cells = tf.reshape(cells, [batch * length, *cells.shape[2:]])
+        return tf.gather(tf.concat([tf.zeros_like(cells[:1]), cells], axis=0), index)
+
+    planned = by_segment(ints(place < count), 0)
+    steps = Plan(step=tf.cumsum(planned, axis=1) * planned, opens=by_segment(take(plan["opens"], order), 0) * planned)
+    facts = tf.nest.map_structure(pick, triples)
+    return rows, merged(facts, links_of(facts["value"], facts["relation_name"]), {"required": planned}), steps

@@ -1,0 +1,177 @@
+"""The neutral language, and finding the class for a tag."""
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import babel
+from babel import dates, numbers
+
+from keras_dcnlg.errors import InputError
+
+UNDETERMINED = "und"
+ISO_STYLE = "{year}-{mm}-{dd}"
+NUMERIC_STYLES = ("{dd}/{mm}/{year}", "{mm}/{dd}/{year}", "{dd}.{mm}.{year}")
+_DATE_FIELDS = {"d": "day", "dd": "dd", "M": "m", "MM": "mm", "MMM": "mon", "MMMM": "month", "y": "year", "yy": "year"}
+_CLASSES: dict[str, type["Language"]] = {}
+
+
+class Agreement(NamedTuple):
+    """A word that must suit the value after it: any of `words` becomes `written` if the value matches `pattern`."""
+
+    words: tuple[str, ...]
+    pattern: str
+    written: str
+
+
+class Gender(NamedTuple):
+    """Pronouns that a text may use only if its input gives their gender."""
+
+    pronouns: tuple[str, ...]
+    value: str  # A pattern for a value that gives the gender under any relation.
+    short_value: str  # A pattern for one that does so only under `Language.gender_relation`.
+
+
+class ClauseWords(NamedTuple):
+    """The words by which a sentence is cut into clauses, for shortened rows. With none, sentences stay whole."""
+
+    articles: tuple[str, ...] = ()
+    indefinite_articles: tuple[str, ...] = ()
+    subject_pronouns: tuple[str, ...] = ()
+    conjunctions: tuple[str, ...] = ()  # The first also ends a list.
+    relative_pronouns: tuple[str, ...] = ()
+    prepositions: tuple[str, ...] = ()
+    other_openers: tuple[str, ...] = ()  # More words that start a clause and are no verb.
+
+
+class Language:
+    """Neutral rules, which change no word of any text. Numbers and dates are spelt as Babel says for the tag.
+
+    A subclass that sets `code` serves every tag that starts with it, as soon as it is defined. Patterns must read
+    alike in Python's `regex` and in TensorFlow's RE2.
+
+    Args:
+        tag: A language tag, such as `"de"` or `"pt-BR"`.
+
+    Attributes:
+        code: The language's code, such as `"de"`.
+        space: What stands between two words or sentences.
+        fallback_sentence: The sentence for a fact that a text lacks, with `{subject}`, `{relation}` and `{value}`.
+        agreements: Rules for the word before a value. The first that fits is applied.
+        number_words: The value of each word for a number.
+        fact_words: Lower-case words that state a fact, and so need the input's licence.
+        definite_articles: Those that a text may drop from the start of a name.
+        genders: The pronouns that need a gender in the input.
+        gender_relation: A pattern for the relations that give a gender.
+        clause_words: How sentences are cut into clauses.
+        other_date_styles: More spellings of a date that are recognised, but never written.
+    """
+
+    code: ClassVar[str] = ""
+    space = " "
+    fallback_sentence = "{subject}, {relation}: {value}."
+    agreements: tuple[Agreement, ...] = ()
+    number_words: ClassVar[Mapping[str, int]] = {}
+    fact_words: frozenset[str] = frozenset()
+    definite_articles: tuple[str, ...] = ()
+    genders: tuple[Gender, ...] = ()
+    gender_relation = ""
+    clause_words = ClauseWords()
+    other_date_styles: tuple[str, ...] = ()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if code := vars(cls).get("code"):
+            _CLASSES[code] = cls
+
+    def __init__(self, tag: str = UNDETERMINED) -> None:
+        self.tag = tag
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Language) and (type(self), self.tag) == (type(other), other.tag)
+
+    def __hash__(self) -> int:
+        return hash(self.tag)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.tag,)  # Without Babel's data, which is large.
+
+    @cached_property
+    def locale(self) -> babel.Locale:
+        """Babel's data for the tag, or its root locale if it has none."""
+        return _locale(self.tag) or babel.Locale("root")
+
+    @property
+    def name(self) -> str:
+        """The language's name in English."""
+        return (self.locale.language != "root" and self.locale.english_name) or self.tag
+
+    @cached_property
+    def separators(self) -> tuple[str, str]:
+        """The sign between groups of digits, and the decimal sign."""
+        return numbers.get_group_symbol(self.locale), numbers.get_decimal_symbol(self.locale)
+
+    @cached_property
+    def gendered(self) -> frozenset[str]:
+        """The pronouns of all `genders`."""
+        return frozenset(word for gender in self.genders for word in gender.pronouns)
+
+    @cached_property
+    def date_styles(self) -> tuple[str, ...]:
+        """The ways to write a date, with the fields of `rules.dates`. The first is the default."""
+        own = (_date_style(self.locale.date_formats[width].pattern) for width in ("long", "medium", "short"))
+        return tuple(dict.fromkeys([ISO_STYLE, *filter(None, own), *NUMERIC_STYLES]))
+
+    def month(self, number: int, short: bool = False) -> str:
+        """Return a month's name as it stands in a date."""
+        return str(self.locale.months["format"]["abbreviated" if short else "wide"][number])
+
+    def ordinal(self, day: int) -> str:
+        """Return a day of the month as an ordinal number."""
+        return str(day)
+
+    def name_suffix(self, pronoun: str, following: str) -> str | None:
+        """Return what a name takes when it replaces this gendered pronoun, or `None` to keep the pronoun."""
+        return None
+
+
+def get_language(tag: str) -> Language:
+    """Return the language for a tag; a neutral one if no class serves it. Raises `InputError` for an unknown tag."""
+    _import_modules()
+    tag = tag.replace("_", "-")
+    kind = _CLASSES.get(tag.partition("-")[0].lower())
+    if kind is None and tag != UNDETERMINED and _locale(tag) is None:
+        raise InputError(
+            f"--language {tag}: no such language. Give a tag such as en, de or pt-BR, or {UNDETERMINED} for no "
+            "language's rules. A `Language` class of your own must be imported first."
+        )
+    return (kind or Language)(tag)
+
+
+@cache
+def _import_modules() -> None:
+    package = importlib.import_module(str(__package__))
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{__package__}.{module.name}")
+
+
+def _locale(tag: str) -> babel.Locale | None:
+    with suppress(ValueError, babel.UnknownLocaleError):
+        return None if tag == UNDETERMINED else babel.Locale.parse(tag, sep="-")
+    return None
+
+
+def _date_style(pattern: str) -> str:
+    """Turn a CLDR pattern into a style; "" if it has a field that styles lack, such as an era."""
+    style = ""
+    for kind, token in dates.tokenize_pattern(pattern):
+        if kind == "chars":
+            style += str(token)
+        elif field := _DATE_FIELDS.get(token[0] * int(token[1])):
+            style += f"{{{field}}}"
+        else:
+            return ""
+    return style

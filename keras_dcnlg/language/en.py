@@ -1,0 +1,71 @@
+"""English."""
+
+from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Gender, Language
+
+_NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve "
+    "thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty "
+    "thirty forty fifty sixty seventy eighty ninety"
+)
+NUMBER_WORDS = dict(zip(_NUMBERS.split(), [*range(21), *range(30, 100, 10)], strict=True))
+_MONTHS_BUT_MAY = "january february march april june july august september october november december"
+_TAKES_A = r"(?s)((?i:uni[^nm]|us[eua]|ut[aei]|ur[aiou]|uk|eu|one\b|ouija)|U[A-Z.]).*"
+_TAKES_AN = r"(?s)((?i:[aeiouàáâäéèêíóöü]|hour|hon[eo]|heir)|[FHLMNRSX][A-Z]{0,2}\b|8|1[18]([^\d]|$)).*"
+ARTICLE_AGREEMENTS = (
+    Agreement(("a", "an", "the"), r"(?s)[Tt]he .*", ""),
+    Agreement(("a", "an"), _TAKES_A, "a"),
+    Agreement(("a", "an"), _TAKES_AN, "an"),
+    Agreement(("an",), r"(?s).+", "a"),
+)
+
+
+class English(Language):
+    """Adds articles, gendered pronouns, number words, ordinal dates, and the cutting of clauses."""
+
+    code = "en"
+    fallback_sentence = "The {relation} of {subject} is {value}."
+    agreements: tuple[Agreement, ...] = ARTICLE_AGREEMENTS
+    number_words = NUMBER_WORDS
+    fact_words = frozenset({*_MONTHS_BUT_MAY.split(), *NUMBER_WORDS} - {"one"})
+    definite_articles = ("the",)
+    genders = (
+        Gender(("he", "him", "his", "himself"), r'(?i)"?male"?', r'(?i)"?(m|man|boy|masculine|he(/.*)?)"?'),
+        Gender(("she", "her", "hers", "herself"), r'(?i)"?female"?', r'(?i)"?(f|w|woman|girl|feminine|she(/.*)?)"?'),
+    )
+    gender_relation = r"(?i)(.*[ _/#])?(gender|sex|pronouns?)"
+    clause_words = ClauseWords(
+        articles=("the", "a", "an"),
+        indefinite_articles=("a", "an"),
+        subject_pronouns=("it", "he", "she", "they"),
+        conjunctions=("and", "but"),
+        relative_pronouns=("that", "which", "who"),
+        prepositions=("at", "by", "from", "in", "on", "with"),
+        other_openers=("its", "his", "her", "their", "there"),
+    )
+    date_styles = (
+        ISO_STYLE,
+        "{month} {day}, {year}",
+        "{day} {month} {year}",
+        "{month} {ordinal}, {year}",
+        "{ordinal} {month} {year}",
+        "{ordinal} of {month} {year}",
+        *NUMERIC_STYLES,
+    )
+    other_date_styles = (
+        "{mon} {day} {year}",
+        "{day} {mon} {year}",
+        "{mon} {ordinal} {year}",
+        "{ordinal} {mon} {year}",
+        "{ordinal} of {mon} {year}",
+        "{day} of {month} {year}",
+        "{month} the {ordinal} {year}",
+        "{ordinal} of {month} in {year}",
+    )
+
+    def ordinal(self, day: int) -> str:
+        return f"{day}{'th' if 11 <= day <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
+
+    def name_suffix(self, pronoun: str, following: str) -> str | None:
+        if pronoun == "his" or (pronoun == "her" and following[:1].isalpha()):
+            return "'s"
+        return "" if pronoun in ("he", "she", "him", "her") else None

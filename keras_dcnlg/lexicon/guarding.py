@@ -1,0 +1,118 @@
+"""Which words state a fact by themselves, and so may be written only when the input has them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.language.base import Language
+
+MOST_CAPITALS = 0.2  # Where more of the words have one, as in German, a capital marks no name.
+INSIDE_VALUES = 0.75  # A word that mostly stands inside values, such as a colour, is one of them.
+REACH = 3
+WORDING_SHARE = 0.3
+WORDING_FACTS = 4
+TOPICAL_LIFT, TOPICAL_SHARE = 4, 0.8  # Most uses of a topical word are with relations that make it far commoner.
+TOPICAL_RATE, LICENSING_LIFT = 0.01, 1.5
+SHORTEST_TOPICAL = 4  # In letters. Shorter words, such as "on", are grammar.
+
+
+def states_a_fact(word: str, language: Language) -> bool:
+    """Return whether a word, spelt as inside a sentence, is a name, a number or a gendered pronoun."""
+    return (
+        word != word.lower() or word in language.gendered or word in language.fact_words or any(map(str.isdigit, word))
+    )
+
+
+def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], language: Language) -> list[str]:
+    """Return the names, numbers, gendered pronouns and words of values among `words`."""
+    tokens = [token for text in texts for token in text]
+    plain = Counter(token.text.lower() for token in tokens if token.slot is None)
+    inside = Counter(word for token in tokens if token.slot is not None for word in token.text.lower().split())
+    running = [
+        token.text for token in tokens if token.slot is None and token.text.isalpha() and not token.opens_sentence
+    ]
+    capitals_tell = sum(not word.islower() for word in running) <= MOST_CAPITALS * len(running)
+
+    def is_guarded(word: str) -> bool:
+        key = word.lower()
+        is_value = word.isalpha() and inside[key] > INSIDE_VALUES * (inside[key] + plain[key])
+        return is_value or states_a_fact(word if capitals_tell else key, language)
+
+    return [word for word in words if is_guarded(word)]
+
+
+def relation_wording(
+    guarded: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
+) -> dict[str, list[str]]:
+    """Return the guarded words that belong to the way a relation is said, as "GB" does in "holds 64 GB".
+
+    Such a word stands beside many different values of the relation, and is not one of many that take turns there,
+    as the months do beside a year.
+    """
+    keys = {word.lower() for word in guarded} - alignments[0].language.gendered
+    beside: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    facts: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+    occasions: Counter[str] = Counter()
+    mentions: Counter[str] = Counter()
+    for alignment, tokens in zip(alignments, texts, strict=True):
+        triples = dict(zip(alignment.slots, alignment.triples, strict=True))
+        for place, token in enumerate(tokens):
+            if token.slot not in triples:
+                continue
+            subject, relation, value = triples[token.slot]
+            near = tokens[max(0, place - REACH) : place + REACH + 1]
+            found = sorted(
+                {one.text.lower() for one in near if one.slot is None and one.sentence == token.sentence} & keys
+            )
+            beside[relation].update(found)
+            mentions[relation] += 1
+            occasions[relation] += bool(found)
+            for word in found:
+                facts[relation, word].add((subject, value))
+    wording = {
+        relation: [
+            word
+            for word, count in counts.most_common()
+            if count >= WORDING_SHARE * max(occasions[relation], WORDING_SHARE * mentions[relation])
+            and len(facts[relation, word]) >= WORDING_FACTS
+        ]
+        for relation, counts in beside.items()
+    }
+    return {relation: words for relation, words in wording.items() if words}
+
+
+def topical_words(
+    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
+) -> dict[str, list[str]]:
+    """Return, for each relation, the `words` that texts use only when it or one like it is in the input.
+
+    "Born" and "dish" are no names, but a text about a football club that has them states something.
+    """
+    keys = {word.lower() for word in words if word.isalpha() and len(word) >= SHORTEST_TOPICAL}
+    used = [keys.intersection(token.text.lower() for token in text if token.slot is None) for text in texts]
+    relations = [{triple.relation for triple in alignment.triples} for alignment in alignments]
+    uses = Counter(word for found in used for word in found)
+    inputs = Counter(relation for present in relations for relation in present)
+    together: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for found, present in zip(used, relations, strict=True):
+        for relation in present:
+            together[relation].update(found)
+
+    def owners(lift: float) -> defaultdict[str, set[str]]:
+        found = defaultdict(set)
+        for relation, counts in together.items():
+            for word, count in counts.items():
+                if count / inputs[relation] >= max(TOPICAL_RATE, lift * uses[word] / len(texts)):
+                    found[word].add(relation)
+        return found
+
+    close, loose = owners(TOPICAL_LIFT), owners(LICENSING_LIFT)
+    explained = Counter(
+        word for found, present in zip(used, relations, strict=True) for word in found if present & close[word]
+    )
+    topical: dict[str, list[str]] = {}
+    for word in sorted(word for word, count in explained.items() if count >= TOPICAL_SHARE * uses[word]):
+        for relation in loose[word]:
+            topical.setdefault(relation, []).append(word)
+    return dict(sorted(topical.items()))

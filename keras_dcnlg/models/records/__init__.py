@@ -1,0 +1,1 @@
+"""The generators that read an input as a set of records."""

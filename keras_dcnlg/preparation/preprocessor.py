@@ -1,0 +1,246 @@
+"""From examples to a vocabulary, and to batches for `fit`."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.config import DataConfig
+from keras_dcnlg.data import Example, Triple, values_of
+from keras_dcnlg.data.columns import shared_columns
+from keras_dcnlg.data.requests import training_contexts
+from keras_dcnlg.data.shards import representative, shards
+from keras_dcnlg.data.splitting import with_references
+from keras_dcnlg.data.spool import frozen
+from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.language.base import UNDETERMINED, get_language
+from keras_dcnlg.lexicon.agreement import reference_weights
+from keras_dcnlg.lexicon.learning import as_learnt, learn_vocabulary
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.preparation import aligner
+from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.preparation.language import language_of
+from keras_dcnlg.preparation.pair_store import PairStore
+from keras_dcnlg.preparation.shortening import have_fixed_column, shortened_pairs
+from keras_dcnlg.preparation.targets import PairIds, featurise_pairs
+from keras_dcnlg.rules.folding_tf import fold
+from keras_dcnlg.text.context import ragged_contexts
+from keras_dcnlg.text.featuriser import Featuriser
+from keras_dcnlg.text.words import last_two_words, words_of_relations, words_of_values
+
+KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
+LONG_JOB = 2000  # Fewer examples than this are prepared before a progress line is worth reading.
+
+
+class Preprocessor:
+    """Learns a vocabulary from examples, and turns examples into batches.
+
+    Args:
+        verbose: Whether long work shows its progress.
+        **settings: The `data` settings, such as `max_words=120` or `plan=False`.
+
+    Attributes:
+        language: The `Language` of the texts, which `adapt` detects unless the `language` setting names it.
+
+    Example:
+        >>> prep = Preprocessor().adapt(train)
+        >>> model.fit(prep.dataset(train), validation_data=prep.dataset(dev))
+    """
+
+    def __init__(self, verbose: bool = True, **settings: Any) -> None:
+        self.config = DataConfig.checked(settings, "Preprocessor")
+        self.verbose = verbose
+        self.examples: Sequence[Example] = ()  # Those it was adapted to, for models that look them up. Never saved.
+        self.language = get_language(self.config.language or UNDETERMINED)
+        self._vocabulary: Vocabulary | None = None
+        self._aligned: dict[Example, list[Alignment]] = {}
+        self._pairs: dict[tuple[Sequence[Example], float], Pairs] = {}
+        self._cut: set[int] = set()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        if self._vocabulary is None:
+            raise InputError("the Preprocessor has no vocabulary yet. Call `adapt(examples)` on it first.")
+        return self._vocabulary
+
+    @cached_property
+    def featuriser(self) -> Featuriser:
+        return Featuriser(self.vocabulary, self.config.columns is not None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of what the ids in a batch mean. An update, which only appends ids, keeps it."""
+        own = self.vocabulary
+        relations = own.relations[: len(own.relations) - own.added_relations]
+        tables = [own.shared_words, relations, own.values, own.value_words, own.record_words, own.phrases]
+        return hashlib.sha256(json.dumps([tables, self.config.plan]).encode()).hexdigest()[:16]
+
+    def adapt(self, examples: Sequence[Example]) -> Self:
+        """Learn the vocabulary from training examples, or from one shard's worth. Returns the preprocessor itself."""
+        if self._vocabulary is not None:
+            raise InputError("this Preprocessor is adapted already, and models may rely on its ids. Make a new one.")
+        examples = with_references(examples, "train on")
+        self.config = self.config.model_copy(update={"columns": self.config.columns or shared_columns(examples)})
+        self.language, self._aligned = language_of(examples, self.config.language), {}
+        if self.verbose and self.config.language is None:
+            found = "too little text to tell" if self.language.tag == UNDETERMINED else self.language.name
+            print(f"Language: {found} ({self.language.tag}). --language chooses otherwise.", file=sys.stderr)
+        sample = representative(examples, self.config.shard_size)
+        self.warn_of_cuts(examples)
+        alignments = [alignment for group in self.align(sample) for alignment in group]
+        values = [value for example in sample for value in values_of(example.triples)]
+        distinct = list(dict.fromkeys(values))
+        folded = fold(tf.constant(distinct))
+        endings = last_two_words(folded).numpy().ravel()
+        words = dict(zip(distinct, words_of_values(folded).numpy(), strict=True))
+        relations = list(dict.fromkeys(triple.relation for example in sample for triple in example.triples))
+        self._vocabulary = learn_vocabulary(
+            alignments,
+            self.config,
+            values,
+            (word.decode() for word in endings if word),
+            (word.decode() for value in values for word in words[value] if word),
+            words_of_relations(relations),
+        )
+        self.examples = frozen(examples)
+        return self
+
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
+        """Return a preprocessor with another vocabulary. Relations that updates added to it join a table's columns."""
+        settings = self.config.model_dump()
+        if columns := self.config.columns:
+            added = vocabulary.relations[len(vocabulary.relations) - vocabulary.added_relations :]
+            settings["columns"]["relations"] = tuple(dict.fromkeys([*columns.relations, *added]))
+        other = type(self)(self.verbose, **settings)
+        other.language = vocabulary.language
+        other._vocabulary, other._aligned, other._cut = vocabulary, dict(self._aligned), set(self._cut)
+        return other
+
+    def dataset(
+        self,
+        examples: Sequence[Example],
+        batch_size: int = 64,
+        shuffle: bool = True,
+        seed: int = 0,
+        weighted: bool = False,
+    ) -> tf.data.Dataset:
+        """Return batches for `fit` and `evaluate`, with a row for each reference.
+
+        `weighted`, for training data only, draws more often the references that agree with an input's others,
+        and adds a table's shortened rows.
+        """
+        replicas = tf.distribute.get_strategy().num_replicas_in_sync
+        pairs = self.pairs(examples, self.copies_for(examples) if weighted else 0.0)
+        return pairs.dataset(batch_size, shuffle, seed, replicas, weighted)
+
+    def pairs(self, examples: Sequence[Example], copies: float = 0.0, own_ids: PairIds | None = None) -> Pairs:
+        """Return every (input, reference) pair as ids, with up to so many shortened `copies` of each.
+
+        `own_ids` is a model's `pair_ids`. Without it the pairs suit every pointer model, so the latest are kept.
+        """
+        if own_ids:
+            return self.featurise(examples, copies, own_ids)
+        key = frozen(examples), copies
+        if key not in self._pairs:
+            self._pairs = dict(list(self._pairs.items())[1 - KEPT_PAIRS :]) | {key: self.featurise(examples, copies)}
+        return self._pairs[key]
+
+    def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
+        """Return the examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""
+        return aligner.parse(examples, self.config)
+
+    def parsed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
+        """Return each example's distinct triples, in the order in which the graph holds them."""
+        return aligner.parsed_triples(examples, self.config)
+
+    def align(self, examples: Sequence[Example]) -> list[list[Alignment]]:
+        """Return each example's alignments. They are kept, so each is computed once."""
+        self.warn_of_cuts(examples)
+        with Progress("Aligning", len(examples), self.verbose and len(examples) >= LONG_JOB) as progress:
+            self._aligned |= self._align_new(examples, progress)
+        return [self._aligned[example] for example in examples]
+
+    def warn_of_cuts(self, examples: Iterable[Example]) -> None:
+        """Give one warning for all the references over `max_words` that have had none."""
+        aligner.warn_of_cuts(examples, self.config.max_words, self._cut)
+
+    def copies_for(self, train: Sequence[Example]) -> float:
+        """Return the shortened copies that each pair needs, in training and in dev.
+
+        Dev of full rows alone would choose an early epoch, which has not yet learnt the short ones. There are no
+        copies if a text's words cannot be told by its cells, or follow on from another text.
+        """
+        if self.vocabulary.digresses or self.config.context == "previous":
+            return 0.0
+        return self.config.shortened_rows if have_fixed_column(train, self.vocabulary.unsaid) else 0.0
+
+    def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
+        new, found = [example for example in dict.fromkeys(examples) if example not in self._aligned], {}
+        for example, alignments in zip(new, aligner.aligned(new, self.config, self.language), strict=True):
+            found[example] = alignments
+            progress.advance()
+        progress.advance(len(examples) - len(new))
+        return found
+
+    def featurise(self, examples: Sequence[Example], copies: float = 0.0, own_ids: PairIds | None = None) -> Pairs:
+        """Return what `pairs` does, without keeping it."""
+        with_references(examples, "learn from")
+        self.warn_of_cuts(examples)
+        store, owners, weights = PairStore(self.fingerprint), [], []
+        contexts = training_contexts(examples, self.config.context_size)
+        with Progress("Preparing pairs", 2 * len(examples), self.verbose and len(examples) >= LONG_JOB) as progress:
+            for start, shard in shards(examples, self.config.shard_size):
+                if any(example.references for example in shard):
+                    inputs, own = self._store_shard(shard, copies, contexts, own_ids, store, progress)
+                    owners.append(start + inputs)
+                    weights.append(own)
+        return Pairs(store, np.concatenate(owners), np.concatenate(weights))
+
+    def _store_shard(
+        self,
+        shard: list[Example],
+        copies: float,
+        contexts: Iterator[str],
+        own_ids: PairIds | None,
+        store: PairStore,
+        progress: Progress,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Add a shard's pairs to the store, and return each one's example in the shard, and its weight."""
+        known = self._aligned | self._align_new(shard, progress)
+        alignments = [alignment for example in shard for alignment in known[example]]
+        texts = [as_learnt(alignment, self.vocabulary) for alignment in alignments]
+        inputs = np.repeat(np.arange(len(shard)), [len(example.references) for example in shard])
+        weights = reference_weights(alignments, texts, inputs, self.config.agreement)
+        first_copy = len(texts) if copies else None
+        if copies and (more := list(shortened_pairs(alignments, texts, self.vocabulary.unsaid, copies))):
+            originals, short_alignments, short_texts = map(list, zip(*more, strict=True))
+            alignments, texts = alignments + short_alignments, texts + short_texts
+            inputs, weights = np.r_[inputs, inputs[originals]], np.r_[weights, np.ones(len(more))]
+        for rows, groups in featurise_pairs(
+            alignments, texts, self.featuriser, self.config.plan, first_copy=first_copy, own_ids=own_ids
+        ):
+            count = rows.stop - rows.start
+            if self.config.context == "previous":
+                groups["context"] = ragged_contexts(list(islice(contexts, count)), self.featuriser, self.config)
+            store.add(groups)
+            progress.advance(len(shard) * count / len(inputs))
+        return inputs, weights
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return what is pickled: all but the lookup tables and the prepared pairs, which are made again on use."""
+        return {name: value for name, value in vars(self).items() if name != "featuriser"} | {"_pairs": {}}
+
+    def get_config(self) -> dict[str, Any]:
+        return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config["settings"]).with_vocabulary(Vocabulary.model_validate_json(config["vocabulary"]))

@@ -1,0 +1,18 @@
+"""`columns.py` in the graph."""
+
+import tensorflow as tf
+
+from keras_dcnlg.rules.columns import CAMEL_CASE, SEPARATORS, SPACES
+
+
+def column_keys(names: tf.Tensor) -> tf.Tensor:
+    """Return the `column_key` of each name."""
+    keys = tf.strings.lower(tf.strings.regex_replace(names, SEPARATORS, ""), encoding="utf-8")
+    return tf.where(keys == "", names, keys)
+
+
+def new_relation_names(columns: tf.Tensor) -> tf.Tensor:
+    """Return the `relation_name` of each column, as for one that the run does not know."""
+    names = tf.strings.regex_replace(columns, SPACES, " ")
+    is_camel = tf.strings.regex_full_match(names, f".*{CAMEL_CASE}.*")
+    return tf.where(is_camel, names, tf.strings.lower(names, encoding="utf-8"))

@@ -1,0 +1,19 @@
+"""`tokens.py` in the graph, as far as licences and contexts need it.
+
+Unlike Python's, these keep a run of unspaced script as one word, and split "U.S." and "it's" at their signs.
+"""
+
+import tensorflow as tf
+import tensorflow_text
+
+_WORD_OR_ELSE = r"(?s)(\d+(?:[.,]\d+)+|[\pL\pM\pN]+)|."
+
+
+def spaced_words(texts: tf.Tensor) -> tf.Tensor:
+    """Return each text's words and numbers in lower case, each with a space after it, and no signs."""
+    return tf.strings.lower(tf.strings.regex_replace(texts, _WORD_OR_ELSE, r"\1 "), encoding="utf-8")
+
+
+def split_tokens(texts: tf.Tensor) -> tf.RaggedTensor:
+    """Split `[texts]` into runs of letters and digits, and single signs."""
+    return tensorflow_text.regex_split(texts, r"[^\pL\pM\pN]", r"[^\pL\pM\pN\s]")

@@ -1,0 +1,123 @@
+"""The run folder: its parts, its manifest, and the checks that guard it. Nothing here imports TensorFlow."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from keras_dcnlg import __version__
+from keras_dcnlg.config import Config
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.storage.files import SCRATCH_PREFIX, make_folder, move_into_place, scratch_in
+
+FORMAT = 2
+MANIFEST = "run.json"
+ROOT_MODEL = "root.keras"
+TREE = "hierarchy.json"
+TREE_ARRAYS = "hierarchy.npz"
+METRICS = "metrics.json"
+EXAMPLES = "examples.jsonl.gz"
+CORRECTIONS = "corrections.jsonl.gz"
+REQUEST = "request.json"
+PROVENANCE = (EXAMPLES, CORRECTIONS, REQUEST)
+PARTS = (ROOT_MODEL, TREE, TREE_ARRAYS, METRICS, *PROVENANCE)
+LOGS = "logs"
+CHECKPOINT = "checkpoint"
+LOCK = ".lock"
+_MEND = "Restore the run from a copy, or train again."
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and not (folder / CHECKPOINT / REQUEST).exists()
+
+
+def refuse_existing(folder: Path, with_logs: bool = False) -> None:
+    """Raise `InputError` if writing a run to `folder` would replace anything."""
+    mend = "Choose another folder, or pass --overwrite (in Python, overwrite=True)."
+    if (folder / CHECKPOINT / REQUEST).exists():
+        raise InputError(f"{folder}: holds an unfinished run. Pass --resume to go on with it. {mend}")
+    if any((folder / name).exists() for name in (MANIFEST, *PARTS)):
+        raise InputError(f"{folder}: holds a run already. {mend}")
+    if with_logs and _event_files(folder / LOGS):
+        raise InputError(f"{folder}: holds the logs of another run already. {mend}")
+
+
+def clear_logs(log_dir: Path) -> None:
+    """Delete an earlier run's TensorBoard events, whose curves would mix with a new one's."""
+    for events in _event_files(log_dir):
+        events.unlink()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes from writing this run. The system frees the lock however its holder ends."""
+    make_folder(folder)
+    lock = filelock.FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another process is writing this run. Wait for it, or stop it.") from None
+    try:
+        if lock.lock_counter == 1:
+            for abandoned in folder.glob(f"{SCRATCH_PREFIX}*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def writing(folder: Path, config: Config, overwrite: bool) -> Iterator[Path]:
+    """Yield a scratch folder for the parts. Once all are whole they move into `folder`, the manifest last."""
+    with locked(folder), scratch_in(folder) as scratch:
+        if not overwrite:
+            refuse_existing(folder)
+        yield scratch
+        parts = {name: _digest(scratch / name) for name in PARTS if (scratch / name).exists()}
+        manifest = {"format": FORMAT, "version": __version__, "config": config.model_dump(), "sha256": parts}
+        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        for name in (*parts, MANIFEST):
+            move_into_place(scratch / name, folder / name)
+        for name in set(PARTS) - set(parts):
+            (folder / name).unlink(missing_ok=True)
+
+
+def verify(folder: Path) -> tuple[Config, set[str]]:
+    """Check that `folder` is a whole run that this version can read. Returns its settings and its parts' names."""
+    path = folder / MANIFEST
+    if not folder.exists():
+        raise InputError(f"{folder}: no such run folder. Check the path.")
+    if not path.is_file() and (folder / CHECKPOINT).exists():
+        raise InputError(f"{folder}: training has not finished. Wait for it, or run `train` again with --resume.")
+    if not path.is_file():
+        raise InputError(f"{folder}: not a finished run, as it has no {MANIFEST}. Name a folder that `train` wrote.")
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
+        is_newer = manifest["format"] > FORMAT
+        if not is_newer:
+            settings, digests = dict(manifest["config"]), dict.fromkeys((ROOT_MODEL, METRICS)) | manifest["sha256"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: damaged ({type(error).__name__}: {error}). {_MEND}") from None
+    if is_newer:
+        raise InputError(
+            f"{path}: has format {manifest['format']}, newer than this version's {FORMAT}. Upgrade keras-dcnlg."
+        )
+    for name in (name for name in PARTS if name in digests):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder / name}: missing, so the run is damaged. {_MEND}")
+        if _digest(folder / name) != digests[name]:
+            raise InputError(f"{folder / name}: damaged, or changed since it was saved. {_MEND}")
+    return Config.checked(settings, str(path)), set(digests)
+
+
+def _event_files(log_dir: Path) -> list[Path]:
+    return list(log_dir.rglob("events.out.tfevents.*"))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

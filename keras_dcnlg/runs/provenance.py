@@ -1,0 +1,62 @@
+"""What a run keeps of how it was trained: its examples, for `update`, and the request, for `--resume`."""
+
+import gzip
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from keras_dcnlg.config import Config
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.errors import InputError
+
+_MEND = "Give the same data and settings as before, or pass --overwrite in place of --resume to start again."
+
+
+def pack(examples: Iterable[Example]) -> bytes:
+    """Return the examples as compressed canonical JSON Lines."""
+    return gzip.compress("".join(f"{to_json(example)}\n" for example in examples).encode(), 6, mtime=0)
+
+
+def unpack(packed: bytes | None) -> list[Example]:
+    return [Example.of(**json.loads(line)) for line in gzip.decompress(packed).splitlines()] if packed else []
+
+
+def request_of(train: Sequence[Example], dev: Sequence[Example], config: Config) -> bytes:
+    """Return, as JSON, all that decides what training gives: the settings, and digests of the data."""
+    request = {"settings": config.model_dump(mode="json"), "training data": _digest(train), "dev data": _digest(dev)}
+    return json.dumps(request, indent=2).encode()
+
+
+def refuse_changes(before: bytes, now: bytes, folder: Path | str, mend: str = _MEND) -> None:
+    """Raise `InputError`, naming the first difference, unless two requests are the same."""
+    old, new = json.loads(before), json.loads(now)
+    old_settings, new_settings = _dotted(old.pop("settings")), _dotted(new.pop("settings"))
+    for key, value in new_settings.items():
+        # A setting that the earlier version lacked has its default.
+        if (earlier := old_settings.get(key, _dotted(Config().model_dump(mode="json")).get(key))) != value:
+            raise InputError(f"{folder}: was begun with {key}={json.dumps(earlier)}, not {json.dumps(value)}. {mend}")
+    for name, data in new.items():
+        if old[name] != data:
+            counts = f"{old[name]['inputs']:,} inputs then, {data['inputs']:,} now"
+            cause = "the same number of inputs, but not the same content or order"
+            raise InputError(
+                f"{folder}: was begun with other {name} ({cause if old[name]['inputs'] == data['inputs'] else counts})."
+                f" {mend}"
+            )
+
+
+def _digest(examples: Sequence[Example]) -> dict[str, Any]:
+    digest = hashlib.sha256()
+    for example in examples:
+        digest.update(json.dumps([example.triples, example.references]).encode())
+    return {"inputs": len(examples), "sha256": digest.hexdigest()}
+
+
+def _dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, section in settings.items():
+        flat |= {f"{name}.{key}": one for key, one in section.items()} if isinstance(section, dict) else {name: section}
+    return flat

@@ -1,0 +1,63 @@
+"""The model card that goes with an export."""
+
+import json
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+from keras_dcnlg import __version__
+from keras_dcnlg.inference.inference import Inference
+from keras_dcnlg.routing import ROOT
+
+FILE = "model_card.md"
+LISTED_RELATIONS = 100
+
+
+def model_card(
+    inference: Inference,
+    signatures: Iterable[str],
+    metrics: Mapping[str, Mapping[str, Any]],
+    scores: Mapping[str, Any] | None,
+) -> str:
+    """Return the model card as Markdown. Whatever came from the user's data stands in a code block."""
+    from keras_dcnlg.evaluation import Scores  # Slow to import, and not needed to generate.
+
+    root, hierarchy, data = inference.root, inference.hierarchy, inference.config.data
+    roots, report = inference.roots, metrics.get(ROOT, {})
+    relations = inference.vocabulary.relations
+    size = f"{report['inputs']:,} inputs" if "inputs" in report else "an unrecorded number of inputs"
+    corrections = sum(node.get("corrections", 0) for node in metrics.values())
+    corrected = f", and updated with {corrections:,} corrections" if corrections else ""
+    keeps = "It holds training examples, to look them up" if any(one.store for one in roots) else "It holds no examples"
+    measured = [f"The root's dev loss is {report['dev_loss']:.3f} nats a token."] if report.get("dev_loss") else []
+    measured.append(
+        _block(Scores(scores).as_text()) if scores else "No texts were scored; `dcnlg export --score DATA` does that."
+    )
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("tensorflow", "tensorflow-text", "keras"))
+    sections = [
+        "# Model card",
+        f"Structured data in, text out. The root is a {root.architecture} of {root.parameter_count:,} parameters, and "
+        f"the tree has {len(hierarchy.paths) if hierarchy else 1:,} nodes. Signatures: {', '.join(signatures)}.",
+        "## Data",
+        f"Trained on {size}{corrected}. {keeps}; its vocabulary has words, names and phrases "
+        f"of the training data. It knows {len(relations):,} relations, the commonest first:",
+        _block(json.dumps(relations[:LISTED_RELATIONS], ensure_ascii=False)),
+        "## Scores",
+        *measured,
+        "## Limits",
+        f"- An input may have {data.max_triples:,} triples and {data.max_request_bytes:,} bytes, and a text "
+        f"{inference.max_tokens:,} tokens.\n"
+        "- A text may leave a value out: check `missing`, or use `strict`. Neither checks how a relation is worded.\n"
+        "- Relations that training never showed are often worded clumsily or wrongly.\n"
+        "- It writes as its training texts do, in their language and with their biases.",
+        "## Versions",
+        f"keras-dcnlg {__version__}, {libraries}.",
+        "## Settings",
+        _block(inference.config.model_dump_json(indent=2, exclude_defaults=True)),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _block(text: str) -> str:
+    """Indent text as a code block, since no text can close such a block."""
+    return "\n".join(f"    {line}" for line in text.splitlines())

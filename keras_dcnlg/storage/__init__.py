@@ -1,0 +1,1 @@
+"""Writing files whole, and keeping large data on disk."""

@@ -1,0 +1,1 @@
+"""Growing a tree of experts from a trained root."""

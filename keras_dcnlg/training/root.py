@@ -1,0 +1,100 @@
+"""Train a generator from random weights on all the data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.callbacks import ShowProgress
+from keras_dcnlg.compat import all_layers
+from keras_dcnlg.config import Config, TrainingConfig
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import representative
+from keras_dcnlg.data.spool import frozen
+from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.layers import SummedEmbedding
+from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY
+from keras_dcnlg.models import Generator, create
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.routing import ROOT, InputVectors
+from keras_dcnlg.routing.vectors import PREFIXES
+from keras_dcnlg.runs.checkpoints import Checkpoint
+from keras_dcnlg.training import defaults
+from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, muon
+from keras_dcnlg.training.logs import Logs
+from keras_dcnlg.training.stopping import ResumableStopping
+
+WARM_UP_STEPS = 100
+
+
+def train_root(
+    prep: Preprocessor,
+    examples: Sequence[Example],
+    dev: Sequence[Example],
+    config: Config,
+    strategy: tf.distribute.Strategy,
+    checkpoint: Checkpoint | None = None,
+    logs: Logs | None = None,
+    name: str = ROOT,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+) -> tuple[Generator, dict[str, Any]]:
+    """Train the model that `config.model` describes, and return it with a report. `name` tells a run's roots apart."""
+    settings, copies = config.training, prep.copies_for(examples)
+    prep.examples = prep.examples or frozen(examples)  # A loaded one has none.
+    with strategy.scope():
+        root = create(prep, dtype="mixed_bfloat16" if settings.mixed_precision else None, **config.model.model_dump())
+    pairs = root.pairs(examples, copies)
+    batch_size = settings.batch_size or defaults.batch_size(len(pairs))
+    steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
+    epochs = settings.epochs or defaults.root_epochs(
+        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, settings.effort
+    )
+    report = {"architecture": config.model.architecture, "inputs": len(examples), "dev_inputs": len(dev)}
+    if not root.trainable_weights:
+        return root, report | {"epochs": 0, "dev_loss": None}
+    with strategy.scope():
+        root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch))
+        root.optimizer.build(root.trainable_variables)
+    if settings.word2vec:
+        inputs = prep.parsed_triples(representative(examples, prep.config.shard_size))
+        start_from_vectors(root, InputVectors.learn(inputs, config.hierarchy.vector_size, False, config.seed))
+    # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
+    patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
+    stopping = ResumableStopping(patience, checkpoint, name)
+    batches = pairs.distributed(strategy, batch_size, seed=config.seed, weighted=True, first_epoch=stopping.epochs)
+    dev_batches = root.pairs(dev, copies).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
+    title = f"Training {'the root' if name == ROOT else name}" + f" after epoch {stopping.epochs}" * (
+        stopping.epochs > 0
+    )
+    with Progress(title, 1, prep.verbose) as progress:
+        logging = [*logs.losses(name), *logs.texts(name, dev, epochs)] if logs else []
+        callbacks = [ShowProgress(progress, 1), *logging, *callbacks]
+        epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
+    return root, report | {"epochs": epochs, "dev_loss": loss}
+
+
+def start_from_vectors(model: Generator, vectors: InputVectors) -> None:
+    """Set the embeddings of values and relations to their Word2Vec vectors, repeated or cut to fit the width."""
+    vocabulary, learnt = model.preprocessor.vocabulary, dict(zip(vectors.tokens, vectors.vectors, strict=True))
+    values, relations = (PREFIXES[0], vocabulary.values), (PREFIXES[1], vocabulary.relations)
+    planning = model.planner.weights if model.planner else []
+    for layer in all_layers(model):
+        if not isinstance(layer, SummedEmbedding) or any(weight is layer.table for weight in planning):
+            continue
+        table = layer.table.numpy()
+        for feature, (prefix, names) in {"identity": values, "relation": relations, "field": relations}.items():
+            for row, name in enumerate(names if feature in layer.sizes else (), layer.offset_of(feature) + FIRST_ENTRY):
+                if prefix + name in learnt:
+                    table[row] = np.resize(learnt[prefix + name], layer.units)
+        layer.table.assign(table)
+
+
+def _optimizer(settings: TrainingConfig, steps: int) -> keras.optimizers.Optimizer:
+    if settings.optimizer == "adam":
+        return adam(settings.learning_rate)
+    warm_up, peak = min(WARM_UP_STEPS, steps // 10), settings.learning_rate
+    return muon(
+        keras.optimizers.schedules.CosineDecay(peak / 100, steps - warm_up, warmup_target=peak, warmup_steps=warm_up)
+    )

@@ -1,0 +1,1 @@
+"""Teaching corrections to the experts that they reach."""

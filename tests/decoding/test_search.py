@@ -1,0 +1,79 @@
+"""Search against plain Python statements of what it should find, which use teacher forcing alone."""
+
+import itertools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from model_helpers import planned_source
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.config import DecodingConfig
+from keras_dcnlg.decoding import search
+from keras_dcnlg.decoding.choices import choices_to_tokens
+from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD, VALUE
+from keras_dcnlg.models.loss import token_losses
+
+END = (BOS_EOS, 0, 0)
+NAMES = ("word", "key", "phrase")
+
+
+def alphabet(model, source):
+    """Every distinct (word, key, phrase) that the source's one row can write, without the end."""
+    word, key, copyable = (source[name][0].numpy().tolist() for name in ("word", "key", "copyable"))
+    copies = sorted({(w, k, 0) for w, k, allowed in zip(word, key, copyable, strict=True) if allowed})
+    size = FIRST_WORD + len(model.preprocessor.vocabulary.words)
+    keys, phrases = (source[name][0].numpy().tolist() for name in ("form_key", "form_phrase"))
+    copies += [(VALUE, k, phrase) for k, phrase in zip(keys, phrases, strict=True) if k]
+    return copies + [(w, 0, 0) for w in range(FIRST_WORD, size) if w not in word]
+
+
+def log_probabilities(model, source, sequences):
+    """`[sequences, tokens]`, for sequences of one length."""
+    tokens = np.array([[END, *sequence] for sequence in sequences], "int32")
+    source = {name: tf.repeat(ids, len(sequences), axis=0) for name, ids in source.items()}
+    previous, target = (dict(zip(NAMES, tf.unstack(t, axis=-1), strict=True)) for t in (tokens[:, :-1], tokens[:, 1:]))
+    return -token_losses(model.decode(previous, model.encode(source)), target, source)[0].numpy()
+
+
+def found(model, source, hypotheses, rank=0):
+    size = FIRST_WORD + len(model.preprocessor.vocabulary.words)
+    tokens = choices_to_tokens(hypotheses.choices[:, rank], source, size)
+    tokens = list(zip(*(tokens[name][0].numpy().tolist() for name in NAMES), strict=True))
+    return tokens[: tokens.index(END) + 1]
+
+
+@pytest.mark.parametrize("index", range(2))
+def test_a_beam_of_one_is_greedy(root, dev, index):
+    source = planned_source(root, [dev[index].triples])
+    greedy = []
+    while END not in greedy:
+        options = [[*greedy, token] for token in alphabet(root, source) + [END] * bool(greedy)]
+        greedy = options[log_probabilities(root, source, options)[:, -1].argmax()]
+    assert len(greedy) > 4
+    assert (
+        found(root, source, search(root, source, 1, 80, DecodingConfig(missing_penalty=0, repeat_penalty=0))) == greedy
+    )
+
+
+@pytest.mark.parametrize(("seed", "penalty"), [(0, 0.0), (1, 0.0), (2, 2.0), (3, 2.0)])
+def test_a_wide_beam_equals_brute_force(seed, penalty):
+    example = dcnlg.Example([("Old Kiln", "is", "hot")], ["Old Kiln is very hot"])
+    keras.utils.set_random_seed(seed)
+    model = dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt([example]), units=8)
+    source = planned_source(model, [example.triples])
+    tokens = alphabet(model, source)
+    due = {int(key) for key in source["key"][source["due"] > 0]}
+    scored = []
+    for length in (1, 2, 3):
+        sequences = [[*sequence, END] for sequence in itertools.product(tokens, repeat=length)]
+        for sequence, score in zip(sequences, log_probabilities(model, source, sequences).mean(axis=1), strict=True):
+            written = [key for _, key, _ in sequence if key in due]
+            faults = len(due - set(written)) + len(written) - len(set(written))
+            scored.append((score - penalty * faults / len(sequence), score, sequence))
+    config = DecodingConfig(missing_penalty=penalty, repeat_penalty=penalty)
+    result = search(model, source, (len(tokens) + 1) ** 4, 4, config)
+    for rank, (_, score, sequence) in enumerate(sorted(scored, reverse=True)[:5]):
+        assert found(model, source, result, rank) == sequence
+        assert float(result.score[0, rank]) == pytest.approx(score, abs=1e-5)

@@ -1,0 +1,89 @@
+"""Each rule gives the same in Python and in the graph."""
+
+import pytest
+import tensorflow as tf
+from helpers import PARTS, TRIPLES, align
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keras_dcnlg.alignment.slots import facts_of
+from keras_dcnlg.data.example import Triple
+from keras_dcnlg.language.base import get_language
+from keras_dcnlg.rules.columns import column_key, relation_name
+from keras_dcnlg.rules.columns_tf import column_keys, new_relation_names
+from keras_dcnlg.rules.dates import date_spellings
+from keras_dcnlg.rules.dates_tf import write_dates
+from keras_dcnlg.rules.gender import allowed_pronouns
+from keras_dcnlg.rules.gender_tf import pronouns_of
+from keras_dcnlg.rules.numbers import number_styles, write_number
+from keras_dcnlg.rules.numbers_tf import write_numbers
+from keras_dcnlg.rules.slots_tf import name_slots
+from keras_dcnlg.rules.tokens import TOKEN
+from keras_dcnlg.rules.tokens_tf import spaced_words, split_tokens
+
+LANGUAGES = [get_language(tag) for tag in ("en", "de", "zh", "cs", "fr", "und")]
+NUMBERS = st.from_regex(r"-?[0-9]{1,19}(\.[0-9]{1,4})?", fullmatch=True) | PARTS
+
+
+def strings(tensor):
+    return [one.decode() for one in tensor.numpy()]
+
+
+@given(TRIPLES, st.booleans())
+def test_slots(triples, is_table):
+    triples = [*triples, (triples[0][2], "is", "Yes"), (triples[0][0], "in", '"Osvik"'), ("Kiln", "at", "東京")]
+    alignment = align([Triple(*triple) for triple in triples], "", is_table)
+    named = name_slots(tf.constant([triples]), is_table)
+    assert strings(named["name"][0, :, 1]) == alignment.slots
+    assert strings(named["fact"][0, :, 1]) == [facts_of(alignment)[slot] for slot in alignment.slots]
+
+
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda language: language.tag)
+def test_dates(language):
+    values = ["1931-05-02", "2001-12-23", "1999-01-11", "1931-13-02", "Kiln"]
+    for style in language.date_styles:
+        expected = [date_spellings(value, language).get(style, value) for value in values]
+        assert strings(write_dates(tf.constant(values), style, language)) == expected
+
+
+@given(
+    st.lists(NUMBERS, min_size=1, max_size=6), st.sampled_from([one for own in LANGUAGES for one in number_styles(own)])
+)
+def test_numbers(values, style):
+    assert strings(write_numbers(tf.constant(values), style)) == [write_number(value, style) for value in values]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.just("Ada"),
+            st.sampled_from(["sex", "Gender", "grade", "dbo/pronouns"]),
+            st.sampled_from(["F", "m", '"male"', "Female", "she/her", "mail"]),
+        ),
+        min_size=1,
+        max_size=3,
+    ),
+    st.sampled_from(LANGUAGES[:2]),
+)
+def test_gender(triples, language):
+    parts = tf.constant([triples])
+    (found,) = strings(pronouns_of({"value": parts[..., ::2], "relation_name": parts[..., 1]}, language))
+    assert found.split() == allowed_pronouns(triples, language)
+
+
+@given(st.text("aZÉé _-.|1\t\xa0", min_size=1, max_size=8).map(str.strip).filter(bool))
+def test_columns(name):
+    assert strings(column_keys(tf.constant([name]))) == [column_key(name)]
+    assert strings(new_relation_names(tf.constant([name]))) == [relation_name(name)]
+
+
+@given(
+    st.lists(st.sampled_from(["Kiln", "é", "A7", "Ωμέγα", "12", "(", ")", "-", "£", " ", "; "]), max_size=9).map(
+        "".join
+    )
+)
+def test_tokens(text):
+    tokens = list(TOKEN.finditer(text))
+    assert strings(split_tokens(tf.constant([text]))[0]) == [token[0] for token in tokens]
+    (words,) = strings(spaced_words(tf.constant([f"{text} 1,533.5"])))
+    assert words.split() == [token[0].lower() for token in TOKEN.finditer(f"{text} 1,533.5") if token["word"]]

@@ -1,0 +1,75 @@
+"""The private names that `compat.py` uses still mean what it takes them to."""
+
+import inspect
+import io
+
+import keras
+import numpy as np
+import openpyxl
+import pytest
+from sacrebleu.metrics import BLEU, lib_ter
+
+from keras_dcnlg import compat
+
+
+def test_all_layers_has_parents_first():
+    inner = keras.Sequential([dense := keras.layers.Dense(1)])
+    outer = keras.Sequential([inner])
+    assert compat.all_layers(outer)[:3] == [outer, inner, dense]
+
+
+def test_a_wrapped_metric_is_minimised_and_keeps_its_name():
+    class Model:
+        metrics = (compat.as_minimised(keras.metrics.Mean(name="cost")),)
+
+    stopping = keras.callbacks.EarlyStopping("val_cost")
+    stopping.set_model(Model())
+    for epoch, cost in enumerate([2.0, 1.0]):
+        stopping.on_epoch_end(epoch, {"val_cost": cost})
+    assert (stopping.best, list(Model.metrics[0].result())) == (1.0, ["cost"])
+
+
+def test_keras_still_has_the_build_that_is_overridden():
+    ours, theirs = (inspect.signature(kind._maybe_symbolic_build) for kind in (compat.BuildsWithoutData, keras.Model))
+    assert list(ours.parameters) == list(theirs.parameters)
+
+
+def test_a_strategy_keeps_its_input_devices(one_device):
+    before = one_device.extended._input_workers_devices
+    with compat.keeping_input_devices(one_device):
+        one_device.extended._input_workers_devices = ()
+    assert one_device.extended._input_workers_devices == before
+
+
+@pytest.mark.slow
+def test_a_cluster_can_be_set_up_until_an_op_has_run(python):
+    program = """
+import tensorflow as tf
+from tensorflow.python.eager import context
+from keras_dcnlg import compat
+before = compat.tensorflow_has_run()
+tf.constant(1) + 1
+compat.set_cluster_timeouts("/job:worker/task:0", 7, 3)
+print(before, compat.tensorflow_has_run(), context.context().coordination_service.heartbeat_timeout_in_ms)
+"""
+    assert python("-c", program).stdout.split() == ["False", "True", "3000"]
+
+
+def test_statistics_add_up_to_sacrebleus_score():
+    texts, references = ["a b c d e", "f g h i"], [["a b c d x", "f g h i"]]
+    totals = np.sum(compat.segment_statistics(BLEU(), texts, references), axis=0).tolist()
+    assert compat.score_from_totals(BLEU(), totals) == BLEU().corpus_score(texts, references).score
+
+
+def test_the_constants_of_ter_are_sacrebleus():
+    ours = compat.TerInternals
+    assert (ours.BEAM_WIDTH, ours.MAX_SHIFT_CANDIDATES) == (lib_ter._BEAM_WIDTH, lib_ter._MAX_SHIFT_CANDIDATES)
+    letters = (lib_ter._OP_NOP, lib_ter._OP_SUB, lib_ter._OP_DEL, lib_ter._OP_INS)
+    assert letters == (ours.KEEP, ours.SUBSTITUTE, ours.DELETE, ours.INSERT)
+
+
+def test_a_sheets_xml_has_its_merged_cells():
+    book = openpyxl.Workbook()
+    book.active.merge_cells("A1:A2")
+    book.save(file := io.BytesIO())
+    assert b"A1:A2" in compat.sheet_xml(openpyxl.load_workbook(file, read_only=True).active)

@@ -1,0 +1,47 @@
+"""Synthetic tables in other languages, from training to the texts for new rows."""
+
+import random
+
+import pytest
+import tensorflow as tf
+from helpers import texts
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.realisation.fallback import fallback_sentences
+
+SMALL = ["model.units=32", "training.epochs=10", "hierarchy.branches=[]"]
+
+
+def ferry(rng):
+    name, port = (rng.choice("BDKLMT") + "".join(rng.choices(["al", "en", "or", "us", "im"], k=3)) for _ in range(2))
+    weight, day, year = rng.randint(2000, 99_999) / 10, rng.randint(1, 28), rng.randint(1930, 2020)
+    month, month_name = rng.choice([(3, "März"), (5, "Mai"), (12, "Dezember")])
+    spelt = f"{weight:,.1f}".translate(str.maketrans(",.", ".,"))
+    text = f"{name} kommt von {port} her und legt an der Mole an. Sie wiegt {spelt} Tonnen."
+    text += f" Sie wurde {year} gebaut und am {day}. {month_name} {year + 1} getauft."
+    cells = {"Hafen": port, "Gewicht": str(weight), "Baujahr": str(year), "Taufe": f"{year + 1}-{month:02}-{day:02}"}
+    return {"name": name, **cells, "text": text}
+
+
+@pytest.mark.slow
+def test_a_german_table_gets_right_texts_for_new_rows(capsys):
+    rng = random.Random(0)
+    rows = [ferry(rng) for _ in range(320)]
+    ensemble = dcnlg.train(dcnlg.read(rows[:300]), config=dcnlg.Config().with_assignments(SMALL))
+    assert "Language: German (de)" in capsys.readouterr().err
+    assert texts(ensemble.generate(rows[300:])) == [row["text"] for row in rows[300:]]
+
+
+@pytest.mark.parametrize(
+    ("tag", "sentence"),
+    [
+        ("en", " The hull colour of Möwe is red."),
+        ("de", " Möwe, hull colour: red."),
+        ("zh", "Möwe的hull colour是red。"),
+    ],
+)
+def test_a_fallback_sentence_is_in_the_language(tag, sentence):
+    prep = dcnlg.Preprocessor(language=tag).adapt([dcnlg.Example([("A", "b", "C")], ["A has C."])])
+    facts = prep.featuriser(tf.constant([[["Möwe", "hullColour", "red"]]])) | {"owed": tf.constant([[1]])}
+    pieces, _ = fallback_sentences(facts, tf.zeros([1, 1, 2], tf.bool), prep.vocabulary)
+    assert tf.strings.reduce_join(pieces["space"] + pieces["text"]).numpy().decode() == sentence
