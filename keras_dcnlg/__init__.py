@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
     from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
+    from keras_dcnlg.inspection import Inspection, inspect
     from keras_dcnlg.preparation import Preprocessor
     from keras_dcnlg.startup import load_tensorflow
     from keras_dcnlg.training import HierarchyBuilder, Update, sweep, train, update
@@ -28,6 +29,7 @@ __all__ = [
     "Generation",
     "HierarchyBuilder",
     "InputError",
+    "Inspection",
     "Preprocessor",
     "Span",
     "TrainingStoppedError",
@@ -36,6 +38,7 @@ __all__ = [
     "compare",
     "datasets",
     "evaluate",
+    "inspect",
     "layers",
     "load",
     "load_tensorflow",
@@ -58,6 +61,7 @@ _NAMES = {
     "errors": ("DataWarning", "InputError", "TrainingStoppedError"),
     "data": ("Example", "read", "read_large", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
+    "inspection": ("Inspection", "inspect"),
     "startup": ("load_tensorflow",),
     "preparation": ("Preprocessor",),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from keras_dcnlg.alignment import plans
+from keras_dcnlg.alignment.plans import Aligner
 from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.language.base import get_language
 
@@ -26,4 +26,4 @@ def texts(results):
 
 def align(triples, text, is_table=False):
     """Align an English text."""
-    return plans.align(triples, text, ENGLISH, is_table)
+    return Aligner(ENGLISH, is_table)(triples, text)

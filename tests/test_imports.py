@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDERS = ("alignment", "config", "data", "display", "evaluation", "language", "lexicon")
+FOLDERS = ("alignment", "config", "data", "display", "evaluation", "inspection", "language", "lexicon")
 
 
 @pytest.mark.slow

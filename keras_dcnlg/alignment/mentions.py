@@ -10,6 +10,7 @@ from keras_dcnlg.alignment.variants import Match, variants
 from keras_dcnlg.alignment.words import Word, find_words
 from keras_dcnlg.data import Triple
 from keras_dcnlg.language.base import Language
+from keras_dcnlg.rules.cells import Table
 
 FUZZY_RATIO = 84
 SHORTEST_FUZZY_KEY = 5
@@ -40,6 +41,7 @@ class Alignment(NamedTuple):
     text: str
     mentions: Sequence[Mention]
     language: Language
+    table: Table | None = None
 
 
 class _Candidate(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import regex
 
+from keras_dcnlg.alignment.markup import without_markup
 from keras_dcnlg.alignment.mentions import Alignment, Mention
 from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.variants import Match
@@ -24,7 +25,7 @@ def with_paraphrases(alignment: Alignment, paraphrases: Mapping[str, Sequence[st
         for phrase in paraphrases.get(fact, ()):
             wanted.setdefault(text_key(phrase), []).append((slot, value_of(fact)))
     text, mentions = alignment.text, list(alignment.mentions)
-    words = find_words(text) if wanted else []
+    words = find_words(without_markup(text)) if wanted else []
     whole = "".join(word.key for word in words)
     keys = tuple(key for key in wanted if key in whole)
     openers = {word.key for word in words if any(key.startswith(word.key) for key in keys)}

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from keras_dcnlg.alignment.markup import end_of_entity, without_markup
 from keras_dcnlg.alignment.mentions import Alignment, align_mentions
 from keras_dcnlg.alignment.pronouns import without_guessed_gender
 from keras_dcnlg.alignment.tokens import Token, tokenise
 from keras_dcnlg.data import Triple, values_of
 from keras_dcnlg.language.base import Language
+from keras_dcnlg.rules.cells import NO_SUBJECT, Table
 from keras_dcnlg.rules.slots import SHARED, object_slots
 
 SHARING_A_MENTION = 3  # "A, B and C are in Norland" says several triples with one mention.
@@ -20,10 +22,23 @@ class Step(NamedTuple):
     opens_sentence: bool
 
 
-def align(triples: Sequence[Triple], text: str, language: Language, is_table: bool = False) -> Alignment:
-    """Find where a reference mentions the values of its input."""
-    mentions = align_mentions(values_of(triples), text, language)
-    return Alignment(triples, object_slots(triples, is_table), text, mentions, language)
+class Aligner(NamedTuple):
+    """Finds where references mention the values of their inputs."""
+
+    language: Language
+    is_table: bool = False
+    table: Table | None = None  # A run of format 1 has none.
+    separates_repeats: bool = True  # See `object_slots`. A run of format 1 does not.
+
+    def __call__(self, triples: Sequence[Triple], text: str) -> Alignment:
+        # "No" in a text is seldom the flag's own, so flags are found by their learnt wordings alone.
+        columns = self.table.columns if self.table else {}
+        flags = {one.object for one in triples if one.relation in columns and columns[one.relation].kind == "flag"}
+        values = [value for value in values_of(triples) if value != NO_SUBJECT and value not in flags]
+        mentions = align_mentions(values, without_markup(text), self.language)
+        mentions = [mention._replace(end=end_of_entity(text, mention.end)) for mention in mentions]
+        slots = object_slots(triples, self.is_table, self.separates_repeats)
+        return Alignment(triples, slots, text, mentions, self.language, self.table)
 
 
 def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
@@ -38,7 +53,7 @@ def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
         if form and said.startswith(f"{form} ") and said[len(form) + 1 :].islower():
             mention = mention._replace(end=mention.start + len(form))
         mentions.append(mention)
-    return without_guessed_gender(tokenise(alignment.text, mentions), alignment)
+    return without_guessed_gender(tokenise(alignment.text, mentions, bool(alignment.language.space)), alignment)
 
 
 def find_plan(alignment: Alignment, tokens: Sequence[Token]) -> list[Step]:

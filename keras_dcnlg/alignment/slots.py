@@ -20,6 +20,12 @@ def facts_of(alignment: Alignment) -> dict[str, str]:
     return facts
 
 
+def mentioned_objects(alignment: Alignment) -> list[tuple[Mention, str]]:
+    """Return each mention of an object, with that object's relation."""
+    relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
+    return [(mention, relations[mention.slot]) for mention in alignment.mentions if mention.slot in relations]
+
+
 def learn_cues(alignments: Iterable[Alignment]) -> dict[str, dict[str, float]]:
     """Return how often each word stands near each relation's value, in texts that leave no doubt whose it is."""
     near: defaultdict[str, Counter[str]] = defaultdict(Counter)

@@ -25,8 +25,10 @@ class _Span(NamedTuple):
     slot: str | None = None
 
 
-def tokenise(text: str, mentions: Sequence[Mention] = ()) -> list[Token]:
-    """Split a text into tokens, with each mention as one. Other tokens carry `GLUE` where they touch a neighbour."""
+def tokenise(text: str, mentions: Sequence[Mention] = (), is_spaced: bool = True) -> list[Token]:
+    """Split a text into tokens, with each mention as one. Other tokens carry `GLUE` where they touch a neighbour,
+    unless the language is not `is_spaced`, as then they all do.
+    """
     spans = _spans(text, mentions)
     tokens: list[Token] = []
     sentence, opening = 0, True
@@ -34,13 +36,14 @@ def tokenise(text: str, mentions: Sequence[Mention] = ()) -> list[Token]:
         piece = text[span.start : span.end]
         before = spans[index - 1] if index else None
         after = spans[index + 1] if index + 1 < len(spans) else None
-        if span.slot is None:
+        if span.slot is None and is_spaced:
             # Between a word and a sign, the sign holds the glue, so words keep a single form.
             if before and before.end == span.start and (before.is_word or not span.is_word):
                 piece = GLUE + piece
             if after and after.start == span.end and after.is_word and not span.is_word:
                 piece += GLUE
-        tokens.append(Token(piece, span.slot, sentence, opening and span.is_word))
+        closes_last = opening and sentence > 0 and text.startswith("</", span.start)
+        tokens.append(Token(piece, span.slot, sentence - closes_last, opening and span.is_word))
         opening = opening and not span.is_word
         if _ends_sentence(text, span, after, tokens):
             if span.is_word:  # The full stop of "F.C." does double duty.

@@ -1,5 +1,6 @@
 """Words reduced to keys that ignore case, accents, punctuation and the spelling of numbers."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -51,3 +52,14 @@ def _key(word: str) -> str:
     if word == "&":
         return "and"
     return word if _UNSPACED.match(word) else anyascii(word).lower() or word
+
+
+def count_words(text: str) -> int:
+    """Count a text's words. In a script without spaces, each character is one."""
+    return len(_UNSPACED.sub(r" \g<0> ", text).split())
+
+
+def lacks_spaces(texts: Iterable[str]) -> bool:
+    """Return whether most of the texts' words are in a script without spaces."""
+    whole = " ".join(texts)
+    return 2 * len(_UNSPACED.findall(whole)) > count_words(whole)

@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     data.convert,
+    data.inspect,
     training.train,
     model.generate,
     evaluate.evaluate,

@@ -9,7 +9,9 @@ from typing import Annotated
 
 import typer
 
-from keras_dcnlg.cli.options import Data, Reader, reads_data
+import keras_dcnlg as dcnlg
+from keras_dcnlg.cli.options import Data, Json, Reader, reads_data
+from keras_dcnlg.cli.settings import Kinds, settings_from
 from keras_dcnlg.storage.scratch import HELD_IN_MEMORY
 
 
@@ -38,3 +40,11 @@ def convert(
             print(to_json(example), file=lines)
         lines.seek(0)
         shutil.copyfileobj(lines, sys.stdout)
+
+
+@reads_data
+def inspect(data: Data, as_json: Json = False, kinds: Kinds = None, *, reader: Reader) -> None:
+    """Show each column's kind, how the texts say it, and whether a model can be learnt from DATA."""
+    settings = settings_from(None, None, None, None, kinds, reader)
+    found = dcnlg.inspect(reader.hold(data, settings.data), settings)
+    print(json.dumps(found.as_dict(), ensure_ascii=False) if as_json else found)

@@ -9,6 +9,7 @@ import typer
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import one_line, say
 from keras_dcnlg.cli.options import Data, Reader, Run, reads_data, split_names
+from keras_dcnlg.cli.settings import Assignments, ConfigFile, Kinds, Preset, Seed, settings_from
 from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -16,10 +17,6 @@ if TYPE_CHECKING:
 
 SHOWN_CHANGES = 5
 
-Preset = Annotated[str | None, typer.Option(metavar="NAME", help="Named settings, such as best.")]
-ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
-Assignments = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")]
-Seed = Annotated[int | None, typer.Option(help="The random seed; 0 by default.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a run that --out already holds.")]
 Sizes = Annotated[list[str] | None, typer.Option(metavar="N,N,...", help="The numbers to try.")]
 
@@ -37,15 +34,17 @@ def train(
     seed: Seed = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from where training in RUN stopped.")] = False,
     overwrite: Overwrite = False,
+    kinds: Kinds = None,
     *,
     reader: Reader,
 ) -> None:
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
     from keras_dcnlg.config.workers import place_in_cluster
+    from keras_dcnlg.inspection.inspecting import print_warnings
     from keras_dcnlg.storage.files import make_folder
 
-    settings, place = _settings(preset, config, assignments, seed, reader), place_in_cluster()
+    settings, place = settings_from(preset, config, assignments, seed, kinds, reader), place_in_cluster()
     # In a cluster the folder is checked once the workers have met, so that all of them hear a refusal.
     if place.workers == 1 and not (overwrite or resume):
         runs.refuse_existing(out, with_logs=True)
@@ -54,6 +53,7 @@ def train(
         make_folder(out)
     was_finished = resume and runs.is_finished(out)
     if not was_finished:
+        print_warnings(examples, settings)
         say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
     load_tensorflow()
     from keras_dcnlg.training.pipeline import train_on_split
@@ -111,13 +111,14 @@ def sweep(
     config: ConfigFile = None,
     assignments: Assignments = None,
     seed: Seed = None,
+    kinds: Kinds = None,
     *,
     reader: Reader,
 ) -> None:
     """Try tree shapes on one root: by default 3, 5 and 10 children, and 10 to 500 leaves."""
     from keras_dcnlg.storage.files import make_folder
 
-    settings = _settings(preset, config, assignments, seed, reader)
+    settings = settings_from(preset, config, assignments, seed, kinds, reader)
     firsts, lasts = _numbers(children, "--children"), _numbers(leaves, "--leaves")
     examples, dev_examples = _splits(data, dev, settings, reader)
     make_folder(out)
@@ -133,25 +134,6 @@ def sweep(
             f"{one.bleu:>8.2f}{one.relative_bleu:>9.1%}"
         )
     say(f"The best is {out / max(trials, key=lambda one: one.bleu).run}. See {out / 'sweep.png'}.")
-
-
-def _settings(
-    preset: str | None, file: Path | None, assignments: list[str] | None, seed: int | None, reader: Reader
-) -> "Config":
-    from keras_dcnlg.data.limits import Limits
-    from keras_dcnlg.data.readers.textfile import read_text
-
-    settings = dcnlg.Config() if preset is None else dcnlg.Config.preset(preset)
-    if file is not None:
-        settings = settings.with_toml(read_text(file), str(file))
-    settings = settings.with_assignments(assignments or [])
-    settings = settings.updated({"decoding": reader.decoding(settings)})
-    if reader.language:
-        settings = settings.updated({"data": {"language": reader.language}}, "--language")
-    if seed is not None:
-        settings = settings.updated({"seed": seed}, "--seed")
-    limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())
-    return settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
 
 
 def _splits(

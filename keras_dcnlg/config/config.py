@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Annotated, Any, Self
 
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
@@ -12,7 +13,7 @@ from keras_dcnlg.config.presets import PRESETS
 from keras_dcnlg.config.sections import DataConfig, DecodingConfig, HierarchyConfig, TrainingConfig
 from keras_dcnlg.errors import InputError, suggest
 
-_NODES = "hierarchy.nodes"
+_MAPPINGS = ("hierarchy.nodes", "data.kinds")  # Their keys may have dots, and setting one keeps the others.
 
 
 class Config(Settings):
@@ -79,8 +80,9 @@ class Config(Settings):
                 change = tomllib.loads(f"value = {text}")["value"]
             except tomllib.TOMLDecodeError:
                 change = text
-            if key.startswith(f"{_NODES}."):  # A path has dots of its own, and the other nodes keep their models.
-                key, change = _NODES, config.hierarchy.nodes | {key.removeprefix(f"{_NODES}."): change}
+            for mapping in _MAPPINGS:
+                if key.startswith(f"{mapping}."):
+                    key, change = mapping, attrgetter(mapping)(config) | {key.removeprefix(f"{mapping}."): change}
             for name in reversed(key.split(".")):
                 change = {name: change}
             config = config.updated(change, f"--set {assignment}")

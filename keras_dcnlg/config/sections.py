@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from keras_dcnlg.config.base import Count, Penalty, Positive, Settings, setting
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language.base import get_language
+from keras_dcnlg.rules.cells import Kind
 
 # The `model` settings in which a node differs from the root. A name stands for that architecture.
 Variant = Annotated[dict[str, Any], BeforeValidator(lambda one: {"architecture": one} if isinstance(one, str) else one)]
@@ -15,7 +16,7 @@ Variant = Annotated[dict[str, Any], BeforeValidator(lambda one: {"architecture":
 class Columns(Settings):
     """How the rows of a table became triples. A run keeps this, so that new rows are read the same way."""
 
-    subject: str
+    subject: str | None  # `None` if the rows have none.
     text: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     relations: tuple[str, ...] = ()  # The other columns, spelt as their relations are.
@@ -26,6 +27,9 @@ class DataConfig(Settings):
 
     columns: Columns | None = setting(
         None, "How a table was read. Training sets it from `--subject`, `--text` and `--ignore`."
+    )
+    kinds: dict[str, Kind] = setting(
+        {}, "By column, the kind to use in place of the inferred one, as `--kind` sets it."
     )
     language: str | None = setting(
         None, "The tag of the texts' language, as `--language` sets it. By default it is detected."
@@ -40,6 +44,11 @@ class DataConfig(Settings):
     shard_size: Count = setting(1_500_000, "How much of a large corpus is in memory at once, in triples and words.")
     sort_triples: bool = setting(True, "Whether triples are sorted, so that their order in an input does not matter.")
     plan: bool = setting(True, "Whether a planner chooses and orders the facts. Without one, every fact is to be said.")
+    order: Literal["planner", "decoder"] | None = setting(
+        None,
+        "Which of the two orders the planned facts and breaks the sentences. "
+        "By default it is the decoder for a table, and the planner for triples.",
+    )
     context: Literal["nearest", "previous"] = setting(
         "nearest", "What Mem2Seq reads beside the input: the `nearest` training pairs, or the `previous` inputs."
     )
@@ -54,6 +63,11 @@ class DataConfig(Settings):
     dev_share: Annotated[float, Field(gt=0, lt=1)] = setting(
         0.1, "The share of inputs, up to 5,000, that is held out when there is no dev data."
     )
+
+    @property
+    def plans_order(self) -> bool:
+        """Whether a pointer model is given its facts in the order in which to say them."""
+        return self.plan and self.order != "decoder"
 
     @field_validator("language")
     @classmethod
@@ -73,7 +87,7 @@ class TrainingConfig(Settings):
         "The root's epochs, and a cap on every other node's. By default, "
         "as many as a fixed budget of work allows: from 3 to 15, and more on tiny data.",
     )
-    batch_size: Count | None = setting(None, "The pairs in a batch. By default 8, 32 or 64, as suits the data.")
+    batch_size: Count | None = setting(None, "The pairs in a batch. By default from 8 to 64, as suits the data.")
     optimizer: Literal["muon", "adam"] = setting(
         "muon", "The root's optimizer: `muon`, with a warm-up and a cosine decay, or `adam`, at a constant rate."
     )
@@ -137,7 +151,7 @@ class DecodingConfig(Settings):
         256, "How many words search scores for an input. Mem2Seq and templates score all."
     )
     max_tokens: Count | None = setting(
-        None, "A longer text is `truncated`. A value is one token. By default, 4/3 of `data.max_words`."
+        None, "A longer text is `truncated`. A value is one token. By default, there is room for the longest reference."
     )
     break_bias: float = setting(0.8, "The planner's bonus, in nats, for starting a new sentence.")
     missing_penalty: Penalty = setting(10.0, "The cost, in nats, of each planned value that a text lacks.")
@@ -146,6 +160,9 @@ class DecodingConfig(Settings):
         4.0, "The cost of leaving out a word of a new relation. It is less for known words and long relations."
     )
     temperature: Positive = setting(0.8, "The temperature for sampling.")
+    block_repeats: bool = setting(
+        True, "Whether a text may not repeat a word at once, nor four tokens with no new value between them."
+    )
     guard: bool = setting(True, "Whether names, numbers and other words that the input does not license are banned.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")
     verbatim: tuple[str, ...] = setting(

@@ -1,22 +1,36 @@
 """The columns that several tables share, and those that settings name."""
 
+import difflib
 from collections.abc import Iterable, Sequence
 
 from keras_dcnlg.config.sections import Columns, DecodingConfig
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.rules.columns import column_key, relation_name
+
+MISSPELT = 0.8  # The similarity to a known name from which an unknown one is taken for a slip.
 
 
 def named_in_decoding(
-    config: DecodingConfig, relations: Sequence[str], columns: Columns | None
+    config: DecodingConfig, relations: Sequence[str], columns: Columns | None, allows_new: bool = False
 ) -> tuple[set[str], set[str]]:
-    """Return the relations, or the subject column, that `require` and `verbatim` mean, however those spell them."""
-    known = [*relations, *((columns.subject, *columns.relations) if columns else ())]
-    return _named(config.require, known, "--require"), _named(config.verbatim, known, "--verbatim")
+    """Return the relations, or the subject column, that `require` and `verbatim` mean, however those spell them.
+
+    With `allows_new`, `require` may name a column that training lacked, unless that looks like a misspelling.
+    """
+    known = [*relations, *(filter(None, (columns.subject, *columns.relations)) if columns else ())]
+    keys = list(map(column_key, known))
+    new = {
+        name
+        for name in config.require
+        if allows_new and not difflib.get_close_matches(column_key(name), keys, 1, MISSPELT)
+    }
+    required = named_relations([name for name in config.require if name not in new], known, "--require")
+    return required | set(map(relation_name, new)), named_relations(config.verbatim, [*known, *new], "--verbatim")
 
 
-def _named(names: Iterable[str], known: Sequence[str], flag: str) -> set[str]:
+def named_relations(names: Iterable[str], known: Sequence[str], flag: str) -> set[str]:
+    """Return those of `known` that the names mean. Raises `InputError`, naming the flag, for one that is none."""
     found: set[str] = set()
     for name in names:
         if not (matches := {relation for relation in known if column_key(relation) == column_key(name)}):
@@ -28,7 +42,7 @@ def _named(names: Iterable[str], known: Sequence[str], flag: str) -> set[str]:
 def shared_columns(examples: Iterable[Example]) -> Columns | None:
     """Return how the tables behind these examples were read, unless there are none or their subject columns differ."""
     layouts = list({id(example.columns): example.columns for example in examples if example.columns}.values())
-    if len({column_key(layout.subject) for layout in layouts}) != 1:
+    if len({column_key(layout.subject or "") for layout in layouts}) != 1:
         return None
     lists = {
         field: tuple(dict.fromkeys(name for layout in layouts for name in getattr(layout, field)))

@@ -7,6 +7,7 @@ import tensorflow as tf
 from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.decoding.choices import Choices
 from keras_dcnlg.decoding.penalties import Penalties
+from keras_dcnlg.decoding.repetition import History, RepetitionGuard
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS
 from keras_dcnlg.tensors.ops import draw, floats, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tensors
@@ -34,6 +35,7 @@ class Beams(NamedTuple):
     total: tf.Tensor  # [batch, beam]: the log-probability less the penalties
     finished: tf.Tensor
     written: tf.Tensor  # [batch, beam, positions]
+    history: History
     state: Tensors
 
     @classmethod
@@ -46,6 +48,7 @@ class Beams(NamedTuple):
             tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), shape),
             tf.zeros(shape, tf.bool),
             tf.zeros([batch, beam, length]),
+            History.start(batch, beam),
             {name: take(tensor[:, None], tf.zeros(shape, tf.int32)) for name, tensor in state.items()},
         )
 
@@ -58,10 +61,15 @@ class Selector:
     """
 
     def __init__(
-        self, choices: Choices, beam: tf.Tensor | int, config: DecodingConfig, sampling: tf.Tensor | None
+        self,
+        choices: Choices,
+        beam: tf.Tensor | int,
+        config: DecodingConfig,
+        sampling: tf.Tensor | None,
+        guard: RepetitionGuard | None,
     ) -> None:
         self.choices, self.beam, self.temperature, self.sampling = choices, beam, config.temperature, sampling
-        self.penalties = Penalties(choices, config)
+        self.penalties, self.guard = Penalties(choices, config), guard
         self._is_edge = floats(tf.range(choices.word_count) == BOS_EOS)
         self._stays = tf.where(tf.range(choices.count) == BOS_EOS, 0.0, IMPOSSIBLE)
         self._flat = tf.stack([choices.batch, -1])
@@ -72,15 +80,19 @@ class Selector:
         ending = tf.where(step == 0, -IMPOSSIBLE, penalties.of_ending(beams.written))
         words -= self._is_edge * ending[..., None]
         gains = tf.concat([words, pointers - penalties.of_pointing(beams.written)], axis=-1)
+        if self.guard:
+            gains = self.guard(gains, beams.choices, beams.last, beams.history, step)
         totals = beams.total[..., None] + tf.where(beams.finished[..., None], self._stays, gains)
         total, best = self._select(tf.reshape(totals, self._flat), step)
         parent, choice = best // choices.count, best % choices.count
+        written, pointed = take(beams.written, parent), tf.one_hot(choices.tokens(choice)["key"] - 1, choices.length)
         return Beams(
             tf.concat([take(beams.choices, parent), choice[..., None]], axis=-1),
             choice,
             total,
             (choice == BOS_EOS) | (total < IMPOSSIBLE / 2),
-            take(beams.written, parent) + tf.one_hot(choices.tokens(choice)["key"] - 1, choices.length),
+            written + pointed,
+            beams.history.extended(parent, choice, tf.reduce_any(pointed > written, axis=-1)),
             {name: take(tensor, parent) for name, tensor in state.items()},
         )
 

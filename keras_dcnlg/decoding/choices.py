@@ -31,7 +31,7 @@ class Choices:
         tokens = choices_to_tokens(self._numbers, source, vocabulary_size)
         self._tokens = tf.stack([tokens[name] for name in TOKEN], axis=-1)
 
-        self._open_positions = self.at_first(floats(source["copyable"])[:, None]) > 0
+        self._open_positions = self.at_first(floats(source["copyable"] * (1 - source["uncopied"]))[:, None]) > 0
         self._as_word = tf.minimum(tf.searchsorted(words, source["word"]), self.word_count - 1)
         is_word = floats((take(words, self._as_word) == source["word"]) & (source["word"] >= FIRST_WORD))[:, None]
         in_source = sum_at(is_word, self._as_word, self.word_count)[:, 0] > 0
@@ -39,6 +39,7 @@ class Choices:
         if "licensed" in source:
             is_open &= take(source["licensed"], words)
         self._is_word, self._closed_words = is_word, tf.where(is_open, 0.0, IMPOSSIBLE)[:, None]
+        self.words = words
         self._parts = tf.stack([self.word_count, self.length, -1])
 
     def log_probabilities(self, logits: Logits) -> tuple[tf.Tensor, tf.Tensor]:

@@ -5,8 +5,11 @@ import tensorflow as tf
 from keras_dcnlg.config import Config
 from keras_dcnlg.data.columns import named_in_decoding
 from keras_dcnlg.lexicon.vocabulary import NEVER, SOMETIMES, UNKNOWN, USUALLY, Vocabulary
-from keras_dcnlg.tensors.ops import flat, ints, is_among, numbered, string_table
+from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.rules.columns_tf import column_keys
+from keras_dcnlg.tensors.ops import flat, ints, is_among, string_table
 from keras_dcnlg.tensors.types import Facts
+from keras_dcnlg.text.cells import CellFilter
 from keras_dcnlg.text.phrasebook import AS_A_CELL, EXACTLY
 
 
@@ -19,17 +22,27 @@ class Policy:
         relations = list(dict.fromkeys([*vocabulary.said, *(columns.relations if columns else ())]))
         self._is_table, self._has_plan = columns is not None, config.data.plan
         self._words_new_relations = vocabulary.words_new_relations
-        required, exact = named_in_decoding(config.decoding, relations, columns)
+        table = vocabulary.table
+        required, exact = named_in_decoding(config.decoding, relations, columns, allows_new=table is not None)
+        relations += sorted(required - {*relations, columns and columns.subject})
+        # A table's run says no column that it was not trained on, unless the user asks for it.
+        self.cells = CellFilter(table, [*vocabulary.said, *required], exact) if table else None
+        self._key = column_keys if table else tf.identity
         cell = AS_A_CELL if columns else 0
 
         # Row 0 of each list is for a relation that is new.
-        self.table = string_table(numbered(relations, 1), 0)
+        self.table = string_table(
+            {column_key(name) if table else name: row for row, name in enumerate(relations, 1)}, 0
+        )
         if_new = USUALLY if vocabulary.new_relations_said else SOMETIMES
         self._said = [if_new, *(vocabulary.said.get(name, if_new) for name in relations)]
         self._demanded = [0, *(int(name in required) for name in relations)]
         self._verbatim = [cell] + [
             EXACTLY if name in exact else 0 if name in vocabulary.reworded else cell for name in relations
         ]
+        self._is_uncopied = [False, *(name in vocabulary.uncopied_columns for name in relations)]
+        self._left_out = string_table(dict.fromkeys(vocabulary.left_out, 1), 0)
+        self.tables = [self.table, self._left_out, *(self.cells.tables if self.cells else ())]
         self._subject_verbatim = EXACTLY if columns and columns.subject in exact else cell
 
     def __call__(self, triples: Facts, strict: tf.Tensor) -> Facts:
@@ -38,13 +51,17 @@ class Policy:
         `required` ones are always planned and only `allowed` ones ever are. The model does not see those that are not
         `shown`. An `owed` one gets a plain sentence if the text lacks it.
         """
-        row, present = self.table.lookup(triples["relation_name"]), triples["relation"] > 0
+        row, present = self.table.lookup(self._key(triples["relation_name"])), triples["relation"] > 0
         said, demanded = tf.gather(self._said, row), tf.gather(self._demanded, row) > 0
+        said = tf.where(self._left_out.lookup(triples["fact"][..., 1]) > 0, NEVER, said)
+        grades = tf.gather(self._verbatim, row)
         wanted = present & ((said == USUALLY) | demanded | (strict & (not self._is_table)))
         # A model that has not learnt to word new relations would pass one off as a relation that it knows.
         shown = present & ((triples["relation"] != UNKNOWN) | self._words_new_relations | (not self._has_plan))
+        # Nor can it word a new value of a column whose values it has only learnt to say in other words.
+        has_no_wording = tf.gather(self._is_uncopied, row) & (triples["uncopied"][..., 1] == 0) & (said != NEVER)
+        shown &= ~has_no_wording | (grades == EXACTLY)
         allowed = shown & ((said != NEVER) | (not self._has_plan))
-        grades = tf.gather(self._verbatim, row)
         verbatim = tf.stack([tf.fill(tf.shape(row), self._subject_verbatim), grades], axis=-1)
         # A named thing is one slot, so it is exact wherever it stands if it is so anywhere.
         is_exact = is_among(flat(triples["name"]), flat(tf.where(verbatim == EXACTLY, triples["name"], "")))
@@ -55,5 +72,6 @@ class Policy:
             "shown": ints(shown),
             "owed": ints(wanted & (strict | demanded | ~shown)),
             "verbatim": verbatim,
+            "uncopied": triples["uncopied"] * ints(verbatim < EXACTLY),
             "value_text": tf.where(verbatim == EXACTLY, triples["value"], triples["value_text"]),
         }

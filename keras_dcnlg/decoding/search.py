@@ -7,6 +7,7 @@ import tensorflow as tf
 from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.decoding.beams import Beams, Hypotheses, Selector
 from keras_dcnlg.decoding.choices import Choices
+from keras_dcnlg.decoding.repetition import RepetitionGuard
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
 from keras_dcnlg.preparation.preprocessor import Preprocessor
 from keras_dcnlg.tensors.ops import floats, gather_rows, growing_loop
@@ -43,7 +44,11 @@ def search(
     A model that can do so scores only the words of the source's `shortlist`, if it has one.
     """
     memory, batch = model.encode(source, expert), tf.shape(source["key"])[0]
-    vocabulary_size = FIRST_WORD + len(model.preprocessor.vocabulary.words)
+    vocabulary = model.preprocessor.vocabulary
+    vocabulary_size, blocks_repeats = (
+        FIRST_WORD + len(vocabulary.words),
+        config.block_repeats and not vocabulary.is_format_1,
+    )
 
     def write_on(step: tf.Tensor, rows: tf.Tensor, beams: Beams, results: Hypotheses) -> tuple[Any, ...]:
         """Extend these rows' beams until enough have finished, record them, and return the rest."""
@@ -52,7 +57,9 @@ def search(
         own_memory = model.prepare_steps(gather_rows(memory, rows), words, own_expert)
         if words is None:
             words = tf.broadcast_to(tf.range(vocabulary_size), [tf.size(rows), vocabulary_size])
-        selector = Selector(Choices(own_source, vocabulary_size, words), beam, config, sampling)
+        choices = Choices(own_source, vocabulary_size, words)
+        guard = RepetitionGuard(choices, vocabulary, max_tokens) if blocks_repeats else None
+        selector = Selector(choices, beam, config, sampling, guard)
 
         def extend(step: tf.Tensor, beams: Beams) -> tuple[tf.Tensor, Beams]:
             logits, state = model.step(selector.choices.tokens(beams.last), own_memory, beams.state, own_expert)

@@ -51,7 +51,8 @@ class Shortlist:
         entries = tf.ragged.range(tf.gather(bounds, each), tf.gather(bounds, each + 1))
         rows = ints(entries.value_rowids()) // tf.shape(lists)[1]
         listed = rows * self.vocabulary_size + tf.gather(self._words, entries.flat_values)
-        own = tf.reshape(tf.range(batch)[:, None, None] * self.vocabulary_size + triples["relation_word"], [-1])
+        own_words = tf.concat([triples["relation_word"], triples["cell_word"]], axis=-1)
+        own = tf.reshape(tf.range(batch)[:, None, None] * self.vocabulary_size + own_words, [-1])
         ranks = tf.math.unsorted_segment_min(
             tf.concat([tf.gather(self._ranks, entries.flat_values), tf.fill(tf.shape(own), FIRST)], axis=0),
             tf.concat([listed, own], axis=0),

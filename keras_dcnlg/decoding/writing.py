@@ -13,7 +13,7 @@ from keras_dcnlg.preparation.preprocessor import Preprocessor
 from keras_dcnlg.realisation.pieces import write_pieces
 from keras_dcnlg.tensors.ops import gather_rows, ints, merged, picked, uniforms_if
 from keras_dcnlg.tensors.types import Expert, Planned, Source, SourceStrings, Written
-from keras_dcnlg.text.source import lay_out
+from keras_dcnlg.text.source import lay_out, without_order
 
 
 class WriteOptions(NamedTuple):
@@ -52,7 +52,8 @@ def _source_for_search(
     prep: Preprocessor, shortlist: Shortlist, planned: Planned, options: WriteOptions
 ) -> tuple[Source, SourceStrings]:
     facts, config = planned.facts, options.config
-    source, strings = prep.featuriser.phrasebook.with_forms(*lay_out(facts, planned.plan))
+    plan = planned.plan if prep.config.plans_order else without_order(planned.plan)
+    source, strings = prep.featuriser.phrasebook.with_forms(*lay_out(facts, plan))
     source = merged(source, planned.context)
     experts = planned.expert if prep.vocabulary.amendments else None
     if config.shortlist < shortlist.vocabulary_size:

@@ -1,5 +1,6 @@
 """One call of `generate` or `stream`: from examples to requests, through the inference function, to results."""
 
+import warnings
 from collections import deque
 from collections.abc import Sequence
 
@@ -10,9 +11,10 @@ from keras_dcnlg.data.requests import checked_requests, previous_turns
 from keras_dcnlg.display.progress import Progress
 from keras_dcnlg.display.tables import Listing
 from keras_dcnlg.ensemble.results import Generation, best_of, read_results
-from keras_dcnlg.errors import InputError
+from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.inference.inference import Inference, Options
 from keras_dcnlg.preparation.batches import chunks
+from keras_dcnlg.rules.columns import column_key
 
 TRIPLES_PER_BATCH = 2048
 
@@ -42,12 +44,14 @@ class Call:
         self._inference, self._data, self._n_best = inference, config.data, n_best
         self._seeds = range(seed, seed + (n_best if sample else 1))
         self._turns: deque[tuple[Example, str]] = deque(maxlen=config.data.context_size)
+        self._new_columns: set[str] = set()
         self.reads_own_texts = inference.reads_context and config.data.context == "previous"
 
     def answer(
         self, examples: Sequence[Example], contexts: Sequence[str] | None = None, verbose: bool = False
     ) -> list[Generation]:
         requests = checked_requests(examples, self._data)
+        self._warn_of_new_columns(examples)
         results: dict[int, Generation] = {}
         sizes = [len(example.triples) for example in examples]
         follows_on = contexts is None and self.reads_own_texts
@@ -65,6 +69,19 @@ class Call:
                     self._turns.append((batch[0], results[rows[0]].text))
                 progress.advance(sum(sizes[row] for row in rows))
         return Listing(results[row] for row in range(len(examples)))
+
+    def _warn_of_new_columns(self, examples: Sequence[Example]) -> None:
+        if (cells := self._inference.policy.cells) is None:
+            return
+        relations = dict.fromkeys(triple.relation for example in examples for triple in example.triples)
+        if new := [name for name in relations if column_key(name) not in cells.sayable | self._new_columns]:
+            self._new_columns.update(map(column_key, new))
+            warnings.warn(
+                f"no text says {', '.join(map(repr, new))}: training had no such column. --require adds a plain "
+                "sentence for one, and `update` teaches its wording.",
+                DataWarning,
+                stacklevel=4,
+            )
 
     def _best(self, examples: Sequence[Example], requests: list[str], contexts: list[str]) -> list[Generation]:
         found: list[list[Generation]] = [[] for _ in examples]

@@ -77,14 +77,15 @@ def best_of(results: Sequence[Generation]) -> Generation:
 
 
 def _generation(example: Example, columns: Mapping[str, np.ndarray], row: int, rank: int) -> Generation:
-    missing = {value.decode() for value in columns["missing_values"][row, rank].split(BETWEEN_VALUES)}
+    missing = [value.decode() for value in columns["missing_values"][row, rank].split(BETWEEN_VALUES) if value]
+    given = {value: place for place, value in enumerate(values_of(example.triples) if missing else ())}
     spans = (line.split(" | ", 2) for line in columns["spans"][row, rank].decode().split("\n") if line)
     return Generation(
         example.id,
         columns["text"][row, rank].decode(),
         columns["expert"][row].decode(),
         float(columns["score"][row, rank]),
-        tuple(value for value in values_of(example.triples) if value in missing),
+        tuple(sorted(missing, key=lambda value: given.get(value, len(given)))),
         bool(columns["truncated"][row, rank]),
         bool(columns["fallback"][row, rank]),
         tuple(Span(int(start), int(end), unescape(value)) for start, end, value in spans),

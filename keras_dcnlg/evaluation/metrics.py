@@ -8,6 +8,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
+from keras_dcnlg.alignment.words import count_words, lacks_spaces
 from keras_dcnlg.compat import score_from_totals, segment_statistics
 from keras_dcnlg.data import Example
 from keras_dcnlg.errors import InputError, suggest
@@ -44,7 +45,7 @@ def choose_metrics(names: str | Iterable[str] | None, examples: Sequence[Example
     """Return BLEU and the metrics named. By default that is all, less TER where the references are long."""
     if names is not None:
         return list(dict.fromkeys(["bleu", *listed(names, LABELS, "metric")]))
-    is_long = np.mean([len(text.split()) for example in examples for text in example.references]) > LONG_TEXT
+    is_long = np.mean([count_words(text) for example in examples for text in example.references]) > LONG_TEXT
     return [name for name in LABELS if not (name == "ter" and is_long)]
 
 
@@ -52,10 +53,15 @@ def measure(name: str, examples: Sequence[Example], texts: Sequence[str], recipe
     if name == "err":
         return slot_errors(examples, [[text] for text in texts])
     metric: Metric
+    is_unspaced = lacks_spaces(text for example in examples for text in example.references[:1])
     if name == "bleu":
-        metric = BLEU(lowercase=recipe.lowercase, tokenize=recipe.tokenize, force=True)
+        metric = BLEU(lowercase=recipe.lowercase, tokenize="zh" if is_unspaced else recipe.tokenize, force=True)
     else:
-        metric = CHRF(word_order=2, lowercase=recipe.lowercase) if name == "chrf" else QuickTER()
+        metric = (
+            CHRF(word_order=2, lowercase=recipe.lowercase)
+            if name == "chrf"
+            else QuickTER(normalized=is_unspaced, asian_support=is_unspaced)
+        )
     references = [[recipe.prepare(text) for text in one.references[: recipe.max_references]] for one in examples]
     # A missing reference is None: an empty one could switch off the brevity penalty.
     statistics = segment_statistics(metric, list(map(recipe.prepare, texts)), list(zip_longest(*references)))
@@ -82,5 +88,5 @@ def slot_errors(examples: Sequence[Example], texts: Sequence[Sequence[str]]) -> 
 
 
 def lengths(texts: Sequence[Sequence[str]]) -> Measure:
-    statistics = np.array([(np.mean([len(text.split()) for text in group]), 1) for group in texts])
+    statistics = np.array([(np.mean([count_words(text) for text in group]), 1) for group in texts])
     return Measure(statistics, lambda totals: {"length": float(totals[0] / totals[1])})

@@ -15,11 +15,11 @@ from keras_dcnlg.models import Generator
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT, InputVectors, Node, Router
 
-Kind = Literal["subset", "full"]
+ExpertKind = Literal["subset", "full"]
 Weights = Mapping[str, np.ndarray]
 
 
-def owned_weights(model: Generator, kind: Kind) -> dict[str, keras.Variable]:
+def owned_weights(model: Generator, kind: ExpertKind) -> dict[str, keras.Variable]:
     return model.expert_weights if kind == "subset" else model.text_weights
 
 
@@ -41,7 +41,7 @@ class Hierarchy:
     def __init__(
         self,
         router: Router,
-        kind: Kind,
+        kind: ExpertKind,
         weights: Sequence[Weights],
         family_of: Sequence[int] = (),
         other_roots: Sequence[Generator] = (),
@@ -59,7 +59,7 @@ class Hierarchy:
         self.stacks = [_stacked(list(experts.values())) for experts in families]
 
     @classmethod
-    def of_root(cls, root: Generator, kind: Kind) -> Self:
+    def of_root(cls, root: Generator, kind: ExpertKind) -> Self:
         """Return a tree of one node."""
         router = Router(InputVectors([], np.zeros((0, 1), "float32")), [Node(ROOT, -1, np.zeros(2))])
         return cls(router, kind, [{key: weight.numpy() for key, weight in owned_weights(root, kind).items()}])

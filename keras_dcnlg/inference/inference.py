@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from keras_dcnlg.config.config import Config
 from keras_dcnlg.decoding.policy import Policy
+from keras_dcnlg.decoding.repetition import LAST_STEPS
 from keras_dcnlg.decoding.writing import WriteOptions
 from keras_dcnlg.inference.experts import write_by_expert
 from keras_dcnlg.inference.groups import in_groups
@@ -67,17 +68,19 @@ class Inference:
         self.root, self.hierarchy, self.config = root, hierarchy, config
         self.vocabulary, self.featuriser = root.preprocessor.vocabulary, root.preprocessor.featuriser
         self.policy = Policy(self.vocabulary, config)
-        self.max_tokens = config.decoding.max_tokens or round(config.data.max_words * TOKENS_PER_WORD) + 1
+        room = round(config.data.max_words * TOKENS_PER_WORD) + 1
+        longest = self.vocabulary.longest_text and self.vocabulary.longest_text + LAST_STEPS
+        self.max_tokens = config.decoding.max_tokens or max(room, longest)
         self.roots = [root, *(hierarchy.other_roots if hierarchy else ())]
         self.reads_context = any(one.reads_context for one in self.roots)
         self._paths = hierarchy.paths if hierarchy else [ROOT]
-        self._tables = [*self.featuriser.tables, self.policy.table, *(hierarchy.router.tables if hierarchy else ())]
+        self._tables = [*self.featuriser.tables, *self.policy.tables, *(hierarchy.router.tables if hierarchy else ())]
 
         signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
         self._traced_answer = tf.function(self._answer, input_signature=signature, autograph=False)
-        self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data))
+        self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data, self.policy.cells))
         if config.data.columns:
-            parser = RowParser(config.data.columns, config.data)
+            parser = RowParser(config.data.columns, config.data, self.policy.cells)
             self._tables.append(parser.table)
             self.from_records = self._with_parser(parser)
 
@@ -151,4 +154,4 @@ class Inference:
         rows, segments = cut_into_segments(self.root, planned, longest, config.break_bias)
         how = WriteOptions(options.beam, options.texts, options.sample, self.max_tokens, config)
         written = write_by_expert(self.root, self.hierarchy, segments, tf.gather(node, rows), how)
-        return join_segments(written, rows, planned, options.strict)
+        return join_segments(written, rows, planned, options.strict | (not self.vocabulary.is_format_1), options.strict)

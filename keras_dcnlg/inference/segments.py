@@ -34,18 +34,19 @@ def cut_into_segments(
     return rows, Planned(facts, plan, context, expert, pronouns, seed + facts["name"][:, 0, 1])
 
 
-def join_segments(written: Written, rows: tf.Tensor, planned: Planned, strict: tf.Tensor) -> Written:
-    """Put the texts of each row's segments end to end. With `strict`, a truncated one keeps only whole sentences."""
+def join_segments(written: Written, rows: tf.Tensor, planned: Planned, cuts: tf.Tensor, strict: tf.Tensor) -> Written:
+    """Put the texts of each row's segments end to end.
+
+    If `cuts`, a truncated one keeps only its whole sentences. One that has none is kept as it is, unless `strict`.
+    """
     batch, count = tf.size(planned.seed), tf.shape(written.score)[1]
     # With nothing planned the model could only make something up, so the fallback sentences stand alone.
     is_mute = (tf.reduce_max(planned.plan["step"], axis=1) == 0) & tf.reduce_any(planned.facts["owed"] > 0, axis=1)
     speaks = ~tf.gather(is_mute, rows)[:, None]
     pieces = written.pieces
-    kept = (
-        (pieces["text"] != "")
-        & speaks[..., None]
-        & (whole_sentences(pieces) | ~(written.truncated & strict)[..., None])
-    )
+    is_whole = whole_sentences(pieces)
+    is_cut = written.truncated & cuts & (strict | tf.reduce_any(is_whole, axis=-1))
+    kept = (pieces["text"] != "") & speaks[..., None] & (is_whole | ~is_cut[..., None])
 
     texts = rows[:, None] * count + tf.range(count)
     cells = tf.where(kept)
@@ -92,8 +93,9 @@ def _deal(triples: Facts, plan: Plan, is_long: tf.Tensor, size: int) -> tuple[tf
     index = by_segment(order + length * tf.range(batch)[:, None], -1) + 1
 
     def pick(cells: tf.Tensor) -> tf.Tensor:
-        cells = tf.reshape(cells, [batch * length, *cells.shape[2:]])
-        return tf.gather(tf.concat([tf.zeros_like(cells[:1]), cells], axis=0), index)
+        each = tf.reshape(cells, tf.concat([[batch * length], tf.shape(cells)[2:]], 0))
+        each = tf.ensure_shape(each, [None, *cells.shape[2:]])
+        return tf.gather(tf.concat([tf.zeros_like(each[:1]), each], axis=0), index)
 
     planned = by_segment(ints(place < count), 0)
     steps = Plan(step=tf.cumsum(planned, axis=1) * planned, opens=by_segment(take(plan["opens"], order), 0) * planned)

@@ -24,7 +24,8 @@ class Agreement(NamedTuple):
 
     words: tuple[str, ...]
     pattern: str
-    written: str
+    written: str  # A `{}` in it stands for the word.
+    then: str = ""  # If given, a pattern that the piece after the value must match.
 
 
 class Gender(NamedTuple):
@@ -58,8 +59,9 @@ class Language:
 
     Attributes:
         code: The language's code, such as `"de"`.
-        space: What stands between two words or sentences.
         fallback_sentence: The sentence for a fact that a text lacks, with `{subject}`, `{relation}` and `{value}`.
+        fallback_without_subject: The same for a row that has no subject.
+        yes_words, no_words: More spellings of a flag's cell, in lower case.
         agreements: Rules for the word before a value. The first that fits is applied.
         number_words: The value of each word for a number.
         fact_words: Lower-case words that state a fact, and so need the input's licence.
@@ -71,8 +73,10 @@ class Language:
     """
 
     code: ClassVar[str] = ""
-    space = " "
     fallback_sentence = "{subject}, {relation}: {value}."
+    fallback_without_subject = "{relation}: {value}."
+    yes_words: tuple[str, ...] = ()
+    no_words: tuple[str, ...] = ()
     agreements: tuple[Agreement, ...] = ()
     number_words: ClassVar[Mapping[str, int]] = {}
     fact_words: frozenset[str] = frozenset()
@@ -110,6 +114,12 @@ class Language:
         return (self.locale.language != "root" and self.locale.english_name) or self.tag
 
     @cached_property
+    def space(self) -> str:
+        """What stands between two words: nothing, in Chinese and Japanese."""
+        likely = babel.core.get_global("likely_subtags").get(self.locale.language, "")
+        return "" if any(script in likely for script in ("_Hans", "_Hant", "_Jpan")) else " "
+
+    @cached_property
     def separators(self) -> tuple[str, str]:
         """The sign between groups of digits, and the decimal sign."""
         return numbers.get_group_symbol(self.locale), numbers.get_decimal_symbol(self.locale)
@@ -132,6 +142,10 @@ class Language:
     def ordinal(self, day: int) -> str:
         """Return a day of the month as an ordinal number."""
         return str(day)
+
+    def singular(self, plural: str) -> str:
+        """Return a counted noun as it stands after 1. This is used where no training text shows that."""
+        return plural
 
     def name_suffix(self, pronoun: str, following: str) -> str | None:
         """Return what a name takes when it replaces this gendered pronoun, or `None` to keep the pronoun."""

@@ -1,5 +1,8 @@
 """English."""
 
+import re
+from functools import cached_property
+
 from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Gender, Language
 
 _NUMBERS = (
@@ -11,6 +14,10 @@ NUMBER_WORDS = dict(zip(_NUMBERS.split(), [*range(21), *range(30, 100, 10)], str
 _MONTHS_BUT_MAY = "january february march april june july august september october november december"
 _TAKES_A = r"(?s)((?i:uni[^nm]|us[eua]|ut[aei]|ur[aiou]|uk|eu|one\b|ouija)|U[A-Z.]).*"
 _TAKES_AN = r"(?s)((?i:[aeiouàáâäéèêíóöü]|hour|hon[eo]|heir)|[FHLMNRSX][A-Z]{0,2}\b|8|1[18]([^\d]|$)).*"
+_TAKES_THE = r"United .*|.*(Republic|Islands|Territor.*|lands|ines|amas|ives|elles|moros)"
+_MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_WHOLE_DATE = rf"(\d\d?(st|nd|rd|th)?( of)? {_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?),? \d{{4}}|\d{{4}}-\d\d-\d\d"
+_PHRASE_END = r"[.,;]?|and|but|where|which|in|by"  # In "the Latvia team", the article is not the country's.
 ARTICLE_AGREEMENTS = (
     Agreement(("a", "an", "the"), r"(?s)[Tt]he .*", ""),
     Agreement(("a", "an"), _TAKES_A, "a"),
@@ -20,11 +27,11 @@ ARTICLE_AGREEMENTS = (
 
 
 class English(Language):
-    """Adds articles, gendered pronouns, number words, ordinal dates, and the cutting of clauses."""
+    """Adds articles, prepositions of dates, singulars, gendered pronouns, number words, and the cutting of clauses."""
 
     code = "en"
     fallback_sentence = "The {relation} of {subject} is {value}."
-    agreements: tuple[Agreement, ...] = ARTICLE_AGREEMENTS
+    fallback_without_subject = "The {relation} is {value}."
     number_words = NUMBER_WORDS
     fact_words = frozenset({*_MONTHS_BUT_MAY.split(), *NUMBER_WORDS} - {"one"})
     definite_articles = ("the",)
@@ -61,6 +68,27 @@ class English(Language):
         "{month} the {ordinal} {year}",
         "{ordinal} of {month} in {year}",
     )
+
+    @cached_property
+    def agreements(self) -> tuple[Agreement, ...]:  # type: ignore[override]
+        countries = [name for code, name in self.locale.territories.items() if code.isalpha() and name.isascii()]
+        with_the, without = (
+            "|".join(re.escape(name) for name in countries if bool(re.fullmatch(_TAKES_THE, name)) == takes)
+            for takes in (True, False)
+        )
+        return (
+            *ARTICLE_AGREEMENTS[:1],
+            Agreement(("the",), without, "", _PHRASE_END),
+            Agreement(("in", "from", "of", "to"), with_the, "{} the", _PHRASE_END),
+            Agreement(("in",), _WHOLE_DATE, "on"),
+            Agreement(("on",), rf"({_MONTH} )?(1\d|20)\d\d", "in", _PHRASE_END),
+            *ARTICLE_AGREEMENTS[1:],
+        )
+
+    def singular(self, plural: str) -> str:
+        irregular = {"people": "person", "children": "child", "feet": "foot", "men": "man", "women": "woman"}
+        regular = re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=..[^isu])s$", "", re.sub(r"(?<=[^aeiou])ies$", "y", plural))
+        return irregular.get(plural, regular)
 
     def ordinal(self, day: int) -> str:
         return f"{day}{'th' if 11 <= day <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"

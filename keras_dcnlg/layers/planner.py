@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras_dcnlg.layers.base import Layer, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
-from keras_dcnlg.tensors.ops import draw, floats, ints, segment_ids, take
+from keras_dcnlg.tensors.ops import draw, floats, ints, picked, segment_ids, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Facts, Plan
 
 MAX_COUNT = 8
@@ -26,6 +26,7 @@ class Planner(Layer):
         relation_count: The number of relation ids.
         shape_count: The number of shape ids.
         units: The hidden width.
+        category_count: If above 0, the number of ids of a further feature `category`, such as a flag's value.
 
     Call arguments:
         triples: `[batch, triples]` ids `relation` (0 on padding) and `same_relation`; `[batch, triples, 2]` ids
@@ -35,11 +36,15 @@ class Planner(Layer):
         Float32 logits `[batch, steps + 1, 1 + 2 * triples]`: stop, then each triple continuing or opening a sentence.
     """
 
-    def __init__(self, relation_count: int, shape_count: int, units: int = 32, **kwargs: Any) -> None:
+    def __init__(
+        self, relation_count: int, shape_count: int, units: int = 32, category_count: int = 0, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.relation_count, self.shape_count, self.units = relation_count, shape_count, units
         self.supports_jit = False  # Its shapes depend on the plan.
         sizes = {"relation": relation_count, "subject_shape": shape_count, "object_shape": shape_count}
+        self.category_count = category_count
+        sizes |= {"category": category_count} if category_count else {}
         self.of_triple = SummedEmbedding(sizes, units, name="of_triple")
         self.of_sizes = SummedEmbedding(
             dict.fromkeys(("sentence", "said", "left"), MAX_COUNT + 2), units, name="of_sizes"
@@ -76,12 +81,15 @@ class Planner(Layer):
         """
         vectors = self._embed(triples)
         batch, length = tf.shape(vectors)[0], tf.shape(vectors)[1]
+        # A list's item waits for the one before it, so that a text keeps their order.
+        before = tf.pad(triples["required"][:, :-1], [[0, 0], [1, 0]])
+        waits = (triples.get("follows", 0) * before) > 0
 
         def extend(said: tf.Tensor, step: tf.Tensor, opens: tf.Tensor, going: tf.Tensor) -> tuple[tf.Tensor, ...]:
             logits = self._logits(triples | {"step": step, "opens": opens}, vectors, said[None])[:, 0]
-            ways = tf.where(
-                triples["allowed"][..., None] > 0, tf.reshape(logits[:, 1:], [batch, length, 2]), IMPOSSIBLE
-            )
+            is_early = waits & (tf.pad(step[:, :-1], [[0, 0], [1, 0]]) == 0)
+            is_open = (triples["allowed"] > 0) & ~is_early
+            ways = tf.where(is_open[..., None], tf.reshape(logits[:, 1:], [batch, length, 2]), IMPOSSIBLE)
             owing = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
             going &= owing | (tf.reduce_logsumexp(ways, axis=[1, 2]) > logits[:, 0])
             ways += [0.0, break_bias]
@@ -103,13 +111,14 @@ class Planner(Layer):
         return {"step": step, "opens": opens}
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {name: getattr(self, name) for name in ("relation_count", "shape_count", "units")}
+        return super().get_config() | {
+            name: getattr(self, name) for name in ("relation_count", "shape_count", "units", "category_count")
+        }
 
     def _embed(self, triples: Facts) -> tf.Tensor:
         subject_shape, object_shape = tf.unstack(triples["shape"], 2, axis=-1)
-        return self.of_triple(
-            {"relation": triples["relation"], "subject_shape": subject_shape, "object_shape": object_shape}
-        )
+        ids = picked(triples, self.of_triple.sizes.keys() & {"relation", "category"})
+        return self.of_triple(ids | {"subject_shape": subject_shape, "object_shape": object_shape})
 
     def _logits(self, triples: Facts, vectors: tf.Tensor, said: tf.Tensor) -> tf.Tensor:
         """Return the logits after each number of steps in `said`."""

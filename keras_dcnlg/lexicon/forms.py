@@ -2,14 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import regex
 from anyascii import anyascii
 
+from keras_dcnlg.alignment.markup import without_markup
 from keras_dcnlg.alignment.mentions import Alignment, Mention
-from keras_dcnlg.alignment.slots import facts_of
+from keras_dcnlg.alignment.slots import facts_of, mentioned_objects
+from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.variants import Match
 from keras_dcnlg.alignment.words import find_words, text_key
+from keras_dcnlg.language.base import Language
+from keras_dcnlg.lexicon.wordings import closed_facts
+from keras_dcnlg.rules.casing import CASES, Case, write_in_case
 from keras_dcnlg.rules.dates import date_spellings
 from keras_dcnlg.rules.numbers import PLAIN_NUMBER, NumberStyle, number_styles, write_number
 from keras_dcnlg.rules.tokens import SENTENCE_ENDS
@@ -53,15 +59,18 @@ def other_forms(
     counts: defaultdict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
     spellings: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for alignment in alignments:
-        facts = facts_of(alignment)
+        facts, closed = facts_of(alignment), closed_facts(alignment)
         for mention in alignment.mentions:
             fact, form = facts[mention.slot], alignment.text[mention.start : mention.end]
             totals[fact] += 1
             main = usual.get(mention.value, mention.value)
             is_paraphrase = mention.match == Match.PARAPHRASE
-            # A table's cells are never respelt, and a last word says nothing until the whole name has been written.
-            is_spelling = not is_table and mention.match != Match.LAST_WORD and _keeps_measure(mention.value, form)
-            is_spelling &= mention.match != Match.FUZZY  # Mostly slips.
+            # A last word says nothing until the whole name has been written. Other loose matches are mostly slips.
+            is_spelling = mention.match != Match.LAST_WORD and _keeps_measure(mention.value, form)
+            if mention.slot in closed:
+                is_spelling &= mention.match != Match.FUZZY or _is_inflected(mention.value, form)
+            else:
+                is_spelling &= mention.match != Match.FUZZY and not is_table
             is_other = (is_paraphrase or is_spelling) and form != main and not form.startswith(f"{main} ")
             if is_other and (key := text_key(form)) != text_key(main):
                 counts[fact][key, is_paraphrase] += 1
@@ -80,13 +89,21 @@ def other_forms(
 
 def _opens_sentence(alignment: Alignment, mention: Mention) -> bool:
     """Return whether a mention opens a sentence, where its capital says little about the value."""
-    return alignment.text[: mention.start].rstrip()[-1:] in SENTENCE_ENDS
+    return without_markup(alignment.text)[: mention.start].rstrip()[-1:] in SENTENCE_ENDS
 
 
 def _with_accents(form: str, value: str) -> str:
     """Put back the accents that the writers did not type."""
     accented = {anyascii(word): word for word in regex.findall(r"\p{Latin}+", value)}
     return regex.sub(r"\p{Latin}+", lambda word: accented.get(word[0], word[0]), form)
+
+
+def _is_inflected(value: str, form: str) -> bool:
+    """Return whether the form differs from the value only in the endings of its words."""
+    own, said = ([word.key for word in find_words(text)] for text in (value, form))
+    return len(own) == len(said) and all(
+        other.startswith(one[: max(len(one) - 2, 3)]) for one, other in zip(own, said, strict=True)
+    )
 
 
 def _has_no_other_name(value: str, form: str) -> bool:
@@ -133,10 +150,9 @@ def usual_number_styles(alignments: Sequence[Alignment]) -> dict[str, NumberStyl
     """
     spellings: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for alignment in alignments:
-        relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
-        for mention in alignment.mentions:
-            if mention.slot in relations and regex.fullmatch(PLAIN_NUMBER, mention.value):
-                spellings[relations[mention.slot]][mention.value, alignment.text[mention.start : mention.end]] += 1
+        for mention, relation in mentioned_objects(alignment):
+            if regex.fullmatch(PLAIN_NUMBER, mention.value):
+                spellings[relation][mention.value, alignment.text[mention.start : mention.end]] += 1
 
     def best(counts: Counter[tuple[str, str]]) -> NumberStyle:
         def fits(style: NumberStyle) -> int:
@@ -145,3 +161,44 @@ def usual_number_styles(alignments: Sequence[Alignment]) -> dict[str, NumberStyl
         return max(number_styles(alignments[0].language), key=fits)
 
     return {relation: style for relation, counts in spellings.items() if (style := best(counts)) != NumberStyle()}
+
+
+def usual_cases(alignments: Sequence[Alignment]) -> dict[str, Case]:
+    """Return the letter case of each column whose values the texts write in one case, whatever their cells' is."""
+    columns = alignments[0].table.columns if alignments[0].table else {}
+    spellings: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for alignment in alignments:
+        for mention, relation in mentioned_objects(alignment):
+            said = alignment.text[mention.start : mention.end]
+            if said.lower() == mention.value.lower() != said.upper() and not _opens_sentence(alignment, mention):
+                spellings[relation].append((mention.value, said))
+    cases = {}
+    for relation, pairs in spellings.items():
+        fits = {case: sum(write_in_case(value, case) == said for value, said in pairs) for case in CASES}
+        best, as_given = max(CASES, key=fits.__getitem__), sum(value == said for value, said in pairs)
+        is_category = relation in columns and columns[relation].kind == "category"
+        if relation in columns and (
+            fits[best] > as_given or (is_category and best == "lower" and fits[best] == len(pairs))
+        ):
+            cases[relation] = best
+    return cases
+
+
+def singular_forms(texts: Sequence[Sequence[Token]], language: Language) -> dict[str, str]:
+    """Return the singular of each word that mostly counts something: as texts have it after 1, or else by rule."""
+    uses = Counter(token.text.lower() for text in texts for token in text if token.slot is None)
+    after_one, after_more = Counter[str](), Counter[str]()
+    for number, noun in (pair for text in texts for pair in pairwise(text)):
+        if number.slot and noun.slot is None and noun.text.isalpha() and regex.fullmatch(r"\d[\d.,]*", number.text):
+            (after_one if number.text == "1" else after_more)[noun.text.lower()] += 1
+    singulars = {}
+    for word, count in after_more.items():
+        if count >= max(LOOSE_FORM_COUNT, uses[word] / 2) and after_one[word] * LOOSE_FORM_COUNT < count:
+            seen = [
+                one
+                for one, _ in after_one.most_common()
+                if one != word and _is_inflected(word, one) and after_more[one] < after_one[one]
+            ]
+            singulars[word] = seen[0] if seen else language.singular(word)
+    # In "a 3 bedroom flat" the singular follows any number, and then neither form may be changed for the other.
+    return {word: one for word, one in singulars.items() if one != word and after_more[one] < LOOSE_FORM_COUNT}

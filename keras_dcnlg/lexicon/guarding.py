@@ -2,10 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import product
+
+import regex
 
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.language.base import Language
+from keras_dcnlg.lexicon.significance import SIGNIFICANT, significance
+from keras_dcnlg.rules.tokens import ENTITY, GLUE, TAG, words_of_cell
 
 MOST_CAPITALS = 0.2  # Where more of the words have one, as in German, a capital marks no name.
 INSIDE_VALUES = 0.75  # A word that mostly stands inside values, such as a colour, is one of them.
@@ -14,6 +19,7 @@ WORDING_SHARE = 0.3
 WORDING_FACTS = 4
 TOPICAL_LIFT, TOPICAL_SHARE = 4, 0.8  # Most uses of a topical word are with relations that make it far commoner.
 TOPICAL_RATE, LICENSING_LIFT = 0.01, 1.5
+WITH_CELL_WORD = 0.5  # The share of the texts for a cell's word that must have a word that it licenses.
 SHORTEST_TOPICAL = 4  # In letters. Shorter words, such as "on", are grammar.
 
 
@@ -37,7 +43,8 @@ def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], langua
     def is_guarded(word: str) -> bool:
         key = word.lower()
         is_value = word.isalpha() and inside[key] > INSIDE_VALUES * (inside[key] + plain[key])
-        return is_value or states_a_fact(word if capitals_tell else key, language)
+        is_markup = regex.fullmatch(f"{TAG}|{ENTITY}", word.strip(GLUE))
+        return is_value or (not is_markup and states_a_fact(word if capitals_tell else key, language))
 
     return [word for word in words if is_guarded(word)]
 
@@ -116,3 +123,49 @@ def topical_words(
         for relation in loose[word]:
             topical.setdefault(relation, []).append(word)
     return dict(sorted(topical.items()))
+
+
+def lent_words(alignment: Alignment) -> set[str]:
+    """Return the words that a text may take from inside its input's long cells."""
+    columns = alignment.table.columns if alignment.table else {}
+    cells = (cell for _, name, cell in alignment.triples if name in columns and columns[name].lends_words)
+    return {word for cell in cells for word in words_of_cell(cell)}
+
+
+def borrowed_words(
+    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
+) -> list[str]:
+    """Return the `words` that texts mostly take from inside a long cell. "Shirt" is no word for a watch."""
+    used, lent = Counter[str](), Counter[str]()
+    for alignment, text in zip(alignments, texts, strict=True):
+        own = {token.text.lower() for token in text if token.slot is None}
+        used.update(own)
+        lent.update(own & lent_words(alignment))
+    return [word for word in words if lent[word.lower()] > INSIDE_VALUES * used[word.lower()]]
+
+
+def words_by_cell_word(
+    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
+) -> dict[str, list[str]]:
+    """Return, for each word of a long cell, the `words` that texts use only when it or one like it is there.
+
+    "Sleeves" goes with shirts and dresses, so a text about a watch that has it states something.
+    """
+    keys = {word.lower() for word in words if word.isalpha() and len(word) >= SHORTEST_TOPICAL}
+    used = [keys.intersection(token.text.lower() for token in text if token.slot is None) for text in texts]
+    lent = list(map(lent_words, alignments))
+    uses, cells = (Counter(word for own in rows for word in own) for rows in (used, lent))
+    together = Counter(pair for both in zip(used, lent, strict=True) for pair in product(*both))
+    owners: defaultdict[str, set[str]] = defaultdict(set)
+    for (word, cell), count in together.items():
+        if (
+            count >= WITH_CELL_WORD * cells[cell]
+            and significance(count, uses[word], cells[cell], len(texts)) >= SIGNIFICANT
+        ):
+            owners[word].add(cell)
+    explained = Counter(word for own, cell in zip(used, lent, strict=True) for word in own if cell & owners[word])
+    licensed: dict[str, list[str]] = {}
+    for word in sorted(word for word, count in explained.items() if count >= TOPICAL_SHARE * uses[word]):
+        for cell in sorted(owners[word]):
+            licensed.setdefault(cell, []).append(word)
+    return licensed

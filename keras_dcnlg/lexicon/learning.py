@@ -4,19 +4,37 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from keras_dcnlg.alignment.markup import are_html
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.phrases import with_paraphrases
 from keras_dcnlg.alignment.plans import delexicalise, find_plan
 from keras_dcnlg.alignment.slots import learn_cues, with_slots
 from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.lexicon.companions import MAX_COMPANIONS, find_companions
 from keras_dcnlg.lexicon.digressions import digresses, on_topic
-from keras_dcnlg.lexicon.forms import drops_point_zero, other_forms, usual_date_style, usual_forms, usual_number_styles
-from keras_dcnlg.lexicon.guarding import guarded_words, relation_wording, topical_words
+from keras_dcnlg.lexicon.forms import (
+    drops_point_zero,
+    other_forms,
+    singular_forms,
+    usual_cases,
+    usual_date_style,
+    usual_forms,
+    usual_number_styles,
+)
+from keras_dcnlg.lexicon.guarding import (
+    borrowed_words,
+    guarded_words,
+    relation_wording,
+    topical_words,
+    words_by_cell_word,
+)
 from keras_dcnlg.lexicon.paraphrases import learn_paraphrases
-from keras_dcnlg.lexicon.relations import how_often_said, reworded_relations, uses_relation_words
+from keras_dcnlg.lexicon.relations import habits_of_values, how_often_said, reworded_relations, uses_relation_words
 from keras_dcnlg.lexicon.vocabulary import Vocabulary, capitalises, frequent, frequent_words
+from keras_dcnlg.lexicon.wordings import learn_wordings
+from keras_dcnlg.rules.slots import relation_of
 
 FEW_PAIRS = 200  # With fewer references than this, even a word seen once is needed.
 FAMILIAR_PLANS = 99  # The percentile of the plans' lengths that one pass of the decoder is trusted with.
@@ -35,9 +53,11 @@ def learn_vocabulary(
     `values` has each input's values, `record_words` their words, and `endings` each distinct value's last words.
     """
     limit, min_count, is_table = config.max_vocabulary, config.min_count, config.columns is not None
-    cues, language = learn_cues(alignments), alignments[0].language
+    cues, language, table = learn_cues(alignments), alignments[0].language, alignments[0].table
     alignments = [with_slots(alignment, cues) for alignment in alignments]
     forms = {} if is_table else usual_forms(alignments, limit)
+    wordings = learn_wordings(alignments, relation_words) if table else {}
+    alignments = [with_paraphrases(alignment, wordings) for alignment in alignments]
     paraphrases = learn_paraphrases(alignments)
     alignments = [with_paraphrases(alignment, paraphrases) for alignment in alignments]
     texts = [delexicalise(alignment, forms) for alignment in alignments]
@@ -48,12 +68,19 @@ def learn_vocabulary(
         words = frequent_words(texts, word_count, limit)
     guarded = guarded_words(words, texts, language)
     wording = relation_wording(guarded, alignments, texts)
+    guarded += [word for word in borrowed_words(words, alignments, texts) if word not in guarded]
     topical = topical_words(sorted(set(words) - set(guarded)), alignments, texts)
     for relation, own in topical.items():
         wording.setdefault(relation, []).extend(own)
-    bound = {word for own in topical.values() for word in own}
+    by_cell_word = words_by_cell_word(sorted(set(words) - set(guarded)), alignments, texts)
+    bound = {word for own in (*topical.values(), *by_cell_word.values()) for word in own}
     plans = [len(find_plan(alignment, text)) for alignment, text in zip(alignments, texts, strict=True)]
-    said, new_relations_said = how_often_said(alignments, relation_words)
+    left_out, uncopied, uncopied_columns = habits_of_values(alignments)
+    said, new_relations_said = how_often_said(alignments, relation_words, set(left_out))
+    phrases, cases = other_forms(alignments, forms, is_table, limit), usual_cases(alignments)
+    for fact, own in wordings.items():
+        phrases[fact] = list({text_key(phrase): phrase for phrase in (*own, *phrases.get(fact, ()))}.values())
+    uncopied = [fact for fact in uncopied if fact in phrases]
     return Vocabulary(
         words=words,
         values=frequent(values, min_count, limit),
@@ -61,19 +88,28 @@ def learn_vocabulary(
         record_words=frequent(record_words, min_count, limit),
         relations=frequent((triple.relation for one in alignments for triple in one.triples), 1, limit),
         forms=forms,
-        phrases=other_forms(alignments, forms, is_table, limit),
+        phrases=phrases,
         cues=cues,
         guarded=guarded + [word for word in words if word.lower() in bound],
         wording=wording,
+        wording_of_cell_words=by_cell_word,
         companions=find_companions(alignments, texts, words, MAX_COMPANIONS),
         date_style=usual_date_style(alignments),
         number_styles=usual_number_styles(alignments),
+        table=table,
+        left_out=left_out,
+        uncopied=uncopied,
+        uncopied_columns=uncopied_columns,
+        cases=cases,
+        singulars=singular_forms(texts, language),
+        is_html=are_html([alignment.text for alignment in alignments]),
+        longest_text=max(map(len, texts)),
         language_tag=language.tag,
         has_language_rules=bool(language.code),
         drop_point_zero=drops_point_zero(alignments),
         said=said,
         new_relations_said=new_relations_said,
-        reworded=reworded_relations(alignments),
+        reworded=list(dict.fromkeys([*reworded_relations(alignments), *cases, *map(relation_of, uncopied)])),
         words_new_relations=uses_relation_words(alignments, relation_words),
         longest_plan=max(1, int(np.percentile(plans, FAMILIAR_PLANS, method="higher"))),
         digresses=is_digressive,

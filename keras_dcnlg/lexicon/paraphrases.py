@@ -8,10 +8,13 @@ from functools import lru_cache
 import regex
 from rapidfuzz import fuzz, process
 
+from keras_dcnlg.alignment.markup import without_markup
 from keras_dcnlg.alignment.mentions import FUZZY_RATIO, Alignment
 from keras_dcnlg.alignment.phrases import MAX_WORDS, Phrase, is_joined, short_runs, stretched
 from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.words import Word, find_words, text_key
+from keras_dcnlg.lexicon.wordings import closed_facts
+from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import FLAG, relation_of, value_of
 
 MIN_COUNT = 3
@@ -84,10 +87,14 @@ def learn_paraphrases(alignments: Sequence[Alignment]) -> dict[str, list[str]]:
 
 
 def _read(alignment: Alignment) -> _Text:
-    words, facts = find_words(alignment.text), facts_of(alignment)
+    words, facts = find_words(without_markup(alignment.text)), facts_of(alignment)
     taken = {place for mention in alignment.mentions for place in range(mention.start, mention.end)}
     free = [word.start not in taken and word.key not in alignment.language.gendered for word in words]
-    said = {facts[mention.slot] for mention in alignment.mentions}
+    # The values of closed columns have their wordings learnt in `wordings.py`.
+    said = {facts[mention.slot] for mention in alignment.mentions} | {
+        *closed_facts(alignment).values(),
+        f"\n{NO_SUBJECT}",
+    }
     unsaid = [fact for fact in dict.fromkeys(facts.values()) if fact not in said]
     return _Text(words, free, alignment, facts, unsaid)
 

@@ -1,12 +1,18 @@
 """Which relations the training texts say, and how."""
 
+import html
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import regex
 
 from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.slots import facts_of, mentioned_objects
+from keras_dcnlg.alignment.variants import Match
+from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.lexicon.vocabulary import NEVER, SOMETIMES, USUALLY
+from keras_dcnlg.lexicon.wordings import closed_facts
+from keras_dcnlg.rules.slots import fact_key, relation_of
 
 REWORDED = 0.1
 SELF_WORDED_RELATIONS = 30
@@ -16,12 +22,16 @@ COMPLETE = 0.9  # Texts that mention this share of all objects set out to say ev
 OFTEN = 0.4  # There, an object that was not found is more often reworded than left out.
 PRIOR_TRIPLES = 3
 STEM = 4
+RECURRING = 8  # So many texts show that a value is left out, and not just hard to find.
 
 
-def how_often_said(alignments: Sequence[Alignment], words: Mapping[str, Sequence[str]]) -> tuple[dict[str, int], bool]:
+def how_often_said(
+    alignments: Sequence[Alignment], words: Mapping[str, Sequence[str]], unsaid: Container[str] = ()
+) -> tuple[dict[str, int], bool]:
     """Return how often texts say each relation, and whether a relation never seen should be said.
 
     Where a text lacks the object but has one of the relation's own `words`, it has most likely reworded the object.
+    The facts that are `unsaid` count for nothing.
     """
     seen: Counter[str] = Counter()
     said: Counter[str] = Counter()
@@ -32,16 +42,27 @@ def how_often_said(alignments: Sequence[Alignment], words: Mapping[str, Sequence
         uses = Counter(
             stem for relation in {triple.relation for triple in alignment.triples} for stem in stems[relation]
         )
-        for slot, (_, relation, _) in zip(alignment.slots, alignment.triples, strict=True):
+        for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
+            if fact_key(slot, relation, value) in unsaid:
+                continue
             seen[relation] += 1
             said[relation] += slot in mentioned
             if slot not in mentioned:
                 hinted[relation] += any(uses[stem] == 1 and stem in alignment.text.lower() for stem in stems[relation])
+    worded = {
+        relation
+        for alignment in alignments
+        for mention, relation in mentioned_objects(alignment)
+        if mention.match == Match.PARAPHRASE and mention.slot in closed_facts(alignment)
+    }
     overall = said.total() / seen.total()
 
     def level(relation: str) -> int:
         rate = (said[relation] + PRIOR_TRIPLES * overall) / (seen[relation] + PRIOR_TRIPLES)
-        if rate >= OFTEN and (overall >= COMPLETE or rate + hinted[relation] / seen[relation] >= NEARLY_ALWAYS):
+        # No list of wordings is whole, so a reworded value that was not found is more often said than left out.
+        if rate >= OFTEN and (
+            overall >= COMPLETE or relation in worded or rate + hinted[relation] / seen[relation] >= NEARLY_ALWAYS
+        ):
             return USUALLY
         return NEVER if rate < min(HARDLY_EVER, overall / 2) else SOMETIMES
 
@@ -52,11 +73,9 @@ def reworded_relations(alignments: Sequence[Alignment]) -> list[str]:
     """Return the relations whose objects the texts often write in other words than the input's."""
     reworded: defaultdict[str, list[bool]] = defaultdict(list)
     for alignment in alignments:
-        relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
-        for mention in alignment.mentions:
-            if mention.slot in relations:
-                said = alignment.text[mention.start : mention.end]
-                reworded[relations[mention.slot]].append(said.casefold() != mention.value.casefold())
+        for mention, relation in mentioned_objects(alignment):
+            said = html.unescape(alignment.text[mention.start : mention.end])
+            reworded[relation].append(said.casefold() != mention.value.casefold())
     return [relation for relation, flags in reworded.items() if sum(flags) >= REWORDED * len(flags)]
 
 
@@ -70,3 +89,44 @@ def uses_relation_words(alignments: Sequence[Alignment], words: Mapping[str, Seq
         if len(found) >= SELF_WORDED_RELATIONS:
             return True
     return False
+
+
+def habits_of_values(alignments: Sequence[Alignment]) -> tuple[list[str], list[str], list[str]]:
+    """Return the facts that texts leave out, the facts that they never copy, and the columns that they never copy.
+
+    A fact is left out if its value recurs and is never said, while the column's other values are. It may be a "no"
+    that needs no words, or the column's own marker for "unknown", such as -999.
+    """
+    seen, said, copied = Counter[str](), Counter[str](), Counter[str]()
+    columns = alignments[0].table.columns if alignments[0].table else {}
+    for alignment in alignments:
+        facts = {slot: fact for slot, fact in facts_of(alignment).items() if relation_of(fact) in columns}
+        seen.update(facts.values())
+        own = [mention for mention in alignment.mentions if mention.slot in facts]
+        said.update({facts[mention.slot] for mention in own})
+        copied.update(
+            {facts[one.slot] for one in own if text_key(alignment.text[one.start : one.end]) == text_key(one.value)}
+        )
+
+    def by_column(counts: Counter[str]) -> Counter[str]:
+        totals: Counter[str] = Counter()
+        for fact, count in counts.items():
+            totals[relation_of(fact)] += count
+        return totals
+
+    all_seen, all_said, all_copied = by_column(seen), by_column(said), by_column(copied)
+    left_out = [
+        fact
+        for fact, count in seen.items()
+        if count >= RECURRING and said[fact] <= HARDLY_EVER * count
+        if all_said[relation_of(fact)] >= max(RECURRING, OFTEN * (all_seen[relation_of(fact)] - count))
+    ]
+    uncopied = [
+        fact
+        for fact, count in said.items()
+        if columns[relation_of(fact)].is_closed and copied[fact] <= HARDLY_EVER * count
+    ]
+    closed = [
+        name for name, count in all_said.items() if columns[name].is_closed and all_copied[name] <= HARDLY_EVER * count
+    ]
+    return left_out, uncopied, closed

@@ -10,6 +10,8 @@ from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language.base import Language, get_language
 from keras_dcnlg.language.format_1 import Format1Rules
+from keras_dcnlg.rules.casing import Case
+from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.rules.numbers import NumberStyle
 from keras_dcnlg.rules.tokens import GLUE
 
@@ -56,8 +58,22 @@ class Vocabulary(BaseModel):
     added_relations: int = 0
     amendments: dict[str, Amendment] = {}  # By the expert's path.
     number_styles: dict[str, NumberStyle] = {}  # By relation.
+    singulars: dict[str, str] = {}  # What a word becomes after the value 1.
+    is_html: bool = False
+    longest_text: int = 0  # In tokens.
+    table: Table | None = None  # The rest is for tables.
+    cases: dict[str, Case] = {}  # By relation.
+    wording_of_cell_words: dict[str, list[str]] = {}  # The guarded words that each word of a long cell licenses.
+    left_out: list[str] = []  # The facts that texts never say, though they say their columns.
+    uncopied: list[str] = []  # The facts that texts say only in learnt wordings.
+    uncopied_columns: list[str] = []  # The relations all of whose facts are like that.
     language_tag: str | None = None  # Format 1 has none.
     has_language_rules: bool = False  # A class that is added for the language later must not change this run.
+
+    @property
+    def is_format_1(self) -> bool:
+        """Whether it is from a run of format 1, which must keep its texts."""
+        return self.language_tag is None
 
     @property
     def language(self) -> Language:

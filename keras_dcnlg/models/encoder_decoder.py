@@ -30,7 +30,7 @@ class PointerGenerator(Generator):
         return {
             "vocabulary_size": FIRST_WORD + len(prep.vocabulary.words),
             "depth": config.decoder_layers,
-            "planned": prep.config.plan,
+            "planned": prep.config.plans_order,
             "phrase_count": prep.featuriser.phrasebook.size,
             "name": "decoder",
         } | config.model_dump(include={"units", "checklist", "adapter_rank", "dropout"})

@@ -1,7 +1,7 @@
 """The base of all generators."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, cast
 
 import keras
@@ -96,7 +96,9 @@ class Generator(TextModel):
                 "Use that architecture's class, or `models.create`."
             )
         self.relation_count = FIRST_ENTRY + len(preprocessor.vocabulary.relations)
-        self.planner = Planner(self.relation_count, SHAPE_COUNT, name="planner") if preprocessor.config.plan else None
+        categories = FIRST_ENTRY + len(preprocessor.vocabulary.values) if preprocessor.table else 0
+        planner = partial(Planner, self.relation_count, SHAPE_COUNT, category_count=categories, name="planner")
+        self.planner = planner() if preprocessor.config.plan else None
         self.store: Store | None = None
         self.seeds = keras.random.SeedGenerator()
 
@@ -188,7 +190,9 @@ class Generator(TextModel):
         """Return the `text_logits`, the logits of the `plan`, and the `target` words, of which training hides some."""
         self.check_batch(inputs)
         if training:
-            inputs = input_dropout(inputs, self.settings.name_dropout, self.settings.relation_dropout, self.seeds)
+            # A table's run never meets a new relation.
+            relation_rate = 0.0 if self.preprocessor.table else self.settings.relation_dropout
+            inputs = input_dropout(inputs, self.settings.name_dropout, relation_rate, self.seeds)
         outputs = self.text_logits(inputs, training)
         plan = {"plan": self.planner(inputs["triples"])} if self.planner else {}
         return outputs | plan | {"target": inputs["target"]["word"]}

@@ -12,7 +12,7 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.models.encoder_decoder import PointerGenerator
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.rules.tokens import GLUE, words_of_cell
 from keras_dcnlg.tensors.types import Source
 from keras_dcnlg.text.source import OBJECT, SUBJECT
 from keras_dcnlg.text.words import words_of_relations
@@ -80,6 +80,6 @@ def _slots(source: Source, triples: list[Triple]) -> list[str]:
         if role in (SUBJECT, OBJECT):
             slots.append(subject if role == SUBJECT else value)
         else:
-            slots.append(words[relation][used[index]])
+            slots.append([*words[relation], *words_of_cell(value)][used[index]])
             used[index] += 1
     return slots

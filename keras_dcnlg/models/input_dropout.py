@@ -30,9 +30,10 @@ def input_dropout(batch: Batch, name_rate: float, relation_rate: float, seeds: k
     def hide(ids: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
         return tf.where(where, tf.minimum(ids, UNKNOWN), ids)
 
+    is_copied = source["uncopied"] == 0  # Nothing but its identity tells how to word any other value.
     new_domain = chance(relation_rate, source["key"][:, :1])
-    source["identity"] = hide(source["identity"], by_key(name_rate) | new_domain)
-    nameless = by_key(name_rate)
+    source["identity"] = hide(source["identity"], (by_key(name_rate) | new_domain) & is_copied)
+    nameless = by_key(name_rate) & is_copied
     for feature in ("last_word", "word_before"):
         source[feature] = hide(source[feature], nameless)
     source["record_words"] = hide(source["record_words"], nameless[..., None])

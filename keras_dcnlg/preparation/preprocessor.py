@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.plans import Aligner
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
 from keras_dcnlg.data.columns import shared_columns
@@ -23,14 +24,16 @@ from keras_dcnlg.display.progress import Progress
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language.base import UNDETERMINED, get_language
 from keras_dcnlg.lexicon.agreement import reference_weights
+from keras_dcnlg.lexicon.kinds import infer_table
+from keras_dcnlg.lexicon.language import language_of
 from keras_dcnlg.lexicon.learning import as_learnt, learn_vocabulary
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.preparation import aligner
 from keras_dcnlg.preparation.batches import Pairs
-from keras_dcnlg.preparation.language import language_of
 from keras_dcnlg.preparation.pair_store import PairStore
 from keras_dcnlg.preparation.shortening import have_fixed_column, shortened_pairs
 from keras_dcnlg.preparation.targets import PairIds, featurise_pairs
+from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.rules.folding_tf import fold
 from keras_dcnlg.text.context import ragged_contexts
 from keras_dcnlg.text.featuriser import Featuriser
@@ -49,6 +52,7 @@ class Preprocessor:
 
     Attributes:
         language: The `Language` of the texts, which `adapt` detects unless the `language` setting names it.
+        table: For a table, its columns' kinds and how their cells are read, which `adapt` infers.
 
     Example:
         >>> prep = Preprocessor().adapt(train)
@@ -60,6 +64,7 @@ class Preprocessor:
         self.verbose = verbose
         self.examples: Sequence[Example] = ()  # Those it was adapted to, for models that look them up. Never saved.
         self.language = get_language(self.config.language or UNDETERMINED)
+        self.table: Table | None = None
         self._vocabulary: Vocabulary | None = None
         self._aligned: dict[Example, list[Alignment]] = {}
         self._pairs: dict[tuple[Sequence[Example], float], Pairs] = {}
@@ -81,7 +86,7 @@ class Preprocessor:
         own = self.vocabulary
         relations = own.relations[: len(own.relations) - own.added_relations]
         tables = [own.shared_words, relations, own.values, own.value_words, own.record_words, own.phrases]
-        return hashlib.sha256(json.dumps([tables, self.config.plan]).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps([tables, self.config.plan, self.config.plans_order]).encode()).hexdigest()[:16]
 
     def adapt(self, examples: Sequence[Example]) -> Self:
         """Learn the vocabulary from training examples, or from one shard's worth. Returns the preprocessor itself."""
@@ -93,15 +98,25 @@ class Preprocessor:
         if self.verbose and self.config.language is None:
             found = "too little text to tell" if self.language.tag == UNDETERMINED else self.language.name
             print(f"Language: {found} ({self.language.tag}). --language chooses otherwise.", file=sys.stderr)
+        if columns := self.config.columns:
+            self.config = self.config.model_copy(update={"order": self.config.order or "decoder"})
+            self.table = infer_table(examples, columns, self.language, self.config.kinds)
+            if self.table.subject_relation:  # New rows are then read with no subject.
+                columns = columns.model_copy(
+                    update={"subject": None, "relations": (*columns.relations, self.table.subject_relation)}
+                )
+                self.config = self.config.model_copy(update={"columns": columns})
         sample = representative(examples, self.config.shard_size)
         self.warn_of_cuts(examples)
-        alignments = [alignment for group in self.align(sample) for alignment in group]
-        values = [value for example in sample for value in values_of(example.triples)]
+        groups = self.align(sample)
+        alignments = [alignment for group in groups for alignment in group]
+        inputs = [group[0].triples for group in groups]
+        values = [value for triples in inputs for value in values_of(triples)]
         distinct = list(dict.fromkeys(values))
         folded = fold(tf.constant(distinct))
         endings = last_two_words(folded).numpy().ravel()
         words = dict(zip(distinct, words_of_values(folded).numpy(), strict=True))
-        relations = list(dict.fromkeys(triple.relation for example in sample for triple in example.triples))
+        relations = list(dict.fromkeys(triple.relation for triples in inputs for triple in triples))
         self._vocabulary = learn_vocabulary(
             alignments,
             self.config,
@@ -120,7 +135,7 @@ class Preprocessor:
             added = vocabulary.relations[len(vocabulary.relations) - vocabulary.added_relations :]
             settings["columns"]["relations"] = tuple(dict.fromkeys([*columns.relations, *added]))
         other = type(self)(self.verbose, **settings)
-        other.language = vocabulary.language
+        other.language, other.table = vocabulary.language, vocabulary.table
         other._vocabulary, other._aligned, other._cut = vocabulary, dict(self._aligned), set(self._cut)
         return other
 
@@ -155,11 +170,11 @@ class Preprocessor:
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
         """Return the examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""
-        return aligner.parse(examples, self.config)
+        return aligner.parse(examples, self.config, self.table)
 
     def parsed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
         """Return each example's distinct triples, in the order in which the graph holds them."""
-        return aligner.parsed_triples(examples, self.config)
+        return aligner.parsed_triples(examples, self.config, self.table)
 
     def align(self, examples: Sequence[Example]) -> list[list[Alignment]]:
         """Return each example's alignments. They are kept, so each is computed once."""
@@ -183,8 +198,10 @@ class Preprocessor:
         return self.config.shortened_rows if have_fixed_column(train, self.vocabulary.unsaid) else 0.0
 
     def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
+        is_current = self._vocabulary is None or not self._vocabulary.is_format_1
+        align = Aligner(self.language, self.config.columns is not None, self.table, separates_repeats=is_current)
         new, found = [example for example in dict.fromkeys(examples) if example not in self._aligned], {}
-        for example, alignments in zip(new, aligner.aligned(new, self.config, self.language), strict=True):
+        for example, alignments in zip(new, aligner.aligned(new, self.config, align), strict=True):
             found[example] = alignments
             progress.advance()
         progress.advance(len(examples) - len(new))
@@ -225,7 +242,7 @@ class Preprocessor:
             alignments, texts = alignments + short_alignments, texts + short_texts
             inputs, weights = np.r_[inputs, inputs[originals]], np.r_[weights, np.ones(len(more))]
         for rows, groups in featurise_pairs(
-            alignments, texts, self.featuriser, self.config.plan, first_copy=first_copy, own_ids=own_ids
+            alignments, texts, self.featuriser, self.config, first_copy=first_copy, own_ids=own_ids
         ):
             count = rows.stop - rows.start
             if self.config.context == "previous":

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby, pairwise
 
+from keras_dcnlg.alignment.markup import tag_balance
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.data import Example
@@ -70,6 +71,9 @@ def shortened(
     if name and not (tokens := _naming(tokens, name, words)):
         return None
 
+    if tag_balance(token.text for token in tokens) != tag_balance(token.text for token in text):
+        return None
+
     before, after = ({token.slot for token in one} for one in (text, tokens))
     slots = alignment.slots
     # A cell that was not found may still be said in other words. To empty it would teach the model to make those up.
@@ -84,7 +88,7 @@ def shortened(
     is_table = slots == object_slots(alignment.triples, is_table=True)
     renamed = dict(zip((slots[at] for at in kept), object_slots(triples, is_table), strict=True))
     tokens = [token._replace(slot=renamed.get(token.slot, token.slot)) if token.slot else token for token in tokens]
-    return Alignment(triples, [renamed[slots[at]] for at in kept], "", (), alignment.language), tokens
+    return Alignment(triples, [renamed[slots[at]] for at in kept], "", (), alignment.language, alignment.table), tokens
 
 
 def _with_fewer_modifiers(tokens: list[Token], sentence: Sentence, chance: float, rng: random.Random) -> list[Token]:

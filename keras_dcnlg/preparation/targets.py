@@ -11,6 +11,7 @@ from keras_dcnlg.alignment.plans import find_plan
 from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.words import text_key
+from keras_dcnlg.config.sections import DataConfig
 from keras_dcnlg.lexicon.digressions import tokens_to_learn
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, UNKNOWN, VALUE, Vocabulary
 from keras_dcnlg.preparation.batches import chunks
@@ -22,7 +23,7 @@ from keras_dcnlg.tensors.ops import compact, ints, picked, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Plan, Tensors
 from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
 from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD
-from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out
+from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out, without_order
 from keras_dcnlg.text.values import SHAPE_COUNT
 
 FEW_UNSUPPORTED = 3
@@ -37,7 +38,7 @@ def featurise_pairs(
     alignments: Sequence[Alignment],
     texts: Sequence[Sequence[Token]],
     featuriser: Featuriser,
-    with_plan: bool,
+    config: DataConfig,
     replan: Callable[[Facts, Plan, slice], Plan] | None = None,
     first_copy: int | None = None,
     own_ids: PairIds | None = None,
@@ -52,9 +53,9 @@ def featurise_pairs(
         triples = featuriser(_padded([alignment.triples for alignment in alignments[rows]], 3))
         if first_copy is not None:
             triples["shape"] = _with_odd_shapes(triples, np.arange(rows.start, rows.stop) >= first_copy, rows.start)
-        plan = _plans(alignments[rows], texts[rows]) if with_plan else as_given(triples)
-        plan = replan(triples, plan, rows) if replan and with_plan else plan
-        groups = _groups(alignments[rows], texts[rows], triples, plan, featuriser)
+        plan = _plans(alignments[rows], texts[rows]) if config.plan else as_given(triples)
+        plan = replan(triples, plan, rows) if replan and config.plan else plan
+        groups = _groups(alignments[rows], texts[rows], triples, plan, featuriser, config.plans_order)
         if own_ids:
             for name, ids in own_ids(triples, plan, _pieces(alignments[rows], texts[rows])).items():
                 groups[OWN_GROUP + name] = {name: _ragged(ids, ids)}
@@ -97,8 +98,9 @@ def _groups(
     triples: Facts,
     plan: Plan,
     featuriser: Featuriser,
+    is_ordered: bool,
 ) -> Groups:
-    source, strings = lay_out(triples, plan)
+    source, strings = lay_out(triples, plan if is_ordered else without_order(plan))
     with_forms, strings = featuriser.phrasebook.with_forms(source, strings)
     forms = picked(with_forms, ("form_key", "form_phrase"))
 

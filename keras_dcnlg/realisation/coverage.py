@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 
+from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import FLAG, SHARED
 from keras_dcnlg.tensors.ops import flat, is_among, is_first
 from keras_dcnlg.tensors.types import Facts, Pieces
@@ -26,8 +27,9 @@ def said_values(triples: Facts, pieces: Pieces) -> tf.Tensor:
     is_evidence = tf.strings.regex_full_match(wanted, r"(?s).*\pL.*") & ~tf.strings.regex_full_match(wanted, FLAG)
     is_shared = (tf.strings.substr(triples["name"], 0, 1) == SHARED) & (triples["verbatim"] == 0)
     is_evidence &= is_shared | (triples["required"] + triples["owed"] == 0)[..., None]
+    names = flat(triples["name"])
     found = is_among(flat(tf.where(is_evidence, wanted, "")), tf.concat([*spelt, after_last_comma(lowered)], axis=1))
-    return tf.reshape(found | is_among(flat(triples["name"]), pieces["name"]), tf.shape(wanted))
+    return tf.reshape(found | is_among(names, pieces["name"]) | (names == SHARED + NO_SUBJECT), tf.shape(wanted))
 
 
 def missing_values(triples: Facts, said: tf.Tensor) -> tf.Tensor:

@@ -6,6 +6,7 @@ from typing import cast
 import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.rules.casing_tf import capitalised
 from keras_dcnlg.tensors.ops import flat, is_among, is_first
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 
@@ -40,12 +41,15 @@ def _sentence(facts: Facts, vocabulary: Vocabulary) -> list[Tensors]:
             "text": facts["value_text"][..., side],
             **{key: facts[key][..., side] for key in ("name", "value")},
         }
-    template = language.fallback_sentence
+    has_subject = vocabulary.table is None or vocabulary.table.has_subject
+    template = language.fallback_sentence if has_subject else language.fallback_without_subject
     template = template if vocabulary.capitalise else template[0].lower() + template[1:]
     pieces: list[Tensors] = []
     for space, field, words in re.findall(r"( ?)(?:\{(\w+)\}|([^ {]+))", template):
         piece = fields[field] if field else {"text": words}
         if words == ".":  # The stop of "F.C." ends the sentence too.
             piece = {"text": tf.where(tf.strings.regex_full_match(pieces[-1]["text"], r"(?s).*\pL\."), "", ".")}
+        if field == "relation" and not pieces and vocabulary.capitalise:
+            piece = {"text": capitalised(piece["text"])}
         pieces.append(piece | {"space": space if pieces else language.space})
     return pieces

@@ -1,17 +1,21 @@
 """From the words and positions that a pointer model chose to `Pieces`, with their case and spacing."""
 
+import re
 from collections.abc import Sequence
 
 import tensorflow as tf
 
 from keras_dcnlg.language.base import Agreement
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD, Vocabulary
-from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
+from keras_dcnlg.rules.casing_tf import capitalised
+from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TAG
 from keras_dcnlg.tensors.ops import ints, take
 from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
 
 # Only plain words take a capital: "iPhone", "e2e" and "a@b.org" stay as they are.
 _PLAIN_LOWER_CASE = r"\p{Ll}[\p{Ll}\pM'’-]*([ ,][\pL\pM\d ,.'’-]*)?"
+_SPACED = r"[\p{Latin}\p{Greek}\p{Cyrillic}\d]"
+NESTED_TAGS = 4  # So many may stand between two sentences.
 
 
 def write_pieces(tokens: Tokens, source: Source, strings: SourceStrings, vocabulary: Vocabulary) -> Pieces:
@@ -35,18 +39,24 @@ def write_pieces(tokens: Tokens, source: Source, strings: SourceStrings, vocabul
     value = tf.where((key > 0) & ~ended, copied(strings["value"]), "")
     text = tf.where(ended, "", text)
     doubles_stop = (text == ".") & (key == 0) & tf.strings.regex_full_match(_previous(text, ""), r"(?s).+[.!?]")
+    text = _with_grammatical_number(text, word, value != "", vocabulary)
     text = _with_agreement(text, key > 0, value != "", vocabulary.language.agreements)
 
     if vocabulary.capitalise:
         opens = _previous(of_word([entry.lstrip(GLUE) in tuple(SENTENCE_ENDS) for entry in entries]), True)
-        opens |= _previous(opens & of_word([len(sign) == 1 and not sign.isalnum() for sign in bare]), False)
+        is_sign = of_word([(len(one) == 1 and not one.isalnum()) or bool(re.fullmatch(TAG, one)) for one in bare])
+        for _ in range(NESTED_TAGS if vocabulary.is_html else 1):
+            opens |= _previous(opens & is_sign, False)
         is_exact = (value != "") & (form == 0) & (copied(source["verbatim"]) > 0)
         text = tf.where(
-            opens & ~is_exact & tf.strings.regex_full_match(text, _PLAIN_LOWER_CASE), _capitalised(text), text
+            opens & ~is_exact & tf.strings.regex_full_match(text, _PLAIN_LOWER_CASE), capitalised(text), text
         )
 
     joined = of_word([entry.startswith(GLUE) for entry in entries])
     joined |= _previous(of_word([entry.endswith(GLUE) for entry in entries]), False)
+    if not vocabulary.language.space:
+        ends_spaced = tf.strings.regex_full_match(_previous(text, ""), f"(?s).*{_SPACED}")
+        joined |= ~(ends_spaced & tf.strings.regex_full_match(text, f"(?s){_SPACED}.*"))
     return {
         "space": tf.where(joined, "", " "),
         "text": tf.where(doubles_stop, "", text),
@@ -59,11 +69,15 @@ def _with_agreement(
     text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, rules: Sequence[Agreement]
 ) -> tf.Tensor:
     """Make each word suit the copied piece after it, whose spelling the model never sees."""
-    following = tf.concat([tf.where(is_copied, text, "")[:, 1:], tf.zeros_like(text[:, :1])], axis=1)
+    following = _next(tf.where(is_copied, text, ""))
     mended = text
     for rule in reversed(rules):
         is_subject_to = ~is_value & tf.reduce_any(text[..., None] == rule.words, axis=-1)
-        mended = tf.where(is_subject_to & tf.strings.regex_full_match(following, rule.pattern), rule.written, mended)
+        fits = is_subject_to & tf.strings.regex_full_match(following, rule.pattern)
+        if rule.then:
+            fits &= tf.strings.regex_full_match(_next(_next(text)), rule.then)
+        before, placeholder, after = rule.written.partition("{}")
+        mended = tf.where(fits, before + text + after if placeholder else rule.written, mended)
     return mended
 
 
@@ -71,8 +85,19 @@ def _previous(tokens: tf.Tensor, first: str | bool) -> tf.Tensor:
     return tf.concat([tf.fill([tf.shape(tokens)[0], 1], first), tokens[:, :-1]], axis=1)
 
 
-def _capitalised(pieces: tf.Tensor) -> tf.Tensor:
-    initial = tf.strings.substr(pieces, 0, 1, unit="UTF8_CHAR")
-    return tf.strings.upper(initial, encoding="utf-8") + tf.strings.regex_replace(
-        pieces, r"(?s)^.", "", replace_global=False
-    )
+def _with_grammatical_number(
+    text: tf.Tensor, word: tf.Tensor, is_value: tf.Tensor, vocabulary: Vocabulary
+) -> tf.Tensor:
+    """Make a counted word singular after the value 1, and plural after any other number."""
+    if not vocabulary.singulars:
+        return text
+    before = _previous(tf.where(is_value, text, ""), "")
+    plurals = {singular: plural for plural, singular in vocabulary.singulars.items()}
+    for forms, pattern in ((vocabulary.singulars, "1"), (plurals, r"[02-9]|\d[\d.,]*\d")):
+        other = tf.gather([""] * FIRST_WORD + [forms.get(entry.lower(), "") for entry in vocabulary.words], word)
+        text = tf.where((other != "") & (text != "") & tf.strings.regex_full_match(before, pattern), other, text)
+    return text
+
+
+def _next(text: tf.Tensor) -> tf.Tensor:
+    return tf.concat([text[:, 1:], tf.zeros_like(text[:, :1])], axis=1)

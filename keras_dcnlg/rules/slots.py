@@ -1,5 +1,6 @@
 """Slots and fact keys. A slot is what one mention can say; a fact key is what its wordings are learnt under."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import regex
@@ -10,21 +11,27 @@ NAME = r'(?s)"?[\p{Lu}\p{Lo}].*'
 SHARED, OWN = "v", "o"
 
 
-def object_slots(triples: Sequence[tuple[str, str, str]], is_table: bool) -> list[str]:
-    """Return the slot of each object. A slot is what one mention can say.
+def object_slots(triples: Sequence[tuple[str, str, str]], is_table: bool, separates_repeats: bool = True) -> list[str]:
+    """Return the slot of each object.
 
     A named thing is one slot, however many triples have it. A cell, a number or a word such as "high" means
-    nothing apart from its relation, so each has a slot of its own.
+    nothing apart from its relation, so each has a slot of its own. With `separates_repeats`, so has a name that one
+    subject has under several relations: a birth and a death in one town are two things to say.
     """
-    subjects = {subject for subject, _, _ in triples}
+    subjects, pairs = {subject for subject, _, _ in triples}, Counter(triple[::2] for triple in triples)
+
+    def is_shared(subject: str, value: str) -> bool:
+        is_repeat = separates_repeats and pairs[subject, value] > 1
+        return value in subjects or (not is_table and _is_name(value) and not is_repeat)
+
     return [
-        SHARED + value if value in subjects or (not is_table and _is_name(value)) else f"{OWN}{index}"
-        for index, (_, _, value) in enumerate(triples)
+        SHARED + value if is_shared(subject, value) else f"{OWN}{index}"
+        for index, (subject, _, value) in enumerate(triples)
     ]
 
 
 def relation_of(fact: str) -> str:
-    """Return a named thing has none, and stands for itself."""
+    """Return the relation in a fact's key. A named thing has none, and stands for itself."""
     return fact.partition("\n")[0] or fact
 
 

@@ -21,7 +21,7 @@ def write_warm_up(folder: Path, signatures: Mapping[str, Any], prep: Preprocesso
     relation = next(iter(prep.vocabulary.relations), "relation")
     inputs = {
         "triples": tf.constant([to_request([("A", relation, "B")])]),
-        "record": tf.constant([to_request([(columns.subject, "A"), (relation, "B")]) if columns else ""]),
+        "record": tf.constant([to_request([(columns.subject or relation, "A"), (relation, "B")]) if columns else ""]),
         "context": tf.constant([""]),
         "seed": tf.constant([0], tf.int64),
     }

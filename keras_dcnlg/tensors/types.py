@@ -33,8 +33,13 @@ class Facts(TypedDict, total=False):
     relation_name: tf.Tensor
     relation_phrase: tf.Tensor  # The relation's words, joined by spaces.
     relation_text: tf.Tensor  # [..., words]: the first of those words.
+    cell_text: tf.Tensor  # [..., words]: the words that a text may take from inside a long cell.
 
     # Ids, from the featuriser.
+    cell_word: tf.Tensor  # [..., words]
+    category: tf.Tensor  # The `identity` of a flag or a category; otherwise 0.
+    follows: tf.Tensor  # 1 for a list's item that comes after the fact before it.
+    uncopied: tf.Tensor  # [..., 2]: 1 for a value that is only ever said in learnt wordings.
     relation: tf.Tensor
     relation_word: tf.Tensor  # [..., words]
     identity: tf.Tensor  # [..., 2]: the id of a value that training often had.
@@ -69,9 +74,9 @@ class Context(TypedDict, total=False):
 
 
 class Source(Context, total=False):
-    """What a pointer model reads, as `[batch, positions]` ids. A position is a value or one word of a relation."""
+    """What a pointer model reads, as `[batch, positions]` ids. A position is a value, or a word to copy."""
 
-    role: tf.Tensor  # `SUBJECT`, `RELATION` or `OBJECT`.
+    role: tf.Tensor  # `SUBJECT` or `OBJECT`; or `RELATION` for a word of the relation or of a long cell.
     status: tf.Tensor  # Whether its fact is `UNPLANNED`, `CONTINUES` a sentence or `OPENS` one.
     triple: tf.Tensor  # The index of its fact.
     key: tf.Tensor  # 1 + the first position that writes the same.
@@ -80,7 +85,7 @@ class Source(Context, total=False):
     wished: tf.Tensor  # 1 for a word of a new relation, which the text should use.
     copyable: tf.Tensor  # 1 where the decoder may point.
     repeated: tf.Tensor  # For a value: 1 at its first position, and 2 after that.
-    slot: tf.Tensor  # For a value: its number among the distinct ones.
+    slot: tf.Tensor  # For a value: its number among the distinct ones. For a cell's word: from the end.
     unsupported: tf.Tensor  # How much the text says beyond the input; at inference, always `SUPPORTED`.
 
     # As in `Facts`.
@@ -91,6 +96,7 @@ class Source(Context, total=False):
     word_before: tf.Tensor
     record_words: tf.Tensor  # [batch, positions, words]
     verbatim: tf.Tensor
+    uncopied: tf.Tensor
     digest: tf.Tensor
 
     # `[batch, forms]`, from the phrasebook. A form is another way to write a position's value.

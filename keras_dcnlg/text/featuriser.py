@@ -5,16 +5,16 @@ import tensorflow as tf
 from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, FIRST_WORD, PAD, UNKNOWN, Vocabulary
 from keras_dcnlg.rules.folding import fold_key
 from keras_dcnlg.rules.folding_tf import fold, folding_tables
-from keras_dcnlg.rules.numbers_tf import write_numbers
 from keras_dcnlg.rules.slots_tf import name_slots
-from keras_dcnlg.tensors.ops import first_occurrence, flat, ints, numbered, string_table
+from keras_dcnlg.tensors.ops import first_occurrence, flat, ints, merged, numbered, string_table
 from keras_dcnlg.tensors.types import Facts
+from keras_dcnlg.text.cell_features import CellFeatures
 from keras_dcnlg.text.licences import Licences
 from keras_dcnlg.text.phrasebook import Phrasebook
 from keras_dcnlg.text.values import shape_of, write_by_rule
 from keras_dcnlg.text.words import MAX_RELATION_WORDS, first_words, last_two_words, relation_words, words_of_values
 
-PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape")
+PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape", "category")
 
 
 class Featuriser:
@@ -30,10 +30,8 @@ class Featuriser:
             self.value_words = string_table(numbered(map(fold_key, vocabulary.value_words), FIRST_ENTRY), UNKNOWN)
             self.record_words = string_table(numbered(map(fold_key, vocabulary.record_words), FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
-            self._styles = list(dict.fromkeys(vocabulary.number_styles.values()))
-            styles = {name: 1 + self._styles.index(style) for name, style in vocabulary.number_styles.items()}
-            self.number_styles = string_table(styles, 0)
             self.forms = string_table(vocabulary.forms, "")
+        self.cells = CellFeatures(vocabulary)
         self.phrasebook = Phrasebook(vocabulary)
         self.licences = Licences(vocabulary, self.words)
 
@@ -46,7 +44,7 @@ class Featuriser:
             self.record_words,
             self.relations,
             self.forms,
-            self.number_styles,
+            *self.cells.tables,
             self.phrasebook.table,
             self.licences.table,
             *folding_tables(),
@@ -79,18 +77,18 @@ class Featuriser:
         present = ints(relations != "")
 
         written = values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index)
-        rewritten = self._styled_numbers(values, relations)
+        rewritten = tf.stack([values[..., 0], self.cells.styled(values[..., 1], relations)], axis=-1)
         is_rewritten = (rewritten != values) & (tf.gather(learnt, index) == "")
         other_form = tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), "")
-        return {
+        facts: Facts = {
             "value": values,
-            **name_slots(parts, self.is_table),
+            **name_slots(parts, self.is_table, not self.vocabulary.is_format_1),
             "value_text": tf.where(is_rewritten, rewritten, written),
             "by_rule": tf.where(is_rewritten, "", other_form),
             "verbatim": tf.zeros_like(index),
             **links_of(values, relations),
             "identity": self.values.lookup(values) * present[..., None],
-            "shape": tf.gather(shape_of(distinct), index) * present[..., None],
+            "shape": tf.gather(shape_of(distinct, self.vocabulary.is_format_1), index) * present[..., None],
             "last_word": ending[..., 0] * present[..., None],
             "word_before": ending[..., 1] * present[..., None],
             "record_words": spelt,
@@ -101,13 +99,9 @@ class Featuriser:
             "relation_text": words,
             "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }
-
-    def _styled_numbers(self, values: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
-        """Return the values, with each object that is a number in its relation's style."""
-        styles, objects = self.number_styles.lookup(relations), values[..., 1]
-        for number, style in enumerate(self._styles, 1):
-            objects = tf.where(styles == number, write_numbers(values[..., 1], style), objects)
-        return tf.stack([values[..., 0], objects], axis=-1)
+        facts = merged(facts, self.cells(facts))
+        cell_ids = self.as_in_a_source(self.words.lookup(tf.strings.lower(facts["cell_text"], encoding="utf-8")))
+        return merged(facts, {"cell_word": tf.where(facts["cell_text"] == "", PAD, cell_ids)})
 
 
 def _digests(parts: tf.Tensor) -> tf.Tensor:

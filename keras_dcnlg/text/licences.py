@@ -17,6 +17,8 @@ class Licences:
         self._free = [True] * FIRST_WORD + [word not in guarded for word in vocabulary.words]
         wordings = {"": vocabulary.wording} | {path: own.wording for path, own in vocabulary.amendments.items()}
         entries = {f"{path}:{name}": " ".join(words) for path, own in wordings.items() for name, words in own.items()}
+        entries |= {f"\n{word}": " ".join(words) for word, words in vocabulary.wording_of_cell_words.items()}
+        self._reads_cell_words = bool(vocabulary.wording_of_cell_words)
         with tf.init_scope():
             self.table = string_table(entries, "")
 
@@ -37,7 +39,12 @@ class Licences:
         licensed = [given, self.table.lookup(":" + relations), tf.gather(pronouns, cells[:, 0])]
         if experts is not None:
             licensed.append(self.table.lookup(tf.gather(experts, cells[:, 0]) + ":" + relations))
-        split = tf.strings.split(tf.strings.join(licensed, " "))
-        found = tf.stack([ints(tf.gather(cells[:, 0], split.value_rowids())), self._words.lookup(split.flat_values)], 1)
+        rows, lists = cells[:, 0], tf.strings.join(licensed, " ")
+        if self._reads_cell_words:  # A long cell lends its words whether or not it is planned.
+            cells = tf.where(triples["cell_text"] != "")
+            words = tf.strings.lower(tf.gather_nd(triples["cell_text"], cells), encoding="utf-8")
+            rows, lists = tf.concat([rows, cells[:, 0]], 0), tf.concat([lists, self.table.lookup("\n" + words)], 0)
+        split = tf.strings.split(lists)
+        found = tf.stack([ints(tf.gather(rows, split.value_rowids())), self._words.lookup(split.flat_values)], 1)
         counts = tf.scatter_nd(found, tf.ones_like(found[:, 0]), [tf.shape(planned)[0], len(self._free)])
         return (counts > 0) | self._free

@@ -5,6 +5,8 @@ from typing import cast
 import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, UNKNOWN, VALUE
+from keras_dcnlg.rules.cells import NO_SUBJECT
+from keras_dcnlg.rules.slots import SHARED
 from keras_dcnlg.tensors.ops import first_occurrence, ints, segment_ids, take, true_first
 from keras_dcnlg.tensors.types import Facts, Plan, Source, SourceStrings, Tensors
 from keras_dcnlg.text.words import MAX_RELATION_WORDS, MAX_VALUE_WORDS
@@ -26,51 +28,70 @@ def as_given(triples: Facts) -> Plan:
     return {"step": tf.cumsum(present, axis=1) * present, "opens": tf.zeros_like(present)}
 
 
+def without_order(plan: Plan) -> Plan:
+    """Return a plan with the same facts, as they stand in the input and with no sentence breaks."""
+    chosen = tf.sign(plan["step"])
+    return {"step": tf.cumsum(chosen, axis=1) * chosen, "opens": tf.zeros_like(chosen)}
+
+
 def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     """Return the positions: for each fact a subject, the relation's words and an object, with planned facts first."""
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     order = tf.argsort(tf.where(plan["step"] > 0, plan["step"], length + 1), stable=True)
-    roles = [SUBJECT, *[RELATION] * MAX_RELATION_WORDS, OBJECT]
+    cell_words = tf.shape(triples["cell_text"])[2]
+    roles = tf.concat([[SUBJECT, *[RELATION] * MAX_RELATION_WORDS, OBJECT], tf.fill([cell_words], RELATION)], 0)
+    width = tf.size(roles)
 
-    def spread(of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0) -> tf.Tensor:
+    def spread(
+        of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0, of_cell: tf.Tensor | None = None
+    ) -> tf.Tensor:
         words = tf.broadcast_to(of_words, [batch, length, MAX_RELATION_WORDS])
-        return tf.reshape(tf.concat([of_values[..., :1], words, of_values[..., 1:]], axis=-1), [batch, -1])
+        cell = tf.zeros([batch, length, cell_words], of_values.dtype) if of_cell is None else of_cell
+        return tf.reshape(tf.concat([of_values[..., :1], words, of_values[..., 1:], cell], axis=-1), [batch, -1])
 
-    cells = tf.reshape(order[..., None] * len(roles) + tf.range(len(roles)), [batch, -1])
-    filled = take(spread(triples["value"], triples["relation_text"]) != "", cells)
+    cells = tf.reshape(order[..., None] * width + tf.range(width), [batch, -1])
+    filled = take(spread(triples["value"], triples["relation_text"], triples["cell_text"]) != "", cells)
     shown = tf.range(length) < tf.reduce_max(plan["step"], axis=1, keepdims=True) + MAX_UNPLANNED
-    filled &= tf.repeat(shown, len(roles), axis=1)
+    filled &= tf.repeat(shown, width, axis=1)
     counts = tf.reduce_sum(ints(filled), axis=1)
     cells = take(cells, true_first(filled)[:, : tf.reduce_max(counts)])
     mask = tf.sequence_mask(counts)
-    triple, role = cells // len(roles), tf.gather(roles, cells % len(roles))
+    triple, role = cells // width, tf.gather(roles, cells % width)
+    from_end = tf.cumsum(ints(triples["cell_text"] != ""), axis=-1, reverse=True)
+    cell_place = take(spread(tf.zeros_like(triples["shape"]), 0, from_end), cells)
 
-    lowered = tf.strings.lower(triples["relation_text"], encoding="utf-8")
-    name = tf.where(mask, take(spread(triples["name"], WORD_PREFIX + lowered), cells), "")
-    text = take(spread(triples["value_text"], triples["relation_text"]), cells)
+    text = take(spread(triples["value_text"], triples["relation_text"], triples["cell_text"]), cells)
+    name = tf.where(
+        role == RELATION,
+        WORD_PREFIX + tf.strings.lower(text, encoding="utf-8"),
+        take(spread(triples["name"], ""), cells),
+    )
+    name = tf.where(mask, name, "")
+    is_sayable = name != SHARED + NO_SUBJECT
     first = first_occurrence(name)
     is_new, is_value = first == tf.range(tf.shape(name)[1]), role != RELATION
     planned = take(plan["step"], triple) > 0
     is_new_relation = take(triples["relation"], triple) == UNKNOWN
-    word = take(spread(tf.fill([batch, length, 2], VALUE), triples["relation_word"]), cells)
+    word = take(spread(tf.fill([batch, length, 2], VALUE), triples["relation_word"], triples["cell_word"]), cells)
     source = {
         "role": role,
         "status": tf.where(planned, CONTINUES + take(plan["opens"], triple), UNPLANNED),
         "repeated": ints(is_value) * (2 - ints(is_new)),
-        "slot": ints(is_value) * tf.minimum(take(tf.cumsum(ints(is_new & is_value), axis=1), first), MAX_SLOT),
+        "slot": ints(is_value) * tf.minimum(take(tf.cumsum(ints(is_new & is_value), axis=1), first), MAX_SLOT)
+        + tf.minimum(cell_place, MAX_SLOT),
         "relation": ints(~is_value) * take(triples["relation"], triple),
         **{
             name: take(spread(triples[name]), cells)
-            for name in ("identity", "shape", "last_word", "word_before", "verbatim")
+            for name in ("identity", "shape", "last_word", "word_before", "verbatim", "uncopied")
         },
         "word": word,
         "unsupported": tf.fill(tf.shape(word), SUPPORTED),
         "triple": triple,
         "digest": take(triples["digest"], triple),
         "key": first + 1,
-        "due": ints(planned & is_value),
+        "due": ints(planned & is_value & is_sayable),
         "wished": ints(planned & is_new_relation & ~is_value & is_content_word(word)),
-        "copyable": ints(planned | (role != OBJECT)),
+        "copyable": ints((planned | (role != OBJECT)) & is_sayable),
     }
     strings = {"name": name, "text": text} | {
         feature: tf.where(mask, take(spread(triples[feature], ""), cells), "")
@@ -105,3 +126,8 @@ def of_triples(source: Source) -> Tensors:
 def is_content_word(words: tf.Tensor) -> tf.Tensor:
     """Return whether each word id is not among the commonest, such as "is" and "of", which any domain has."""
     return (words < FIRST_WORD) | (words >= FIRST_WORD + COMMON_WORDS)
+
+
+def is_cell_word(source: Source) -> tf.Tensor:
+    """Return whether each position is a word from inside a long cell."""
+    return (source["role"] == RELATION) & (source["slot"] > 0)

@@ -21,19 +21,21 @@ _SHAPES = (
 SHAPE_COUNT = 2 * (len(_SHAPES) + 1) + 1  # Each shape, quoted or not.
 
 
-def shape_of(values: tf.Tensor) -> tf.Tensor:
+def shape_of(values: tf.Tensor, is_format_1: bool = False) -> tf.Tensor:
+    """Return the id of each value's shape. A date is a date with or without quotes, except in format 1."""
     plain = tf.strings.regex_replace(_unquoted(values), "_", " ")
     shape = tf.fill(tf.shape(values), len(_SHAPES))
     for number, pattern in reversed(list(enumerate(_SHAPES))):
         shape = tf.where(tf.strings.regex_full_match(plain, pattern), number, shape)
-    return 1 + 2 * shape + tf.cast(tf.strings.substr(values, 0, 1) == '"', tf.int32)
+    is_quoted = (tf.strings.substr(values, 0, 1) == '"') & ((shape > 0) | is_format_1)
+    return 1 + 2 * shape + tf.cast(is_quoted, tf.int32)
 
 
 def write_by_rule(values: tf.Tensor, date_style: str, drop_point_zero: bool, language: Language) -> tf.Tensor:
     """Turn `Ares_(band)` into "Ares", `"52.0"(minutes)` into "52 minutes", and an ISO date into `date_style`."""
     text = _unquoted(values)
     is_title = tf.strings.regex_full_match(text, r"[^_\s]\S*([^_\s]|_\([^()]*\))") & ~tf.strings.regex_full_match(
-        text, r".*(://|@).*"
+        text, r".*(://|@|^www\.|\pL\.[a-z]{2,}/).*"
     )
     title = tf.strings.regex_replace(text, r"_\([^()]*\)(,|$)", r"\1")
     text = tf.where(is_title, tf.strings.regex_replace(title, "_+", " "), text)

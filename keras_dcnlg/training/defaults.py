@@ -16,7 +16,7 @@ EXPERT_LEARNING_RATES = {"subset": 2e-3, "full": 5e-4}
 
 
 def batch_size(pairs: int) -> int:
-    return 64 if pairs >= 8000 else 32 if pairs >= 500 else 8
+    return 64 if pairs >= 8000 else 32 if pairs >= 2000 else 16 if pairs >= 500 else 8
 
 
 def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:

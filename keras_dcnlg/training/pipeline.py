@@ -14,6 +14,7 @@ from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.inspection.inspecting import print_warnings
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.checkpoints import Checkpoint
@@ -54,7 +55,10 @@ def train(
     config, folder = config or Config(), None if out is None else Path(out)
     if resume and folder is None:
         raise InputError("train: resume=True needs the run folder. Name it with out=.")
-    return train_on_split(*training_split(examples, dev, config), folder, config, resume, overwrite, verbose)
+    examples, dev = training_split(examples, dev, config)
+    if verbose:
+        print_warnings(examples, config)
+    return train_on_split(examples, dev, folder, config, resume, overwrite, verbose)
 
 
 def train_on_split(

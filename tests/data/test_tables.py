@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import keras_dcnlg as dcnlg
 from keras_dcnlg import DataWarning, Example, InputError
 from keras_dcnlg.config import Columns
+from keras_dcnlg.rules.cells import NO_SUBJECT
 
 ROWS = [
     ["name", "code", "price", "text"],
@@ -154,10 +155,14 @@ def test_remembered_columns_read_new_rows_without_a_guess(read, capsys):
     assert capsys.readouterr().err == ""
 
 
+def test_a_table_needs_no_subject(read):
+    (example,) = read("a,b\n1,2\n")
+    assert (example.triples, example.columns.subject) == (((NO_SUBJECT, "a", "1"), (NO_SUBJECT, "b", "2")), None)
+
+
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("a,b\n1,2\n", {}, "The columns are 'a', 'b'. Name the one with the texts with --text, and the one with the subjects with --subject"),  # noqa: E501
         ("name,summary,description\nKiln,It is open.,It is red.\n", {}, "'summary', 'description' all read like prose"),
         (table(), {"text": "txet"}, "no column 'txet'. The columns are 'name', 'code', 'price', 'text'"),
         (table(), {"text": "name", "subject": "name"}, "both --subject and --text"),

@@ -53,7 +53,12 @@ def test_a_beam_of_one_is_greedy(root, dev, index):
         greedy = options[log_probabilities(root, source, options)[:, -1].argmax()]
     assert len(greedy) > 4
     assert (
-        found(root, source, search(root, source, 1, 80, DecodingConfig(missing_penalty=0, repeat_penalty=0))) == greedy
+        found(
+            root,
+            source,
+            search(root, source, 1, 80, DecodingConfig(block_repeats=False, missing_penalty=0, repeat_penalty=0)),
+        )
+        == greedy
     )
 
 
@@ -72,8 +77,24 @@ def test_a_wide_beam_equals_brute_force(seed, penalty):
             written = [key for _, key, _ in sequence if key in due]
             faults = len(due - set(written)) + len(written) - len(set(written))
             scored.append((score - penalty * faults / len(sequence), score, sequence))
-    config = DecodingConfig(missing_penalty=penalty, repeat_penalty=penalty)
+    config = DecodingConfig(block_repeats=False, missing_penalty=penalty, repeat_penalty=penalty)
     result = search(model, source, (len(tokens) + 1) ** 4, 4, config)
     for rank, (_, score, sequence) in enumerate(sorted(scored, reverse=True)[:5]):
         assert found(model, source, result, rank) == sequence
         assert float(result.score[0, rank]) == pytest.approx(score, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_model_that_would_never_stop_repeats_nothing_and_finishes(seed):
+    example = dcnlg.Example([("Kiln", "is", "hot")], ["Kiln is very hot, and so very old and big."])
+    keras.utils.set_random_seed(seed)
+    model = dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt([example]), units=8)
+    model.decoder.words.bias.assign(np.where(np.arange(len(model.decoder.words.bias)) == BOS_EOS, -9, 3))
+    source = planned_source(model, [example.triples])
+    assert search(model, source, 2, 70, DecodingConfig(block_repeats=False)).truncated[0, 0]
+    result = search(model, source, 2, 70, DecodingConfig())
+    tokens = found(model, source, result)
+    news = [at for at, token in enumerate(tokens) if token[1] and token[1] not in [one[1] for one in tokens[:at]]]
+    tail = tokens[max(news, default=-1) + 1 :]
+    grams = [tuple(tail[at : at + 4]) for at in range(len(tail) - 3)]
+    assert (bool(result.truncated[0, 0]), len(tokens) > 20, len(set(grams))) == (False, True, len(grams))

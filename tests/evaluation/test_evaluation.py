@@ -188,3 +188,9 @@ def test_known_e2e_systems_get_their_scores(cli, corpora, system, expected):
     flags = ["--recipe", "e2e", "--metrics", "bleu", "--json"]
     scores = json.loads(cli("evaluate", corpora / "e2e" / "testset_w_refs.csv", "--outputs", outputs, *flags).stdout)
     assert (scores["bleu"], scores["count"]) == (pytest.approx(expected, abs=0.01), 630)
+
+
+def test_a_script_without_spaces_is_scored_by_its_characters():
+    scores = evaluate([Example(TRIPLES, ["这条裙子很好看。"])], ["这条裙子很复古。"])
+    assert 40 < scores["bleu"] < 70
+    assert (scores["length"], "tok:zh" in scores["signature"], scores["ter"]) == (8, True, 25)

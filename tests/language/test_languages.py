@@ -6,7 +6,7 @@ import pytest
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.mentions import align_mentions
-from keras_dcnlg.alignment.plans import align, delexicalise
+from keras_dcnlg.alignment.plans import Aligner, delexicalise
 from keras_dcnlg.alignment.slots import with_slots
 from keras_dcnlg.config.sections import DataConfig
 from keras_dcnlg.data.example import Triple
@@ -18,6 +18,10 @@ from keras_dcnlg.rules.numbers import write_number
 from keras_dcnlg.rules.tokens import GLUE
 
 GERMAN, CHINESE, CZECH, NEUTRAL = map(get_language, ("de", "zh", "cs", "und"))
+
+
+def align(triples, text, language):
+    return Aligner(language)(triples, text)
 
 
 def learnt(triples, text, language):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
 from keras_dcnlg.alignment import parallel
+from keras_dcnlg.alignment.plans import Aligner
 from keras_dcnlg.config import Columns
 from keras_dcnlg.data import splitting, spool
 from keras_dcnlg.data.columns import shared_columns
@@ -88,10 +89,10 @@ def test_pairs_do_not_depend_on_the_shards(prep, dev, context, little_memory):
 
 def test_several_cores_align_as_one_does(train, monkeypatch):
     jobs = [(one.triples, one.references) for one in train]
-    alone = list(parallel.align_all(jobs, ENGLISH, False))
+    alone = list(parallel.align_all(jobs, Aligner(ENGLISH)))
     monkeypatch.setattr(parallel, "TEXTS_PER_WORKER", 100)
     monkeypatch.setattr(parallel.loky, "cpu_count", lambda: 2)
-    assert list(parallel.align_all(jobs, ENGLISH, False)) == alone
+    assert list(parallel.align_all(jobs, Aligner(ENGLISH))) == alone
 
 
 def test_mini_batches_find_the_same_clear_clusters(monkeypatch):

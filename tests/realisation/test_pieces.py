@@ -32,11 +32,31 @@ def test_a_reference_is_realised_as_it_was_written(triples, text):
     assert realised(triples, text) == text
 
 
-def realised(triples, text):
+def realised(triples, text, language="en"):
     examples = [dcnlg.Example(triples, [text])]
-    prep = dcnlg.Preprocessor(language="en").adapt(examples)
+    prep = dcnlg.Preprocessor(language=language).adapt(examples)
     batch, _, _ = next(iter(prep.dataset(examples)))
     source, strings = lay_out(prep.featuriser(next(prep.parse(examples))), batch["triples"])
     tokens = batch["target"] | {"form": tf.zeros_like(batch["target"]["key"])}
     pieces = write_pieces(tokens, source, strings | {"form_text": tf.constant([[""]])}, prep.vocabulary)
     return join_pieces(pieces)["text"][0].numpy().decode()
+
+
+@pytest.mark.parametrize(
+    ("value", "taught", "text"),
+    [
+        ("Latvia", "is in the Latvia.", "is in Latvia."),
+        ("Latvia", "joins the Latvia team.", "joins the Latvia team."),
+        ("Netherlands", "is in Netherlands.", "is in the Netherlands."),
+        ("2 May 1931", "was lit in 2 May 1931.", "was lit on 2 May 1931."),
+        ("1931", "was lit on 1931.", "was lit in 1931."),
+        ("1931", "is on 1931 Main Street.", "is on 1931 Main Street."),
+    ],
+)
+def test_articles_and_prepositions_suit_the_value(value, taught, text):
+    assert realised([("Kiln", "fact", value)], f"Kiln {taught}") == f"Kiln {text}"
+
+
+def test_a_script_without_spaces_has_them_only_between_other_words():
+    triples, text = [("裙", "品牌", "Wyn"), ("裙", "型号", "X9"), ("裙", "风格", "复古")], "这条Wyn X9裙，复古又好看。"
+    assert realised(triples, text, "zh") == text

@@ -9,6 +9,10 @@ from hypothesis import strategies as st
 from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.data.example import Triple
 from keras_dcnlg.language.base import get_language
+from keras_dcnlg.rules.casing import CASES, write_in_case
+from keras_dcnlg.rules.casing_tf import write_all_in_case
+from keras_dcnlg.rules.cells import NO_SUBJECT, Column, Table
+from keras_dcnlg.rules.cells_tf import CellReader
 from keras_dcnlg.rules.columns import column_key, relation_name
 from keras_dcnlg.rules.columns_tf import column_keys, new_relation_names
 from keras_dcnlg.rules.dates import date_spellings
@@ -17,9 +21,10 @@ from keras_dcnlg.rules.gender import allowed_pronouns
 from keras_dcnlg.rules.gender_tf import pronouns_of
 from keras_dcnlg.rules.numbers import number_styles, write_number
 from keras_dcnlg.rules.numbers_tf import write_numbers
+from keras_dcnlg.rules.slots import object_slots
 from keras_dcnlg.rules.slots_tf import name_slots
-from keras_dcnlg.rules.tokens import TOKEN
-from keras_dcnlg.rules.tokens_tf import spaced_words, split_tokens
+from keras_dcnlg.rules.tokens import TOKEN, words_of_cell
+from keras_dcnlg.rules.tokens_tf import spaced_words, split_tokens, words_of_cells
 
 LANGUAGES = [get_language(tag) for tag in ("en", "de", "zh", "cs", "fr", "und")]
 NUMBERS = st.from_regex(r"-?[0-9]{1,19}(\.[0-9]{1,4})?", fullmatch=True) | PARTS
@@ -87,3 +92,53 @@ def test_tokens(text):
     assert strings(split_tokens(tf.constant([text]))[0]) == [token[0] for token in tokens]
     (words,) = strings(spaced_words(tf.constant([f"{text} 1,533.5"])))
     assert words.split() == [token[0].lower() for token in TOKEN.finditer(f"{text} 1,533.5") if token["word"]]
+
+
+TABLE = Table(
+    columns={
+        "pets": Column(kind="flag", spellings={"true": "yes", "nein": "no", "none": ""}),
+        "stops": Column(kind="list", separators=",;|", spellings={"os": "Os", "?": "?"}),
+        "tags": Column(kind="list", separators="、"),
+    }
+)
+TABLES = [TABLE, TABLE.model_copy(update={"has_subject": False, "subject_relation": "tags"})]
+CELLS = st.lists(
+    st.sampled_from([*"[]'\", ;|、?-", "TRUE", "Nein", "None", "N/A", "os", "Kel É"]), min_size=1, max_size=6
+)
+READERS = [CellReader(table) for table in TABLES]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["Wyn", "a、b", NO_SUBJECT]),
+            st.sampled_from([*TABLE.columns, "new"]),
+            CELLS.map("".join).map(str.strip).filter(bool),
+        ),
+        min_size=1,
+        max_size=4,
+    ),
+    st.integers(0, 1),
+)
+def test_cells(triples, number):
+    facts, _ = READERS[number](tf.constant(triples))
+    assert list(dict.fromkeys(tuple(strings(fact)) for fact in facts)) == TABLES[number].facts(triples)
+
+
+@given(st.lists(st.text("aAéÉ -1", max_size=7), min_size=1, max_size=4), st.sampled_from(CASES))
+def test_casing(values, case):
+    assert strings(write_all_in_case(tf.constant(values), case)) == [write_in_case(value, case) for value in values]
+
+
+@given(st.text("aAé 1.,-&裙子\n", max_size=12))
+def test_words_of_cells(cell):
+    assert [word.lower() for word in strings(words_of_cells(tf.constant([cell]))[0])] == words_of_cell(cell)
+
+
+def test_a_name_that_one_subject_has_twice_is_two_slots():
+    triples = [("Ida", "birthPlace", "Kelm"), ("Ida", "deathPlace", "Kelm"), ("Os", "city", "Kelm")]
+    assert (
+        strings(name_slots(tf.constant([triples]), False)["name"][0, :, 1])
+        == object_slots(triples, False)
+        == ["o0", "o1", "vKelm"]
+    )

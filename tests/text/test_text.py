@@ -85,6 +85,8 @@ def test_a_bad_row_gets_an_error_and_spoils_no_other(bad, message):
         ('"1931-05-02"', "2 May 1931"),
         ("1931-13-02", "1931-13-02"),
         ("first_last@example.org", "first_last@example.org"),
+        ("www.example.org/my_page", "www.example.org/my_page"),
+        ("example.org/my_page", "example.org/my_page"),
         ("_", "_"),
     ],
 )

@@ -65,7 +65,7 @@ def _triples(line: str, columns: Columns, origin: str) -> list[tuple[str, str, s
             words.setdefault(re.sub(r"(?<=.)_[0-9]+$", "", field), []).append(word)
     fields = {relation_name(field): _untokenise(value) for field, value in words.items()}
     keys = {column_key(field): field for field in fields}
-    if not (about := keys.get(column_key(columns.subject)) or keys.get(column_key(TITLE))):
+    if not (about := keys.get(column_key(columns.subject or NAME)) or keys.get(column_key(TITLE))):
         raise InputError(f"{origin}: has neither '{columns.subject}' nor '{TITLE}'. Add one, or use --subject.")
     subject, ignored = fields.pop(about), set(map(column_key, columns.ignore))
     triples = [(subject, field, value) for field, value in fields.items() if column_key(field) not in ignored]

@@ -7,6 +7,7 @@ from keras_dcnlg.data.example import Example, attempt
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.tables import guessing
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.columns import column_key, relation_name
 
 Cells = Sequence[tuple[str, str]]  # (column, value) pairs; a column may repeat, and no value is empty.
@@ -44,7 +45,7 @@ class Layout:
         self._subject = subject
         self._texts = set(texts)
 
-        used = {self._keys[name] for name in (subject, *texts)}
+        used = {self._keys[name] for name in (subject, *texts) if name}
         taken = used | {self._keys[name] for name in ignored}
         known = {column_key(name): name for name in reversed(options.columns.relations if options.columns else ())}
         self._relations = {
@@ -60,7 +61,8 @@ class Layout:
         )
 
     def example(self, cells: Cells, origin: str, references: Iterable[str] = ()) -> Example | InputError:
-        subjects = [value for name, value in cells if self._keys[name] == self._keys[self._subject]]
+        key = self._keys[self._subject] if self._subject else None
+        subjects = [value for name, value in cells if self._keys[name] == key] if key else [NO_SUBJECT]
         if len(subjects) != 1:
             problem = f"has {len(subjects)} values. Keep one" if subjects else "is empty. Fill it in"
             return InputError(f"{origin}: the subject, '{self._subject}', {problem}, or choose another --subject.")
@@ -76,12 +78,14 @@ class Layout:
             self._options.note(origin, f"taking '{subjects[0]}' as a subject. If the row sums the others, remove it.")
         return attempt(triples, references, **labels, origin=origin, columns=self.columns)
 
-    def _settle(self, texts: list[str], ignored: list[str], sample: guessing.Sample) -> tuple[str, list[str]]:
+    def _settle(self, texts: list[str], ignored: list[str], sample: guessing.Sample) -> tuple[str | None, list[str]]:
         """Return the subject and text columns, guessing those that were not given."""
         options, guesses = self._options, []
         taken = {*texts, *ignored}
         free = [name for name in self._keys if name not in taken]
-        subject = guessing.named_subject(free) if options.subject is None else self._given_subject(options.subject)
+        guesses_subject = options.subject is None and options.columns is None
+        subject = self._given_subject(options.subject) if options.subject else None
+        subject = guessing.named_subject(free) if guesses_subject else subject
         if subject in texts:
             raise InputError(f"{self._place}: '{subject}' is both --subject and --text. Name two different columns.")
         if self._guess_text:
@@ -90,11 +94,9 @@ class Layout:
                 raise self._unclear(f"the texts: {_listing([group[0] for group in candidates])} all read like prose")
             texts = candidates[0] if candidates else []
             guesses.append(f"texts from {_listing(texts)}" if texts else "no column as text")
-        subject = subject or guessing.likely_subject([name for name in free if name not in texts], texts, sample)
-        if subject is None:
-            raise self._unclear("the subject, the thing that each row is about")
-        if options.subject is None:
-            guesses.append(f"subjects from '{subject}'")
+        if guesses_subject:
+            subject = subject or guessing.likely_subject([name for name in free if name not in texts], texts, sample)
+            guesses.append(f"subjects from '{subject}'" if subject else "no column as the subject")
         if guesses:
             options.note(self._place, f"taking {' and '.join(guesses)}. --text and --subject choose otherwise.")
         return subject, texts

@@ -77,6 +77,6 @@ class Mem2Seq(PointerGenerator):
         if self.store is None:
             return given
         data, has_none = self.preprocessor.config, ints(given["context_age"][:, :1] == 0)
-        nearest = nearest_pairs(self.store, source, data.context_size, data.plan)
+        nearest = nearest_pairs(self.store, source, data.context_size, data.plans_order)
         both = {name: tf.concat([given[name], nearest[name] * has_none], axis=1) for name in CONTEXT}
         return compact(both, both["context_age"] > 0)

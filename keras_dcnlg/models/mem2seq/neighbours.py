@@ -23,7 +23,9 @@ def keep_pairs(prep: Preprocessor, limit: int) -> dict[str, np.ndarray]:
     rows = rows[np.argsort(-pairs.weights[rows], kind="stable")]  # Of equally near pairs, the most typical wins.
     codes = rng.choice([-1.0, 1.0], (CODES, KEY_WIDTH)).astype("float32")
     sources = (batch["source"] for batch in pairs.of_rows(rows).in_order())
-    keys, digests = zip(*((_keys(one, codes, prep.config.plan), one["digest"][:, 0]) for one in sources), strict=True)
+    keys, digests = zip(
+        *((_keys(one, codes, prep.config.plans_order), one["digest"][:, 0]) for one in sources), strict=True
+    )
     owners = pairs.example[rows]
     groups = prep.align([prep.examples[index] for index in owners])
     kept = [own[number] for own, number in zip(groups, rows - np.searchsorted(pairs.example, owners), strict=True)]

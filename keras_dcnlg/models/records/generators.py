@@ -35,7 +35,7 @@ class RecordGenerator(EncoderDecoder):
         return layers.InputFeedingDecoder(**self.decoder_arguments())
 
     def encode(self, source: Source, expert: Expert | None = None, training: bool = False) -> Memory:
-        records = records_of(source, self.preprocessor.config.plan)
+        records = records_of(source, self.preprocessor.config.plans_order)
         states = self.states_of(records, training)
         summary = getattr(self.encoder, "summarise", max_pool)(states, records["key"] > 0)
         copyable = sum_at(floats(records["copyable"])[:, None], records["origin"], tf.shape(source["key"])[1]) > 0

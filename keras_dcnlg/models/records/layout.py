@@ -5,7 +5,7 @@ import tensorflow as tf
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.tensors.ops import compact, flat, ints, is_first, take
 from keras_dcnlg.tensors.types import Source, Tensors
-from keras_dcnlg.text.source import OBJECT, RELATION, of_triples
+from keras_dcnlg.text.source import OBJECT, RELATION, is_cell_word, of_triples
 from keras_dcnlg.text.words import MAX_VALUE_WORDS
 
 
@@ -21,7 +21,9 @@ def records_of(source: Source, has_plan: bool) -> Tensors:
     positions |= of_triples(source) | {"due": source["due"], "origin": tf.range(tf.shape(key)[1]) + 0 * key}
     positions["step"] *= int(has_plan)
     is_in_triple = (role == OBJECT) | (positions["step"] > 0)
-    is_wanted = (key > 0) & ((role != RELATION) | (source["relation"] == UNKNOWN) | (source["word"] == UNKNOWN))
+    is_wanted = (key > 0) & (
+        (role != RELATION) | (source["relation"] == UNKNOWN) | (source["word"] == UNKNOWN) | is_cell_word(source)
+    )
     is_once = is_first(tf.as_string(key * ints(is_wanted & (role != OBJECT))))
     positions["field"] *= ints(is_in_triple)
     positions["entity"] = tf.where(is_in_triple, positions["entity"], key)

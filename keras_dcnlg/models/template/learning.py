@@ -19,7 +19,7 @@ REPEATS = 8  # So many triples of one relation can be told apart.
 MAX_TEMPLATES = 4  # For one text.
 
 
-class Token(NamedTuple):
+class TargetToken(NamedTuple):
     word: int
     key: int
     phrase: int
@@ -93,9 +93,14 @@ def _templates(pairs: Pairs) -> Iterator[tuple[Piece, ...]]:
     """Yield each pair's template; empty if it has a word that cannot be written, or a value with no field."""
     for batch in pairs.in_order():
         triples, target = _due_triples(batch["source"]), batch["target"]
-        columns = (_fields(triples["field"]), triples["entity"], triples["key"], *(target[n] for n in Token._fields))
+        columns = (
+            _fields(triples["field"]),
+            triples["entity"],
+            triples["key"],
+            *(target[n] for n in TargetToken._fields),
+        )
         for fields, subjects, objects, *tokens in zip(*(ids.numpy().tolist() for ids in columns), strict=True):
-            text = [token for token in map(Token, *tokens) if token.word not in (0, BOS_EOS)]
+            text = [token for token in map(TargetToken, *tokens) if token.word not in (0, BOS_EOS)]
             mentioned = {token.key for token in text if token.word == VALUE}
             said = [triple for triple in zip(fields, subjects, objects, strict=True) if triple[2] in mentioned][::-1]
             roles = {key: (field, 1) for field, key, _ in said} | {key: (field, 0) for field, _, key in said}

@@ -62,7 +62,7 @@ def draw_update_pairs(
 
     featuriser = Featuriser(seen_by(prep.vocabulary, path), prep.featuriser.is_table)
     store = PairStore(prep.fingerprint)
-    for _, groups in featurise_pairs(alignments, texts, featuriser, prep.config.plan, as_planned, own_ids=own_ids):
+    for _, groups in featurise_pairs(alignments, texts, featuriser, prep.config, as_planned, own_ids=own_ids):
         store.add(groups)
     shares = zip((corrected, *old), (CORRECTED, OTHER_KIND, SAME_KIND), strict=True)
     bounds = np.cumsum([share / len(group) for group, share in shares for _ in group])

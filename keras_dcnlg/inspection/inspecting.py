@@ -1,0 +1,145 @@
+"""Learn a lexicon from a sample of the data, as training would, and report on it."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+import regex
+
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.phrases import with_paraphrases
+from keras_dcnlg.alignment.plans import Aligner, delexicalise
+from keras_dcnlg.alignment.slots import with_slots
+from keras_dcnlg.alignment.tokens import cut_to_words
+from keras_dcnlg.alignment.variants import Match
+from keras_dcnlg.alignment.words import count_words
+from keras_dcnlg.config.config import Config
+from keras_dcnlg.config.sections import DataConfig
+from keras_dcnlg.data.columns import shared_columns
+from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.data.splitting import with_references
+from keras_dcnlg.inspection.explaining import commonest_phrases, unexplained_runs
+from keras_dcnlg.inspection.summary import ColumnSummary, Inspection
+from keras_dcnlg.lexicon.guarding import lent_words
+from keras_dcnlg.lexicon.kinds import infer_table
+from keras_dcnlg.lexicon.language import language_of
+from keras_dcnlg.lexicon.learning import learn_vocabulary
+from keras_dcnlg.lexicon.vocabulary import NEVER, Vocabulary
+from keras_dcnlg.rules.slots import SHARED
+from keras_dcnlg.rules.tokens import CELL_WORDS, words_of_cell
+
+SAMPLE_TEXTS, SAMPLE_SIZE = 2000, 60_000  # The size is in triples and words.
+ENOUGH_TEXTS = 200
+ENOUGH_EXPLAINED = 0.7
+SHOWN_WORDINGS = 3
+
+
+def inspect(examples: Sequence[Example], config: Config | None = None) -> Inspection:
+    """Say what a model can learn from these examples. It takes seconds, and needs no TensorFlow.
+
+    Args:
+        examples: Training examples.
+        config: The settings, of which `data.kinds` and `data.language` matter most.
+
+    Raises:
+        InputError: No example has a reference.
+    """
+    data, examples = (config or Config()).data, with_references(examples, "inspect")
+    data = data.model_copy(update={"columns": data.columns or shared_columns(examples)})
+    language = language_of(examples, data.language)
+    table = infer_table(examples, data.columns, language, data.kinds) if data.columns else None
+    alignments = list(_aligned_sample(examples, data, Aligner(language, table is not None, table)))
+    relations = Counter(name for one in alignments for name in dict.fromkeys(triple.relation for triple in one.triples))
+    words = {name: regex.findall(r"\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+", name) for name in relations}
+    vocabulary = learn_vocabulary(alignments, data, [], [], [], words)
+    alignments = [with_paraphrases(with_slots(one, vocabulary.cues), vocabulary.phrases) for one in alignments]
+
+    texts = [delexicalise(one, vocabulary.forms) for one in alignments]
+    explained, runs = unexplained_runs(texts, [lent_words(one) for one in alignments])
+    columns = _summaries(alignments, relations, vocabulary)
+    if table and table.has_subject and data.columns and data.columns.subject:
+        named = fmean(
+            any(token.slot == SHARED + one.triples[0].subject for token in text)
+            for one, text in zip(alignments, texts, strict=True)
+        )
+        columns = {data.columns.subject: ColumnSummary("name", 1.0, named, "as the subject", [])} | columns
+    count = sum(len(example.references) for example in examples)
+    unexplained = commonest_phrases(runs, language.space)
+    return Inspection(
+        len(examples), count, language.tag, explained, columns, unexplained, _warnings(count, explained, unexplained)
+    )
+
+
+def _aligned_sample(examples: Sequence[Example], data: DataConfig, align: Aligner) -> Iterator[Alignment]:
+    sample = evenly_spaced(examples, SAMPLE_TEXTS)
+    pairs = [(example.triples, cut_to_words(text, data.max_words)) for example in sample for text in example.references]
+    size = fmean(len(triples) + count_words(text) for triples, text in pairs)
+    for triples, text in evenly_spaced(pairs, min(SAMPLE_TEXTS, max(ENOUGH_TEXTS, int(SAMPLE_SIZE / size)))):
+        facts = (align.table and align.table.facts(triples)) or triples
+        yield align([Triple(*fact) for fact in facts], text)
+
+
+def _summaries(
+    alignments: Sequence[Alignment], filled: Counter[str], vocabulary: Vocabulary
+) -> dict[str, ColumnSummary]:
+    columns = vocabulary.table.columns if vocabulary.table else {}
+    said, copied = Counter[str](), Counter[str]()
+    wordings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for one in alignments:
+        relations: defaultdict[str, set[str]] = defaultdict(set)
+        for slot, triple in zip(one.slots, one.triples, strict=True):
+            relations[slot].add(triple.relation)
+        found = [(mention, name) for mention in one.mentions for name in relations[mention.slot]]
+        words = set(CELL_WORDS.findall(one.text.lower()))
+        lending = {
+            name
+            for _, name, cell in one.triples
+            if name in columns and columns[name].lends_words and words.intersection(words_of_cell(cell))
+        }
+        said.update({name for _, name in found} | lending)
+        copied.update({name for mention, name in found if mention.match != Match.PARAPHRASE})
+        for mention, name in found:
+            if mention.match == Match.PARAPHRASE:
+                wordings[name][f"{mention.value} → {one.text[mention.start : mention.end]}"] += 1
+
+    def how(name: str) -> str:
+        if name in columns and columns[name].lends_words:
+            return "by words from inside the cell"
+        if vocabulary.said.get(name) == NEVER:
+            return "hardly ever, so new texts leave it out"
+        return "in learnt wordings" if 2 * copied[name] < said[name] else "copied, or" if wordings[name] else "copied"
+
+    return {
+        name: ColumnSummary(
+            columns[name].kind if name in columns else "relation",
+            count / len(alignments),
+            said[name] / count,
+            how(name),
+            [wording for wording, _ in wordings[name].most_common(SHOWN_WORDINGS)],
+        )
+        for name, count in filled.most_common()
+    }
+
+
+def _warnings(texts: int, explained: float, unexplained: Mapping[str, float]) -> list[str]:
+    warnings = []
+    if texts < ENOUGH_TEXTS:
+        warnings.append(
+            f"there are too few rows: {texts:,} texts. Unless they follow a few patterns, a model will write broken "
+            f"sentences. Add rows until there are at least {ENOUGH_TEXTS} texts, or use a template."
+        )
+    if explained < ENOUGH_EXPLAINED:
+        such_as = f', such as "{next(iter(unexplained))}"' if unexplained else ""
+        warnings.append(
+            f"the data explains only {explained:.0%} of the texts' words, so a model would have to make things up"
+            f"{such_as}. Add columns for what the texts say, or cut the texts down to what the columns hold."
+        )
+    return warnings
+
+
+def print_warnings(examples: Sequence[Example], config: Config) -> None:
+    """Print the warnings of `inspect` on standard error, as training does before it starts."""
+    for warning in inspect(examples, config).warnings:
+        print(f"warning: {warning} `dcnlg inspect` shows more.", file=sys.stderr)
