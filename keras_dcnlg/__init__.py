@@ -10,6 +10,7 @@ from keras_dcnlg.registration import register_when_keras_loads
 
 if TYPE_CHECKING:
     from keras_dcnlg import callbacks, datasets, layers, models, reporting
+    from keras_dcnlg.checking import Doubt, Verdict
     from keras_dcnlg.config import Config
     from keras_dcnlg.data import Example, read, read_large, sample
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
     from keras_dcnlg.inspection import Inspection, inspect
     from keras_dcnlg.preparation import Preprocessor
     from keras_dcnlg.startup import load_tensorflow
-    from keras_dcnlg.training import HierarchyBuilder, Update, sweep, train, update
+    from keras_dcnlg.training import HierarchyBuilder, Update, add_checker, sweep, train, update
 
 __version__ = "0.1.0"
 __all__ = [
     "Config",
     "DataWarning",
+    "Doubt",
     "Ensemble",
     "Example",
     "Generation",
@@ -34,6 +36,8 @@ __all__ = [
     "Span",
     "TrainingStoppedError",
     "Update",
+    "Verdict",
+    "add_checker",
     "callbacks",
     "compare",
     "datasets",
@@ -64,8 +68,9 @@ _NAMES = {
     "inspection": ("Inspection", "inspect"),
     "startup": ("load_tensorflow",),
     "preparation": ("Preprocessor",),
+    "checking": ("Doubt", "Verdict"),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
-    "training": ("HierarchyBuilder", "Update", "sweep", "train", "update"),
+    "training": ("HierarchyBuilder", "Update", "add_checker", "sweep", "train", "update"),
 }
 
 

@@ -15,6 +15,7 @@ SAVEABLE = {
         *("SelfAttentionEncoder", "RestrictedAttentionEncoder", "LinkedAttentionEncoder"),
         *("CopyDecoder", "InputFeedingDecoder", "MemoryDecoder", "TransformerDecoder"),
     ),
+    "checking": ("Checker",),
     "models": ("Seq2Seq", "Mem2Seq", "Transformer", "MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt", "Template"),
 }
 

@@ -58,7 +58,7 @@ class DataConfig(Settings):
         "How strongly training prefers references that are like their input's others. At 0, all count alike.",
     )
     shortened_rows: Annotated[float, Field(ge=0, le=10)] = setting(
-        1.0, "How many copies with some cells emptied are added for each training row of a table."
+        1.0, "How many copies with some cells emptied, and with other flags, are added for each row of a table."
     )
     dev_share: Annotated[float, Field(gt=0, lt=1)] = setting(
         0.1, "The share of inputs, up to 5,000, that is held out when there is no dev data."
@@ -142,6 +142,16 @@ class HierarchyConfig(Settings):
         return branches
 
 
+class CheckerConfig(Settings):
+    """How the checker, which reads each text back, is trained."""
+
+    enabled: bool = setting(True, "Whether `train` adds a checker. Without one, a review tells only of missing values.")
+    texts: Count | None = setting(
+        None, "How many true and spoilt texts it trains on. By default 20 for each reference, up to a budget of work."
+    )
+    units: Count = setting(48, "The width of its embeddings, and of its LSTM in each direction.")
+
+
 class DecodingConfig(Settings):
     """How texts are searched for. These can change after training, with `--set` or `Ensemble.with_decoding`."""
 
@@ -164,6 +174,10 @@ class DecodingConfig(Settings):
         True, "Whether a text may not repeat a word at once, nor four tokens with no new value between them."
     )
     guard: bool = setting(True, "Whether names, numbers and other words that the input does not license are banned.")
+    max_doubt: Annotated[float, Field(gt=0, lt=1)] = setting(
+        0.5, "A fault is reported if the checker gives it a higher probability. A lower value flags more texts."
+    )
+    rewrites: Annotated[int, Field(ge=0)] = setting(5, "How often, at most, a text with a fault is written again.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")
     verbatim: tuple[str, ...] = setting(
         (), "Columns or relations to write exactly as given, as `--verbatim` sets them."

@@ -59,3 +59,14 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[Sequ
         select(examples, (index for index, key in enumerate(keys) if key not in held)),
         select(examples, (index for index, key in enumerate(keys) if key in held)),
     )
+
+
+def first_references(examples: Sequence[Example]) -> list[str]:
+    """Return each example's first reference, to be checked. Raises `InputError` if one has none."""
+    for index, example in enumerate(examples):
+        if not example.references:
+            raise InputError(
+                f"{example.place(index)}: has no text to check. Name the column with --text, "
+                "or give the texts with --outputs (in Python, texts=)."
+            )
+    return [example.references[0] for example in examples]

@@ -11,9 +11,12 @@ from typing import Any
 import keras
 
 from keras_dcnlg import runs
+from keras_dcnlg.checking import Doubt, Reviewer, Verdict
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.splitting import first_references
 from keras_dcnlg.ensemble.calls import Call
+from keras_dcnlg.ensemble.checking import review_texts
 from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
@@ -38,6 +41,7 @@ class Ensemble:
         config: The settings for decoding, and a record of those used in training.
         metrics: What training measured, by node path.
         provenance: The run's parts that record its training, by file name. No export holds them.
+        reviewer: The checker that reads each text back. `train` and `add_checker` make one.
     """
 
     def __init__(
@@ -47,13 +51,14 @@ class Ensemble:
         config: Config | None = None,
         metrics: Mapping[str, Mapping[str, Any]] | None = None,
         provenance: Mapping[str, bytes] | None = None,
+        reviewer: Reviewer | None = None,
     ) -> None:
-        self.root, self.hierarchy = root.clone("float32"), hierarchy
+        self.root, self.hierarchy, self.reviewer = root.clone("float32"), hierarchy, reviewer
         own = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
         self.config = (config or Config()).updated(own)
         self.metrics = {path: dict(values) for path, values in (metrics or {}).items()}
         self.provenance = dict(provenance or {})
-        self._inference = Inference(self.root, hierarchy, self.config)
+        self._inference = Inference(self.root, hierarchy, self.config, reviewer)
 
     @property
     def leaves(self) -> list[str]:
@@ -77,6 +82,12 @@ class Ensemble:
     def examples(self) -> list[Example]:
         """The training examples and the corrections that the run keeps."""
         return [one for part in (runs.EXAMPLES, runs.CORRECTIONS) for one in unpack(self.provenance.get(part))]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Whether the model is fit to ship, as judged on dev when its checker was trained."""
+        saved = self.metrics.get(ROOT, {}).get("verdict")
+        return Verdict.model_validate(saved) if saved else None
 
     @cached_property
     def tree(self) -> Tree:
@@ -119,7 +130,7 @@ class Ensemble:
                 as the training table was.
             beam: The beam width; 1 is greedy search. By default, the run's `decoding.beam`.
             flat: Use the root alone.
-            strict: Add a plain sentence for each required fact that the model's text lacks.
+            strict: Add a plain sentence for each required fact that the model's text lacks, or still says wrongly.
             n_best: Find so many texts; all but the first are the result's `alternatives`. The beam widens to fit.
             sample: Draw texts at random, in place of searching. The nth alternative is drawn with `seed + n`.
             seed: With the input, it alone decides a sampled text.
@@ -147,10 +158,32 @@ class Ensemble:
         size = 1 if call.reads_own_texts else STREAMED_AT_ONCE
         return chain.from_iterable(map(call.answer, iter(lambda: list(islice(rest, size)), [])))
 
+    def check(
+        self,
+        inputs: Iterable[Example | Sequence[Sequence[str]] | Mapping[str, Any]],
+        texts: Sequence[str] | None = None,
+    ) -> list[tuple[Doubt, ...]]:
+        """Review anyone's texts, and return the reasons to doubt each one.
+
+        Args:
+            inputs: As for `generate`.
+            texts: One for each input. By default, each input's first reference.
+
+        Raises:
+            InputError: The run has no checker, or an input is malformed or has no text.
+        """
+        from keras_dcnlg.evaluation.outputs import checked_texts  # Slow to import, and not needed to generate.
+
+        if self.reviewer is None:
+            raise InputError(f"check: {runs.NO_CHECKER}")
+        examples = examples_of(inputs, self.config.data)
+        texts = first_references(examples) if texts is None else checked_texts(texts, len(examples))
+        return review_texts(self._inference, examples, texts)
+
     def with_decoding(self, **settings: Any) -> "Ensemble":
         """Return the same models under other `decoding` settings, as in `with_decoding(require=["price"])`."""
         config = self.config.updated({"decoding": settings}, "with_decoding")
-        return Ensemble(self.root, self.hierarchy, config, self.metrics, self.provenance)
+        return Ensemble(self.root, self.hierarchy, config, self.metrics, self.provenance, self.reviewer)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a self-contained run folder, which `load` opens. An existing run is replaced only if asked."""
@@ -161,6 +194,8 @@ class Ensemble:
             (scratch / runs.METRICS).write_text(json.dumps(self.metrics, indent=2) + "\n", encoding="utf-8")
             if self.hierarchy:
                 self.hierarchy.save(scratch / runs.TREE, scratch / runs.TREE_ARRAYS)
+            if self.reviewer:
+                self.reviewer.save(scratch / runs.CHECKER, scratch / runs.CHECKER_ARRAYS)
 
     def export(
         self,
@@ -200,7 +235,8 @@ def load(folder: str | Path) -> Ensemble:
         raise InputError(f"{folder}: {error}") from None
     metrics = json.loads((folder / runs.METRICS).read_text(encoding="utf-8"))
     provenance = {name: (folder / name).read_bytes() for name in runs.PROVENANCE if name in parts}
-    return Ensemble(root, hierarchy, config, metrics, provenance)
+    reviewer = Reviewer.load(folder / runs.CHECKER, folder / runs.CHECKER_ARRAYS) if runs.CHECKER in parts else None
+    return Ensemble(root, hierarchy, config, metrics, provenance, reviewer)
 
 
 def _from_files(files: Mapping[str, bytes]) -> Ensemble:

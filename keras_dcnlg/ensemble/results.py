@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_dcnlg.checking.reasons import Doubt, read_review
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
 from keras_dcnlg.display.tables import Listing, marked
@@ -30,11 +31,12 @@ class Generation:
         text: The text, cased and punctuated.
         expert: The path of the node that wrote it, such as `"1.17"` or `"root"`.
         score: The mean log-probability of the tokens that the model wrote.
-        missing: The input's values that the text says neither as they are nor in a learnt paraphrase.
+        missing: The input's values that the text says neither as they are nor in words that the run has learnt.
         truncated: Whether it hit the length limit.
         fallback: Whether a plain sentence was added for a fact.
         spans: The characters that came from each value.
         alternatives: With `n_best`, the other texts, best first.
+        review: Each reason to doubt the text, as a `Doubt`. It is empty if the text passes the check.
     """
 
     id: str | None
@@ -46,6 +48,7 @@ class Generation:
     fallback: bool = False
     spans: tuple[Span, ...] = ()
     alternatives: tuple["Generation", ...] = ()
+    review: tuple[Doubt, ...] = ()
 
     def cells(self) -> dict[str, str]:
         """Return the cells of its row in a table."""
@@ -56,6 +59,7 @@ class Generation:
             "expert": self.expert,
             "score": f"{self.score:.2f}",
             "missing": "\n".join(self.missing),
+            "review": "\n".join(map(str, self.review)),
             "notes": ", ".join(name for name in ("truncated", "fallback") if getattr(self, name)),
         }
 
@@ -89,4 +93,5 @@ def _generation(example: Example, columns: Mapping[str, np.ndarray], row: int, r
         bool(columns["truncated"][row, rank]),
         bool(columns["fallback"][row, rank]),
         tuple(Span(int(start), int(end), unescape(value)) for start, end, value in spans),
+        review=read_review(columns["review"][row, rank].decode()),
     )

@@ -1,7 +1,7 @@
 """The one inference function. `generate` calls it, and the export holds it.
 
 `Inference._answer` lists the stages. The tensors have a row for each input until `plan`, for each plan until
-`cut_into_segments`, and for each segment until `join_segments`.
+`cut_into_segments`, and for each segment until `join_segments`. `rewriting` calls it again for the texts that fail.
 """
 
 from collections.abc import Callable
@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from keras_dcnlg.checking.findings import Findings, find_by_rule, find_faults
+from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.config import Config
 from keras_dcnlg.decoding.policy import Policy
 from keras_dcnlg.decoding.repetition import LAST_STEPS
@@ -17,14 +19,16 @@ from keras_dcnlg.inference.experts import write_by_expert
 from keras_dcnlg.inference.groups import in_groups
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.planning import best_of_plans, plan_inputs
+from keras_dcnlg.inference.reviewing import check_texts, outputs_of
+from keras_dcnlg.inference.rewriting import PROGRESS, next_marks, with_marks, with_rewrites
 from keras_dcnlg.inference.segments import cut_into_segments, join_segments
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.realisation.finishing import finish_texts
+from keras_dcnlg.realisation.fallback import PlainSentences
 from keras_dcnlg.routing.tree import ROOT
 from keras_dcnlg.rules.gender_tf import pronouns_of
 from keras_dcnlg.tensors.ops import gather_rows
-from keras_dcnlg.tensors.types import Context, Facts, Planned, Tensors, Written
+from keras_dcnlg.tensors.types import Context, Facts, Pieces, Planned, Tensors, Written
 from keras_dcnlg.text.context import read_contexts
 from keras_dcnlg.text.parsing import Parsed, parse_requests
 from keras_dcnlg.text.rows import RowParser
@@ -46,7 +50,7 @@ _STRINGS = tf.TensorSpec([None], tf.string)
 _OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.bool, tf.bool, tf.bool)))
 _OUTPUTS = {
     **dict.fromkeys(("expert", "error"), _STRINGS),
-    **dict.fromkeys(("text", "spans", "missing_values"), tf.TensorSpec([None, None], tf.string)),
+    **dict.fromkeys(("text", "spans", "missing_values", "review"), tf.TensorSpec([None, None], tf.string)),
     **dict.fromkeys(("truncated", "fallback"), tf.TensorSpec([None, None], tf.bool)),
     "score": tf.TensorSpec([None, None], tf.float32),
     "missing": tf.TensorSpec([None, None], tf.int32),
@@ -64,10 +68,13 @@ class Inference:
         reads_context: Whether any node is a memory network. The others ignore the contexts.
     """
 
-    def __init__(self, root: Generator, hierarchy: Hierarchy | None, config: Config) -> None:
-        self.root, self.hierarchy, self.config = root, hierarchy, config
+    def __init__(
+        self, root: Generator, hierarchy: Hierarchy | None, config: Config, reviewer: Reviewer | None = None
+    ) -> None:
+        self.root, self.hierarchy, self.config, self.reviewer = root, hierarchy, config, reviewer
         self.vocabulary, self.featuriser = root.preprocessor.vocabulary, root.preprocessor.featuriser
         self.policy = Policy(self.vocabulary, config)
+        self._plain_sentences = PlainSentences(self.vocabulary, config.decoding.require)
         room = round(config.data.max_words * TOKENS_PER_WORD) + 1
         longest = self.vocabulary.longest_text and self.vocabulary.longest_text + LAST_STEPS
         self.max_tokens = config.decoding.max_tokens or max(room, longest)
@@ -75,8 +82,9 @@ class Inference:
         self.reads_context = any(one.reads_context for one in self.roots)
         self._paths = hierarchy.paths if hierarchy else [ROOT]
         self._tables = [*self.featuriser.tables, *self.policy.tables, *(hierarchy.router.tables if hierarchy else ())]
+        self._tables += reviewer.tables if reviewer else ()
 
-        signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _STRINGS, _STRINGS, _OPTIONS]
+        signature = [tf.TensorSpec([None, None, 3], tf.string), *[_STRINGS] * 4, tf.TensorSpec([], tf.int32), _OPTIONS]
         self._traced_answer = tf.function(self._answer, input_signature=signature, autograph=False)
         self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data, self.policy.cells))
         if config.data.columns:
@@ -98,35 +106,68 @@ class Inference:
             # An empty batch gets one row to work on, since several ops have no answer for none.
             columns = [tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds, contexts)]
 
-            def answer(rows: tf.Tensor) -> Tensors:
-                own, *rest = gather_rows(columns, rows)
-                return self._traced_answer(*parse(own), *rest, options)
+            def attempt(rows: tf.Tensor, marks: tf.Tensor, number: tf.Tensor) -> Tensors:
+                chosen = [*gather_rows(columns, rows), marks]
 
-            return {name: cells[:count] for name, cells in in_groups(answer, columns[0], _OUTPUTS).items()}
+                def answer(group: tf.Tensor) -> Tensors:
+                    own, *rest = gather_rows(chosen, group)
+                    return self._traced_answer(*parse(own), *rest, number, options)
+
+                return in_groups(answer, chosen[0], _OUTPUTS | PROGRESS)
+
+            shape = [tf.size(columns[0]), options.texts]
+            blank = {name: tf.zeros(shape[: one.shape.rank], one.dtype) for name, one in (_OUTPUTS | PROGRESS).items()}
+            best = with_rewrites(attempt, blank, self.config.decoding.rewrites if self.reviewer else 0)
+            return {name: best[name][:count] for name in _OUTPUTS}
 
         return infer
 
     def _answer(
-        self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options
+        self,
+        parts: tf.Tensor,
+        error: tf.Tensor,
+        seeds: tf.Tensor,
+        contexts: tf.Tensor,
+        marks: tf.Tensor,
+        attempt: tf.Tensor,
+        options: Options,
     ) -> Tensors:
-        """Return the outputs for `[batch, facts, 3]` strings. A row with an `error` gets blank ones."""
-        facts = self._describe(parts, options)
+        """Return one attempt's outputs for `[batch, facts, 3]` strings. A row with an `error` gets blank ones."""
+        facts = with_marks(self.describe(parts, options), marks)
         context, error = self._read_contexts(contexts, error)
         node = self._route(parts, options)
+        experts, batch = tf.gather(self._paths, node), tf.size(error)
 
+        seeds += tf.where(attempt > 0, "/" + tf.as_string(attempt), "")
         inputs, plan, seeds = plan_inputs(self.root, facts, parts, seeds, options.sample, self.config.decoding)
-        pronouns = pronouns_of(facts, self.featuriser.language)
-        per_plan = gather_rows((facts, context, tf.gather(self._paths, node), pronouns), inputs)
+        per_plan = gather_rows((facts, context, experts, pronouns_of(facts, self.featuriser.language)), inputs)
         planned = Planned(per_plan[0], plan, *per_plan[1:], seeds)
-        written = self._write(planned, tf.gather(node, inputs), options)
+        searching = options._replace(texts=tf.where(attempt > 0, options.beam, options.texts))
+        written = best_of_plans(planned.facts, self._write(planned, tf.gather(node, inputs), searching), batch)
 
-        outputs = finish_texts(facts, best_of_plans(planned.facts, written, tf.size(error)), self.vocabulary)
+        checked = check_texts(facts, written, experts, self.find_faults)
+        checked = checked.best(options.texts) if self.reviewer else checked
+        outputs = outputs_of(facts, checked, self._plain_sentences, self.vocabulary.is_html)
         outputs = {
             name: tf.where((error == "")[:, None], cells, tf.zeros_like(cells)) for name, cells in outputs.items()
         }
-        return outputs | {"expert": tf.where(error == "", tf.gather(self._paths, node), ""), "error": error}
+        findings, faults = tf.nest.map_structure(lambda cells: cells[:, 0], checked[1:])
+        fails = (faults > 0) & (error == "")
+        marks = next_marks(facts, plan["step"][:batch] > 0, findings, fails, attempt, options.strict)
+        return outputs | {
+            "expert": tf.where(error == "", experts, ""),
+            "error": error,
+            "faults": faults,
+            "marks": marks,
+        }
 
-    def _describe(self, parts: tf.Tensor, options: Options) -> Facts:
+    def find_faults(self, facts: Facts, pieces: Pieces, experts: tf.Tensor) -> Findings:
+        """Return what is wrong with a text for each input, as the checker of each one's expert reads it."""
+        if self.reviewer is None:
+            return find_by_rule(facts, pieces)
+        return find_faults(facts, pieces, experts, self.reviewer, self.featuriser, self.config.decoding.max_doubt)
+
+    def describe(self, parts: tf.Tensor, options: Options) -> Facts:
         """Return the inputs' facts, with the policy's marks."""
         facts = self.featuriser(parts)
         # A relation that an update added is its branch's. To the root it is still new.

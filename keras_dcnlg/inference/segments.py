@@ -1,4 +1,4 @@
-"""Cut a plan that is longer than any that training showed into segments that are written one by one."""
+"""Cut a plan into segments that are written one by one, if training showed none as long, or if its text failed."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,13 +21,14 @@ def cut_into_segments(
     """Return each segment's row in the batch, and the segments. Every row has at least one, and they stand in order.
 
     A plan of up to its row's `longest` steps is one segment, which also has the unplanned facts that are `shown`. A
-    longer one is dealt into small segments about one subject each, and those are planned afresh.
+    longer one is dealt into small segments about one subject each, and those are planned afresh. A fact that is
+    marked `alone` is always a segment of its own.
     """
     is_long = (tf.reduce_max(planned.plan["step"], axis=1) > longest) & root.preprocessor.config.plan
     size = min(SEGMENT_SIZE, root.preprocessor.vocabulary.longest_plan)
     rows, facts, plan = _deal(planned.facts, planned.plan, is_long[:, None], size)
     if root.preprocessor.config.plan:
-        is_cut = tf.gather(is_long, rows)[:, None]
+        is_cut = tf.gather(is_long | tf.reduce_any(planned.facts["alone"] > 0, axis=1), rows)[:, None]
         afresh = tf.cond(tf.reduce_any(is_cut), lambda: root.plan(facts, break_bias=break_bias), lambda: plan)
         plan = tf.nest.map_structure(partial(tf.where, is_cut), afresh, plan)
     context, expert, pronouns, seed = gather_rows(planned[2:], rows)
@@ -67,22 +68,25 @@ def _deal(triples: Facts, plan: Plan, is_long: tf.Tensor, size: int) -> tuple[tf
     """Return each segment's row, facts and plan. A long row's segments have at most `size` facts."""
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     place = tf.range(length)[None] + tf.zeros_like(plan["step"])
-    count = tf.reduce_max(plan["step"], axis=1, keepdims=True)
+    is_planned = plan["step"] > 0
+    # Facts of one group may share a segment.
+    group = tf.where(is_planned & (triples["alone"] > 0), 2 * length + place, triples["entity"][..., 0] * ints(is_long))
+    group = segment_ids(group, 3 * length)
 
-    def over_subject(reduce: Callable[..., tf.Tensor], cells: tf.Tensor) -> tf.Tensor:
-        subject = segment_ids(triples["entity"][..., 0], 2 * length)
-        return tf.gather(reduce(cells, subject, 2 * length * batch), subject)
+    def over_group(reduce: Callable[..., tf.Tensor], cells: tf.Tensor) -> tf.Tensor:
+        return tf.gather(reduce(cells, group, 3 * length * batch), group)
 
-    turn = tf.where(plan["step"] > 0, plan["step"], length + 2 - triples["shown"])
-    group = tf.where(is_long & (plan["step"] > 0), over_subject(tf.math.unsorted_segment_min, turn), turn)
-    order = tf.argsort(tf.cast(group, tf.int64) * tf.cast(length + 3, tf.int64) + tf.cast(turn, tf.int64), stable=True)
-    first = take(over_subject(tf.math.unsorted_segment_min, tf.argsort(order)), order)
-    total = tf.maximum(take(over_subject(tf.math.unsorted_segment_sum, ints(plan["step"] > 0)), order), 1)
-    shares = (total + size - 1) // size
-    starts = (place - first) * shares % total < shares
-    segment = ints(is_long) * (tf.cumsum(ints(starts), axis=1) - 1)
+    turn = tf.where(is_planned, plan["step"], length + 2 - triples["shown"])
+    start = tf.where(is_long & ~is_planned, turn, over_group(tf.math.unsorted_segment_min, turn))
+    order = tf.argsort(tf.cast(start, tf.int64) * tf.cast(length + 3, tf.int64) + tf.cast(turn, tf.int64), stable=True)
+    within = place - take(over_group(tf.math.unsorted_segment_min, tf.argsort(order)), order)
+    total = take(over_group(tf.math.unsorted_segment_sum, ints(is_planned)), order)
+    is_planned, shares = take(is_planned, order), tf.where(is_long, (total + size - 1) // size, 1)
+    starts = is_planned & (within * shares % tf.maximum(total, 1) < shares)
+    segment = tf.maximum(tf.cumsum(ints(starts), axis=1) - 1, 0)
 
-    kept = (place < count + tf.where(is_long, 0, MAX_UNPLANNED)) & (take(triples["shown"], order) > 0) | (place == 0)
+    has_room = ~is_long & (within < total + MAX_UNPLANNED) & ((total > 0) | ~is_planned[:, :1])
+    kept = (is_planned | has_room) & (take(triples["shown"], order) > 0) | (place == 0)
     sizes = tf.reduce_max(segment * ints(kept), axis=1) + 1
     rows = tf.repeat(tf.range(batch), sizes)
     ids = tf.boolean_mask(segment + tf.cumsum(sizes, exclusive=True)[:, None], kept)
@@ -97,7 +101,7 @@ def _deal(triples: Facts, plan: Plan, is_long: tf.Tensor, size: int) -> tuple[tf
         each = tf.ensure_shape(each, [None, *cells.shape[2:]])
         return tf.gather(tf.concat([tf.zeros_like(each[:1]), each], axis=0), index)
 
-    planned = by_segment(ints(place < count), 0)
+    planned = by_segment(ints(is_planned), 0)
     steps = Plan(step=tf.cumsum(planned, axis=1) * planned, opens=by_segment(take(plan["opens"], order), 0) * planned)
     facts = tf.nest.map_structure(pick, triples)
     return rows, merged(facts, links_of(facts["value"], facts["relation_name"]), {"required": planned}), steps

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -146,6 +146,14 @@ class Language:
     def singular(self, plural: str) -> str:
         """Return a counted noun as it stands after 1. This is used where no training text shows that."""
         return plural
+
+    def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str] | None:
+        """Return the plain sentences for a flag's yes and its no, or `None` to use `fallback_sentence`.
+
+        `words` are those of the flag's name, and `texts` is a sample of the training texts. Each sentence ends in a
+        full stop, and has `{subject}` in it if the rows have one.
+        """
+        return None
 
     def name_suffix(self, pronoun: str, following: str) -> str | None:
         """Return what a name takes when it replaces this gendered pronoun, or `None` to keep the pronoun."""

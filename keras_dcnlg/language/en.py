@@ -1,9 +1,11 @@
 """English."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Gender, Language
+from keras_dcnlg.language.en_flags import flag_sentences
 
 _NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve "
@@ -92,6 +94,9 @@ class English(Language):
 
     def ordinal(self, day: int) -> str:
         return f"{day}{'th' if 11 <= day <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
+
+    def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str] | None:
+        return flag_sentences(words, texts, has_subject)
 
     def name_suffix(self, pronoun: str, following: str) -> str | None:
         if pronoun == "his" or (pronoun == "her" and following[:1].isalpha()):

@@ -1,6 +1,6 @@
 """The rules of a run of format 1, which named no language."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.language.en import ARTICLE_AGREEMENTS, English
@@ -14,3 +14,6 @@ class Format1Rules(English):
         self.agreements = ARTICLE_AGREEMENTS if {"a", "an", "the"} <= set(words) else ()
         if not {"the", "of", "is"} <= set(words):
             self.fallback_sentence = Language.fallback_sentence
+
+    def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> None:
+        return None

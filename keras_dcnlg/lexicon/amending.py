@@ -11,7 +11,7 @@ from keras_dcnlg.alignment.words import find_words, text_key
 from keras_dcnlg.lexicon.companions import find_companions
 from keras_dcnlg.lexicon.guarding import states_a_fact
 from keras_dcnlg.lexicon.learning import as_learnt
-from keras_dcnlg.lexicon.relations import how_often_said, reworded_relations
+from keras_dcnlg.lexicon.relations import how_often_said, plain_flag_sentences, reworded_relations
 from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Amendment, Vocabulary, frequent_words
 from keras_dcnlg.rules.tokens import GLUE
 
@@ -49,6 +49,7 @@ def amend(
     used = dict.fromkeys(triple.relation for alignment in alignments for triple in alignment.triples)
     relations = [name for name in used if name not in vocabulary.said]
     said, _ = how_often_said(alignments, relation_words)
+    flags = {} if vocabulary.is_format_1 else plain_flag_sentences(alignments, relation_words)
     return vocabulary.model_copy(
         update={
             "words": vocabulary.words + words,
@@ -56,6 +57,7 @@ def amend(
             "relations": vocabulary.relations + relations,
             "said": vocabulary.said | {name: said[name] for name in relations},
             "reworded": vocabulary.reworded + [n for n in reworded_relations(alignments) if n in relations],
+            "flag_sentences": vocabulary.flag_sentences | {name: flags[name] for name in relations if name in flags},
             "added_words": vocabulary.added_words + len(words),
             "added_relations": vocabulary.added_relations + len(relations),
             "amendments": vocabulary.amendments | amendments,

@@ -31,7 +31,13 @@ from keras_dcnlg.lexicon.guarding import (
     words_by_cell_word,
 )
 from keras_dcnlg.lexicon.paraphrases import learn_paraphrases
-from keras_dcnlg.lexicon.relations import habits_of_values, how_often_said, reworded_relations, uses_relation_words
+from keras_dcnlg.lexicon.relations import (
+    habits_of_values,
+    how_often_said,
+    plain_flag_sentences,
+    reworded_relations,
+    uses_relation_words,
+)
 from keras_dcnlg.lexicon.vocabulary import Vocabulary, capitalises, frequent, frequent_words
 from keras_dcnlg.lexicon.wordings import learn_wordings
 from keras_dcnlg.rules.slots import relation_of
@@ -104,6 +110,7 @@ def learn_vocabulary(
         singulars=singular_forms(texts, language),
         is_html=are_html([alignment.text for alignment in alignments]),
         longest_text=max(map(len, texts)),
+        flag_sentences=plain_flag_sentences(alignments, relation_words),
         language_tag=language.tag,
         has_language_rules=bool(language.code),
         drop_point_zero=drops_point_zero(alignments),

@@ -12,7 +12,7 @@ from keras_dcnlg.alignment.variants import Match
 from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.lexicon.vocabulary import NEVER, SOMETIMES, USUALLY
 from keras_dcnlg.lexicon.wordings import closed_facts
-from keras_dcnlg.rules.slots import fact_key, relation_of
+from keras_dcnlg.rules.slots import FLAG, fact_key, relation_of
 
 REWORDED = 0.1
 SELF_WORDED_RELATIONS = 30
@@ -130,3 +130,19 @@ def habits_of_values(alignments: Sequence[Alignment]) -> tuple[list[str], list[s
         name for name, count in all_said.items() if columns[name].is_closed and all_copied[name] <= HARDLY_EVER * count
     ]
     return left_out, uncopied, closed
+
+
+def plain_flag_sentences(
+    alignments: Sequence[Alignment], relation_words: Mapping[str, Sequence[str]]
+) -> dict[str, tuple[str, str]]:
+    """Return the sentences for a yes and a no, for each relation that has no other values, if the language has any."""
+    triples = [triple for alignment in alignments for triple in alignment.triples]
+    others = {relation for _, relation, value in triples if not regex.fullmatch(FLAG, value)}
+    language, table = alignments[0].language, alignments[0].table
+    texts = "\n".join(alignment.text for alignment in alignments)
+    sentences = {
+        relation: language.flag_sentences(relation_words[relation], texts, table is None or table.has_subject)
+        for relation in dict.fromkeys(triple.relation for triple in triples)
+        if relation not in others
+    }
+    return {relation: both for relation, both in sentences.items() if both}

@@ -13,6 +13,7 @@ import tensorflow as tf
 
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.plans import Aligner
+from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example, Triple, values_of
 from keras_dcnlg.data.columns import shared_columns
@@ -31,6 +32,7 @@ from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.preparation import aligner
 from keras_dcnlg.preparation.batches import Pairs
 from keras_dcnlg.preparation.pair_store import PairStore
+from keras_dcnlg.preparation.recombining import recombined_pairs, said_flags
 from keras_dcnlg.preparation.shortening import have_fixed_column, shortened_pairs
 from keras_dcnlg.preparation.targets import PairIds, featurise_pairs
 from keras_dcnlg.rules.cells import Table
@@ -150,7 +152,7 @@ class Preprocessor:
         """Return batches for `fit` and `evaluate`, with a row for each reference.
 
         `weighted`, for training data only, draws more often the references that agree with an input's others,
-        and adds a table's shortened rows.
+        and adds a table's shortened and recombined rows.
         """
         replicas = tf.distribute.get_strategy().num_replicas_in_sync
         pairs = self.pairs(examples, self.copies_for(examples) if weighted else 0.0)
@@ -195,7 +197,17 @@ class Preprocessor:
         """
         if self.vocabulary.digresses or self.config.context == "previous":
             return 0.0
-        return self.config.shortened_rows if have_fixed_column(train, self.vocabulary.unsaid) else 0.0
+        needs_copies = have_fixed_column(train, self.vocabulary.unsaid) or len(said_flags(self.vocabulary)) > 1
+        return self.config.shortened_rows if needs_copies else 0.0
+
+    def copies_of(
+        self, alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], copies: float
+    ) -> list[tuple[int, Alignment, list[Token]]]:
+        """Return the pairs' shortened and recombined copies, each with the number of its original."""
+        if not copies:
+            return []
+        shortened = shortened_pairs(alignments, texts, self.vocabulary.unsaid, copies)
+        return [*shortened, *recombined_pairs(alignments, texts, self.vocabulary, copies)]
 
     def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
         is_current = self._vocabulary is None or not self._vocabulary.is_format_1
@@ -237,7 +249,7 @@ class Preprocessor:
         inputs = np.repeat(np.arange(len(shard)), [len(example.references) for example in shard])
         weights = reference_weights(alignments, texts, inputs, self.config.agreement)
         first_copy = len(texts) if copies else None
-        if copies and (more := list(shortened_pairs(alignments, texts, self.vocabulary.unsaid, copies))):
+        if more := self.copies_of(alignments, texts, copies):
             originals, short_alignments, short_texts = map(list, zip(*more, strict=True))
             alignments, texts = alignments + short_alignments, texts + short_texts
             inputs, weights = np.r_[inputs, inputs[originals]], np.r_[weights, np.ones(len(more))]

@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from keras_dcnlg.alignment.markup import tag_balance
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.tokens import Token
-from keras_dcnlg.data import Example
+from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.language.base import ClauseWords
 from keras_dcnlg.preparation.clauses import Sentence, WordPairs, word_of
@@ -68,7 +68,7 @@ def shortened(
             tokens += _with_fewer_modifiers(own, sentence, chance, rng)
         elif own or not whole[0].sentence:  # A stock phrase may speak of the sentence before it.
             tokens += whole
-    if name and not (tokens := _naming(tokens, name, words)):
+    if name and not (tokens := naming(tokens, name, words)):
         return None
 
     if tag_balance(token.text for token in tokens) != tag_balance(token.text for token in text):
@@ -84,11 +84,18 @@ def shortened(
     ]
     if before == after or not after.intersection(slots):
         return None
-    triples = [alignment.triples[at] for at in kept]
-    is_table = slots == object_slots(alignment.triples, is_table=True)
-    renamed = dict(zip((slots[at] for at in kept), object_slots(triples, is_table), strict=True))
+    return copy_with(alignment, [(alignment.triples[at], slots[at]) for at in kept], tokens)
+
+
+def copy_with(
+    alignment: Alignment, facts: Sequence[tuple[Triple, str]], tokens: Sequence[Token]
+) -> tuple[Alignment, list[Token]]:
+    """Return a pair like `alignment` with these facts and tokens. Each fact comes with its slot in the tokens."""
+    triples = [triple for triple, _ in facts]
+    slots = object_slots(triples, alignment.slots == object_slots(alignment.triples, is_table=True))
+    renamed = dict(zip((slot for _, slot in facts), slots, strict=True))
     tokens = [token._replace(slot=renamed.get(token.slot, token.slot)) if token.slot else token for token in tokens]
-    return Alignment(triples, [renamed[slots[at]] for at in kept], "", (), alignment.language, alignment.table), tokens
+    return Alignment(triples, slots, "", (), alignment.language, alignment.table), tokens
 
 
 def _with_fewer_modifiers(tokens: list[Token], sentence: Sentence, chance: float, rng: random.Random) -> list[Token]:
@@ -106,7 +113,7 @@ def _with_fewer_modifiers(tokens: list[Token], sentence: Sentence, chance: float
     ]
 
 
-def _naming(tokens: list[Token], name: Token, words: ClauseWords) -> list[Token]:
+def naming(tokens: list[Token], name: Token, words: ClauseWords) -> list[Token]:
     """Return the text with the subject's name in its first sentence, if need be for a pronoun; or else nothing."""
     first = [token for token in tokens if token.sentence == tokens[0].sentence]
     if any(token.slot == name.slot for token in first):

@@ -50,19 +50,19 @@ def featurise_pairs(
     """
     sizes = [max(len(alignment.triples), TRIPLES_PER_CHUNK // PAIRS_PER_CHUNK) for alignment in alignments]
     for rows in chunks(sizes, TRIPLES_PER_CHUNK):
-        triples = featuriser(_padded([alignment.triples for alignment in alignments[rows]], 3))
+        triples = featuriser(padded_strings([alignment.triples for alignment in alignments[rows]], 3))
         if first_copy is not None:
             triples["shape"] = _with_odd_shapes(triples, np.arange(rows.start, rows.stop) >= first_copy, rows.start)
         plan = _plans(alignments[rows], texts[rows]) if config.plan else as_given(triples)
         plan = replan(triples, plan, rows) if replan and config.plan else plan
         groups = _groups(alignments[rows], texts[rows], triples, plan, featuriser, config.plans_order)
         if own_ids:
-            for name, ids in own_ids(triples, plan, _pieces(alignments[rows], texts[rows])).items():
+            for name, ids in own_ids(triples, plan, pieces_of(alignments[rows], texts[rows])).items():
                 groups[OWN_GROUP + name] = {name: _ragged(ids, ids)}
         yield rows, groups
 
 
-def _pieces(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) -> Pieces:
+def pieces_of(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) -> Pieces:
     """Return the references as a model's `write` would give them."""
     rows = []
     for alignment, text in zip(alignments, texts, strict=True):
@@ -74,7 +74,7 @@ def _pieces(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) -
                 ("" if is_joined else " ", token.text.strip(GLUE), token.slot or "", values.get(token.slot or "", ""))
             )
         rows.append(row)
-    space, text, name, value = tf.unstack(_padded(rows, 4), axis=-1)
+    space, text, name, value = tf.unstack(padded_strings(rows, 4), axis=-1)
     return Pieces(space=space, text=text, name=name, value=value)
 
 
@@ -104,7 +104,7 @@ def _groups(
     with_forms, strings = featuriser.phrasebook.with_forms(source, strings)
     forms = picked(with_forms, ("form_key", "form_phrase"))
 
-    tokens = _padded([[(token.slot or "", token.text) for token in text] + [("", "")] for text in texts], 2)
+    tokens = padded_strings([[(token.slot or "", token.text) for token in text] + [("", "")] for text in texts], 2)
     slot, lowered = tokens[..., 0], tf.strings.lower(tokens[..., 1], encoding="utf-8")
     name = tf.where(slot != "", slot, WORD_PREFIX + lowered)
     word = tf.where(slot != "", VALUE, tf.where(lowered == "", BOS_EOS, featuriser.words.lookup(lowered)))
@@ -137,7 +137,9 @@ def _groups(
     }
 
 
-def _padded(rows: Sequence[Sequence[tuple[str, ...]]], inner: int) -> tf.Tensor:
+def padded_strings(rows: Sequence[Sequence[tuple[str, ...]]], inner: int) -> tf.Tensor:
+    """Return `[rows, entries, inner]` strings, with at least one entry."""
+    rows = [row or [("",) * inner] for row in rows]
     flat = tf.reshape(tf.constant([text for row in rows for entry in row for text in entry]), [-1, inner])
     return tf.RaggedTensor.from_row_lengths(flat, [len(row) for row in rows]).to_tensor("")
 

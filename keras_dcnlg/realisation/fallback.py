@@ -1,55 +1,110 @@
 """Plain sentences for the facts that a text must say and lacks."""
 
 import re
+from collections.abc import Sequence
 from typing import cast
 
 import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.rules.casing_tf import capitalised
-from keras_dcnlg.tensors.ops import flat, is_among, is_first
+from keras_dcnlg.rules.cells import NO, YES
+from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.rules.columns_tf import column_keys
+from keras_dcnlg.tensors.ops import flat, ints, is_among, is_first
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
+from keras_dcnlg.text.words import words_of_relations
+
+_ANSWERS = {YES: "(?i)yes|true", NO: "(?i)no|false"}
+_FLAG_SENTENCE = r"(?s)(?:(.*?) ?(\{subject\})(,?) )?(.*)\."
 
 
-def fallback_sentences(triples: Facts, said: tf.Tensor, vocabulary: Vocabulary) -> tuple[Pieces, tf.Tensor]:
-    """Return the pieces of a plain sentence for each `owed` triple that needs one, and `said` once those are added."""
-    owed, subjects = triples["owed"] > 0, triples["name"][..., 0]
+class PlainSentences:
+    """Writes a fact by a template of the language. A flag has a sentence of its own, with no "yes" or "no" in it.
 
-    def named_by(chosen: tf.Tensor) -> tf.Tensor:
-        names = flat(tf.where(chosen[..., None], triples["name"], ""))
-        return said | tf.reshape(is_among(flat(triples["name"]), names), tf.shape(said))
+    Args:
+        vocabulary: The run's vocabulary.
+        required: Columns that every text must say. One that training lacked may hold flags too.
+    """
 
-    plain = owed & ~said[..., 1]
-    lacking = tf.where(owed & ~named_by(plain)[..., 0], subjects, "")
-    plain |= (lacking != "") & is_first(lacking)
-
-    sentence = _sentence(triples, vocabulary)
-    blank = {"text": "", "name": "", "value": ""}
-    pieces = {
-        key: flat(tf.stack([tf.where(plain, (blank | part)[key], "") for part in sentence], -1))
-        for key in Pieces.__annotations__
-    }
-    return cast(Pieces, pieces), named_by(plain)
-
-
-def _sentence(facts: Facts, vocabulary: Vocabulary) -> list[Tensors]:
-    """Return the pieces of each fact's sentence, in order. Each piece's strings are scalars or `[batch, facts]`."""
-    language = vocabulary.language
-    fields = {"relation": {"text": facts["relation_phrase"]}}
-    for side, name in enumerate(("subject", "value")):
-        fields[name] = {
-            "text": facts["value_text"][..., side],
-            **{key: facts[key][..., side] for key in ("name", "value")},
+    def __init__(self, vocabulary: Vocabulary, required: Sequence[str] = ()) -> None:
+        language, self._capitalise = vocabulary.language, vocabulary.capitalise
+        has_subject, self._space = vocabulary.table is None or vocabulary.table.has_subject, language.space
+        self._template = self._cased(language.fallback_sentence if has_subject else language.fallback_without_subject)
+        new = [name for name in required if name not in vocabulary.said]
+        words = words_of_relations(new) if new else {}
+        sentences = {name: language.flag_sentences(own, "", has_subject) for name, own in words.items()}
+        self._of_flags = {
+            f"{column_key(name)}\n{answer}": self._cased(sentence)
+            for name, both in (sentences | vocabulary.flag_sentences).items()
+            for answer, sentence in zip(_ANSWERS, both or (), strict=False)
         }
-    has_subject = vocabulary.table is None or vocabulary.table.has_subject
-    template = language.fallback_sentence if has_subject else language.fallback_without_subject
-    template = template if vocabulary.capitalise else template[0].lower() + template[1:]
-    pieces: list[Tensors] = []
-    for space, field, words in re.findall(r"( ?)(?:\{(\w+)\}|([^ {]+))", template):
-        piece = fields[field] if field else {"text": words}
-        if words == ".":  # The stop of "F.C." ends the sentence too.
-            piece = {"text": tf.where(tf.strings.regex_full_match(pieces[-1]["text"], r"(?s).*\pL\."), "", ".")}
-        if field == "relation" and not pieces and vocabulary.capitalise:
-            piece = {"text": capitalised(piece["text"])}
-        pieces.append(piece | {"space": space if pieces else language.space})
-    return pieces
+
+    def template_of(self, relation: str, value: str) -> str:
+        """Return a fact's sentence, in which `{subject}`, `{relation}` and `{value}` may stand."""
+        return self._of_flags.get(f"{column_key(relation)}\n{value}", self._template)
+
+    def __call__(self, facts: Facts, said: tf.Tensor) -> tuple[Pieces, tf.Tensor, tf.Tensor]:
+        """Return the sentences for the `owed` facts that need one; which facts those are; and `said` with them."""
+        owed, subjects = facts["owed"] > 0, facts["name"][..., 0]
+
+        def named_by(chosen: tf.Tensor) -> tf.Tensor:
+            names = flat(tf.where(chosen[..., None], facts["name"], ""))
+            return said | tf.reshape(is_among(flat(facts["name"]), names), tf.shape(said))
+
+        plain = owed & ~said[..., 1]
+        lacking = tf.where(owed & ~named_by(plain)[..., 0], subjects, "")
+        plain |= (lacking != "") & is_first(lacking)
+
+        parts = [(plain, piece) for piece in self._sentence(facts)]
+        if self._of_flags:
+            is_flag, of_flag = self._flag_sentence(facts)
+            parts = [(plain & ~is_flag, piece) for _, piece in parts] + [(plain & is_flag, one) for one in of_flag]
+        blank = {"text": "", "name": "", "value": ""}
+        pieces = {
+            key: flat(tf.stack([tf.where(is_used, (blank | piece)[key], "") for is_used, piece in parts], -1))
+            for key in Pieces.__annotations__
+        }
+        return cast(Pieces, pieces), plain, named_by(plain)
+
+    def _cased(self, template: str) -> str:
+        return template if self._capitalise else template[0].lower() + template[1:]
+
+    def _sentence(self, facts: Facts) -> list[Tensors]:
+        """Return the pieces of each fact's sentence, in order. Their strings are scalars or `[batch, facts]`."""
+        fields = {"relation": {"text": facts["relation_phrase"]}, "subject": _side(facts, 0), "value": _side(facts, 1)}
+        pieces: list[Tensors] = []
+        for space, field, words in re.findall(r"( ?)(?:\{(\w+)\}|([^ {]+))", self._template):
+            piece = fields[field] if field else {"text": words}
+            if words == ".":  # The stop of "F.C." ends the sentence too.
+                piece = {"text": tf.where(tf.strings.regex_full_match(pieces[-1]["text"], r"(?s).*\pL\."), "", ".")}
+            if field == "relation" and not pieces and self._capitalise:
+                piece = {"text": capitalised(piece["text"])}
+            pieces.append(piece | {"space": space if pieces else self._space})
+        return pieces
+
+    def _flag_sentence(self, facts: Facts) -> tuple[tf.Tensor, list[Tensors]]:
+        """Return which facts have a flag's sentence, and its pieces. What follows the subject says the value."""
+        answer = tf.constant("")
+        for name, pattern in _ANSWERS.items():
+            answer = tf.where(tf.strings.regex_full_match(facts["value"][..., 1], pattern), name, answer)
+        matches = (column_keys(facts["relation_name"]) + "\n" + answer)[..., None] == list(self._of_flags)
+        parts = [re.findall(_FLAG_SENTENCE, sentence)[0] for sentence in self._of_flags.values()]
+        lead, field, comma, rest = tf.unstack(tf.gather(parts, tf.argmax(ints(matches), axis=-1)), axis=-1)
+        subject = {key: tf.where(field == "", "", cells) for key, cells in _side(facts, 0).items()}
+        return tf.reduce_any(matches, axis=-1), [
+            {"space": " ", "text": lead},
+            subject | {"space": " "},
+            {"space": "", "text": comma},
+            _side(facts, 1) | {"space": " ", "text": rest},
+            {"space": "", "text": "."},
+        ]
+
+
+def _side(facts: Facts, side: int) -> Tensors:
+    """Return the piece for each fact's subject, which is side 0, or its object."""
+    return {
+        "text": facts["value_text"][..., side],
+        "name": facts["name"][..., side],
+        "value": facts["value"][..., side],
+    }

@@ -8,10 +8,21 @@ from keras_dcnlg.tensors.ops import ints
 from keras_dcnlg.tensors.types import Pieces, Tensors
 
 
+def sentence_ends(pieces: Pieces) -> tf.Tensor:
+    """Return whether each piece ends a sentence."""
+    return (pieces["value"] == "") & tf.strings.regex_full_match(pieces["text"], f"[{SENTENCE_ENDS}]")
+
+
 def whole_sentences(pieces: Pieces) -> tf.Tensor:
     """Return, for each piece, whether a sentence end stands at it or after it."""
-    ends = (pieces["value"] == "") & tf.strings.regex_full_match(pieces["text"], f"[{SENTENCE_ENDS}]")
-    return tf.cumsum(ints(ends), axis=-1, reverse=True) > 0
+    return tf.cumsum(ints(sentence_ends(pieces)), axis=-1, reverse=True) > 0
+
+
+def escaped(values: tf.Tensor) -> tf.Tensor:
+    """Return the strings as fields of a line, escaped as in a request."""
+    for character, escape in ESCAPED.items():
+        values = tf.strings.regex_replace(values, f"[\\x{ord(character):02x}]", escape.replace("\\", "\\\\"))
+    return values
 
 
 def join_pieces(pieces: Pieces) -> Tensors:
@@ -21,9 +32,7 @@ def join_pieces(pieces: Pieces) -> Tensors:
     end = tf.cumsum(tf.strings.length(spaced, unit="UTF8_CHAR"), axis=1)
     start = end - tf.strings.length(pieces["text"], unit="UTF8_CHAR")
     is_value = filled & (pieces["value"] != "")
-    values = tf.boolean_mask(pieces["value"], is_value)
-    for character, escape in ESCAPED.items():
-        values = tf.strings.regex_replace(values, f"[\\x{ord(character):02x}]", escape.replace("\\", "\\\\"))
+    values = escaped(tf.boolean_mask(pieces["value"], is_value))
     lines = tf.strings.join([*(tf.as_string(tf.boolean_mask(edge, is_value)) for edge in (start, end)), values], " | ")
     spans = tf.strings.unsorted_segment_join(lines, tf.where(is_value)[:, 0], tf.shape(end)[0], separator="\n")
     return {"text": tf.strings.reduce_join(spaced, axis=1), "spans": spans}

@@ -1,6 +1,8 @@
 """The run folder, its checkpoints and its record of training. Nothing here imports TensorFlow."""
 
 from keras_dcnlg.runs.folder import (
+    CHECKER,
+    CHECKER_ARRAYS,
     CHECKPOINT,
     CORRECTIONS,
     EXAMPLES,
@@ -9,6 +11,7 @@ from keras_dcnlg.runs.folder import (
     LOGS,
     MANIFEST,
     METRICS,
+    NO_CHECKER,
     PARTS,
     PROVENANCE,
     REQUEST,
@@ -24,6 +27,8 @@ from keras_dcnlg.runs.folder import (
 )
 
 __all__ = [
+    "CHECKER",
+    "CHECKER_ARRAYS",
     "CHECKPOINT",
     "CORRECTIONS",
     "EXAMPLES",
@@ -32,6 +37,7 @@ __all__ = [
     "LOGS",
     "MANIFEST",
     "METRICS",
+    "NO_CHECKER",
     "PARTS",
     "PROVENANCE",
     "REQUEST",

@@ -19,15 +19,18 @@ MANIFEST = "run.json"
 ROOT_MODEL = "root.keras"
 TREE = "hierarchy.json"
 TREE_ARRAYS = "hierarchy.npz"
+CHECKER = "checker.json"
+CHECKER_ARRAYS = "checker.npz"
 METRICS = "metrics.json"
 EXAMPLES = "examples.jsonl.gz"
 CORRECTIONS = "corrections.jsonl.gz"
 REQUEST = "request.json"
 PROVENANCE = (EXAMPLES, CORRECTIONS, REQUEST)
-PARTS = (ROOT_MODEL, TREE, TREE_ARRAYS, METRICS, *PROVENANCE)
+PARTS = (ROOT_MODEL, TREE, TREE_ARRAYS, CHECKER, CHECKER_ARRAYS, METRICS, *PROVENANCE)
 LOGS = "logs"
 CHECKPOINT = "checkpoint"
 LOCK = ".lock"
+NO_CHECKER = "this run has no checker. Train it again, or give it one in Python with `dcnlg.add_checker`."
 _MEND = "Restore the run from a copy, or train again."
 
 

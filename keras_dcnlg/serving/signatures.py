@@ -11,7 +11,7 @@ from keras_dcnlg.inference.inference import Inference, Options
 from keras_dcnlg.tensors.types import Tensors
 
 DEFAULT = "serving_default"
-OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans")
+OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans", "review")
 
 
 class Signature(NamedTuple):

@@ -58,6 +58,10 @@ class Facts(TypedDict, total=False):
     owed: tf.Tensor  # It gets a fallback sentence if the text lacks it.
     verbatim: tf.Tensor  # [..., 2]: 0, `AS_A_CELL` or `EXACTLY`.
 
+    # Marks of 0 or 1, for a text that failed the check and is written again.
+    alone: tf.Tensor  # It is written in a sentence of its own.
+    plain: tf.Tensor  # It gets a fallback sentence in place of the model's.
+
     # In a training batch, the reference's `Plan`.
     step: tf.Tensor
     opens: tf.Tensor

@@ -1,7 +1,11 @@
 """Settings that suit the size of the data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from keras_dcnlg.checking.batches import MAX_FACTS
+from keras_dcnlg.checking.samples import Sample
 from keras_dcnlg.preparation.batches import Pairs
 
 WORK = 1.9e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
@@ -12,6 +16,8 @@ MAX_EXPERT_EPOCHS = 4
 MIN_ROOT_STEPS = 400
 INPUTS_PER_LEAF = 400
 MIN_INPUTS_TO_SPLIT = 100
+CHECKER_WORK = 6e6  # In tokens read, once for each fact and once more.
+CHECKER_TEXTS_PER_REFERENCE = 20
 EXPERT_LEARNING_RATES = {"subset": 2e-3, "full": 5e-4}
 
 
@@ -42,3 +48,9 @@ def branches(inputs: int) -> tuple[int, ...]:
     if inputs < MIN_INPUTS_TO_SPLIT:
         return ()
     return 3, min(max(round(inputs / INPUTS_PER_LEAF), 6), 100)
+
+
+def checker_texts(samples: Sequence[Sample]) -> int:
+    """Return how many texts a checker is to train on, given the true ones."""
+    work = np.mean([len(one.words) * (1 + min(len(one.facts), MAX_FACTS)) for one in samples])
+    return min(CHECKER_TEXTS_PER_REFERENCE * len(samples), round(CHECKER_WORK / float(work)))

@@ -1,5 +1,6 @@
 """From examples to a saved run, as `dcnlg train` does it."""
 
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -19,6 +20,7 @@ from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.checkpoints import Checkpoint
 from keras_dcnlg.runs.provenance import request_of
+from keras_dcnlg.training.checker import with_checker
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.root import train_root
@@ -35,7 +37,7 @@ def train(
     overwrite: bool = False,
     verbose: bool = True,
 ) -> Ensemble:
-    """Train a root and its hierarchy, with settings that suit the data.
+    """Train a root, its hierarchy and a checker, with settings that suit the data.
 
     With `TF_CONFIG` set, every worker makes the same call, before any other use of TensorFlow.
 
@@ -80,9 +82,13 @@ def train_on_split(
             else:
                 built, report = _train_all(examples, dev, config, group, checkpoint, own_folder, verbose)
                 ensemble = as_run(built, config, report, request)
+                if config.checker.enabled:
+                    ensemble = with_checker(ensemble, examples, dev, verbose)
                 if own_folder:
                     ensemble.save(own_folder, overwrite=True)
         group.exchange(b"")  # A worker that left before the chief had saved would count as lost.
+    if verbose and group.is_chief and ensemble.verdict:
+        print(ensemble.verdict, file=sys.stderr)
     return ensemble
 
 

@@ -16,6 +16,7 @@ from keras_dcnlg.evaluation import evaluate
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.provenance import refuse_changes, request_of
 from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.training.checker import with_verdict
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import log_trial
 from keras_dcnlg.training.losses import dev_loss
@@ -78,6 +79,8 @@ def sweep(
         else:
             builder = HierarchyBuilder.of_run(settings, folder / runs.LOGS, verbose)
             ensemble = as_run(builder.fit(flat.root, examples, choosing), settings, flat.metrics[ROOT], wanted)
+            if flat.reviewer:
+                ensemble = with_verdict(ensemble, flat.reviewer.checkers[0], choosing)
             ensemble.save(folder, overwrite=True)
         trials.append(_trial(folder.name, shape[0], ensemble, scoring))
     best = max(trial.bleu for trial in trials)

@@ -9,6 +9,7 @@ import keras
 
 from keras_dcnlg import runs
 from keras_dcnlg.callbacks import ShowProgress
+from keras_dcnlg.checking import Reviewer
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.splitting import with_references
@@ -21,6 +22,7 @@ from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import Router
 from keras_dcnlg.runs.provenance import pack, unpack
 from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.training.checker import updated_checker
 from keras_dcnlg.training.updating.corrector import Corrector, update_pair_count
 from keras_dcnlg.training.updating.pairs import draw_update_pairs, kind_of
 
@@ -41,7 +43,8 @@ def update(ensemble: Ensemble, examples: Iterable[Example], *, verbose: bool = T
     """Train the experts that `examples` reach, on them and on their own earlier examples. `ensemble` is left as it is.
 
     Examples with relations that are new grow a branch, which takes the inputs that have those. An example for an
-    input that training had replaces its references. Every input that reaches another expert keeps its text.
+    input that training had replaces its references. The changed experts get a checker that has learnt the examples too.
+    Every input that reaches another expert keeps its text.
 
     Raises:
         InputError: No example has a reference, or one is over a limit.
@@ -97,7 +100,10 @@ def update(ensemble: Ensemble, examples: Iterable[Example], *, verbose: bool = T
         router, before.kind, [weights[one] for one in paths], [family_of[one] for one in paths], others
     )
     provenance = {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
-    return Update(Ensemble(root, hierarchy, config, metrics, provenance), changed, branch)
+    if reviewer := ensemble.reviewer:
+        checker = updated_checker(reviewer.checkers[-1], amended, [*standing, *examples], earlier, config.seed)
+        reviewer = Reviewer([checker]) if set(changed) == set(paths) else reviewer.with_checker(checker, list(changed))
+    return Update(Ensemble(root, hierarchy, config, metrics, provenance, reviewer), changed, branch)
 
 
 def _merged(examples: Sequence[Example]) -> list[Example]:

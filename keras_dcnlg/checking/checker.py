@@ -1,0 +1,140 @@
+"""The network that judges a text against its input."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.checking.reading import FACT_MARKS, PAIR_MARKS, WORD_MARKS, Reading
+from keras_dcnlg.checking.reasons import FACT_REASONS, WORD_REASONS
+from keras_dcnlg.layers.base import build_for, saveable
+from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.embeddings import SummedEmbedding
+from keras_dcnlg.layers.encoders.base import max_pool
+from keras_dcnlg.layers.encoders.recurrent import RnnEncoder
+from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, PAD, UNKNOWN
+from keras_dcnlg.tensors.ops import floats, numbered, picked, string_table
+from keras_dcnlg.tensors.types import Tensors
+
+# The fields of a `Reading` that are strings, and the list that numbers each.
+_LISTS = {"word": "words", "relation_word": "words", "owner": "relations", "relation": "relations"} | {
+    "category": "categories"
+}
+
+
+@saveable
+class Checker(keras.Model):
+    """Reads a text once for each fact, and once more for its own words. `dcnlg.add_checker` trains one.
+
+    Args:
+        words, relations, categories: The strings that it has embeddings for. A category is a fact's key.
+        units: The width of the embeddings. The LSTM has as many in each direction.
+        dropout: The dropout rate on the LSTM's inputs.
+
+    Call arguments:
+        inputs: What `ids_of` returns. The outputs are logits: `facts` is `[batch, facts, 5]`, for said, missing,
+            contradicted, wrong relation and wrong subject; `words` is `[batch, tokens, 4]`, for fine, unsupported,
+            repeated and broken.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        relations: Sequence[str],
+        categories: Sequence[str],
+        units: int = 48,
+        dropout: float = 0.1,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**({"dtype": "float32"} | kwargs))
+        self.units, self.dropout, self.supports_jit = units, dropout, False
+        self._known = _Lists(words=words, relations=relations, categories=categories)
+        sizes = {name: FIRST_ENTRY + len(self._known.entries[own]) for name, own in _LISTS.items()}
+        own = {"dtype": self.dtype_policy}
+        self.text = SummedEmbedding(WORD_MARKS | picked(sizes, ("word", "owner")), units, name="text", **own)
+        asked = FACT_MARKS | picked(sizes, ("relation", "relation_word", "category"))
+        self.fact = SummedEmbedding(asked, 2 * units, name="fact", **own)
+        self.marks = SummedEmbedding({"marks": PAIR_MARKS + 1}, units, name="marks", **own)
+        self.encoder = RnnEncoder(dropout=dropout, name="encoder", **own)
+        self.hidden = Dense(2 * units, activation="relu", name="hidden", **own)
+        self.fact_head = Dense(len(FACT_REASONS), name="fact_head", **own)
+        self.word_hidden = Dense(units, activation="relu", name="word_hidden", **own)
+        self.word_head = Dense(len(WORD_REASONS), name="word_head", **own)
+        self.build()
+
+    def build(self, input_shape: Any = None) -> None:
+        for embedding in (self.text, self.fact, self.marks):
+            embedding.build()
+        build_for(2 * self.units, self.encoder, self.fact_head, self.word_hidden)
+        build_for(4 * self.units, self.hidden)
+        build_for(self.units, self.word_head)
+
+    @property
+    def tables(self) -> list[tf.lookup.StaticHashTable]:
+        """The lookup tables, which an export must hold."""
+        return list(self._known.tables.values())
+
+    def ids_of(self, reading: Reading) -> Tensors:
+        """Return a reading with its strings turned into ids."""
+        ids = {
+            name: tf.where(reading[name] == "", PAD, self._known.tables[own].lookup(reading[name]))
+            for name, own in _LISTS.items()
+        }
+        return ids | picked(reading, (*WORD_MARKS, *FACT_MARKS, "marks"))
+
+    def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Tensors:
+        text, facts = (
+            self.text.sum_of(picked(inputs, self.text.sizes)),
+            self.fact.sum_of(picked(inputs, self.fact.sizes)),
+        )
+        batch, cells = tf.shape(text)[0], tf.where(inputs["state"] > 0)
+        # The first rows read the texts for their own words, and ask of all the facts at once.
+        count = tf.reduce_sum(floats(inputs["relation"] > 0), axis=1, keepdims=True)
+        asked = tf.concat(
+            [tf.reduce_sum(facts, axis=1) / tf.sqrt(tf.maximum(count, 1.0)), tf.gather_nd(facts, cells)], 0
+        )
+        marks = tf.concat([tf.zeros_like(inputs["look"]), 1 + tf.gather_nd(inputs["marks"], cells)], 0)
+        rows = tf.concat([tf.range(batch, dtype=tf.int64), cells[:, 0]], 0)
+        text, mask = tf.gather(text, rows), tf.gather(inputs["look"] > 0, rows)
+        shift, scale = tf.split(asked[:, None], 2, axis=-1)
+        # The product lets a word count for one fact and not for another.
+        both = tf.concat([text + self.marks.sum_of({"marks": marks}), text * scale + shift], axis=-1)
+        states = self.encoder(both, mask=mask, training=training)
+
+        pooled = tf.maximum(max_pool(states[batch:], mask[batch:]), -1.0)  # An empty text has no maximum.
+        logits = self.fact_head(self.hidden(tf.concat([pooled, asked[batch:]], axis=-1)))
+        shape = tf.concat([tf.shape(inputs["state"], tf.int64), [len(FACT_REASONS)]], 0)
+        return {
+            "facts": tf.ensure_shape(tf.scatter_nd(cells, logits, shape), [None, None, len(FACT_REASONS)]),
+            "words": self.word_head(self.word_hidden(states[:batch])),
+        }
+
+    def grown(self, **more: Sequence[str]) -> Self:
+        """Return a copy that knows more `words`, `relations` and `categories`. Each starts as an unknown one."""
+        lists = {name: list(dict.fromkeys([*own, *more.get(name, ())])) for name, own in self._known.entries.items()}
+        copy = type(self).from_config(self.get_config() | lists)
+        for old, new in zip(self.layers, copy.layers, strict=True):
+            if not isinstance(old, SummedEmbedding):
+                new.set_weights(old.get_weights())
+                continue
+            rows = [
+                old.offset_of(name) + np.where(np.arange(size) < old.sizes[name], np.arange(size), UNKNOWN)
+                for name, size in new.sizes.items()
+            ]
+            new.table.assign(old.table.numpy()[np.concatenate(rows)])
+        return copy
+
+    def get_config(self) -> dict[str, Any]:
+        own = {"units": self.units, "dropout": self.dropout, "name": self.name, "trainable": self.trainable}
+        return self._known.entries | own
+
+
+class _Lists:
+    """Lists of strings, with a lookup table for each. Keras would search a model's own lists for layers."""
+
+    def __init__(self, **entries: Sequence[str]) -> None:
+        self.entries: dict[str, Any] = {name: list(own) for name, own in entries.items()}
+        with tf.init_scope():
+            self.tables = {name: string_table(numbered(own, FIRST_ENTRY), UNKNOWN) for name, own in entries.items()}

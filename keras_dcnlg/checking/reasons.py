@@ -1,0 +1,47 @@
+"""The reasons to doubt a text, and the classes by which the checker predicts them."""
+
+from typing import NamedTuple
+
+from keras_dcnlg.data.requests import unescape
+
+SAID, MISSING, CONTRADICTED, WRONG_RELATION, WRONG_SUBJECT = range(5)
+FACT_REASONS = ("", "missing", "contradicted", "wrong relation", "wrong subject")
+FINE, UNSUPPORTED, REPEATED, BROKEN = range(4)
+WORD_REASONS = ("", "unsupported", "repeated", "broken sentence")
+TRUNCATED = "truncated"
+NO_LABEL = -1
+
+_EXPLANATIONS = {
+    "missing": "the text does not say {fact}",
+    "contradicted": "the text says otherwise than {fact}",
+    "wrong relation": 'the text has "{value}", but not as the {relation}',
+    "wrong subject": "the text says {fact} of something else",
+    "unsupported": 'no fact supports "{value}"',
+    "repeated": 'the text repeats "{value}"',
+    "broken sentence": 'a sentence is broken near "{value}"',
+    TRUNCATED: "the text hit the length limit",
+}
+
+
+class Doubt(NamedTuple):
+    """One entry of a review. `str` gives it as a sentence.
+
+    Attributes:
+        reason: For a fact, `missing`, `contradicted`, `wrong relation` or `wrong subject`. For the text's own words,
+            `unsupported`, `repeated`, `broken sentence` or `truncated`.
+        relation: The fact's relation. It is empty for the text's own words, and for a subject that is missing.
+        value: The fact's value, or the words in doubt.
+    """
+
+    reason: str
+    relation: str
+    value: str
+
+    def __str__(self) -> str:
+        fact = f'{self.relation} = "{self.value}"' if self.relation else f'"{self.value}"'
+        return _EXPLANATIONS[self.reason].format(fact=fact, **self._asdict())
+
+
+def read_review(lines: str) -> tuple[Doubt, ...]:
+    """Parse the graph's `review`, which has one `reason | relation | value` a line."""
+    return tuple(Doubt(*map(unescape, line.split(" | "))) for line in lines.split("\n") if line)

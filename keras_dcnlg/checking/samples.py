@@ -1,0 +1,176 @@
+"""Texts to train the checker on, each with a label for every fact and token. These are the true ones."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.slots import facts_of
+from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.checking.reading import STEM
+from keras_dcnlg.checking.reasons import FINE, MISSING, NO_LABEL, SAID, WRONG_RELATION
+from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Vocabulary
+from keras_dcnlg.rules.cells import NO_SUBJECT
+from keras_dcnlg.rules.slots import OWN, SHARED, fact_key, value_of
+from keras_dcnlg.rules.tokens import GLUE
+
+USUAL_PAIR = 1e-3  # Uses for each text.
+
+
+class Fact(NamedTuple):
+    subject: str
+    relation: str
+    value: str
+    label: int
+    slot: str = ""  # That of the words which say it.
+    is_closed: bool = False
+
+
+class Word(NamedTuple):
+    """A word, a sign, or the mention of a value."""
+
+    text: str
+    label: int
+    sentence: int = 0
+    slot: str = ""
+    value: str = ""
+
+
+class Sample(NamedTuple):
+    facts: list[Fact]
+    words: list[Word]
+
+    def places_of(self, fact: Fact) -> list[int]:
+        """Return where the text mentions a fact's value."""
+        return [at for at, word in enumerate(self.words) if fact.slot and word.slot == fact.slot]
+
+    def with_fact(self, old: Fact, *new: Fact) -> "Sample":
+        """Return the sample with one fact replaced by others, or by none."""
+        return self._replace(facts=[one for fact in self.facts for one in (new if fact is old else [fact])])
+
+    def without_unsaid_facts(self) -> "Sample":
+        """Return the sample with no label on the facts that its text rightly leaves out."""
+        return self._replace(
+            facts=[one._replace(label=NO_LABEL) if one.label == MISSING else one for one in self.facts]
+        )
+
+    def without_word_labels(self) -> "Sample":
+        return self._replace(words=[word._replace(label=NO_LABEL) for word in self.words])
+
+
+def true_sample(alignment: Alignment, tokens: Sequence[Token], vocabulary: Vocabulary) -> Sample:
+    """Return a reference as a sample. What the aligner cannot vouch for has no label."""
+    columns = vocabulary.table.columns if vocabulary.table else {}
+    mentioned, facts = {token.slot for token in tokens} | {SHARED + NO_SUBJECT}, []
+    for (subject, relation, value), slot in zip(alignment.triples, alignment.slots, strict=True):
+        is_closed = slot[0] == OWN and relation in columns and columns[relation].is_closed
+        often = NEVER if fact_key(slot, relation, value) in vocabulary.left_out else vocabulary.said.get(relation)
+        # A category that texts usually say is said here too, in words that no wording has yet.
+        if slot in mentioned or (is_closed and often == USUALLY and alignment.text):
+            label = SAID if SHARED + subject in mentioned or columns else NO_LABEL
+        else:
+            label = MISSING if often == NEVER else NO_LABEL
+        facts.append(Fact(subject, relation, value, label, slot, is_closed))
+    values = {slot: value_of(fact) for slot, fact in facts_of(alignment).items()}
+    words = [
+        Word(one.text.strip(GLUE), FINE, one.sentence, one.slot or "", values.get(one.slot or "", "")) for one in tokens
+    ]
+    return Sample(facts, words)
+
+
+class Pool:
+    """True samples, indexed so that one can borrow from others like it."""
+
+    def __init__(self, samples: Iterable[Sample], vocabulary: Vocabulary) -> None:
+        self.samples = [sample for sample in samples if sample.words]
+        columns = vocabulary.table.columns if vocabulary.table else {}
+        self.is_table, self.lists = bool(columns), {name for name, one in columns.items() if one.kind == "list"}
+        self.by_relation: defaultdict[str, list[Sample]] = defaultdict(list)
+        self.by_subject: defaultdict[str, list[Sample]] = defaultdict(list)
+        values: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for sample in self.samples:
+            self.by_subject[sample.facts[0].subject].append(sample)
+            for fact in sample.facts:
+                self.by_relation[fact.relation].append(sample)
+                values[fact.relation][fact.value] = None
+        self.values = {relation: list(own) for relation, own in values.items()}
+        self._pairs = Counter(_pair(*two) for sample in self.samples for two in pairwise(sample.words))
+
+    def is_usual(self, first: Word, second: Word) -> bool:
+        """Return whether true texts have these words in a row. All mentions count as one word."""
+        return self._pairs[_pair(first, second)] > USUAL_PAIR * len(self.samples)
+
+    def like(self, sample: Sample, rng: random.Random) -> Sample:
+        """Draw a sample: half of the time, one that shares a relation with this."""
+        return rng.choice((rng.random() < 0.5 and self.by_relation[rng.choice(sample.facts).relation]) or self.samples)
+
+
+def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
+    """Return a sample followed by another that has none of its facts, as a divided plan is written."""
+    subject = first.facts[0].subject
+    second = rng.choice(pool.by_subject[subject] if rng.random() < 0.5 else pool.samples)
+    renamed = {second.facts[0].subject: subject} if pool.is_table else {}
+    facts = [
+        fact._replace(subject=renamed.get(fact.subject, fact.subject), slot=fact.slot + "+" * (fact.slot[0] == OWN))
+        for fact in second.facts
+    ]
+    if {fact[:2] for fact in facts} & {fact[:2] for fact in first.facts}:
+        return first
+    words = [
+        word._replace(
+            sentence=first.words[-1].sentence + 1 + word.sentence,
+            slot=word.slot + "+" * word.slot.startswith(OWN),
+            value=renamed.get(word.value, word.value),
+        )
+        for word in second.words
+    ]
+    return Sample(first.facts + facts, first.words + words)
+
+
+def with_new_relations(sample: Sample, relation_words: dict[str, list[str]], rng: random.Random) -> Sample:
+    """Return the sample with some relations renamed, as if training had never shown them.
+
+    Such a fact counts as said only if its sentence has a word of its relation.
+    """
+    relations = list(dict.fromkeys(fact.relation for fact in sample.facts))
+    chosen = [name for name in relations if rng.random() < 0.5] or [rng.choice(relations)]
+    stems = {name: {word[:STEM].lower() for word in relation_words[name] if len(word) > 2} for name in chosen}
+    # Some words become unknown too, alike in the relation and in the text.
+    prefixes = {
+        stem: f"q{rng.choice('jkvwxz')}"
+        for stem in sorted(set().union(*stems.values()))
+        if len(stem) == STEM and rng.random() < 0.4
+    }
+
+    def disguised(word: str) -> str:
+        prefix = prefixes.get(word[:STEM].lower(), "")
+        return prefix + word.lower() if prefix else word
+
+    facts = []
+    for fact in sample.facts:
+        if fact.relation in stems:
+            sentences = {sample.words[at].sentence for at in sample.places_of(fact)}
+            near = {word.text[:STEM].lower() for word in sample.words if word.sentence in sentences and not word.slot}
+            label = WRONG_RELATION if fact.label == SAID and not near & stems[fact.relation] else fact.label
+            fact = fact._replace(relation="_".join(map(disguised, relation_words[fact.relation])) + "_", label=label)
+        facts.append(fact)
+    return Sample(facts, [word if word.slot else word._replace(text=disguised(word.text)) for word in sample.words])
+
+
+def with_plain_sentence(sample: Sample, template: str, fact: Fact, relation_words: Sequence[str]) -> Sample:
+    """Return the sample with a fact added, and its plain sentence."""
+    sentence, fact = sample.words[-1].sentence + 1 if sample.words else 0, fact._replace(label=SAID, slot="plain")
+    fields = {
+        "{subject}": Word(fact.subject, FINE, sentence, SHARED + fact.subject, fact.subject),
+        "{value}": Word(fact.value, FINE, sentence, fact.slot, fact.value),
+    }
+    parts = regex.findall(r"\{\w+\}|\w+|\S", template.replace("{relation}", " ".join(relation_words)))
+    return Sample([*sample.facts, fact], sample.words + [fields.get(one, Word(one, FINE, sentence)) for one in parts])
+
+
+def _pair(*words: Word) -> tuple[str, ...]:
+    return tuple("" if word.slot else word.text.lower() for word in words)

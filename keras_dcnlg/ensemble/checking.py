@@ -1,0 +1,44 @@
+"""Review texts that the model did not write, as `dcnlg check` does."""
+
+from collections.abc import Iterator, Sequence
+
+import tensorflow as tf
+
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.plans import Aligner
+from keras_dcnlg.checking.findings import write_reviews
+from keras_dcnlg.checking.reasons import Doubt, read_review
+from keras_dcnlg.data import Example
+from keras_dcnlg.inference.inference import Inference, Options
+from keras_dcnlg.lexicon.amending import corrected_text
+from keras_dcnlg.preparation.aligner import parsed_triples
+from keras_dcnlg.preparation.batches import chunks
+from keras_dcnlg.preparation.targets import padded_strings, pieces_of
+from keras_dcnlg.routing import ROOT
+from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.tensors.ops import merged
+
+CELLS_PER_BATCH = 200_000  # Facts times characters.
+
+
+def review_texts(inference: Inference, examples: Sequence[Example], texts: Sequence[str]) -> list[tuple[Doubt, ...]]:
+    """Return the review of each example's text."""
+    prep = inference.root.preprocessor
+    align = Aligner(prep.language, prep.config.columns is not None, prep.table, not inference.vocabulary.is_format_1)
+    alignments = [align(*pair) for pair in zip(parsed_triples(examples, prep.config, prep.table), texts, strict=True)]
+    sizes = [(1 + len(one.triples)) * (100 + len(one.text)) for one in alignments]
+    return [review for rows in chunks(sizes, CELLS_PER_BATCH) for review in _reviews(inference, alignments[rows])]
+
+
+def _reviews(inference: Inference, alignments: Sequence[Alignment]) -> Iterator[tuple[Doubt, ...]]:
+    parts = padded_strings([one.triples for one in alignments], 3)
+    facts = inference.describe(parts, Options(beam=1))
+    if cells := inference.policy.cells:  # A text may say a column that training lacked, but need not.
+        rows = [[int(column_key(triple.relation) in cells.sayable) for triple in one.triples] for one in alignments]
+        is_sayable = tf.ragged.constant(rows).to_tensor()
+        facts = merged(facts, {name: facts[name] * is_sayable for name in ("required", "owed", "shown")})
+    pieces = pieces_of(alignments, [corrected_text(one, inference.vocabulary) for one in alignments])
+    hierarchy = inference.hierarchy
+    experts = tf.gather(hierarchy.paths, hierarchy.router(parts)) if hierarchy else tf.fill([len(alignments)], ROOT)
+    reviews = write_reviews(facts, inference.find_faults(facts, pieces, experts), tf.zeros(len(alignments), tf.bool))
+    return (read_review(review.decode()) for review in reviews.numpy())

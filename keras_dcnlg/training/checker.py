@@ -1,0 +1,158 @@
+"""Train a checker on the references and on spoilt copies of them, and give the verdict on a model."""
+
+import random
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import regex
+
+from keras_dcnlg.callbacks import ShowProgress
+from keras_dcnlg.checking import Checker, Reviewer, Verdict
+from keras_dcnlg.checking.batches import as_dataset, draw_samples, make_batches
+from keras_dcnlg.checking.faults import with_fault
+from keras_dcnlg.checking.reading import WORD_OR_SIGN
+from keras_dcnlg.checking.reasons import NO_LABEL, SAID
+from keras_dcnlg.checking.samples import Pool, Sample, true_sample
+from keras_dcnlg.checking.verdict import commonest_reasons
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import evenly_spaced, representative
+from keras_dcnlg.data.splitting import training_split
+from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.lexicon.learning import as_learnt
+from keras_dcnlg.lexicon.vocabulary import frequent
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.routing import ROOT
+from keras_dcnlg.rules.slots import fact_key
+from keras_dcnlg.training import defaults
+from keras_dcnlg.training.fitting import adam, muon
+
+BATCH_SIZE = 32
+LEARNING_RATE, UPDATE_LEARNING_RATE = 1e-2, 3e-3
+WORDS_WEIGHT = 4.0  # Few of a text's words are at fault, so their mean loss is small.
+JUDGED_INPUTS = 400
+UPDATE_TEXTS = 3200
+
+
+def add_checker(
+    ensemble: Ensemble, examples: Sequence[Example], dev: Sequence[Example] | None = None, *, verbose: bool = True
+) -> Ensemble:
+    """Return the ensemble with a new checker and its `verdict`. `train` ends with this.
+
+    Args:
+        ensemble: Its `checker` settings are used. It is left as it is.
+        examples: The training examples.
+        dev: The examples to give the verdict on, which the model should not have been trained on. By default, some
+            of `examples` are held out.
+        verbose: Whether to show progress.
+    """
+    return with_checker(ensemble, *training_split(examples, dev, ensemble.config), verbose)
+
+
+def with_checker(ensemble: Ensemble, examples: Sequence[Example], dev: Sequence[Example], verbose: bool) -> Ensemble:
+    """Do what `add_checker` does, with the result of `training_split`."""
+    config, prep = ensemble.config, ensemble.root.preprocessor
+    keras.utils.set_random_seed(config.seed)
+    rng, copies = random.Random(config.seed), prep.copies_for(examples)
+    with Progress("Training the checker", 1, verbose) as progress:
+        pool = Pool(_samples(prep, representative(examples, prep.config.shard_size), copies), prep.vocabulary)
+        lists = _lists(pool.samples, min(prep.config.min_count, 1 + len(pool.samples) // 200))
+        checker = Checker(lists["words"], lists["relations"], lists["categories"], config.checker.units)
+        count = config.checker.texts or defaults.checker_texts(pool.samples)
+        samples = list(draw_samples(pool, count, prep.featuriser, rng))
+        _fit(checker, samples, prep, rng, True, [ShowProgress(progress, 1)])
+    return with_verdict(ensemble, checker, dev)
+
+
+def with_verdict(ensemble: Ensemble, checker: Checker, dev: Sequence[Example]) -> Ensemble:
+    """Return the ensemble with a trained checker, and with its verdict on `dev`."""
+    config, reviewer = ensemble.config.updated({"checker": {"enabled": True}}), Reviewer([checker])
+    checked = Ensemble(ensemble.root, ensemble.hierarchy, config, ensemble.metrics, ensemble.provenance, reviewer)
+    verdict = _verdict(checked, checker, evenly_spaced(dev, JUDGED_INPUTS), random.Random(config.seed))
+    checked.metrics[ROOT] = checked.metrics.get(ROOT, {}) | {"verdict": verdict.model_dump()}
+    return checked
+
+
+def updated_checker(
+    checker: Checker, prep: Preprocessor, corrections: Sequence[Example], earlier: Sequence[Example], seed: int
+) -> Checker:
+    """Return a copy of the checker that has also learnt the corrections. Earlier examples keep up what it knew."""
+    rng = random.Random(seed)
+    new = _samples(prep, corrections, prep.copies_for(earlier) if earlier else 0.0)
+    old = _samples(prep, evenly_spaced(earlier, UPDATE_TEXTS // 4), 0.0)
+    # A third of the texts come from the corrections, however few they are.
+    pool = Pool(old + new * max(1, len(old) // (2 * len(new))), prep.vocabulary)
+    grown = checker.grown(**_lists(new, 1))
+    _fit(grown, list(draw_samples(pool, UPDATE_TEXTS, prep.featuriser, rng)), prep, rng, False)
+    return grown
+
+
+def _samples(prep: Preprocessor, examples: Sequence[Example], copies: float) -> list[Sample]:
+    alignments = [alignment for own in prep.align(examples) for alignment in own]
+    texts = [as_learnt(alignment, prep.vocabulary) for alignment in alignments]
+    pairs = [*zip(alignments, texts, strict=True), *(pair[1:] for pair in prep.copies_of(alignments, texts, copies))]
+    return [true_sample(alignment, text, prep.vocabulary) for alignment, text in pairs]
+
+
+def _lists(samples: Sequence[Sample], min_count: int) -> dict[str, list[str]]:
+    """Return the words, relations and categories that a checker is to have embeddings for."""
+    shown = []
+    for sample in samples:
+        closed = {"", *(fact.slot for fact in sample.facts if fact.is_closed)}
+        shown += [word.text.lower() for word in sample.words if word.slot in closed]
+    facts = [fact for sample in samples for fact in sample.facts]
+    return {
+        "words": frequent(regex.findall(WORD_OR_SIGN, " ".join(shown)), min_count, None),
+        "relations": frequent((fact.relation for fact in facts), 1, None),
+        "categories": frequent((fact_key(one.slot, *one[1:3]) for one in facts if one.is_closed), 1, None),
+    }
+
+
+def _fit(
+    checker: Checker,
+    samples: Sequence[Sample],
+    prep: Preprocessor,
+    rng: random.Random,
+    is_new: bool,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+) -> None:
+    """Train for one pass over the samples."""
+    batches = make_batches(samples, checker, prep.featuriser, BATCH_SIZE)
+    rng.shuffle(batches)
+    peak, warm_up = LEARNING_RATE if is_new else UPDATE_LEARNING_RATE, len(batches) // 20
+    rate = keras.optimizers.schedules.CosineDecay(
+        peak / 100, len(batches) - warm_up, warmup_target=peak, warmup_steps=warm_up
+    )
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=NO_LABEL)
+    checker.compile(
+        muon(rate) if is_new else adam(rate),
+        loss={"facts": loss, "words": loss},
+        loss_weights={"facts": 1.0, "words": WORDS_WEIGHT},
+    )
+    checker.fit(as_dataset(batches), shuffle=False, verbose=0, callbacks=list(callbacks))
+
+
+def _verdict(ensemble: Ensemble, checker: Checker, dev: Sequence[Example], rng: random.Random) -> Verdict:
+    prep, results = ensemble.root.preprocessor, ensemble.generate(dev)
+    pool = Pool((sample.without_unsaid_facts() for sample in _samples(prep, dev, 0.0)), prep.vocabulary)
+    spoilt = list(filter(None, (with_fault(sample, pool, rng) for sample in pool.samples)))
+    limit = ensemble.config.decoding.max_doubt
+    return Verdict(
+        texts=len(results),
+        passed=sum(not result.review for result in results),
+        reasons=commonest_reasons([one.text for one in results], [one.review for one in results]),
+        faults_found=_share_doubted(checker, spoilt, prep, limit),
+        false_alarms=_share_doubted(checker, pool.samples, prep, limit),
+    )
+
+
+def _share_doubted(checker: Checker, samples: Sequence[Sample], prep: Preprocessor, max_doubt: float) -> float:
+    doubted = 0
+    for batch in make_batches(samples, checker, prep.featuriser, 4 * BATCH_SIZE):
+        logits = checker({name: ids.astype("int32") for name, ids in batch.items()})
+        facts, words = (keras.ops.softmax(logits[name]).numpy() for name in ("facts", "words"))
+        of_facts = (1 - facts[..., SAID]) * (batch["facts"] != NO_LABEL)
+        of_words = words[..., 1:].max(axis=-1) * (batch["words"] != NO_LABEL)
+        doubted += int(np.sum(np.maximum(of_facts.max(axis=1), of_words.max(axis=1)) > max_doubt))
+    return doubted / max(len(samples), 1)
