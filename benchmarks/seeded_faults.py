@@ -39,7 +39,7 @@ def faults(triples: Triples, text: str, flags: list[str], rng: random.Random) ->
     if leaves := [one for one in once if one[2] not in subjects]:
         sentences, value = re.split(r"(?<=[.!?]) (?=[A-Z])", text), pattern(rng.choice(leaves)[2])
         rest = " ".join(sentence for sentence in sentences if not re.search(value, sentence))
-        yield "dropped fact", triples, rest or re.sub(value, "", text)
+        yield "dropped fact", triples, re.sub(value, "", rest or text)
     if absent := [name for name in flags if all(relation != name for _, relation, _ in triples)]:
         yield "dropped flag", [*triples, (triples[0][0], rng.choice(absent), rng.choice(list(FLIPPED)))], text
 

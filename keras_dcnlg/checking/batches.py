@@ -24,7 +24,7 @@ from keras_dcnlg.text.words import words_of_relations
 JOINED, PLAIN, SPOILT, NEW_RELATIONS = 0.1, 0.05, 0.75, 0.35
 MAX_FACTS = 16  # A larger input loses some of those that its text does not say.
 TOKENS_PER_CHUNK = 32_768
-_BY_FACT = ("relation", "relation_word", "category", "state", "facts")
+_BY_FACT = ("relation", "relation_word", "category", "negated", "state", "facts")
 
 Arrays = dict[str, np.ndarray]
 

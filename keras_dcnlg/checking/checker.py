@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.checking.reading import FACT_MARKS, PAIR_MARKS, WORD_MARKS, Reading
-from keras_dcnlg.checking.reasons import FACT_REASONS, WORD_REASONS
+from keras_dcnlg.checking.reasons import CONTRADICTED, FACT_REASONS, SAID, WORD_REASONS
 from keras_dcnlg.layers.base import build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import SummedEmbedding
@@ -22,6 +22,7 @@ from keras_dcnlg.tensors.types import Tensors
 _LISTS = {"word": "words", "relation_word": "words", "owner": "relations", "relation": "relations"} | {
     "category": "categories"
 }
+_NEGATED = [{SAID: CONTRADICTED, CONTRADICTED: SAID}.get(one, one) for one in range(len(FACT_REASONS))]
 
 
 @saveable
@@ -82,7 +83,7 @@ class Checker(keras.Model):
             name: tf.where(reading[name] == "", PAD, self._known.tables[own].lookup(reading[name]))
             for name, own in _LISTS.items()
         }
-        return ids | picked(reading, (*WORD_MARKS, *FACT_MARKS, "marks"))
+        return ids | picked(reading, (*WORD_MARKS, *FACT_MARKS, "marks", "negated"))
 
     def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Tensors:
         text, facts = (
@@ -105,6 +106,10 @@ class Checker(keras.Model):
 
         pooled = tf.maximum(max_pool(states[batch:], mask[batch:]), -1.0)  # An empty text has no maximum.
         logits = self.fact_head(self.hidden(tf.concat([pooled, asked[batch:]], axis=-1)))
+        # A flag is always read as a yes, so that the network need not compare the text with the flag.
+        logits = tf.where(
+            tf.gather_nd(inputs["negated"], cells)[:, None] > 0, tf.gather(logits, _NEGATED, axis=1), logits
+        )
         shape = tf.concat([tf.shape(inputs["state"], tf.int64), [len(FACT_REASONS)]], 0)
         return {
             "facts": tf.ensure_shape(tf.scatter_nd(cells, logits, shape), [None, None, len(FACT_REASONS)]),

@@ -18,6 +18,7 @@ from keras_dcnlg.checking.reasons import (
     WRONG_SUBJECT,
 )
 from keras_dcnlg.checking.samples import Fact, Pool, Sample, Word
+from keras_dcnlg.rules.slots import OWN, SHARED
 
 Fault = Callable[[Sample, Pool, Random], Sample | None]
 TRIES = 6
@@ -29,14 +30,47 @@ def swap_values(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     if len(said := _said(sample)) < 2:
         return None
     one, other = rng.sample(said, 2)
-    if one[:2] == other[:2] or one.value == other.value:
+    if one[:2] == other[:2] or one.value == other.value or one.is_closed or other.is_closed:
         return None
     spoilt = sample
     for fact, given in ((one, other), (other, one)):
         label = WRONG_SUBJECT if fact.relation == given.relation else WRONG_RELATION
-        label = CONTRADICTED if fact.is_closed and given.value in pool.values[fact.relation] else label
         spoilt = spoilt.with_fact(fact, fact._replace(value=given.value, label=label))
     return spoilt.without_word_labels()
+
+
+def swap_things(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
+    """Two things trade their places in the text, as subjects too."""
+    things = list({word.value: word for word in sample.words if word.slot.startswith(SHARED)}.values())
+    if len(things) < 2:
+        return None
+    one, other = rng.sample(things, 2)
+    trade, pairs = {one.value: other.value, other.value: one.value}, {fact[:3] for fact in sample.facts}
+    words = [
+        (other if word.slot == one.slot else one)._replace(sentence=word.sentence) if word.value in trade else word
+        for word in sample.words
+    ]
+    facts = []
+    for fact in sample.facts:
+        subject, value = (trade.get(end, end) for end in (fact.subject, fact.value))
+        is_kept = fact.label != SAID or (subject, fact.relation, value) in pairs
+        is_moved = value == fact.value or {subject, value} == trade.keys()
+        facts.append(fact if is_kept else fact._replace(label=WRONG_SUBJECT if is_moved else WRONG_RELATION))
+    return Sample(facts, words).without_word_labels() if facts != sample.facts else None
+
+
+def swap_cells(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
+    """The words for two columns' values trade their places in the text."""
+    if len(said := [fact for fact in _said(sample) if fact.slot[0] == OWN and fact.relation not in pool.flags]) < 2:
+        return None
+    one, other = rng.sample(said, 2)
+    if one.relation == other.relation or one.value == other.value:
+        return None
+    words, first, second = list(sample.words), rng.choice(sample.places_of(one)), rng.choice(sample.places_of(other))
+    for at, given in ((first, second), (second, first)):
+        words[at] = sample.words[given]._replace(sentence=words[at].sentence)
+    facts = [fact._replace(label=WRONG_RELATION) if fact in (one, other) else fact for fact in sample.facts]
+    return Sample(facts, words).without_word_labels()
 
 
 def change_relation(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
@@ -48,18 +82,21 @@ def change_relation(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
 
 
 def change_subject(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
-    """A fact is turned round, or moves to another thing that the text names."""
+    """A fact moves to another thing that the text names."""
     if pool.is_table or (fact := _one_said(sample, rng)) is None:
         return None
     others = sorted({word.value for word in sample.words if word.slot} - {fact.subject, fact.value})
     subjects = sorted({one.subject for one in sample.facts}.intersection(others))
-    if rng.random() < 0.3 or not others:
-        moved = fact._replace(subject=fact.value, value=fact.subject)
-    else:
-        moved = fact._replace(subject=rng.choice((rng.random() < 0.7 and subjects) or others))
-    if any(one[:3] == moved[:3] for one in sample.facts):
+    if not others:
         return None
-    return sample.with_fact(fact, moved._replace(label=WRONG_SUBJECT)).without_word_labels()
+    return _moved(sample, fact, rng.choice((rng.random() < 0.7 and subjects) or others), fact.value)
+
+
+def turn_round(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
+    """A fact's subject and object trade their places."""
+    if pool.is_table or (fact := _one_said(sample, rng)) is None:
+        return None
+    return _moved(sample, fact, fact.value, fact.subject)
 
 
 def change_category(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
@@ -181,9 +218,12 @@ def break_sentence(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
 
 FAULTS: dict[Fault, float] = {
     swap_values: 3,
+    swap_things: 2,
+    swap_cells: 4,
     change_relation: 2,
     change_subject: 2,
-    change_category: 6,
+    turn_round: 2,
+    change_category: 3,
     add_fact: 2,
     remove_fact: 1,
     misplace_value: 1,
@@ -197,6 +237,13 @@ def with_fault(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     """Return the sample with one fault, drawn from those that it allows."""
     faults = rng.choices(list(FAULTS), list(FAULTS.values()), k=TRIES)
     return next(filter(None, (fault(sample, pool, rng) for fault in faults)), None)
+
+
+def _moved(sample: Sample, fact: Fact, subject: str, value: str) -> Sample | None:
+    if any(one[:3] == (subject, fact.relation, value) for one in sample.facts):
+        return None
+    moved = fact._replace(subject=subject, value=value, label=WRONG_SUBJECT)
+    return sample.with_fact(fact, moved).without_word_labels()
 
 
 def _said(sample: Sample) -> list[Fact]:

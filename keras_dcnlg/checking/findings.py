@@ -7,6 +7,8 @@ import tensorflow as tf
 from keras_dcnlg.checking.reading import read_texts
 from keras_dcnlg.checking.reasons import FACT_REASONS, MISSING, SAID, TRUNCATED, UNSUPPORTED, WORD_REASONS
 from keras_dcnlg.checking.reviewer import Reviewer
+from keras_dcnlg.config.sections import DecodingConfig
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.realisation.coverage import said_values
 from keras_dcnlg.realisation.joining import escaped, sentence_ends
 from keras_dcnlg.rules.gender_tf import pronouns_of
@@ -15,6 +17,7 @@ from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.featuriser import Featuriser
 
 QUOTED = 2  # So many pieces on each side of a doubtful word are quoted with it.
+WORD_POWER = 0.5  # A text has many more words than facts, so a word must be more doubtful to count.
 FALSE = 3  # A false statement counts as so many lesser faults.
 
 
@@ -35,9 +38,11 @@ def find_by_rule(facts: Facts, pieces: Pieces) -> Findings:
 
 
 def find_faults(
-    facts: Facts, pieces: Pieces, experts: tf.Tensor, reviewer: Reviewer, featuriser: Featuriser, max_doubt: float
+    facts: Facts, pieces: Pieces, experts: tf.Tensor, reviewer: Reviewer, featuriser: Featuriser, config: DecodingConfig
 ) -> Findings:
-    """Read `[batch, pieces]` texts back. A fault is found where its probability is above `max_doubt`."""
+    """Read `[batch, pieces]` texts back. A fault is found where its probability is above the `config`'s limit."""
+    is_new = tf.reduce_any((facts["relation"] == UNKNOWN) & (facts["shown"] > 0), axis=1, keepdims=True)
+    max_doubt = tf.where(is_new, min(config.max_doubt, config.max_doubt_if_new), config.max_doubt)
     by_rule, is_closed = find_by_rule(facts, pieces), facts["category"] > 0
     amended = experts if featuriser.vocabulary.amendments else None
     licensed = featuriser.licences(facts, facts["relation"] > 0, pronouns_of(facts, featuriser.language), amended)
@@ -55,7 +60,7 @@ def find_faults(
     said = by_rule.said | ((is_closed & (reasons == SAID))[..., None] & [False, True])
 
     doubts = tf.transpose(chances["words"][..., 1:] * floats(reading["look"] > 0)[..., None], [0, 2, 1])
-    is_found = (tf.reduce_max(doubts, axis=-1) > max_doubt)[..., None]
+    is_found = (tf.reduce_max(doubts, axis=-1) > max_doubt**WORD_POWER)[..., None]
     centre = take(reading["piece"], tf.argmax(doubts, axis=-1, output_type=tf.int32))
     sentence = tf.cumsum(ints(sentence_ends(pieces)), axis=1, exclusive=True)
     in_sentence = is_found & (sentence[:, None] == take(sentence, centre)[..., None])

@@ -9,6 +9,7 @@ from typing import TypedDict
 import tensorflow as tf
 import tensorflow_text
 
+from keras_dcnlg.rules.cells import NO, YES
 from keras_dcnlg.rules.tokens import CELL_WORD
 from keras_dcnlg.tensors.ops import flat, into_rows, ints, take
 from keras_dcnlg.tensors.types import Facts, Pieces
@@ -40,7 +41,8 @@ class Reading(TypedDict):
     # [batch, facts]
     relation: tf.Tensor
     relation_word: tf.Tensor  # [batch, facts, words]
-    category: tf.Tensor  # The key of a fact of a closed column; otherwise "".
+    category: tf.Tensor  # The key of a fact of a closed column; otherwise "". A flag's is that of its yes.
+    negated: tf.Tensor  # 1 for a flag that is no.
     state: tf.Tensor  # 0 for a value that the text lacks, which needs no reading.
 
     # [batch, facts, tokens]. Bits: the fact's subject; its object; another fact's object; a word of its relation;
@@ -52,6 +54,9 @@ def read_texts(facts: Facts, pieces: Pieces, licensed: tf.Tensor, featuriser: Fe
     """Return the `Reading` of `[batch, pieces]` texts. `licensed` is what `Licences` gives for their inputs."""
     present, is_closed = facts["relation_name"] != "", facts["category"] > 0
     subjects, objects = facts["value"][..., 0], facts["value"][..., 1]
+    columns = featuriser.vocabulary.table.columns if featuriser.vocabulary.table else {}
+    flags = tf.constant([name for name, column in columns.items() if column.kind == "flag"], tf.string)
+    is_flag = tf.reduce_any(facts["relation_name"][..., None] == flags, axis=-1) & ((objects == YES) | (objects == NO))
     piece_value = _hashed(pieces["value"])[:, None]
     is_subject = (piece_value == _hashed(subjects)[..., None]) & present[..., None]
     is_object = (piece_value == _hashed(objects)[..., None]) & (present & ~is_closed)[..., None]
@@ -74,7 +79,7 @@ def read_texts(facts: Facts, pieces: Pieces, licensed: tf.Tensor, featuriser: Fe
 
     relation_words = tf.strings.lower(facts["relation_text"], encoding="utf-8")
     in_relation, _ = has_word(relation_words)
-    in_category, is_spelt = has_word(_words_of(tf.where(is_closed, objects, "")))
+    in_category, is_spelt = has_word(_words_of(tf.where(is_closed & ~is_flag, objects, "")))
     owners = tf.reduce_sum(ints(is_object), axis=1)
     first_owner = tf.argmax(ints(is_object), axis=1, output_type=tf.int32)
     is_sibling = (take(facts["same_relation"], first_owner)[:, None] == facts["same_relation"][..., None]) & ~is_object
@@ -94,7 +99,10 @@ def read_texts(facts: Facts, pieces: Pieces, licensed: tf.Tensor, featuriser: Fe
         "source": _bits(tf.reduce_any(in_relation, axis=1), tf.reduce_any(in_category, axis=1), is_unlicensed),
         "relation": facts["relation_name"],
         "relation_word": relation_words,
-        "category": tf.where(is_closed, facts["fact"][..., 1], ""),
+        "category": tf.where(
+            is_flag, facts["relation_name"] + f"\n{YES}", tf.where(is_closed, facts["fact"][..., 1], "")
+        ),
+        "negated": ints(is_flag & (objects == NO)),
         "state": tf.where(is_closed, 3 + ints(is_spelt), ints(is_mentioned) * (1 + ints(tf.reduce_any(is_subject, 2)))),
         "marks": _bits(
             is_subject,

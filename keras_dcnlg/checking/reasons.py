@@ -38,8 +38,9 @@ class Doubt(NamedTuple):
     value: str
 
     def __str__(self) -> str:
-        fact = f'{self.relation} = "{self.value}"' if self.relation else f'"{self.value}"'
-        return _EXPLANATIONS[self.reason].format(fact=fact, **self._asdict())
+        value = self.value.strip('"')
+        fact = f'{self.relation} = "{value}"' if self.relation else f'"{value}"'
+        return _EXPLANATIONS[self.reason].format(fact=fact, relation=self.relation, value=value)
 
 
 def read_review(lines: str) -> tuple[Doubt, ...]:

@@ -89,6 +89,7 @@ class Pool:
         self.samples = [sample for sample in samples if sample.words]
         columns = vocabulary.table.columns if vocabulary.table else {}
         self.is_table, self.lists = bool(columns), {name for name, one in columns.items() if one.kind == "list"}
+        self.flags = {name for name, one in columns.items() if one.kind == "flag"}
         self.by_relation: defaultdict[str, list[Sample]] = defaultdict(list)
         self.by_subject: defaultdict[str, list[Sample]] = defaultdict(list)
         values: defaultdict[str, dict[str, None]] = defaultdict(dict)

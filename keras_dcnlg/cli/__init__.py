@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from keras_dcnlg.cli import compare, data, demo, download, evaluate, model, ratings, report, training
+from keras_dcnlg.cli import check, compare, data, demo, download, evaluate, model, ratings, report, training
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.errors import InputError, TrainingStoppedError
 
@@ -25,6 +25,7 @@ for command in (
     data.inspect,
     training.train,
     model.generate,
+    check.check,
     evaluate.evaluate,
     compare.compare,
     model.export,

@@ -67,7 +67,7 @@ def generate(
 
 def _fields(result: "Generation") -> dict[str, Any]:
     fields = {name: value for name, value in vars(result).items() if name not in ("id", "alternatives")}
-    return fields | {"spans": [span._asdict() for span in result.spans]}
+    return fields | {name: [one._asdict() for one in fields[name]] for name in ("spans", "review")}
 
 
 @reads_data
@@ -128,11 +128,14 @@ def generate_from(
     """Yield each example's result, as it comes. All are checked before the first is answered."""
     from keras_dcnlg.display.progress import Progress
 
-    ensemble, truncated = load_for(run, examples, reader, assignments), 0
+    ensemble, truncated, doubted = load_for(run, examples, reader, assignments), 0, 0
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated
+            doubted += bool(result.review)
             yield result
             progress.advance()
     if truncated:
         say(f"warning: {truncated:,} of the texts hit the length limit (decoding.max_tokens); --json marks them.")
+    if doubted and ensemble.reviewer:
+        say(f"warning: {doubted:,} of the texts did not pass the check; `generate --json` gives each one's review.")

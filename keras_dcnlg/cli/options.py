@@ -19,7 +19,7 @@ Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` 
 Format = Annotated[str | None, typer.Option("--format", help="The format of DATA, if it is not detected.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Beam = Annotated[int | None, typer.Option(min=1, help="The beam width; 1 is greedy.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Add a plain sentence for any required fact left out.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Use a plain sentence for any fact left out or said wrongly.")]
 DecodingSettings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One decoding setting, as in decoding.beam=3.")
 ]

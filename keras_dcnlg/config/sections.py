@@ -177,6 +177,9 @@ class DecodingConfig(Settings):
     max_doubt: Annotated[float, Field(gt=0, lt=1)] = setting(
         0.5, "A fault is reported if the checker gives it a higher probability. A lower value flags more texts."
     )
+    max_doubt_if_new: Annotated[float, Field(gt=0, lt=1)] = setting(
+        0.1, "The same for an input with a relation that training lacked, where texts are wrong far more often."
+    )
     rewrites: Annotated[int, Field(ge=0)] = setting(5, "How often, at most, a text with a fault is written again.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")
     verbatim: tuple[str, ...] = setting(

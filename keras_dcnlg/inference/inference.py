@@ -165,7 +165,7 @@ class Inference:
         """Return what is wrong with a text for each input, as the checker of each one's expert reads it."""
         if self.reviewer is None:
             return find_by_rule(facts, pieces)
-        return find_faults(facts, pieces, experts, self.reviewer, self.featuriser, self.config.decoding.max_doubt)
+        return find_faults(facts, pieces, experts, self.reviewer, self.featuriser, self.config.decoding)
 
     def describe(self, parts: tf.Tensor, options: Options) -> Facts:
         """Return the inputs' facts, with the policy's marks."""

@@ -38,6 +38,7 @@ from keras_dcnlg.lexicon.relations import (
     reworded_relations,
     uses_relation_words,
 )
+from keras_dcnlg.lexicon.subjects import words_of_kinds
 from keras_dcnlg.lexicon.vocabulary import Vocabulary, capitalises, frequent, frequent_words
 from keras_dcnlg.lexicon.wordings import learn_wordings
 from keras_dcnlg.rules.slots import relation_of
@@ -76,7 +77,9 @@ def learn_vocabulary(
     wording = relation_wording(guarded, alignments, texts)
     guarded += [word for word in borrowed_words(words, alignments, texts) if word not in guarded]
     topical = topical_words(sorted(set(words) - set(guarded)), alignments, texts)
-    for relation, own in topical.items():
+    # A table's subject has one row, so its kind tells nothing that the row does not.
+    by_relation, by_subject = (topical, {}) if is_table else words_of_kinds(topical, alignments, texts)
+    for relation, own in by_relation.items():
         wording.setdefault(relation, []).extend(own)
     by_cell_word = words_by_cell_word(sorted(set(words) - set(guarded)), alignments, texts)
     bound = {word for own in (*topical.values(), *by_cell_word.values()) for word in own}
@@ -99,6 +102,7 @@ def learn_vocabulary(
         guarded=guarded + [word for word in words if word.lower() in bound],
         wording=wording,
         wording_of_cell_words=by_cell_word,
+        wording_of_subjects=by_subject,
         companions=find_companions(alignments, texts, words, MAX_COMPANIONS),
         date_style=usual_date_style(alignments),
         number_styles=usual_number_styles(alignments),

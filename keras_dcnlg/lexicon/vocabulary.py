@@ -61,6 +61,7 @@ class Vocabulary(BaseModel):
     singulars: dict[str, str] = {}  # What a word becomes after the value 1.
     is_html: bool = False
     longest_text: int = 0  # In tokens.
+    wording_of_subjects: dict[str, list[str]] = {}  # The guarded words that each known subject licenses.
     flag_sentences: dict[str, tuple[str, str]] = {}  # By relation, the plain sentences for a yes and a no.
     table: Table | None = None  # The rest is for tables.
     cases: dict[str, Case] = {}  # By relation.

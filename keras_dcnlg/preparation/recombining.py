@@ -7,7 +7,7 @@ the two for any mix.
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from keras_dcnlg.alignment.mentions import Alignment
@@ -20,9 +20,9 @@ from keras_dcnlg.preparation.shortening import copy_with, naming
 from keras_dcnlg.rules.cells import NO, NO_SUBJECT, YES
 from keras_dcnlg.rules.slots import SHARED
 
-RARE = 0.02  # A mix is rare if a lower share of the rows with flags has it.
+RARE = 0.005  # A mix is rare if a lower share of the rows with flags has it.
 LEFT_OUT, FLAGS_ONLY = 0.15, 0.25  # The chances that a copy loses a flag, and that it keeps nothing but flags.
-TRIES = 4
+TRIES, TRADES = 4, 12
 _SUBJECT = "subject"
 
 Mix = frozenset[tuple[str, str]]  # Flags, each as its relation and its value.
@@ -50,17 +50,18 @@ def recombined_pairs(
     if len(flags) < 2 or not rows:
         return
     sentences: dict[Mix, list[list[Token]]] = {}
-    for row in (*rows.values(), *_plain_rows(vocabulary, flags)):
-        for mix, sentence in row.sentences:
-            sentences.setdefault(mix, []).append(sentence)
-    mixes = {at: Mix().union(*(mix for mix, _ in row.sentences)) for at, row in rows.items()}
-    counts = Counter(mixes.values())
+    given = [one for row in (*rows.values(), *_plain_rows(vocabulary, flags)) for one in row.sentences]
+    for mix, sentence in (*given, *_with_other_flags(given, vocabulary, rng)):
+        sentences.setdefault(mix, []).append(sentence)
+    mixes = [Mix(triple[1:] for triple in alignment.triples if triple.relation in flags) for alignment in alignments]
+    counts = Counter(filter(None, mixes))
     for at in rng.choices(list(rows), k=round(share * len(rows))):
-        names, is_bare = {name for name, _ in mixes[at]}, rng.random() < FLAGS_ONLY
+        names, is_bare = {name for mix, _ in rows[at].sentences for name, _ in mix}, rng.random() < FLAGS_ONLY
+        fixed = {flag for flag in mixes[at] if flag[0] not in names}
         for _ in range(TRIES):
             chosen = rng.sample(sorted(names), 1) if is_bare else [n for n in sorted(names) if rng.random() > LEFT_OUT]
             mix = frozenset((name, rng.choice((YES, NO))) for name in chosen)
-            if (is_bare or counts[mix] < RARE * len(rows)) and (added := _covering(mix, sentences, rng)):
+            if (is_bare or counts[mix | fixed] < RARE * counts.total()) and (added := _covering(mix, sentences, rng)):
                 if pair := _copy(alignments[at], [] if is_bare else rows[at].rest, added, names, mix):
                     yield at, *pair
                 break
@@ -95,6 +96,38 @@ def _plain_rows(vocabulary: Vocabulary, flags: Sequence[str]) -> Iterator[_Row]:
             text = as_learnt(alignment, vocabulary)
             if all(one.slot or one.text.lower() in known for one in text) and (row := _parted(alignment, text, flags)):
                 yield row
+
+
+def _with_other_flags(
+    sentences: Sequence[tuple[Mix, list[Token]]], vocabulary: Vocabulary, rng: random.Random
+) -> Iterator[tuple[Mix, list[Token]]]:
+    """Yield the sentences with their flags traded for others: "on Steam, but not on Mac" gives "on Mac, but not on
+    Linux". A flag's word must say a yes and a no alike, and must have stood beside its new neighbours before.
+    """
+    neutral = {}
+    for name in said_flags(vocabulary):
+        yes, no = (vocabulary.phrases.get(f"{name}\n{value}", ()) for value in (YES, NO))
+        if both := [phrase for phrase in yes if phrase in no]:
+            neutral[name] = both[0]
+
+    def neighbours(sentence: Sequence[Token]) -> set[tuple[str, str]]:
+        return set(pairwise(token.text.lower() if token.slot != _SUBJECT else "" for token in sentence))
+
+    usual = set().union(*(neighbours(sentence) for _, sentence in sentences))
+    for mix, sentence in sentences:
+        mentions = [token for token in sentence if token.slot not in (None, _SUBJECT)]
+        names = sorted(neutral.keys() - {one.slot for one in mentions if one.text != neutral.get(one.slot or "")})
+        found = {mix}
+        for _ in range(TRADES):
+            trade = dict(zip(names, rng.sample(names, len(names)), strict=True))
+            traded = [
+                one._replace(slot=trade[one.slot], text=neutral[trade[one.slot]]) if one.slot in trade else one
+                for one in sentence
+            ]
+            other = Mix((trade.get(name, name), value) for name, value in mix)
+            if other not in found and neighbours(traded) <= usual:
+                found.add(other)
+                yield other, traded
 
 
 def _covering(mix: Mix, sentences: Mapping[Mix, Sequence[list[Token]]], rng: random.Random) -> list[list[Token]]:

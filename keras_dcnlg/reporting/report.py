@@ -63,6 +63,7 @@ def write_report(
         tables=[html_table(rows) for rows in scores.tables()] if scores else [],
         signatures=signature_lines(scores["signatures"]) if scores else "",
         scored=len(scored),
+        verdict=ensemble.verdict,
         unsaid=sorted(unsaid & relations),
         outputs=_outputs(examples, results, unsaid, recipe),
         script=Markup(script),
@@ -75,7 +76,7 @@ def write_report(
 def _outputs(
     examples: Sequence[Example], results: Sequence[Generation], unsaid: set[str], recipe: str | None
 ) -> list[dict[str, Any]]:
-    """Return the worst first: by the values that they lack, then by chrF++, then by the model's own score."""
+    """Return the worst first: by their reviews, the values that they lack, chrF++ and the model's own score."""
     labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
     outputs: list[dict[str, Any]] = []
     for row, (example, result) in enumerate(zip(examples, results, strict=True)):
@@ -91,6 +92,7 @@ def _outputs(
                 "pieces": [piece for piece in pieces(result.text, result.spans) if piece[0]],
                 "references": example.references,
                 "missing": [value for value in result.missing if value in expected],
+                "review": [[doubt.reason, str(doubt)] for doubt in result.review],
                 "truncated": result.truncated,
                 "score": round(result.score, 3),
                 "chrf": round(chrf.over([0])["chrf"], 1) if chrf else None,
@@ -99,8 +101,8 @@ def _outputs(
     return sorted(
         outputs,
         key=lambda one: (
+            -len(one["review"]),
             -len(one["missing"]),
-            not one["truncated"],
             100 if one["chrf"] is None else one["chrf"],
             one["score"],
         ),

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from keras_dcnlg import __version__
+from keras_dcnlg.checking import Verdict
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.routing import ROOT
 
@@ -44,10 +45,14 @@ def model_card(
         _block(json.dumps(relations[:LISTED_RELATIONS], ensure_ascii=False)),
         "## Scores",
         *measured,
+        "## Verdict",
+        _block(str(Verdict.model_validate(report["verdict"])))
+        if "verdict" in report
+        else "It has no checker, so `review` tells only of values that are missing.",
         "## Limits",
         f"- An input may have {data.max_triples:,} triples and {data.max_request_bytes:,} bytes, and a text "
         f"{inference.max_tokens:,} tokens.\n"
-        "- A text may leave a value out: check `missing`, or use `strict`. Neither checks how a relation is worded.\n"
+        "- A text may leave a fact out or say it wrongly: read `review`, or use `strict`. A checker also errs.\n"
         "- Relations that training never showed are often worded clumsily or wrongly.\n"
         "- It writes as its training texts do, in their language and with their biases.",
         "## Versions",

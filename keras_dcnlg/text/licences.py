@@ -9,7 +9,10 @@ from keras_dcnlg.tensors.types import Facts
 
 
 class Licences:
-    """A guarded word is licensed by a planned triple that has it, in a value, in its relation or in its wording."""
+    """A guarded word is licensed by a planned triple that has it, in a value, in its relation or in its wording.
+
+    A subject that training had also licenses the words for its kind.
+    """
 
     def __init__(self, vocabulary: Vocabulary, words: tf.lookup.StaticHashTable) -> None:
         guarded = set(vocabulary.guarded)
@@ -18,6 +21,7 @@ class Licences:
         wordings = {"": vocabulary.wording} | {path: own.wording for path, own in vocabulary.amendments.items()}
         entries = {f"{path}:{name}": " ".join(words) for path, own in wordings.items() for name, words in own.items()}
         entries |= {f"\n{word}": " ".join(words) for word, words in vocabulary.wording_of_cell_words.items()}
+        entries |= {f"\t{name}": " ".join(words) for name, words in vocabulary.wording_of_subjects.items()}
         self._reads_cell_words = bool(vocabulary.wording_of_cell_words)
         with tf.init_scope():
             self.table = string_table(entries, "")
@@ -37,6 +41,7 @@ class Licences:
         if self._gendered:  # The "he" of a title gives no gender.
             given = tf.strings.regex_replace(given, f"(^| )({'|'.join(self._gendered)}) ", " ")
         licensed = [given, self.table.lookup(":" + relations), tf.gather(pronouns, cells[:, 0])]
+        licensed.append(self.table.lookup("\t" + values[:, 0]))
         if experts is not None:
             licensed.append(self.table.lookup(tf.gather(experts, cells[:, 0]) + ":" + relations))
         rows, lists = cells[:, 0], tf.strings.join(licensed, " ")

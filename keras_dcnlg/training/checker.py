@@ -11,6 +11,7 @@ from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checking import Checker, Reviewer, Verdict
 from keras_dcnlg.checking.batches import as_dataset, draw_samples, make_batches
 from keras_dcnlg.checking.faults import with_fault
+from keras_dcnlg.checking.findings import WORD_POWER
 from keras_dcnlg.checking.reading import WORD_OR_SIGN
 from keras_dcnlg.checking.reasons import NO_LABEL, SAID
 from keras_dcnlg.checking.samples import Pool, Sample, true_sample
@@ -153,6 +154,6 @@ def _share_doubted(checker: Checker, samples: Sequence[Sample], prep: Preprocess
         logits = checker({name: ids.astype("int32") for name, ids in batch.items()})
         facts, words = (keras.ops.softmax(logits[name]).numpy() for name in ("facts", "words"))
         of_facts = (1 - facts[..., SAID]) * (batch["facts"] != NO_LABEL)
-        of_words = words[..., 1:].max(axis=-1) * (batch["words"] != NO_LABEL)
+        of_words = words[..., 1:].max(axis=-1) ** (1 / WORD_POWER) * (batch["words"] != NO_LABEL)
         doubted += int(np.sum(np.maximum(of_facts.max(axis=1), of_words.max(axis=1)) > max_doubt))
     return doubted / max(len(samples), 1)

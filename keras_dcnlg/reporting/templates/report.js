@@ -32,12 +32,13 @@ function article(output) {
     output.truncated && "truncated",
   ];
   const references = output.references.slice(0, 3).map((reference) => element("p", "reference", reference));
+  const doubts = output.review.map(([, words]) => element("p", "doubt", words));
   return element(
     "article",
     "",
     element("div", "facts", facts.filter(Boolean).join(" · ")),
     element("div", "triples", ...triples),
-    element("div", "", element("p", "text", ...text), ...references),
+    element("div", "", element("p", "text", ...text), ...doubts, ...references),
   );
 }
 
@@ -56,6 +57,7 @@ function filter() {
   matches = outputs.filter(
     (output) =>
       ["category", "size", "expert"].every((name) => inGroup(output, name)) &&
+      (!fields.review.value || output.reasons.includes(fields.review.value)) &&
       (!fields.faulty.checked || output.missing.length) &&
       words.every((word) => output.searched.includes(word)),
   );
@@ -69,7 +71,10 @@ function filter() {
 for (const output of outputs) {
   const text = output.pieces.map(([run]) => run).join("");
   output.searched = folded([output.id, text, ...output.triples.flat(), ...output.references].join("\n"));
+  output.reasons = [output.review.length ? "in doubt" : "passed", ...output.review.map(([reason]) => reason)];
 }
+const reasons = new Set(["in doubt", "passed", ...outputs.flatMap((output) => output.reasons).sort()]);
+fields.review.append(new Option("all", ""), ...[...reasons].map((reason) => new Option(reason, reason)));
 for (const name of ["category", "size", "expert"]) {
   const labels = new Set(outputs.map((output) => output[name]));
   if (name === "expert") for (const path of labels) labels.add(path.replace(/\.\d+$/, ""));
