@@ -94,7 +94,9 @@ def measure(name: str, folder: Path, run: Path, split: str, train_flags: list[st
     report |= {key: round(scores[key], 2) for key in ("bleu", "err", "length") if key in scores}
     report |= {group: round(scores[group]["bleu"], 2) for group in ("seen", "unseen") if group in scores}
     report |= {"references' length": round(scores["references"]["length"], 2), "inputs": len(examples)}
-    report |= {key: sum(bool(getattr(result, key)) for result in results) for key in ("truncated", "fallback")}
+    report |= {
+        key: sum(bool(getattr(result, key)) for result in results) for key in ("truncated", "fallback", "review")
+    }
     for title, check in CHECKS.get(name, {}).items():
         report[title] = f"{share(check, examples, texts)} (references: {share(check, examples, references)})"
     return report

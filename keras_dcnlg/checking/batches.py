@@ -21,7 +21,7 @@ from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.words import words_of_relations
 
 # The chance of each step in drawing a sample.
-JOINED, PLAIN, SPOILT, NEW_RELATIONS = 0.1, 0.05, 0.75, 0.35
+JOINED, PLAIN, SPOILT, NEW_RELATIONS, NEW_IF_GENERAL = 0.1, 0.05, 0.75, 0.15, 0.6
 MAX_FACTS = 16  # A larger input loses some of those that its text does not say.
 TOKENS_PER_CHUNK = 32_768
 _BY_FACT = ("relation", "relation_word", "category", "negated", "state", "facts")
@@ -48,8 +48,10 @@ def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Ran
             sample = sample._replace(facts=list(dict.fromkeys(said + rng.sample(sample.facts, MAX_FACTS // 2))))
         if rng.random() < SPOILT:
             sample = with_fault(sample, pool, rng) or sample
-        if vocabulary.words_new_relations and not pool.is_table and rng.random() < NEW_RELATIONS:
-            sample = with_new_relations(sample, relation_words, rng)
+        # True texts for new relations are scarce, so most of those that could be one are made one.
+        chance = NEW_IF_GENERAL if any(fact.is_general for fact in sample.facts) else NEW_RELATIONS
+        if vocabulary.words_new_relations and not pool.is_table and rng.random() < chance:
+            sample = with_new_relations(sample, rng)
         if sample.words:
             yield sample
 

@@ -15,7 +15,7 @@ from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.layers.encoders.base import max_pool
 from keras_dcnlg.layers.encoders.recurrent import RnnEncoder
 from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, PAD, UNKNOWN
-from keras_dcnlg.tensors.ops import floats, numbered, picked, string_table
+from keras_dcnlg.tensors.ops import floats, ints, numbered, picked, string_table
 from keras_dcnlg.tensors.types import Tensors
 
 # The fields of a `Reading` that are strings, and the list that numbers each.
@@ -31,6 +31,7 @@ class Checker(keras.Model):
 
     Args:
         words, relations, categories: The strings that it has embeddings for. A category is a fact's key.
+        pairs: The pairs of words that true texts have, each joined by a space. A hidden value counts as "".
         units: The width of the embeddings. The LSTM has as many in each direction.
         dropout: The dropout rate on the LSTM's inputs.
 
@@ -45,16 +46,19 @@ class Checker(keras.Model):
         words: Sequence[str],
         relations: Sequence[str],
         categories: Sequence[str],
+        pairs: Sequence[str] = (),
         units: int = 48,
         dropout: float = 0.1,
         **kwargs: Any,
     ) -> None:
         super().__init__(**({"dtype": "float32"} | kwargs))
         self.units, self.dropout, self.supports_jit = units, dropout, False
-        self._known = _Lists(words=words, relations=relations, categories=categories)
+        self._known = _Lists(words=words, relations=relations, categories=categories, pairs=pairs)
         sizes = {name: FIRST_ENTRY + len(self._known.entries[own]) for name, own in _LISTS.items()}
         own = {"dtype": self.dtype_policy}
-        self.text = SummedEmbedding(WORD_MARKS | picked(sizes, ("word", "owner")), units, name="text", **own)
+        self.text = SummedEmbedding(
+            WORD_MARKS | {"odd_pair": 2} | picked(sizes, ("word", "owner")), units, name="text", **own
+        )
         asked = FACT_MARKS | picked(sizes, ("relation", "relation_word", "category"))
         self.fact = SummedEmbedding(asked, 2 * units, name="fact", **own)
         self.marks = SummedEmbedding({"marks": PAIR_MARKS + 1}, units, name="marks", **own)
@@ -83,6 +87,10 @@ class Checker(keras.Model):
             name: tf.where(reading[name] == "", PAD, self._known.tables[own].lookup(reading[name]))
             for name, own in _LISTS.items()
         }
+        # A word that it does not know is no sign of a broken sentence.
+        is_known, words = (ids["word"] != UNKNOWN) & (reading["look"] > 0), reading["word"]
+        is_odd = self._known.tables["pairs"].lookup(words[:, :-1] + " " + words[:, 1:]) == UNKNOWN
+        ids["odd_pair"] = tf.pad(ints(is_odd & is_known[:, :-1] & is_known[:, 1:]), [[0, 0], [1, 0]])
         return ids | picked(reading, (*WORD_MARKS, *FACT_MARKS, "marks", "negated"))
 
     def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Tensors:
@@ -117,7 +125,7 @@ class Checker(keras.Model):
         }
 
     def grown(self, **more: Sequence[str]) -> Self:
-        """Return a copy that knows more `words`, `relations` and `categories`. Each starts as an unknown one."""
+        """Return a copy that knows more `words`, `relations`, `categories` and `pairs`. Each starts as unknown."""
         lists = {name: list(dict.fromkeys([*own, *more.get(name, ())])) for name, own in self._known.entries.items()}
         copy = type(self).from_config(self.get_config() | lists)
         for old, new in zip(self.layers, copy.layers, strict=True):

@@ -156,7 +156,7 @@ def misplace_value(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
         for fact in sample.facts
         if fact is not lost
     ]
-    facts = [fact._replace(label=WRONG_RELATION) if fact is doubled else fact for fact in facts]
+    facts = [fact._replace(label=WRONG_RELATION) if fact[:3] == doubled[:3] else fact for fact in facts]
     return Sample(facts + [lost._replace(label=MISSING)] * (rng.random() < 0.3), words).without_word_labels()
 
 
@@ -228,7 +228,7 @@ FAULTS: dict[Fault, float] = {
     remove_fact: 1,
     misplace_value: 1,
     cut_mention: 2,
-    repeat_words: 0.7,
+    repeat_words: 1.5,
     break_sentence: 3,
 }
 

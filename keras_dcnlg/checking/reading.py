@@ -9,11 +9,13 @@ from typing import TypedDict
 import tensorflow as tf
 import tensorflow_text
 
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.rules.cells import NO, YES
 from keras_dcnlg.rules.tokens import CELL_WORD
 from keras_dcnlg.tensors.ops import flat, into_rows, ints, take
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.featuriser import Featuriser
+from keras_dcnlg.text.source import is_content_word
 from keras_dcnlg.text.words import MAX_VALUE_WORDS
 
 STEM = 4  # Words that start with so many equal letters match, as "owned" does "owner".
@@ -23,6 +25,7 @@ WORD_MARKS = {"ending": 1 + ENDINGS, "look": 7, "repeat": 4, "source": 8}
 FACT_MARKS = {"state": 5}
 PAIR_MARKS = 32
 UNLICENSED = 4  # A bit of `source`.
+_MASK = "<mask>"  # No list has it.
 WORD_OR_SIGN = rf"{CELL_WORD}|[^\pZ\pC]"
 
 
@@ -79,26 +82,30 @@ def read_texts(facts: Facts, pieces: Pieces, licensed: tf.Tensor, featuriser: Fe
 
     relation_words = tf.strings.lower(facts["relation_text"], encoding="utf-8")
     in_relation, _ = has_word(relation_words)
+    # A new relation's words tell nothing, even if training had them in another sense. Only their frame counts.
+    is_masked = (facts["relation"] == UNKNOWN)[..., None] & is_content_word(facts["relation_word"])
+    is_masked &= relation_words != ""
+    is_new_word = tf.reduce_any(has_word(tf.where(is_masked, relation_words, ""))[0], axis=1)
     in_category, is_spelt = has_word(_words_of(tf.where(is_closed & ~is_flag, objects, "")))
     owners = tf.reduce_sum(ints(is_object), axis=1)
     first_owner = tf.argmax(ints(is_object), axis=1, output_type=tf.int32)
     is_sibling = (take(facts["same_relation"], first_owner)[:, None] == facts["same_relation"][..., None]) & ~is_object
-    is_unlicensed = ~take(licensed, tf.gather(featuriser.words.lookup(lowered), index))
+    is_unlicensed = ~is_new_word & ~take(licensed, tf.gather(featuriser.words.lookup(lowered), index))
     is_mentioned = tf.reduce_any(is_object, axis=2)
     look = tf.where(tf.strings.regex_full_match(distinct, r".*\d.*"), 3, 1 + ints(distinct != lowered))
     ending = 1 + ints(tf.strings.to_hash_bucket_fast(tf.strings.regex_replace(lowered, r".*(..)$", r"\1"), ENDINGS))
     return {
-        "word": tf.gather(lowered, index),
+        "word": tf.where(is_new_word, _MASK, tf.gather(lowered, index)),
         "piece": piece,
         "owner": tf.where(owners > 0, take(facts["relation_name"], first_owner), ""),
-        "ending": tf.gather(ending, index) * ints(is_word),
+        "ending": tf.gather(ending, index) * ints(is_word & ~is_new_word),
         "look": tf.where(is_hidden, 3 + _bits(tf.reduce_any(is_subject, axis=1), owners > 0), tf.gather(look, index))
         * ints(filled),
         "repeat": _repeats(tf.where(is_hidden, take(piece_value[:, 0], piece), tf.gather(_hashed(lowered), index)))
         * ints(filled),
         "source": _bits(tf.reduce_any(in_relation, axis=1), tf.reduce_any(in_category, axis=1), is_unlicensed),
         "relation": facts["relation_name"],
-        "relation_word": relation_words,
+        "relation_word": tf.where(is_masked, _MASK, relation_words),
         "category": tf.where(
             is_flag, facts["relation_name"] + f"\n{YES}", tf.where(is_closed, facts["fact"][..., 1], "")
         ),

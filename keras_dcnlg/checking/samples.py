@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ import regex
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.tokens import Token
-from keras_dcnlg.checking.reading import STEM
 from keras_dcnlg.checking.reasons import FINE, MISSING, NO_LABEL, SAID, WRONG_RELATION
+from keras_dcnlg.lexicon.learning import in_general_frames
 from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Vocabulary
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import OWN, SHARED, fact_key, value_of
@@ -28,6 +28,7 @@ class Fact(NamedTuple):
     label: int
     slot: str = ""  # That of the words which say it.
     is_closed: bool = False
+    is_general: bool = False  # Whether it is said in a frame that would suit a new relation.
 
 
 class Word(NamedTuple):
@@ -62,11 +63,14 @@ class Sample(NamedTuple):
         return self._replace(words=[word._replace(label=NO_LABEL) for word in self.words])
 
 
-def true_sample(alignment: Alignment, tokens: Sequence[Token], vocabulary: Vocabulary) -> Sample:
+def true_sample(
+    alignment: Alignment, tokens: Sequence[Token], relation_words: Mapping[str, Sequence[str]], vocabulary: Vocabulary
+) -> Sample:
     """Return a reference as a sample. What the aligner cannot vouch for has no label."""
     columns = vocabulary.table.columns if vocabulary.table else {}
     mentioned, facts = {token.slot for token in tokens} | {SHARED + NO_SUBJECT}, []
-    for (subject, relation, value), slot in zip(alignment.triples, alignment.slots, strict=True):
+    general = in_general_frames(alignment, tokens, relation_words, vocabulary)
+    for (subject, relation, value), slot, is_general in zip(alignment.triples, alignment.slots, general, strict=True):
         is_closed = slot[0] == OWN and relation in columns and columns[relation].is_closed
         often = NEVER if fact_key(slot, relation, value) in vocabulary.left_out else vocabulary.said.get(relation)
         # A category that texts usually say is said here too, in words that no wording has yet.
@@ -74,7 +78,7 @@ def true_sample(alignment: Alignment, tokens: Sequence[Token], vocabulary: Vocab
             label = SAID if SHARED + subject in mentioned or columns else NO_LABEL
         else:
             label = MISSING if often == NEVER else NO_LABEL
-        facts.append(Fact(subject, relation, value, label, slot, is_closed))
+        facts.append(Fact(subject, relation, value, label, slot, is_closed, is_general))
     values = {slot: value_of(fact) for slot, fact in facts_of(alignment).items()}
     words = [
         Word(one.text.strip(GLUE), FINE, one.sentence, one.slot or "", values.get(one.slot or "", "")) for one in tokens
@@ -132,39 +136,28 @@ def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
     return Sample(first.facts + facts, first.words + words)
 
 
-def with_new_relations(sample: Sample, relation_words: dict[str, list[str]], rng: random.Random) -> Sample:
-    """Return the sample with some relations renamed, as if training had never shown them.
+def with_new_relations(sample: Sample, rng: random.Random) -> Sample:
+    """Return the sample with some relations renamed, as if training had never shown them. Their words stay.
 
-    Such a fact counts as said only if its sentence has a word of its relation.
+    Such a fact counts as said only if it is said by those words, in a frame that suits any relation.
     """
     relations = list(dict.fromkeys(fact.relation for fact in sample.facts))
-    chosen = [name for name in relations if rng.random() < 0.5] or [rng.choice(relations)]
-    stems = {name: {word[:STEM].lower() for word in relation_words[name] if len(word) > 2} for name in chosen}
-    # Some words become unknown too, alike in the relation and in the text.
-    prefixes = {
-        stem: f"q{rng.choice('jkvwxz')}"
-        for stem in sorted(set().union(*stems.values()))
-        if len(stem) == STEM and rng.random() < 0.4
-    }
+    general = {fact.relation for fact in sample.facts if fact.is_general}
+    chosen = [name for name in relations if name in general or rng.random() < 0.15] or [rng.choice(relations)]
 
-    def disguised(word: str) -> str:
-        prefix = prefixes.get(word[:STEM].lower(), "")
-        return prefix + word.lower() if prefix else word
+    def renamed(fact: Fact) -> Fact:
+        label = WRONG_RELATION if fact.label == SAID and not fact.is_general else fact.label
+        return fact._replace(relation=f"{fact.relation}_", label=label)
 
-    facts = []
-    for fact in sample.facts:
-        if fact.relation in stems:
-            sentences = {sample.words[at].sentence for at in sample.places_of(fact)}
-            near = {word.text[:STEM].lower() for word in sample.words if word.sentence in sentences and not word.slot}
-            label = WRONG_RELATION if fact.label == SAID and not near & stems[fact.relation] else fact.label
-            fact = fact._replace(relation="_".join(map(disguised, relation_words[fact.relation])) + "_", label=label)
-        facts.append(fact)
-    return Sample(facts, [word if word.slot else word._replace(text=disguised(word.text)) for word in sample.words])
+    return sample._replace(facts=[renamed(fact) if fact.relation in chosen else fact for fact in sample.facts])
 
 
 def with_plain_sentence(sample: Sample, template: str, fact: Fact, relation_words: Sequence[str]) -> Sample:
     """Return the sample with a fact added, and its plain sentence."""
-    sentence, fact = sample.words[-1].sentence + 1 if sample.words else 0, fact._replace(label=SAID, slot="plain")
+    sentence, fact = (
+        sample.words[-1].sentence + 1 if sample.words else 0,
+        fact._replace(label=SAID, slot="plain", is_general=True),
+    )
     fields = {
         "{subject}": Word(fact.subject, FINE, sentence, SHARED + fact.subject, fact.subject),
         "{value}": Word(fact.value, FINE, sentence, fact.slot, fact.value),

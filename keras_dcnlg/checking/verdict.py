@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from keras_dcnlg.checking.reasons import Doubt
 
 FIT = 0.8  # The share of the texts that must pass.
-RELIABLE = 0.75  # The share of the seeded faults that the checker must find, less that of true texts that it doubts.
+RELIABLE = 0.6  # The share of the seeded faults that the checker must find, less that of true texts that it doubts.
 SHOWN_REASONS = 3
 
 

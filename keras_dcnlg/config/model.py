@@ -39,7 +39,7 @@ class ModelConfig(Settings):
         0.3, "How often training hides a value's identity, so that new values are no surprise."
     )
     relation_dropout: Rate = setting(
-        0.2, "How often training hides an input's rarer relations, so that new ones are no surprise."
+        0.2, "How often training hides an input's relations, so that new ones are no surprise."
     )
     label_smoothing: Rate = setting(0.1, "The share of each target's probability that is spread over all words.")
 

@@ -147,7 +147,9 @@ class CheckerConfig(Settings):
 
     enabled: bool = setting(True, "Whether `train` adds a checker. Without one, a review tells only of missing values.")
     texts: Count | None = setting(
-        None, "How many true and spoilt texts it trains on. By default 20 for each reference, up to a budget of work."
+        None,
+        "How many true and spoilt texts it trains on. By default 20 for each reference and at least 8,000, "
+        "up to a budget of work.",
     )
     units: Count = setting(48, "The width of its embeddings, and of its LSTM in each direction.")
 
@@ -178,7 +180,7 @@ class DecodingConfig(Settings):
         0.5, "A fault is reported if the checker gives it a higher probability. A lower value flags more texts."
     )
     max_doubt_if_new: Annotated[float, Field(gt=0, lt=1)] = setting(
-        0.1, "The same for an input with a relation that training lacked, where texts are wrong far more often."
+        0.25, "The same for an input with a relation that training lacked, where texts are wrong far more often."
     )
     rewrites: Annotated[int, Field(ge=0)] = setting(5, "How often, at most, a text with a fault is written again.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")

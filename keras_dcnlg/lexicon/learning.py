@@ -23,6 +23,7 @@ from keras_dcnlg.lexicon.forms import (
     usual_forms,
     usual_number_styles,
 )
+from keras_dcnlg.lexicon.frames import frames_of, general_frames
 from keras_dcnlg.lexicon.guarding import (
     borrowed_words,
     guarded_words,
@@ -76,13 +77,14 @@ def learn_vocabulary(
     guarded = guarded_words(words, texts, language)
     wording = relation_wording(guarded, alignments, texts)
     guarded += [word for word in borrowed_words(words, alignments, texts) if word not in guarded]
-    topical = topical_words(sorted(set(words) - set(guarded)), alignments, texts)
+    free = sorted(set(words) - set(guarded))
+    topical = topical_words(free, alignments, texts)
     # A table's subject has one row, so its kind tells nothing that the row does not.
-    by_relation, by_subject = (topical, {}) if is_table else words_of_kinds(topical, alignments, texts)
+    by_relation, by_subject = (topical, {}) if is_table else words_of_kinds(topical, free, alignments, texts)
     for relation, own in by_relation.items():
         wording.setdefault(relation, []).extend(own)
-    by_cell_word = words_by_cell_word(sorted(set(words) - set(guarded)), alignments, texts)
-    bound = {word for own in (*topical.values(), *by_cell_word.values()) for word in own}
+    by_cell_word = words_by_cell_word(free, alignments, texts)
+    bound = {word for by in (by_relation, by_subject, by_cell_word) for own in by.values() for word in own}
     plans = [len(find_plan(alignment, text)) for alignment, text in zip(alignments, texts, strict=True)]
     left_out, uncopied, uncopied_columns = habits_of_values(alignments)
     said, new_relations_said = how_often_said(alignments, relation_words, set(left_out))
@@ -90,6 +92,7 @@ def learn_vocabulary(
     for fact, own in wordings.items():
         phrases[fact] = list({text_key(phrase): phrase for phrase in (*own, *phrases.get(fact, ()))}.values())
     uncopied = [fact for fact in uncopied if fact in phrases]
+    words_new_relations = uses_relation_words(alignments, relation_words)
     return Vocabulary(
         words=words,
         values=frequent(values, min_count, limit),
@@ -121,7 +124,8 @@ def learn_vocabulary(
         said=said,
         new_relations_said=new_relations_said,
         reworded=list(dict.fromkeys([*reworded_relations(alignments), *cases, *map(relation_of, uncopied)])),
-        words_new_relations=uses_relation_words(alignments, relation_words),
+        words_new_relations=words_new_relations,
+        general_frames=general_frames(alignments, texts, relation_words, words) if words_new_relations else [],
         longest_plan=max(1, int(np.percentile(plans, FAMILIAR_PLANS, method="higher"))),
         digresses=is_digressive,
         capitalise=capitalises(texts),
@@ -134,3 +138,13 @@ def as_learnt(alignment: Alignment, vocabulary: Vocabulary) -> list[Token]:
     alignment = with_paraphrases(with_slots(alignment, vocabulary.cues), vocabulary.phrases)
     text = delexicalise(alignment, vocabulary.forms)
     return on_topic(text) if vocabulary.digresses else text
+
+
+def in_general_frames(
+    alignment: Alignment, text: Sequence[Token], relation_words: Mapping[str, Sequence[str]], vocabulary: Vocabulary
+) -> list[bool]:
+    """Return whether the text says each triple as it could say one with a new relation."""
+    if not vocabulary.words_new_relations:
+        return [False] * len(alignment.triples)
+    frames = frames_of(alignment, text, relation_words, vocabulary.words)
+    return [bool(frame) if vocabulary.is_format_1 else frame in vocabulary.general_frames for frame in frames]

@@ -9,15 +9,20 @@ from collections.abc import Mapping, Sequence
 
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.lexicon.guarding import SHORTEST_TOPICAL
 
 COVERED = 0.8  # The share of a word's uses whose subjects must have the relation that marks their kind.
+NARROW, MIN_USES = 0.3, 20  # The most that a kind's share of the texts may be, and the fewest uses of its word.
 MIN_EXPECTED, MOST_FOUND = 5, 0.1  # The uses that other subjects would have at the same rate, and the share they have.
 
 
 def words_of_kinds(
-    topical: Mapping[str, Sequence[str]], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
+    topical: Mapping[str, Sequence[str]],
+    words: Sequence[str],
+    alignments: Sequence[Alignment],
+    texts: Sequence[Sequence[Token]],
 ) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Take such words from the `topical` ones of each relation. Returns those that remain, and each subject's."""
+    """Find such `words`. Returns the `topical` words of each relation, mended for them, and those of each subject."""
     relations_of: defaultdict[str, set[str]] = defaultdict(set)
     for subject, relation, _ in (triple for alignment in alignments for triple in alignment.triples):
         relations_of[subject].add(relation)
@@ -26,10 +31,22 @@ def words_of_kinds(
     given, of_kind = _rows_of([{triple.relation for triple in one.triples} for one in alignments]), _rows_of(kinds)
 
     marker = {}
-    for word in {word for words in topical.values() for word in words}:
+    for word in sorted({word.lower() for word in words if word.isalpha() and len(word) >= SHORTEST_TOPICAL}):
         counts = Counter(relation for row in uses[word] for relation in kinds[row])
         if covering := [relation for relation, count in counts.items() if count >= COVERED * len(uses[word])]:
             marker[word] = min(covering, key=lambda relation: (len(of_kind[relation]), relation))
+
+    # Such a word need not look topical, as the relation that marks its kind is often not in the input.
+    owned = {word for own in topical.values() for word in own}
+    narrow = [
+        word
+        for word, relation in marker.items()
+        if word not in owned and len(uses[word]) >= MIN_USES and len(of_kind[relation]) <= NARROW * len(texts)
+    ]
+    topical = {
+        relation: [*topical.get(relation, ()), *(word for word in narrow if not uses[word].isdisjoint(rows))]
+        for relation, rows in sorted(given.items())
+    }
 
     def goes_with_kind(word: str, relation: str) -> bool:
         inside = given[relation] & of_kind[marker[word]]
@@ -38,13 +55,13 @@ def words_of_kinds(
         return expected >= MIN_EXPECTED and len(uses[word] & given[relation]) - found <= MOST_FOUND * expected
 
     kept, moved = {}, defaultdict[str, set[str]](set)
-    for relation, words in topical.items():
-        bound = {word for word in words if word in marker and goes_with_kind(word, relation)}
-        kept[relation] = [word for word in words if word not in bound]
+    for relation, own in topical.items():
+        bound = {word for word in own if word in marker and goes_with_kind(word, relation)}
+        kept[relation] = [word for word in own if word not in bound]
         for word in bound:
             moved[marker[word]].add(word)
-    of_subjects = {subject: sorted(set().union(*(moved[one] for one in own))) for subject, own in relations_of.items()}
-    return kept, {subject: words for subject, words in of_subjects.items() if words}
+    of_subjects = {name: sorted(set().union(*map(moved.__getitem__, its))) for name, its in relations_of.items()}
+    return {name: one for name, one in kept.items() if one}, {name: one for name, one in of_subjects.items() if one}
 
 
 def _rows_of(rows: Sequence[set[str]]) -> defaultdict[str, set[int]]:

@@ -28,6 +28,7 @@ SYNONYM_SHARE = 0.1  # A cue that has another value of the column is a slip, unl
 MAIN_CUES, COVERED = 3, 0.6
 FUNCTION_WORDS = 20  # A pair that ends in one of so many commonest words is cut off in mid-phrase.
 MAX_WORDINGS = 24
+FLAG_REACH = 4  # In words.
 
 Cue = tuple[str, ...]  # Word keys. A stem ends in "*".
 
@@ -231,7 +232,10 @@ def _phrases(anchors: Mapping[int, Cue], cues: set[Cue], names: set[str], texts:
         text = texts[number]
         start, end = text.cues[cue], text.cues[cue] + len(cue)
         first, last = (_reach(text, edge, step, cues, names) for edge, step in ((start, -1), (end - 1, 1)))
-        first, last = (first, last + 1) if last - first < MAX_WORDS else (start, end)
+        # In "no garden and no library", the words between two flags may belong to either.
+        near = (*text.words[max(0, start - FLAG_REACH) : start], *text.words[end : end + FLAG_REACH])
+        is_crowded = not names.isdisjoint(cue) and any(word.key in names for word in near)
+        first, last = (first, last + 1) if last - first < MAX_WORDS and not is_crowded else (start, end)
         found.append((_spelling(text, first, last), _spelling(text, start, end)))
     wide = Counter(phrase.lower() for phrase, _ in found)
     chosen = [phrase if wide[phrase.lower()] >= MIN_COUNT else anchor for phrase, anchor in found]

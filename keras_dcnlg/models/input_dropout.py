@@ -5,19 +5,17 @@ import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.preparation.targets import LICENSOR_BITS
-from keras_dcnlg.tensors.ops import floats, ints, take
+from keras_dcnlg.tensors.ops import ints, take
 from keras_dcnlg.tensors.types import Batch
 from keras_dcnlg.text.source import RELATION, SUPPORTED, is_content_word
-
-COMMON_RELATIONS = 40
 
 
 def input_dropout(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.random.SeedGenerator) -> Batch:
     """Replace some ids with "unknown".
 
     Each value loses its identity, and apart from that its words, at `name_rate`. A share `relation_rate` of the
-    rows pose as a new domain: no identities, and no relation whose own words the reference uses. Half of such words
-    are hidden too, and can then only be copied.
+    rows pose as a new domain: no identities, and no relation that the reference says by its own words in a general
+    frame. Half of such words are hidden too, and can then only be copied.
     """
     triples, source, target = batch["triples"].copy(), batch["source"].copy(), batch["target"].copy()
 
@@ -40,11 +38,7 @@ def input_dropout(batch: Batch, name_rate: float, relation_rate: float, seeds: k
 
     writes = target["key"][..., None] == source["key"][:, None]  # [batch, steps, positions]
     telling = (source["role"] == RELATION) & is_content_word(source["word"])
-    in_triple = source["triple"][:, None] == tf.range(tf.shape(triples["relation"])[1])[:, None]
-    self_worded = tf.reduce_any(in_triple & (telling & tf.reduce_any(writes, axis=1))[:, None], axis=-1)
-    # Ids run from the commonest relation. New ones are more like the many rare than like the few common.
-    is_rare = keras.random.uniform(tf.shape(self_worded), seed=seeds) * COMMON_RELATIONS < floats(triples["relation"])
-    is_hidden = new_domain & self_worded & is_rare
+    is_hidden = new_domain & (triples["general"] > 0)
     new_relation = take(is_hidden, source["triple"])
     new_word = new_relation & telling & by_key(0.5)
     source["relation"] = hide(source["relation"], new_relation)

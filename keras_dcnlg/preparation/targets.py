@@ -13,6 +13,7 @@ from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.config.sections import DataConfig
 from keras_dcnlg.lexicon.digressions import tokens_to_learn
+from keras_dcnlg.lexicon.learning import in_general_frames
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, UNKNOWN, VALUE, Vocabulary
 from keras_dcnlg.preparation.batches import chunks
 from keras_dcnlg.preparation.pair_store import OWN_GROUP, Groups
@@ -25,6 +26,7 @@ from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
 from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD
 from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out, without_order
 from keras_dcnlg.text.values import SHAPE_COUNT
+from keras_dcnlg.text.words import words_of_relations
 
 FEW_UNSUPPORTED = 3
 LICENSOR_BITS = 30
@@ -124,8 +126,9 @@ def _groups(
     count = tf.reduce_sum(ints(unsupported & kept), axis=1, keepdims=True)
     source["unsupported"] *= tf.where(count == 0, SUPPORTED, MAX_UNSUPPORTED - ints(count <= FEW_UNSUPPORTED))
 
+    general = _general(alignments, texts, featuriser.vocabulary)
     groups = {
-        "triples": ({name: triples[name] for name in PLANNER_FEATURES} | plan, triples["relation"]),
+        "triples": (picked(triples, PLANNER_FEATURES) | plan | {"general": general}, triples["relation"]),
         "source": (source, source["key"]),
         # A row with no forms keeps one blank, so that no batch is without them.
         "forms": (forms, forms["form_key"]),
@@ -187,6 +190,15 @@ def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
             for word in wording[triple.relation].intersection(lowered):
                 bits[row, lowered.index(word)] |= 1 << index
     return bits
+
+
+def _general(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary) -> tf.Tensor:
+    """Return, for each triple, 1 if `input_dropout` may pass its relation off as new."""
+    words = words_of_relations(list({triple.relation for alignment in alignments for triple in alignment.triples}))
+    marks = np.zeros((len(alignments), max(len(alignment.triples) for alignment in alignments)), "int32")
+    for row, alignment, text in zip(marks, alignments, texts, strict=True):
+        row[: len(alignment.triples)] = in_general_frames(alignment, text, words, vocabulary)
+    return tf.constant(marks)
 
 
 def _kept_tokens(texts: Sequence[Sequence[Token]], unsupported: np.ndarray) -> tf.Tensor:

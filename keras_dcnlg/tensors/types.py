@@ -62,9 +62,10 @@ class Facts(TypedDict, total=False):
     alone: tf.Tensor  # It is written in a sentence of its own.
     plain: tf.Tensor  # It gets a fallback sentence in place of the model's.
 
-    # In a training batch, the reference's `Plan`.
+    # In a training batch, the reference's `Plan`, and more.
     step: tf.Tensor
     opens: tf.Tensor
+    general: tf.Tensor  # 1 where the reference says the relation in a frame that would suit a new one.
 
 
 class Context(TypedDict, total=False):

@@ -4,6 +4,7 @@ from typing import cast
 
 import tensorflow as tf
 
+from keras_dcnlg.lexicon.frames import COMMON_WORDS
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, UNKNOWN, VALUE
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import SHARED
@@ -15,7 +16,6 @@ SUBJECT, RELATION, OBJECT = 1, 2, 3
 UNPLANNED, CONTINUES, OPENS = 1, 2, 3
 MAX_SLOT = 12
 MAX_STEP = 12
-COMMON_WORDS = 20
 MAX_UNPLANNED = 32  # Bounds the cost of attention on inputs such as a box score, most of which goes unsaid.
 WORD_PREFIX = "w"  # As a slot's prefix does, it keeps the value "city" apart from the word.
 SUPPORTED = 1  # The lowest grade of `unsupported`: a text that says nothing beyond its input.

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
 import keras
 import numpy as np
@@ -26,6 +27,7 @@ from keras_dcnlg.lexicon.vocabulary import frequent
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.rules.slots import fact_key
+from keras_dcnlg.text.words import words_of_relations
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.fitting import adam, muon
 
@@ -59,7 +61,7 @@ def with_checker(ensemble: Ensemble, examples: Sequence[Example], dev: Sequence[
     with Progress("Training the checker", 1, verbose) as progress:
         pool = Pool(_samples(prep, representative(examples, prep.config.shard_size), copies), prep.vocabulary)
         lists = _lists(pool.samples, min(prep.config.min_count, 1 + len(pool.samples) // 200))
-        checker = Checker(lists["words"], lists["relations"], lists["categories"], config.checker.units)
+        checker = Checker(lists["words"], lists["relations"], lists["categories"], lists["pairs"], config.checker.units)
         count = config.checker.texts or defaults.checker_texts(pool.samples)
         samples = list(draw_samples(pool, count, prep.featuriser, rng))
         _fit(checker, samples, prep, rng, True, [ShowProgress(progress, 1)])
@@ -90,21 +92,25 @@ def updated_checker(
 
 
 def _samples(prep: Preprocessor, examples: Sequence[Example], copies: float) -> list[Sample]:
-    alignments = [alignment for own in prep.align(examples) for alignment in own]
+    if not (alignments := [alignment for own in prep.align(examples) for alignment in own]):
+        return []
     texts = [as_learnt(alignment, prep.vocabulary) for alignment in alignments]
     pairs = [*zip(alignments, texts, strict=True), *(pair[1:] for pair in prep.copies_of(alignments, texts, copies))]
-    return [true_sample(alignment, text, prep.vocabulary) for alignment, text in pairs]
+    words = words_of_relations(list({triple.relation for alignment in alignments for triple in alignment.triples}))
+    return [true_sample(alignment, text, words, prep.vocabulary) for alignment, text in pairs]
 
 
 def _lists(samples: Sequence[Sample], min_count: int) -> dict[str, list[str]]:
-    """Return the words, relations and categories that a checker is to have embeddings for."""
-    shown = []
+    """Return the lists that a `Checker` takes."""
+    texts = []
     for sample in samples:
         closed = {"", *(fact.slot for fact in sample.facts if fact.is_closed)}
-        shown += [word.text.lower() for word in sample.words if word.slot in closed]
+        split = (regex.findall(WORD_OR_SIGN, one.text.lower()) if one.slot in closed else [""] for one in sample.words)
+        texts.append(list(chain.from_iterable(split)))
     facts = [fact for sample in samples for fact in sample.facts]
     return {
-        "words": frequent(regex.findall(WORD_OR_SIGN, " ".join(shown)), min_count, None),
+        "words": frequent(filter(None, chain.from_iterable(texts)), min_count, None),
+        "pairs": frequent((" ".join(pair) for text in texts for pair in pairwise(text)), min_count, None),
         "relations": frequent((fact.relation for fact in facts), 1, None),
         "categories": frequent((fact_key(one.slot, *one[1:3]) for one in facts if one.is_closed), 1, None),
     }

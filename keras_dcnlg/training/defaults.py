@@ -17,7 +17,7 @@ MIN_ROOT_STEPS = 400
 INPUTS_PER_LEAF = 400
 MIN_INPUTS_TO_SPLIT = 100
 CHECKER_WORK = 6e6  # In tokens read, once for each fact and once more.
-CHECKER_TEXTS_PER_REFERENCE = 20
+CHECKER_TEXTS_PER_REFERENCE, MIN_CHECKER_TEXTS = 20, 8000
 EXPERT_LEARNING_RATES = {"subset": 2e-3, "full": 5e-4}
 
 
@@ -53,4 +53,4 @@ def branches(inputs: int) -> tuple[int, ...]:
 def checker_texts(samples: Sequence[Sample]) -> int:
     """Return how many texts a checker is to train on, given the true ones."""
     work = np.mean([len(one.words) * (1 + min(len(one.facts), MAX_FACTS)) for one in samples])
-    return min(CHECKER_TEXTS_PER_REFERENCE * len(samples), round(CHECKER_WORK / float(work)))
+    return min(max(CHECKER_TEXTS_PER_REFERENCE * len(samples), MIN_CHECKER_TEXTS), round(CHECKER_WORK / float(work)))

@@ -84,7 +84,9 @@ def test_each_token_shares_its_attention_among_named_slots(architecture, prep):
 
 @pytest.mark.slow
 def test_a_run_logs_the_weights_that_each_node_kept(train, dev, tmp_path):
-    config = dcnlg.Config().with_assignments(["model.units=16", "training.epochs=3", "hierarchy.branches=[2]"])
+    config = dcnlg.Config().with_assignments(
+        ["model.units=16", "training.epochs=3", "hierarchy.branches=[2]", "checker.enabled=false"]
+    )
     ensemble = dcnlg.train(train, dev, out=tmp_path, config=config, verbose=False)
     results = ensemble.generate(dev)
     for path, scores in dcnlg.evaluate(dev, results, by="expert")["by_expert"].items():

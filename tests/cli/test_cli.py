@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from helpers import texts, write_jsonl
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.demo import next_steps
 
-TINY = ["model.units=8", "training.epochs=1", "hierarchy.branches=[2]", "decoding.max_tokens=12"]
+TINY = ["model.units=8", "training.epochs=1", "hierarchy.branches=[2]", "decoding.max_tokens=12", "checker.texts=200"]
 
 
 @pytest.fixture
@@ -24,9 +25,11 @@ def test_training_is_quiet_logs_each_node_and_repeats_with_one_seed(python, data
     for name in ("a", "b"):
         result = python("-m", "keras_dcnlg", "train", data, "--out", name, "--seed", 5, *settings)
         assert (result.returncode, result.stdout) == (0, ""), result.stderr
+        *progress, last = re.sub(r"(?s)\d+ of 12 dev texts.*not fit to ship[^\n]*\n", "", result.stderr).splitlines()
         assert all(
-            line.startswith(("Training", "Clustering", "Tuning", "Saved")) for line in result.stderr.splitlines()
+            line.startswith(("Language", "Training", "Clustering", "Tuning", "warning: there")) for line in progress
         )
+        assert last.startswith("Saved")
     assert {path.name for path in (tmp_path / "a" / "logs").iterdir()} == {"root", "1", "2", "inputs"}
 
     first, second = dcnlg.load(tmp_path / "a"), dcnlg.load(tmp_path / "b")
@@ -148,7 +151,9 @@ def test_a_single_example_trains_and_cut_references_give_one_warning():
     kiln, mill = (
         dcnlg.Example([(name, "fuel", "wood")], [f"{name} burns wood. It is very old."]) for name in ("Kiln", "Mill")
     )
-    config = dcnlg.Config().with_assignments(["model.units=8", "data.max_words=4", "training.epochs=2"])
+    config = dcnlg.Config().with_assignments(
+        ["model.units=8", "data.max_words=4", "training.epochs=2", "checker.texts=50"]
+    )
     for dev, count in ((None, "1 reference"), ([mill], "2 references")):
         with pytest.warns(dcnlg.DataWarning) as caught:
             assert dcnlg.train([kiln], dev, config=config, verbose=False).leaves == ["root"]

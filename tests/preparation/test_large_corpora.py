@@ -110,7 +110,7 @@ def test_mini_batches_find_the_same_clear_clusters(monkeypatch):
 def test_a_run_trains_from_disk_and_keeps_one_shard(train, dev, tmp_path, architecture, little_memory):
     examples = dcnlg.read_large(write_jsonl(tmp_path / "train.jsonl", train))
     settings = ["data.shard_size=10000", "training.epochs=3", "hierarchy.branches=[2]"]
-    config = dcnlg.Config().with_assignments([*settings, f"model.architecture={architecture}"])
+    config = dcnlg.Config().with_assignments([*settings, "checker.texts=100", f"model.architecture={architecture}"])
     ensemble = dcnlg.train(examples, config=config, verbose=False)
     assert len(unpack(ensemble.provenance[runs.EXAMPLES])) < ensemble.metrics["root"]["inputs"] / 2
     assert dcnlg.evaluate(dev, texts(ensemble.generate(dev)))["bleu"] > 40

@@ -41,7 +41,7 @@ def test_the_page_holds_every_text_with_the_worst_first(report, terse, examples)
         result = results[output["row"]]
         assert "".join(run for run, _ in output["pieces"]) == result.text
         assert [run for run, value in output["pieces"] if value] == [result.text[a:b] for a, b, _ in result.spans]
-    ranks = [(-len(one["missing"]), not one["truncated"], one["chrf"]) for one in outputs if one["references"]]
+    ranks = [(-len(one["review"]), -len(one["missing"]), one["chrf"]) for one in outputs if one["references"]]
     assert ranks == sorted(ranks)
     scored = [examples[0], *examples[2:]]
     assert f">{dcnlg.evaluate(scored, terse.generate(scored))['bleu']:.2f}<" in page
@@ -109,6 +109,12 @@ def test_a_browser_filters_the_texts_and_runs_no_markup(report, terse, examples)
         page.get_by_label("Expert").select_option("1")
         shows(sum(result.expert.startswith("1") for result in results))
         page.get_by_label("Expert").select_option("")
+        page.get_by_label("Review").select_option("truncated")
+        shows(sum(result.truncated for result in results))
+        expect(articles.first.locator(".doubt").last).to_have_text("the text hit the length limit")
+        page.get_by_label("Review").select_option("passed")
+        shows(sum(not result.review for result in results))
+        page.get_by_label("Review").select_option("")
         page.get_by_label("Missing values only").check()
         faulty = [output["missing"] for output in outputs_in(report) if output["missing"]]
         shows(len(faulty))

@@ -75,7 +75,7 @@ def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(
         "--set",
         "training.epochs=10",
     ]
-    flags += ["--set", "hierarchy.branches=[]"]
+    flags += ["--set", "hierarchy.branches=[]", "--set", "checker.enabled=false"]
     trained = cli("train", write_csv(tmp_path / "boats.csv", rows), "--out", tmp_path / "run", *flags)
     assert trained.returncode == 0, trained.stderr
 

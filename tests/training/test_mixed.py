@@ -93,7 +93,7 @@ def test_each_node_keeps_the_candidate_that_is_best_on_dev(root, prep, train, de
 def test_train_gives_each_named_model_a_root_of_its_own(cli, train, tmp_path):
     data, run = write_jsonl(tmp_path / "data.jsonl", train[:80]), tmp_path / "run"
     settings = ["model.units=8", "training.epochs=1", "hierarchy.branches=[3]", "hierarchy.nodes.1=maxenc"]
-    settings += ["hierarchy.nodes.2={units=12}", "hierarchy.nodes.3=maxenc"]
+    settings += ["hierarchy.nodes.2={units=12}", "hierarchy.nodes.3=maxenc", "checker.enabled=false"]
     assert cli("train", data, "--out", run, *(word for one in settings for word in ("--set", one))).returncode == 0
     found = [(model.architecture, model.settings.units) for model in dcnlg.load(run).roots]
     assert found == [("seq2seq", 8), ("maxenc", 8), ("seq2seq", 12)]

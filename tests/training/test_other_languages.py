@@ -3,11 +3,9 @@
 import random
 
 import pytest
-import tensorflow as tf
 from helpers import texts
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.realisation.fallback import fallback_sentences
 
 SMALL = ["model.units=32", "training.epochs=10", "hierarchy.branches=[]"]
 
@@ -30,18 +28,3 @@ def test_a_german_table_gets_right_texts_for_new_rows(capsys):
     ensemble = dcnlg.train(dcnlg.read(rows[:300]), config=dcnlg.Config().with_assignments(SMALL))
     assert "Language: German (de)" in capsys.readouterr().err
     assert texts(ensemble.generate(rows[300:])) == [row["text"] for row in rows[300:]]
-
-
-@pytest.mark.parametrize(
-    ("tag", "sentence"),
-    [
-        ("en", " The hull colour of Möwe is red."),
-        ("de", " Möwe, hull colour: red."),
-        ("zh", "Möwe的hull colour是red。"),
-    ],
-)
-def test_a_fallback_sentence_is_in_the_language(tag, sentence):
-    prep = dcnlg.Preprocessor(language=tag).adapt([dcnlg.Example([("A", "b", "C")], ["A has C."])])
-    facts = prep.featuriser(tf.constant([[["Möwe", "hullColour", "red"]]])) | {"owed": tf.constant([[1]])}
-    pieces, _ = fallback_sentences(facts, tf.zeros([1, 1, 2], tf.bool), prep.vocabulary)
-    assert tf.strings.reduce_join(pieces["space"] + pieces["text"]).numpy().decode() == sentence

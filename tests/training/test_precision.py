@@ -7,7 +7,7 @@ import keras_dcnlg as dcnlg
 
 @pytest.mark.slow
 def test_a_root_learns_as_well_in_mixed_precision_and_exports_in_float32(train, dev, tmp_path):
-    config = dcnlg.Config().with_assignments(["training.epochs=3", "hierarchy.branches=[]"])
+    config = dcnlg.Config().with_assignments(["training.epochs=3", "hierarchy.branches=[]", "checker.enabled=false"])
     full, mixed = (
         dcnlg.train(train, dev, config=config.updated({"training": {"mixed_precision": flag}}), verbose=False)
         for flag in (False, True)

@@ -19,7 +19,13 @@ from keras_dcnlg.runs.provenance import request_of
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.workers import WorkerGroup
 
-SETTINGS = ["model.units=16", "training.epochs=6", "hierarchy.branches=[2,4]", "decoding.max_tokens=20"]
+SETTINGS = [
+    "model.units=16",
+    "training.epochs=6",
+    "hierarchy.branches=[2,4]",
+    "decoding.max_tokens=20",
+    "checker.texts=100",
+]
 # Names still drop out, so the seeds matter. More noise would drown a comparison of two such short runs.
 SETTINGS += ["model.dropout=0", "model.relation_dropout=0", "hierarchy.epochs=1", "training.logged_inputs=0"]
 # Runs the command, but fails as the file named first is about to move into place for the nth time.

@@ -13,7 +13,7 @@ import keras_dcnlg as dcnlg
 def test_a_sweep_shares_one_root_and_trains_only_what_is_missing(cli, train, dev, tmp_path):
     data, held, out = write_jsonl(tmp_path / "a.jsonl", train), write_jsonl(tmp_path / "b.jsonl", dev), tmp_path / "out"
     command = ["sweep", data, "--dev", held, "--out", out, "--children", "2,9", "--set", "model.units=16"]
-    command += ["--set", "training.epochs=2", "--set", "decoding.max_tokens=30"]
+    command += ["--set", "training.epochs=2", "--set", "decoding.max_tokens=30", "--set", "checker.texts=100"]
     first = cli(*command, "--leaves", "3")
     assert first.returncode == 0, first.stderr
     saved = (out / "2x3" / "run.json").stat().st_mtime_ns

@@ -1,0 +1,66 @@
+"""The faults that the checker trains on, and the verdict's words."""
+
+import random
+
+import pytest
+from helpers import align
+
+from keras_dcnlg import Doubt, Verdict
+from keras_dcnlg.checking import faults
+from keras_dcnlg.checking.reasons import FINE, NO_LABEL, SAID, WRONG_RELATION, WRONG_SUBJECT, read_review
+from keras_dcnlg.checking.samples import Pool, true_sample
+from keras_dcnlg.checking.verdict import commonest_reasons
+from keras_dcnlg.data import Triple
+from keras_dcnlg.lexicon.learning import as_learnt
+
+
+@pytest.fixture(scope="module")
+def pool(prep, train):
+    alignments = [one for own in prep.align(train) for one in own]
+    vocabulary = prep.vocabulary
+    return Pool((true_sample(one, as_learnt(one, vocabulary), {}, vocabulary) for one in alignments), vocabulary)
+
+
+def test_a_spoilt_sample_has_a_new_label_of_fault_and_leaves_its_original_alone(pool):
+    rng, spoilt = random.Random(0), 0
+    for sample in (one.without_unsaid_facts() for one in pool.samples):
+        before = repr(sample)
+        if other := faults.with_fault(sample, pool, rng):
+            labels = {one.label for one in (*other.facts, *other.words)}
+            assert labels - {SAID, FINE, NO_LABEL}, other
+            spoilt += 1
+        assert repr(sample) == before
+    assert spoilt > 0.8 * len(pool.samples)
+
+
+def test_two_things_that_trade_places_spoil_only_their_own_facts(prep, pool):
+    triples = [Triple("Osvik", "country", "Norland"), Triple("Norland", "capital", "Kelm"), Triple("Osvik", "age", "9")]
+    alignment = align(triples, "Osvik, aged 9, is in Norland, whose capital is Kelm.")
+    sample = true_sample(alignment, as_learnt(alignment, prep.vocabulary), {}, prep.vocabulary)
+    swaps = (faults.swap_things(sample, pool, random.Random(seed)) for seed in range(20))
+    found = {tuple(word.text for word in one.words if word.slot): [fact.label for fact in one.facts] for one in swaps}
+    assert found["Osvik", "9", "Kelm", "Norland"] == [WRONG_RELATION, WRONG_SUBJECT, SAID]
+    assert found["Norland", "9", "Osvik", "Kelm"] == [WRONG_SUBJECT] * 3
+
+
+def test_a_review_is_read_with_the_escapes_of_a_request():
+    first, second = read_review("missing | a \\| b | one\\ntwo\ntruncated |  | ")
+    assert (first, str(second)) == (Doubt("missing", "a | b", "one\ntwo"), "the text hit the length limit")
+
+
+@pytest.mark.parametrize(
+    ("texts", "passed", "found", "cause"),
+    [(50, 48, 0.9, None), (50, 30, 0.9, "fewer than 80%"), (50, 50, 0.4, "cannot tell"), (0, 0, 0.0, "no dev inputs")],
+)
+def test_a_verdict_warns_of_failing_texts_and_of_a_checker_that_finds_little(texts, passed, found, cause):
+    verdict = Verdict(texts=texts, passed=passed, reasons=[], faults_found=found, false_alarms=0.1)
+    assert (cause in verdict.warning and "not fit to ship" in str(verdict)) if cause else "warning" not in str(verdict)
+
+
+def test_each_common_reason_is_shown_with_its_shortest_text():
+    missing, repeated = Doubt("missing", "age", "9"), Doubt("repeated", "", "is in")
+    reasons = commonest_reasons(["A long text.", "Short.", "Fine."], [[missing, missing, repeated], [missing], []])
+    assert [(one.reason, one.texts, one.example) for one in reasons] == [
+        ("missing", 2, "Short."),
+        ("repeated", 1, "A long text."),
+    ]
