@@ -28,13 +28,15 @@ class Findings(NamedTuple):
     facts: tf.Tensor  # [batch, facts]: an index into `FACT_REASONS`.
     words: tf.Tensor  # [batch, 3]: for each of `WORD_REASONS` but the first, the words in doubt, or "".
     suspects: tf.Tensor  # bool [batch, facts]: whether a fact is in a sentence that has such words.
+    unsure: tf.Tensor  # bool [batch, facts]: whether a fault is likely enough to report, but not to rewrite for.
 
 
 def find_by_rule(facts: Facts, pieces: Pieces) -> Findings:
     """Return what can be told with no checker: the values that are missing."""
     said = said_values(facts, pieces)
     words = tf.fill([tf.shape(said)[0], len(WORD_REASONS) - 1], "")
-    return Findings(said, tf.where(said[..., 1], SAID, MISSING), words, tf.zeros_like(said[..., 1]))
+    none = tf.zeros_like(said[..., 1])
+    return Findings(said, tf.where(said[..., 1], SAID, MISSING), words, none, none)
 
 
 def find_faults(
@@ -53,7 +55,8 @@ def find_faults(
 
     unsaid, wrong = chances["facts"][..., MISSING], chances["facts"][..., MISSING + 1 :]
     # A fact that need not be said is at fault only if it is said wrongly.
-    is_wrong = tf.reduce_sum(wrong, axis=-1) + unsaid * floats(_is_wanted(facts)) > max_doubt
+    doubt = tf.reduce_sum(wrong, axis=-1) + unsaid * floats(_is_wanted(facts))
+    is_wrong, unsure = doubt > max_doubt, ~is_closed & (reading["state"] > 0) & (doubt <= config.rewrite_doubt)
     worst = MISSING + tf.argmax(chances["facts"][..., MISSING:], axis=-1, output_type=tf.int32)
     reasons = tf.where(is_wrong, worst, tf.where(unsaid > max_doubt, MISSING, SAID))
     reasons = tf.where(reading["state"] > 0, reasons, by_rule.facts)
@@ -68,7 +71,7 @@ def find_faults(
     spaced = tf.where(pieces["text"] == "", "", pieces["space"] + pieces["text"])
     words = tf.strings.strip(tf.strings.reduce_join(tf.where(is_quoted, spaced[:, None], ""), axis=-1))
     suspects = is_among(facts["name"][..., 1], tf.where(tf.reduce_any(in_sentence, axis=1), pieces["name"], ""))
-    return Findings(said, reasons, words, suspects)
+    return Findings(said, reasons, words, suspects, unsure)
 
 
 def faulty_facts(facts: Facts, findings: Findings) -> tf.Tensor:

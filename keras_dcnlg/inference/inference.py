@@ -151,15 +151,12 @@ class Inference:
         outputs = {
             name: tf.where((error == "")[:, None], cells, tf.zeros_like(cells)) for name, cells in outputs.items()
         }
-        findings, faults = tf.nest.map_structure(lambda cells: cells[:, 0], checked[1:])
-        fails = (faults > 0) & (error == "")
-        marks = next_marks(facts, plan["step"][:batch] > 0, findings, fails, attempt, options.strict)
-        return outputs | {
-            "expert": tf.where(error == "", experts, ""),
-            "error": error,
-            "faults": faults,
-            "marks": marks,
-        }
+        first = tf.nest.map_structure(lambda cells: cells[:, 0], checked)
+        marks = next_marks(
+            facts, plan["step"][:batch] > 0, first.findings, first.written.truncated, attempt, options.strict
+        )
+        of_inputs = {name: tf.where(error == "", cells, "") for name, cells in (("expert", experts), ("marks", marks))}
+        return outputs | of_inputs | {"error": error, "faults": first.faults}
 
     def find_faults(self, facts: Facts, pieces: Pieces, experts: tf.Tensor) -> Findings:
         """Return what is wrong with a text for each input, as the checker of each one's expert reads it."""

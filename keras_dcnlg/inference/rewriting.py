@@ -9,8 +9,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.checking.findings import Findings, faulty_facts
-from keras_dcnlg.checking.reasons import CONTRADICTED
+from keras_dcnlg.checking.findings import Findings, count_faults, faulty_facts
+from keras_dcnlg.checking.reasons import CONTRADICTED, SAID
 from keras_dcnlg.tensors.ops import gather_rows, growing_loop, ints, merged
 from keras_dcnlg.tensors.types import Facts, Tensors
 
@@ -55,9 +55,12 @@ def with_marks(facts: Facts, marks: tf.Tensor) -> Facts:
 
 
 def next_marks(
-    facts: Facts, is_planned: tf.Tensor, findings: Findings, fails: tf.Tensor, number: tf.Tensor, strict: tf.Tensor
+    facts: Facts, is_planned: tf.Tensor, findings: Findings, truncated: tf.Tensor, number: tf.Tensor, strict: tf.Tensor
 ) -> tf.Tensor:
     """Return the marks for the attempt after `number`; "" where the text passes, or nothing is left to try."""
+    # Dividing a true text makes it stiff, so a slight doubt is only reported.
+    findings = findings._replace(facts=tf.where(findings.unsure & ~strict, SAID, findings.facts))
+    fails = count_faults(facts, findings, truncated) > 0
     is_single = is_planned & (tf.reduce_sum(ints(is_planned), axis=1, keepdims=True) == 1)
     marks = tf.maximum(ALONE * facts["alone"] + PLAIN * facts["plain"], ALONE * ints(is_single))
     blamed = faulty_facts(facts, findings) | findings.suspects

@@ -30,14 +30,17 @@ def test_a_fact_alone_is_a_segment_and_a_plain_one_is_in_none(root):
 
 
 def test_a_fact_at_fault_is_written_alone_and_then_plainly_only_if_strict_or_contradicted(root):
-    def after(marks, reason, number, strict=False):
+    def after(marks, reason, number, strict=False, unsure=False):
         facts, no = marked(root, marks), tf.zeros([1, 3], tf.bool)
-        findings = Findings(tf.ones([1, 3, 2], tf.bool), tf.constant([[SAID, reason, SAID]]), tf.fill([1, 3], ""), no)
-        return next_marks(facts, ~no, findings, [reason != SAID], tf.constant(number), strict)[0].numpy().decode()
+        findings = Findings(
+            tf.ones([1, 3, 2], tf.bool), tf.constant([[SAID, reason, SAID]]), tf.fill([1, 3], ""), no, no | unsure
+        )
+        return next_marks(facts, ~no, findings, [False], tf.constant(number), tf.constant(strict))[0].numpy().decode()
 
     assert [after("", SAID, 0), after("", WRONG_RELATION, 0), after("000", WRONG_RELATION, 1)] == ["", "000", "010"]
     assert [after("010", WRONG_RELATION, 2), after("010", WRONG_RELATION, 3)] == ["", "111"]
     assert after("010", WRONG_RELATION, 2, strict=True) == after("010", CONTRADICTED, 2) == "020"
+    assert [after("", WRONG_RELATION, 0, strict, unsure=True) for strict in (False, True)] == ["", "000"]
 
 
 def test_the_first_attempt_with_the_fewest_faults_is_kept():
