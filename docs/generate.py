@@ -9,7 +9,7 @@ from pathlib import Path
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config import Settings
 
-MODULES = ("", ".datasets", ".models", ".layers", ".callbacks", ".reporting", ".language")
+MODULES = ("", ".datasets", ".models", ".layers", ".checking", ".callbacks", ".reporting", ".language")
 NOTE = "`make docs` generates this page from the source."
 
 

@@ -11,7 +11,9 @@ def write_all_in_case(values: tf.Tensor, case: Case) -> tf.Tensor:
     if case == "lower":
         return lowered
     words = tf.strings.split(tf.reshape(lowered, [-1]), " ")
-    titled = tf.strings.unsorted_segment_join(capitalised(words.flat_values), words.value_rowids(), words.nrows(), " ")
+    # As a separator, a space at the start would be lost.
+    spaced = tf.strings.unsorted_segment_join(" " + capitalised(words.flat_values), words.value_rowids(), words.nrows())
+    titled = tf.strings.substr(spaced, 1, -1)
     return tf.where(tf.strings.regex_full_match(values, ONE_CASE), tf.reshape(titled, tf.shape(values)), values)
 
 

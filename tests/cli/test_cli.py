@@ -43,13 +43,14 @@ def test_training_is_quiet_logs_each_node_and_repeats_with_one_seed(python, data
     assert not np.allclose(first.root.get_weights()[0], other.root.get_weights()[0], atol=0.01)
 
 
+@pytest.mark.slow
 def test_generate_and_evaluate_agree(cli, run, ensemble, dev, tmp_path):
     examples = [dcnlg.Example([("Osvik_Bridge", "location", "One\nTwo")], ["Osvik Bridge is in One Two."]), *dev[:9]]
     data = write_jsonl(tmp_path / "data.jsonl", examples)
     rows = [json.loads(line) for line in cli("generate", run, data, "--json").stdout.splitlines()]
     assert [row["text"] for row in rows] == texts(ensemble.generate(examples))
     assert [row["id"] for row in rows[:2]] == ["1", "dev-1"]
-    assert set(rows[0]) >= {"id", "text", "expert", "score", "missing", "truncated", "fallback", "spans"}
+    assert set(rows[0]) >= {"id", "text", "expert", "score", "missing", "truncated", "fallback", "spans", "review"}
     assert rows[0]["spans"][0] == {"start": 0, "end": 12, "value": "Osvik_Bridge"}
 
     plain = cli("generate", run, data).stdout

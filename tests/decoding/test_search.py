@@ -89,7 +89,7 @@ def test_a_model_that_would_never_stop_repeats_nothing_and_finishes(seed):
     example = dcnlg.Example([("Kiln", "is", "hot")], ["Kiln is very hot, and so very old and big."])
     keras.utils.set_random_seed(seed)
     model = dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt([example]), units=8)
-    model.decoder.words.bias.assign(np.where(np.arange(len(model.decoder.words.bias)) == BOS_EOS, -9, 3))
+    model.decoder.words.bias.assign(np.where(np.arange(model.decoder.words.bias.shape[0]) == BOS_EOS, -9, 3))
     source = planned_source(model, [example.triples])
     assert search(model, source, 2, 70, DecodingConfig(block_repeats=False)).truncated[0, 0]
     result = search(model, source, 2, 70, DecodingConfig())

@@ -29,6 +29,9 @@ def test_a_run_opens_whole(saved):
     ensemble = dcnlg.load(folder / "run")
     assert [[result.expert, result.text] for result in ensemble.generate(expected["inputs"])] == expected["routed"]
     assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
+    if "reviews" in expected:  # Those of each input for the next one's text.
+        others = [text for _, text in expected["routed"][1:] + expected["routed"][:1]]
+        assert json.loads(json.dumps(ensemble.check(expected["inputs"], others))) == expected["reviews"]
 
 
 @pytest.mark.slow

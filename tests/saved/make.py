@@ -35,9 +35,9 @@ def name(rng):
 
 
 def sample(folder):
-    ensemble = train(dcnlg.sample("train")[:300], "hierarchy.branches=[2,4]")
+    ensemble = train(dcnlg.sample("train")[:300], "hierarchy.branches=[2,4]", "checker.texts=4000", "checker.units=16")
     ensemble.root.save(folder / "model.keras")
-    ensemble.export(folder / "export")
+    ensemble.export(folder / "export", signatures="serving_default")
     return ensemble, [example.triples for example in dcnlg.sample("test")[:12]]
 
 
@@ -91,6 +91,7 @@ def write(make):
             "inputs": inputs,
             "routed": [[result.expert, result.text] for result in routed],
             "scores": [result.score for result in routed],
+            "reviews": ensemble.check(inputs, [result.text for result in routed[1:] + routed[:1]]),
             "flat": [result.text for result in ensemble.generate(inputs, flat=True)],
         }
         (folder / "expected.json").write_text(json.dumps(expected, indent=1), encoding="utf-8")
