@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.realisation.joining import whole_sentences
-from keras_dcnlg.tensors.ops import gather_rows, into_rows, ints, merged, segment_ids, take
+from keras_dcnlg.tensors.ops import flat, gather_rows, growing_loop, into_rows, ints, merged, segment_ids, take
 from keras_dcnlg.tensors.types import Facts, Plan, Planned, Written
 from keras_dcnlg.text.featuriser import links_of
 from keras_dcnlg.text.source import MAX_UNPLANNED
@@ -22,13 +22,18 @@ def cut_into_segments(
 
     A plan of up to its row's `longest` steps is one segment, which also has the unplanned facts that are `shown`. A
     longer one is dealt into small segments about one subject each, and those are planned afresh. A fact that is
-    marked `alone` is always a segment of its own.
+    marked `alone` is always a segment of its own. So is each unlinked part of an input, unless training showed such
+    inputs: a model that has seen none makes a link up.
     """
     is_long = (tf.reduce_max(planned.plan["step"], axis=1) > longest) & root.preprocessor.config.plan
-    size = min(SEGMENT_SIZE, root.preprocessor.vocabulary.longest_plan)
-    rows, facts, plan = _deal(planned.facts, planned.plan, is_long[:, None], size)
+    vocabulary = root.preprocessor.vocabulary
+    size = min(SEGMENT_SIZE, vocabulary.longest_plan)
+    entity = planned.facts["entity"]
+    parts = tf.zeros_like(entity[..., 0]) if vocabulary.has_unlinked_facts else _linked_parts(entity)
+    rows, facts, plan = _deal(planned.facts, planned.plan, parts, is_long[:, None], size)
     if root.preprocessor.config.plan:
-        is_cut = tf.gather(is_long | tf.reduce_any(planned.facts["alone"] > 0, axis=1), rows)[:, None]
+        has_several = tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, tf.size(is_long)) > 1
+        is_cut = tf.gather(is_long | has_several, rows)[:, None]
         afresh = tf.cond(tf.reduce_any(is_cut), lambda: root.plan(facts, break_bias=break_bias), lambda: plan)
         plan = tf.nest.map_structure(partial(tf.where, is_cut), afresh, plan)
     context, expert, pronouns, seed = gather_rows(planned[2:], rows)
@@ -64,13 +69,28 @@ def join_segments(written: Written, rows: tf.Tensor, planned: Planned, cuts: tf.
     )
 
 
-def _deal(triples: Facts, plan: Plan, is_long: tf.Tensor, size: int) -> tuple[tf.Tensor, Facts, Plan]:
+def _linked_parts(entity: tf.Tensor) -> tf.Tensor:
+    """Return `[batch, facts]` numbers that are equal wherever a chain of shared values links two facts."""
+    size = 2 * tf.shape(entity)[1]
+    ends = tf.reshape(segment_ids(flat(entity), size), tf.shape(entity))
+
+    def spread(parts: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        least = tf.math.unsorted_segment_min(tf.stack([parts, parts], axis=-1), ends, size * tf.shape(entity)[0])
+        return tf.ensure_shape(tf.reduce_min(tf.gather(least, ends), axis=-1), [None, None]), parts
+
+    first = entity[..., 0]
+    return growing_loop(lambda now, before: tf.reduce_any(now != before), spread, first, first - 1)[0]
+
+
+def _deal(triples: Facts, plan: Plan, parts: tf.Tensor, is_long: tf.Tensor, size: int) -> tuple[tf.Tensor, Facts, Plan]:
     """Return each segment's row, facts and plan. A long row's segments have at most `size` facts."""
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     place = tf.range(length)[None] + tf.zeros_like(plan["step"])
     is_planned = plan["step"] > 0
     # Facts of one group may share a segment.
-    group = tf.where(is_planned & (triples["alone"] > 0), 2 * length + place, triples["entity"][..., 0] * ints(is_long))
+    group = tf.where(
+        is_planned & (triples["alone"] > 0), 2 * length + place, tf.where(is_long, triples["entity"][..., 0], parts)
+    )
     group = segment_ids(group, 3 * length)
 
     def over_group(reduce: Callable[..., tf.Tensor], cells: tf.Tensor) -> tf.Tensor:

@@ -34,6 +34,7 @@ from keras_dcnlg.lexicon.guarding import (
 from keras_dcnlg.lexicon.paraphrases import learn_paraphrases
 from keras_dcnlg.lexicon.relations import (
     habits_of_values,
+    have_unlinked_facts,
     how_often_said,
     plain_flag_sentences,
     reworded_relations,
@@ -127,6 +128,7 @@ def learn_vocabulary(
         words_new_relations=words_new_relations,
         general_frames=general_frames(alignments, texts, relation_words, words) if words_new_relations else [],
         longest_plan=max(1, int(np.percentile(plans, FAMILIAR_PLANS, method="higher"))),
+        has_unlinked_facts=is_table or have_unlinked_facts(alignments),
         digresses=is_digressive,
         capitalise=capitalises(texts),
         mean_length=float(np.mean([len(text) + 1 for text in texts])),

@@ -16,6 +16,7 @@ from keras_dcnlg.rules.slots import FLAG, fact_key, relation_of
 
 REWORDED = 0.1
 SELF_WORDED_RELATIONS = 30
+UNLINKED = 0.05  # Of the inputs.
 HARDLY_EVER = 0.05  # A number can match a text by chance.
 NEARLY_ALWAYS = 0.75
 COMPLETE = 0.9  # Texts that mention this share of all objects set out to say everything.
@@ -146,3 +147,16 @@ def plain_flag_sentences(
         if relation not in others
     }
     return {relation: both for relation, both in sentences.items() if both}
+
+
+def have_unlinked_facts(alignments: Sequence[Alignment]) -> bool:
+    """Return whether enough inputs fall into unlinked parts for a model to learn to keep those apart in one text."""
+
+    def is_linked(alignment: Alignment) -> bool:
+        parts: list[set[str]] = []
+        for subject, _, value in alignment.triples:
+            ends = {subject, value}
+            parts = [one for one in parts if not one & ends] + [ends.union(*(one for one in parts if one & ends))]
+        return len(parts) == 1
+
+    return sum(not is_linked(alignment) for alignment in alignments) >= UNLINKED * len(alignments)

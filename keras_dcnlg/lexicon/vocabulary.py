@@ -63,6 +63,7 @@ class Vocabulary(BaseModel):
     longest_text: int = 0  # In tokens.
     wording_of_subjects: dict[str, list[str]] = {}  # The guarded words that each known subject licenses.
     general_frames: list[str] = []  # Those in which a new relation may be said; see `frames`.
+    has_unlinked_facts: bool = True  # Whether inputs often have facts that no chain of shared values links.
     flag_sentences: dict[str, tuple[str, str]] = {}  # By relation, the plain sentences for a yes and a no.
     table: Table | None = None  # The rest is for tables.
     cases: dict[str, Case] = {}  # By relation.

@@ -41,7 +41,7 @@ def found(model, source, hypotheses, rank=0):
     size = FIRST_WORD + len(model.preprocessor.vocabulary.words)
     tokens = choices_to_tokens(hypotheses.choices[:, rank], source, size)
     tokens = list(zip(*(tokens[name][0].numpy().tolist() for name in NAMES), strict=True))
-    return tokens[: tokens.index(END) + 1]
+    return tokens[: [*tokens, END].index(END) + 1]
 
 
 @pytest.mark.parametrize("index", range(2))

@@ -29,6 +29,15 @@ def test_a_fact_alone_is_a_segment_and_a_plain_one_is_in_none(root):
     assert facts["owed"][3].numpy().tolist() == [0, 1, 0]
 
 
+def test_unlinked_facts_are_written_apart(root):
+    chain = [["A", "location", "B"], ["C", "location", "D"], ["D", "material", "B"], ["E", "material", "F"]]
+    facts = Inference(root, None, dcnlg.Config()).describe(tf.constant([chain]), Options(1))
+    facts, blank = with_marks(facts, tf.constant([""])), tf.constant([""])
+    _, segments = cut_into_segments(root, Planned(facts, root.plan(facts), {}, *[blank] * 3), tf.constant([9]), 0.0)
+    subjects = [b"".join(sorted(row)) for row in segments.facts["value"][..., 0].numpy()]
+    assert sorted(subjects) == [b"ACD", b"E"]
+
+
 def test_a_fact_at_fault_is_written_alone_and_then_plainly_only_if_strict_or_contradicted(root):
     def after(marks, reason, number, strict=False, unsure=False):
         facts, no = marked(root, marks), tf.zeros([1, 3], tf.bool)
