@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from keras_dcnlg.data.requests import unescape
+from keras_dcnlg.text.cells import NOTHING_TO_SAY
 
 SAID, MISSING, CONTRADICTED, WRONG_RELATION, WRONG_SUBJECT = range(5)
 FACT_REASONS = ("", "missing", "contradicted", "wrong relation", "wrong subject")
 FINE, UNSUPPORTED, REPEATED, BROKEN = range(4)
 WORD_REASONS = ("", "unsupported", "repeated", "broken sentence")
-TRUNCATED = "truncated"
+TRUNCATED, EMPTY = "truncated", "empty"
 NO_LABEL = -1
 
 _EXPLANATIONS = {
@@ -20,6 +21,7 @@ _EXPLANATIONS = {
     "repeated": 'the text repeats "{value}"',
     "broken sentence": 'a sentence is broken near "{value}"',
     TRUNCATED: "the text hit the length limit",
+    EMPTY: NOTHING_TO_SAY,
 }
 
 
@@ -28,7 +30,7 @@ class Doubt(NamedTuple):
 
     Attributes:
         reason: For a fact, `missing`, `contradicted`, `wrong relation` or `wrong subject`. For the text's own words,
-            `unsupported`, `repeated`, `broken sentence` or `truncated`.
+            `unsupported`, `repeated`, `broken sentence`, `truncated` or `empty`.
         relation: The fact's relation. It is empty for the text's own words, and for a subject that is missing.
         value: The fact's value, or the words in doubt.
     """

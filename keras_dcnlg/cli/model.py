@@ -137,5 +137,5 @@ def generate_from(
             progress.advance()
     if truncated:
         say(f"warning: {truncated:,} of the texts hit the length limit (decoding.max_tokens); --json marks them.")
-    if doubted and ensemble.reviewer:
+    if doubted:
         say(f"warning: {doubted:,} of the texts did not pass the check; `generate --json` gives each one's review.")

@@ -41,9 +41,8 @@ class RepetitionGuard:
         is_spaced = bool(vocabulary.language.space)
         once = tf.gather([is_spaced and word.isalpha() for word in words], choices.words)
         self._once = tf.concat([once, pointers | is_spaced], axis=1)
-        ends = [word in tuple(SENTENCE_ENDS) for word in words]
-        self._ends = tf.concat([tf.gather(ends, choices.words), pointers], axis=1)
-        self._stops = tf.range(choices.count) == BOS_EOS
+        ends = [number == BOS_EOS or word in tuple(SENTENCE_ENDS) for number, word in enumerate(words)]
+        self._goes_on = floats(~tf.concat([tf.gather(ends, choices.words), pointers], axis=1))[:, None]
         self._push_from, self._count = max(max_tokens - LAST_STEPS, max_tokens // 2), choices.count
 
     def __call__(
@@ -51,9 +50,7 @@ class RepetitionGuard:
     ) -> tf.Tensor:
         """Return `[batch, beam, choices]` gains, with those that repeat made impossible."""
         gains += IMPOSSIBLE * tf.one_hot(tf.where(take(self._once, last), last, -1), self._count)
-        # After the end of a sentence, only the end of the text is free.
-        is_free = self._stops | (self._ends[:, None] & ~take(self._ends, last)[..., None])
-        gains -= PUSH * floats(tf.maximum(step - self._push_from, 0)) * floats(~is_free)
+        gains -= PUSH * floats(tf.maximum(step - self._push_from, 0)) * self._goes_on
         seen = tf.where(history.before == history.latest[..., None])
         banned = tf.concat([ints(seen[:, :2]), tf.gather_nd(written, seen)[:, None]], axis=1)
         return tf.tensor_scatter_nd_update(gains, banned, tf.fill(tf.shape(banned)[:1], IMPOSSIBLE))

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_dcnlg.checking.reasons import Doubt, read_review
+from keras_dcnlg.checking.reasons import EMPTY, Doubt, read_review
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
 from keras_dcnlg.display.tables import Listing, marked
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.realisation.finishing import BETWEEN_VALUES
+from keras_dcnlg.text.cells import NOTHING_TO_SAY
 
 
 class Span(NamedTuple):
@@ -70,9 +71,13 @@ class Generation:
 def read_results(examples: Sequence[Example], columns: Mapping[str, np.ndarray]) -> Iterator[list[Generation]]:
     """Yield each example's texts, from the outputs of the inference function."""
     for row, example in enumerate(examples):
-        if error := columns["error"][row].decode():
+        error = columns["error"][row].decode()
+        if error == NOTHING_TO_SAY:  # One such row must not cost a table its other texts.
+            yield [dataclasses.replace(_generation(example, columns, row, 0), review=(Doubt(EMPTY, "", ""),))]
+        elif error:
             raise InputError(f"{example.place(row)}: {error}")
-        yield [_generation(example, columns, row, rank) for rank in range(columns["text"].shape[1])]
+        else:
+            yield [_generation(example, columns, row, rank) for rank in range(columns["text"].shape[1])]
 
 
 def best_of(results: Sequence[Generation]) -> Generation:

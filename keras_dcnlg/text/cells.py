@@ -11,6 +11,10 @@ from keras_dcnlg.rules.columns_tf import column_keys
 from keras_dcnlg.tensors.ops import string_table
 from keras_dcnlg.text.lines import Lines
 
+NOTHING_TO_SAY = (
+    "the row has nothing to say: each cell means unknown, or is in a column that training lacked. Add a value."
+)
+
 
 class CellFilter:
     """Turns a table's cells into facts, and drops the columns that are not `sayable`."""
@@ -25,7 +29,4 @@ class CellFilter:
         parts, origin = self._reader(lines.parts)
         lines = Lines(parts, tf.gather(lines.rows, origin), tf.gather(lines.numbers, origin), lines.error)
         lines = lines.only(self._sayable.lookup(column_keys(parts[:, 1])) > 0)
-        nothing = (
-            "the row has nothing to say: each cell means unknown, or is in a column that training lacked. Add a value."
-        )
-        return lines.failing(lines.count(tf.ones_like(lines.rows)) == 0, nothing)
+        return lines.failing(lines.count(tf.ones_like(lines.rows)) == 0, NOTHING_TO_SAY)

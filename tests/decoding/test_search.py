@@ -91,8 +91,8 @@ def test_a_model_that_would_never_stop_repeats_nothing_and_finishes(seed):
     model = dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt([example]), units=8)
     model.decoder.words.bias.assign(np.where(np.arange(model.decoder.words.bias.shape[0]) == BOS_EOS, -9, 3))
     source = planned_source(model, [example.triples])
-    assert search(model, source, 2, 70, DecodingConfig(block_repeats=False)).truncated[0, 0]
-    result = search(model, source, 2, 70, DecodingConfig())
+    assert search(model, source, 2, 70, DecodingConfig(block_repeats=False, missing_penalty=0)).truncated[0, 0]
+    result = search(model, source, 2, 70, DecodingConfig(missing_penalty=0))
     tokens = found(model, source, result)
     news = [at for at, token in enumerate(tokens) if token[1] and token[1] not in [one[1] for one in tokens[:at]]]
     tail = tokens[max(news, default=-1) + 1 :]

@@ -163,5 +163,5 @@ def test_a_table_requires_what_training_says_and_what_the_user_names(guides):
     (result,) = guides.with_decoding(require=["Shelf", "badge"], verbatim=["dogs"]).generate([ROW | {"dogs": "yes"}])
     assert result.missing == ()
     assert all(value in result.text for value in ("K1", "b_x", "yes"))
-    with pytest.raises(dcnlg.InputError, match=r"--require: .* 'shelve'\. Did you mean 'shelf'"):
-        guides.with_decoding(require=["shelve"])
+    with pytest.raises(dcnlg.InputError, match=r"--require: .* 'shelff'\. Did you mean 'shelf'"):
+        guides.with_decoding(require=["shelff"])

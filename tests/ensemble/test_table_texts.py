@@ -3,10 +3,9 @@
 import html
 import random
 
-import keras
 import pytest
 from helpers import texts
-from model_helpers import serve, trained, unchecked_ops
+from model_helpers import serve, unchecked_ops
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_request
@@ -27,11 +26,8 @@ def boat(rng, number):
 
 
 def ensemble_of(rows, **reading):
-    examples = dcnlg.read(rows, **reading)
-    keras.utils.set_random_seed(0)
-    return dcnlg.Ensemble(
-        trained(dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt(examples), units=32), examples, 10, 1e-2, 16)
-    )
+    config = dcnlg.Config().with_assignments(["hierarchy.branches=[]"])
+    return dcnlg.train(dcnlg.read(rows, **reading), config=config, verbose=False)
 
 
 @pytest.fixture(scope="module")
@@ -75,11 +71,11 @@ def test_a_new_column_is_not_said_unless_it_is_required(boats):
     assert result.text == f"{TEXT} The internal notes of Lark &lt;2&gt; is leaks &amp; rusts."
 
 
-def test_a_value_that_has_no_wording_gets_a_plain_sentence_and_an_empty_row_an_error(boats):
+def test_a_value_that_has_no_wording_gets_a_plain_sentence_and_an_empty_row_a_review(boats):
     (result,) = boats.generate([ROW | {"pets": "on request"}])
     assert result.text.endswith("Wyn.</p> The pets of Lark &lt;2&gt; is on request.")
-    with pytest.raises(dcnlg.InputError, match="nothing to say"):
-        boats.generate([{"name": "Wyn", "builder": "N/A"}])
+    (empty,) = boats.generate([{"name": "Wyn", "builder": "N/A"}])
+    assert (empty.text, empty.review) == ("", (dcnlg.Doubt("empty", "", ""),))
 
 
 def test_words_are_copied_from_a_long_cell_and_no_subject_is_demanded():

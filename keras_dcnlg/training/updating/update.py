@@ -1,6 +1,7 @@
 """Learn corrected or new examples in the experts that they reach, and change nothing else."""
 
 import dataclasses
+import functools
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from keras_dcnlg.display.progress import Progress
 from keras_dcnlg.display.tables import html_table
 from keras_dcnlg.ensemble import Ensemble, Hierarchy
 from keras_dcnlg.errors import DataWarning, InputError
-from keras_dcnlg.lexicon.amending import amend, losses
+from keras_dcnlg.lexicon.amending import amend, losses, seen_by
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import Router
 from keras_dcnlg.runs.provenance import pack, unpack
@@ -101,7 +102,8 @@ def update(ensemble: Ensemble, examples: Iterable[Example], *, verbose: bool = T
     )
     provenance = {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
     if reviewer := ensemble.reviewer:
-        checker = updated_checker(reviewer.checkers[-1], amended, [*standing, *examples], earlier, config.seed)
+        licensed = amended.with_vocabulary(functools.reduce(seen_by, changed, amended.vocabulary))
+        checker = updated_checker(reviewer.checkers[-1], licensed, [*standing, *examples], earlier, config.seed)
         reviewer = Reviewer([checker]) if set(changed) == set(paths) else reviewer.with_checker(checker, list(changed))
     return Update(Ensemble(root, hierarchy, config, metrics, provenance, reviewer), changed, branch)
 
