@@ -25,15 +25,16 @@ def boat(rng, number):
     return {"name": f"Boat{number}", **cells, "text": text}
 
 
-def ensemble_of(rows, **reading):
-    config = dcnlg.Config().with_assignments(["hierarchy.branches=[]"])
+def ensemble_of(rows, *settings, **reading):
+    config = dcnlg.Config().with_assignments(["hierarchy.branches=[]", "checker.enabled=false", *settings])
     return dcnlg.train(dcnlg.read(rows, **reading), config=config, verbose=False)
 
 
 @pytest.fixture(scope="module")
 def boats():
     rng = random.Random(0)
-    return ensemble_of([boat(rng, number) for number in range(400)])
+    # Left to itself, the decoder can run a list of three unseen items on into the next fact.
+    return ensemble_of([boat(rng, number) for number in range(400)], "data.order=planner")
 
 
 ROW = {
