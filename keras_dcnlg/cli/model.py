@@ -132,7 +132,7 @@ def generate_from(
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated
-            doubted += bool(result.review)
+            doubted += bool(result.review and (ensemble.reviewer or not result.text))
             yield result
             progress.advance()
     if truncated:
