@@ -14,6 +14,7 @@ from keras_dcnlg.rules.tokens import ENTITY, GLUE, TAG, words_of_cell
 
 MOST_CAPITALS = 0.2  # Where more of the words have one, as in German, a capital marks no name.
 INSIDE_VALUES = 0.75  # A word that mostly stands inside values, such as a colour, is one of them.
+STOCK_SHARE = 0.9  # Nor does it in a word that more of the texts have than this.
 REACH = 3
 WORDING_SHARE = 0.3
 WORDING_FACTS = 4
@@ -35,6 +36,7 @@ def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], langua
     tokens = [token for text in texts for token in text]
     plain = Counter(token.text.lower() for token in tokens if token.slot is None)
     inside = Counter(word for token in tokens if token.slot is not None for word in token.text.lower().split())
+    texts_with = Counter(word for text in texts for word in {one.text.lower() for one in text if one.slot is None})
     running = [
         token.text for token in tokens if token.slot is None and token.text.isalpha() and not token.opens_sentence
     ]
@@ -44,7 +46,8 @@ def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], langua
         key = word.lower()
         is_value = word.isalpha() and inside[key] > INSIDE_VALUES * (inside[key] + plain[key])
         is_markup = regex.fullmatch(f"{TAG}|{ENTITY}", word.strip(GLUE))
-        return is_value or (not is_markup and states_a_fact(word if capitals_tell else key, language))
+        is_stock = texts_with[key] > STOCK_SHARE * len(texts) >= WORDING_FACTS
+        return is_value or (not is_markup and states_a_fact(word if capitals_tell and not is_stock else key, language))
 
     return [word for word in words if is_guarded(word)]
 
