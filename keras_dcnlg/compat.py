@@ -21,6 +21,11 @@ def all_layers(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
     return list(layer._flatten_layers())
 
 
+def variable_index(optimizer: keras.optimizers.Optimizer, variable: tf.Variable) -> int:
+    """Return the place of a variable, or of a replica's copy of it, among those that the optimizer was built for."""
+    return int(optimizer._get_variable_index(variable))
+
+
 def import_keras_hub() -> ModuleType:
     """Import KerasHub. Its version 0.32 wants two functions from a module that Keras 3.16 moved them out of."""
     from keras.src import backend
@@ -127,3 +132,26 @@ def sheet_xml(sheet: Any) -> bytes:
 def sheet_part(sheet: Any) -> str:
     """Return the name of that XML inside the workbook's archive."""
     return str(sheet._worksheet_path)
+
+
+def regex_split(texts: tf.Tensor, separator: str, kept: str) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return the tokens and the row splits that `tensorflow_text.regex_split` gives for `[texts]` strings.
+
+    That function adds some 350 ops to the graph, nearly all of which check the splits.
+    """
+    from tensorflow_text.python.ops.regex_split_ops import gen_regex_split_ops
+
+    tokens, _, _, splits = gen_regex_split_ops.regex_split_with_offsets(texts, f"({separator})", f"({kept})")
+    return tokens, splits
+
+
+def optimised_graph(graph: tf.compat.v1.MetaGraphDef, passes: Sequence[str]) -> tf.compat.v1.GraphDef:
+    """Return a graph after one round of these passes of Grappler. Its collection `train_op` names the outputs."""
+    import tensorflow as tf
+    from tensorflow.python.grappler import tf_optimizer
+
+    config = tf.compat.v1.ConfigProto()
+    options = config.graph_options.rewrite_options
+    options.optimizers.extend(passes)
+    options.meta_optimizer_iterations = options.ONE
+    return tf_optimizer.OptimizeGraph(config, graph)

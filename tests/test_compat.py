@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import openpyxl
 import pytest
+import tensorflow as tf
+import tensorflow_text
 from sacrebleu.metrics import BLEU, lib_ter
 
 from keras_dcnlg import compat
@@ -77,3 +79,23 @@ def test_a_sheets_xml_has_its_merged_cells():
 
 def test_keras_hub_can_be_imported():
     assert issubclass(compat.import_keras_hub().models.T5Backbone, keras.Model)
+
+
+def test_the_bare_split_equals_the_librarys():
+    texts = tf.constant(["a, b", "", "é.c d"])
+    tokens, splits = compat.regex_split(texts, r"[ ,.]", r"[,.]")
+    expected = tensorflow_text.regex_split(texts, r"[ ,.]", r"[,.]")
+    assert tf.RaggedTensor.from_row_splits(tokens, splits).to_list() == expected.to_list()
+
+
+def test_an_optimizer_knows_each_variables_place():
+    variables, optimizer = [keras.Variable([1.0]), keras.Variable([2.0])], keras.optimizers.SGD()
+    optimizer.build(variables)
+    assert [compat.variable_index(optimizer, one.value) for one in variables] == [0, 1]
+
+
+def test_grappler_keeps_only_what_the_outputs_need():
+    with tf.Graph().as_default():
+        tf.compat.v1.add_to_collection("train_op", tf.add(1, 2, name="sum"))
+        graph = tf.compat.v1.train.export_meta_graph()
+    assert [(node.name, node.op) for node in compat.optimised_graph(graph, ["constfold"]).node] == [("sum", "Const")]

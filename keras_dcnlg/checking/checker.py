@@ -112,7 +112,8 @@ class Checker(keras.Model):
         both = tf.concat([text + self.marks.sum_of({"marks": marks}), text * scale + shift], axis=-1)
         states = self.encoder(both, mask=mask, training=training)
 
-        pooled = tf.maximum(max_pool(states[batch:], mask[batch:]), -1.0)  # An empty text has no maximum.
+        of_words, of_facts = tf.split(states, tf.stack([batch, -1]), num=2)
+        pooled = tf.maximum(max_pool(of_facts, mask[batch:]), -1.0)  # An empty text has no maximum.
         logits = self.fact_head(self.hidden(tf.concat([pooled, asked[batch:]], axis=-1)))
         # A flag is always read as a yes, so that the network need not compare the text with the flag.
         logits = tf.where(
@@ -121,7 +122,7 @@ class Checker(keras.Model):
         shape = tf.concat([tf.shape(inputs["state"], tf.int64), [len(FACT_REASONS)]], 0)
         return {
             "facts": tf.ensure_shape(tf.scatter_nd(cells, logits, shape), [None, None, len(FACT_REASONS)]),
-            "words": self.word_head(self.word_hidden(states[:batch])),
+            "words": self.word_head(self.word_hidden(of_words)),
         }
 
     def grown(self, **more: Sequence[str]) -> Self:

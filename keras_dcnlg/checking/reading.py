@@ -7,12 +7,12 @@ words. Nothing tells which fact the writer meant by them.
 from typing import TypedDict
 
 import tensorflow as tf
-import tensorflow_text
 
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.rules.cells import NO, YES
 from keras_dcnlg.rules.tokens import CELL_WORD
-from keras_dcnlg.tensors.ops import flat, into_rows, ints, take
+from keras_dcnlg.tensors.ops import flat, ints, take
+from keras_dcnlg.tensors.ragged import into_rows, row_ids, split_at
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.source import is_content_word
@@ -125,15 +125,15 @@ def _tokens(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Split `[batch, pieces]` strings. Returns `[batch, tokens]`: the tokens, and the index of each one's piece."""
     batch, length = tf.shape(texts)[0], tf.shape(texts)[1]
     distinct, index = tf.unique(tf.reshape(texts, [-1]))
-    split = tf.gather(tensorflow_text.regex_split(distinct, f"(?s){WORD_OR_SIGN}|.", WORD_OR_SIGN), index)
-    cell = ints(split.value_rowids())
+    split = tf.gather(split_at(distinct, f"(?s){WORD_OR_SIGN}|.", WORD_OR_SIGN), index)
+    cell = row_ids(split)
     return into_rows(split.flat_values, cell // length, batch, ""), into_rows(cell % length, cell // length, batch, 0)
 
 
 def _words_of(values: tf.Tensor) -> tf.Tensor:
     """Return `[batch, facts, words]`: the first words of each value, in lower case."""
     distinct, index = tf.unique(tf.reshape(flat(values), [-1]))
-    words = tensorflow_text.regex_split(tf.strings.lower(distinct, encoding="utf-8"), f"(?s){CELL_WORD}|.", CELL_WORD)
+    words = split_at(tf.strings.lower(distinct, encoding="utf-8"), f"(?s){CELL_WORD}|.", CELL_WORD)
     return tf.gather(words[:, :MAX_VALUE_WORDS].to_tensor(""), tf.reshape(index, tf.shape(values)))
 
 

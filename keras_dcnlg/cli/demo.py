@@ -13,6 +13,8 @@ from keras_dcnlg.cli.console import say
 from keras_dcnlg.startup import load_tensorflow
 
 SHOWN = 4
+# Less than `train` would do by itself, as a first look should not take long.
+SETTINGS = {"training": {"epochs": 5, "logged_inputs": 32}, "hierarchy": {"branches": [3]}, "checker": {"texts": 4000}}
 DEFAULT_FOLDER = "dcnlg-demo"
 
 
@@ -37,7 +39,7 @@ def demo(
 
     say(f"Training on {len(train)} synthetic inputs about bridges, cafés, ferries and board games.")
     load_tensorflow()
-    ensemble = dcnlg.train(train, dev, out=out / "run", config=dcnlg.Config().updated({"training": {"epochs": 8}}))
+    ensemble = dcnlg.train(train, dev, out=out / "run", config=dcnlg.Config().updated(SETTINGS))
     results = ensemble.generate(test)
     for example, result in zip(test[:SHOWN], results, strict=False):
         print(f"\n{to_request(example.triples)}\n  -> {result.text}  [expert {result.expert}]")

@@ -38,13 +38,16 @@ class Changes(NamedTuple):
 AS_TRAINED = Changes()
 
 
-def load_for(run: Path, examples: "Sequence[Example]", reader: Reader, changes: Changes = AS_TRAINED) -> "Ensemble":
+def load_for(
+    run: Path, examples: "Sequence[Example]", reader: Reader, changes: Changes = AS_TRAINED, generates: bool = False
+) -> "Ensemble":
     """Return the run, with the flags' decoding settings. The examples are checked first, before TensorFlow loads."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.requests import checked_request
     from keras_dcnlg.hub import require_extra
 
     config, parts = runs.verify(run)
+    manifest = runs.path_of(run, runs.MANIFEST).read_bytes()  # Now, as the run may be replaced while it loads.
     if is_large := runs.PRETRAINED_MODEL in parts and not changes.small:
         require_extra()
     config = changes.applied(config, reader)
@@ -53,9 +56,22 @@ def load_for(run: Path, examples: "Sequence[Example]", reader: Reader, changes: 
     load_tensorflow(is_large)
     ensemble = dcnlg.load(run, small=changes.small)
     try:
-        return ensemble if config.decoding == ensemble.config.decoding else ensemble.replace(config=config)
+        ensemble = ensemble if config.decoding == ensemble.config.decoding else ensemble.replace(config=config)
     except dcnlg.InputError as error:
         raise dcnlg.InputError(str(error).replace("wording:", f"{changes.wording or 'wording'}:", 1)) from None
+    if generates:
+        from keras_dcnlg.ensemble.ensemble import use_cache
+
+        use_cache(ensemble, run, manifest)
+    return ensemble
+
+
+def fill_cache(ensemble: "Ensemble", run: Path) -> None:
+    """Keep the graph of an ensemble that has just been saved, so that the first `generate` starts at once."""
+    from keras_dcnlg import runs
+    from keras_dcnlg.ensemble.ensemble import use_cache
+
+    use_cache(ensemble, run, runs.path_of(run, runs.MANIFEST).read_bytes())
 
 
 def generate_from(
@@ -69,7 +85,7 @@ def generate_from(
     """Yield each example's result, as it comes. All are checked before the first is answered."""
     from keras_dcnlg.display.progress import Progress
 
-    ensemble, truncated, doubted = load_for(run, examples, reader, changes), 0, 0
+    ensemble, truncated, doubted = load_for(run, examples, reader, changes, generates=True), 0, 0
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated

@@ -34,6 +34,6 @@ def report(
         raise dcnlg.InputError(f"{out}: the report is one HTML file. Give --out a name such as report.html.")
     examples = None if data is None else reader.read(data, config.data)
     make_folder(out.parent)
-    ensemble = load_for(run, examples or (), reader)
+    ensemble = load_for(run, examples or (), reader, generates=bool(examples))
     title = run.resolve().name + (f" on {Path(data).name}" if data else "")
     print(dcnlg.reporting.write_report(ensemble, examples, out, recipe=recipe, title=title, verbose=True))

@@ -9,6 +9,7 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
+from keras_dcnlg.cli.loading import fill_cache
 from keras_dcnlg.cli.options import Data, Overwrite, Reader, WordingFile, reads_data, split_names
 from keras_dcnlg.cli.settings import Assignments, ConfigFile, Kinds, Preset, Seed, settings_from, with_wording_file
 from keras_dcnlg.startup import load_tensorflow
@@ -81,6 +82,8 @@ def train(
     if was_finished:
         say(f"{out} is finished already.")
     elif place.number == 0:
+        if ensemble.reviewer and not ensemble.pretrained:  # The verdict has traced this very graph.
+            fill_cache(ensemble, out)
         sizes = f"{ensemble.root.parameter_count:,} parameters in the {'small ' * bool(ensemble.pretrained)}root"
         sizes += f", {ensemble.pretrained.parameter_count:,} in the pretrained one" if ensemble.pretrained else ""
         say(f"Saved {out}: {sizes}, {_shape(ensemble)}.")

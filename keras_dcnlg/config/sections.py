@@ -86,7 +86,7 @@ class TrainingConfig(Settings):
     epochs: Count | None = setting(
         None,
         "The root's epochs, and a cap on every other node's. By default, "
-        "as many as a fixed budget of work allows: from 3 to 15, and more on tiny data.",
+        "as many as a fixed budget of work allows: from 3 to 15, fewer with shortened rows, and more on tiny data.",
     )
     batch_size: Count | None = setting(None, "The pairs in a batch. By default from 8 to 64, as suits the data.")
     optimizer: Literal["muon", "adam"] = setting(

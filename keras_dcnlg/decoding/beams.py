@@ -12,6 +12,8 @@ from keras_dcnlg.lexicon.vocabulary import BOS_EOS
 from keras_dcnlg.tensors.ops import draw, floats, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tensors
 
+SPARE_TOKENS = 1.0  # An open text is given up if so many more tokens, even at no cost, would not make it the best.
+
 
 class Hypotheses(NamedTuple):
     """Each row's texts, best first."""
@@ -58,6 +60,7 @@ class Selector:
 
     A finished hypothesis keeps its place in the beam, unchanged, so a row that is done is a fixed point and its
     result cannot depend on how long its batch goes on. Finished ones rank first, by their total for each token.
+    Where `only_best` is true, those that can hardly come first are given up.
     """
 
     def __init__(
@@ -67,18 +70,19 @@ class Selector:
         config: DecodingConfig,
         sampling: tf.Tensor | None,
         guard: RepetitionGuard | None,
+        only_best: tf.Tensor | bool = False,
     ) -> None:
         self.choices, self.beam, self.temperature, self.sampling = choices, beam, config.temperature, sampling
         self.penalties, self.guard = Penalties(choices, config), guard
         self._is_edge = floats(tf.range(choices.word_count) == BOS_EOS)
         self._stays = tf.where(tf.range(choices.count) == BOS_EOS, 0.0, IMPOSSIBLE)
         self._flat = tf.stack([choices.batch, -1])
+        self._spare = tf.where(only_best, SPARE_TOKENS, float("inf"))
 
     def extend(self, beams: Beams, logits: Logits, state: Tensors, step: tf.Tensor) -> Beams:
         choices, penalties = self.choices, self.penalties
         words, pointers = choices.log_probabilities(logits)
-        ending = tf.where(step == 0, -IMPOSSIBLE, penalties.of_ending(beams.written))
-        words -= self._is_edge * ending[..., None]
+        words -= self._is_edge * tf.where(step == 0, -IMPOSSIBLE, penalties.of_ending(beams.written)[..., None])
         gains = tf.concat([words, pointers - penalties.of_pointing(beams.written)], axis=-1)
         if self.guard:
             gains = self.guard(gains, beams.choices, beams.last, beams.history, step)
@@ -86,11 +90,15 @@ class Selector:
         total, best = self._select(tf.reshape(totals, self._flat), step)
         parent, choice = best // choices.count, best % choices.count
         written, pointed = take(beams.written, parent), tf.one_hot(choices.tokens(choice)["key"] - 1, choices.length)
+        texts, ended = tf.concat([take(beams.choices, parent), choice[..., None]], axis=-1), choice == BOS_EOS
+        length = tf.reduce_sum(floats(texts != BOS_EOS), axis=-1) + 1
+        to_beat = tf.reduce_max(tf.where(ended, total / length, IMPOSSIBLE), axis=1, keepdims=True)
+        total = tf.where(ended | (total / (length + self._spare) >= to_beat), total, IMPOSSIBLE)
         return Beams(
-            tf.concat([take(beams.choices, parent), choice[..., None]], axis=-1),
+            texts,
             choice,
             total,
-            (choice == BOS_EOS) | (total < IMPOSSIBLE / 2),
+            ended | (total < IMPOSSIBLE / 2),
             written + pointed,
             beams.history.extended(parent, choice, tf.reduce_any(pointed > written, axis=-1)),
             {name: take(tensor, parent) for name, tensor in state.items()},

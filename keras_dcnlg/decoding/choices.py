@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
-from keras_dcnlg.tensors.ops import floats, sum_at, take
+from keras_dcnlg.tensors.ops import floats, segment_ids, sum_at, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tokens
 
 TOKEN = ("word", "key", "phrase")
@@ -31,6 +31,8 @@ class Choices:
         tokens = choices_to_tokens(self._numbers, source, vocabulary_size)
         self._tokens = tf.stack([tokens[name] for name in TOKEN], axis=-1)
 
+        self._firsts = segment_ids(tf.maximum(source["key"] - 1, 0), self.length)
+        self._cells, self._by_row = self.batch * self.length, tf.stack([self.batch, self.length, -1])
         self._open_positions = self.at_first(floats(source["copyable"] * (1 - source["uncopied"]))[:, None]) > 0
         self._as_word = tf.minimum(tf.searchsorted(words, source["word"]), self.word_count - 1)
         is_word = floats((take(words, self._as_word) == source["word"]) & (source["word"] >= FIRST_WORD))[:, None]
@@ -65,7 +67,8 @@ class Choices:
 
     def at_first(self, amounts: tf.Tensor) -> tf.Tensor:
         """Sum `[batch, any, positions]` amounts at the first position that writes the same."""
-        return sum_at(amounts, tf.maximum(self.source["key"] - 1, 0), self.length)
+        sums = tf.math.unsorted_segment_sum(tf.transpose(amounts, [0, 2, 1]), self._firsts, self._cells)
+        return tf.transpose(tf.reshape(sums, self._by_row), [0, 2, 1])
 
 
 def choices_to_tokens(choices: tf.Tensor, source: Source, vocabulary_size: int) -> Tokens:

@@ -43,17 +43,19 @@ class RepetitionGuard:
         # Signs and tags may stand twice in a row, and so may the characters of a script without spaces.
         is_spaced = bool(language.space)
         once = tf.gather(np.array([is_spaced and word.isalpha() for word in words]), choices.words)
-        self._once = tf.concat([once, pointers | is_spaced], axis=1)
+        self._twice = tf.where(tf.concat([once, pointers | is_spaced], axis=1), tf.range(choices.count), -1)[..., None]
         ends = np.isin(words, list(SENTENCE_ENDS)) | (np.arange(len(words)) == BOS_EOS)
         self._goes_on = floats(~tf.concat([tf.gather(ends, choices.words), pointers], axis=1))[:, None]
-        self._push_from, self._count = max(max_tokens - LAST_STEPS, max_tokens // 2), choices.count
+        late = np.arange(max_tokens, dtype="float32") - max(max_tokens - LAST_STEPS, max_tokens // 2)
+        self._push = PUSH * np.maximum(late, 0)
 
     def __call__(
         self, gains: tf.Tensor, written: tf.Tensor, last: tf.Tensor, history: History, step: tf.Tensor
     ) -> tf.Tensor:
         """Return `[batch, beam, choices]` gains, with those that repeat made impossible."""
-        gains += IMPOSSIBLE * tf.one_hot(tf.where(take(self._once, last), last, -1), self._count)
-        gains -= PUSH * floats(tf.maximum(step - self._push_from, 0)) * self._goes_on
-        seen = tf.where(history.before == history.latest[..., None])
-        banned = tf.concat([ints(seen[:, :2]), tf.gather_nd(written, seen)[:, None]], axis=1)
-        return tf.tensor_scatter_nd_update(gains, banned, tf.fill(tf.shape(banned)[:1], IMPOSSIBLE))
+        gains -= tf.gather(self._push, step) * self._goes_on
+        seen = tf.where(history.before == history.latest[..., None], written, -1)
+        banned = tf.concat([seen, take(self._twice, last)], axis=-1)
+        cells = tf.where(banned >= 0)
+        cells = tf.concat([ints(cells[:, :2]), tf.gather_nd(banned, cells)[:, None]], axis=1)
+        return tf.tensor_scatter_nd_update(gains, cells, tf.fill(tf.shape(cells)[:1], IMPOSSIBLE))

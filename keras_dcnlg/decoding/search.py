@@ -1,5 +1,6 @@
 """Batched beam search and sampling in the graph. A beam of one is greedy search."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -40,11 +41,14 @@ def search(
     expert: Expert | None = None,
     sampling: tf.Tensor | None = None,
     entries: Sequence[str] | None = None,
+    only_best: tf.Tensor | bool = False,
+    unroll: int = 1,
 ) -> Hypotheses:
     """Find each row's best texts; or, with `sampling` and a beam of one, draw a text by the source's `uniforms`.
 
     A model that can do so scores only the words of the source's `shortlist`, if it has one. `entries` are the
-    model's words, if they are not the preprocessor's.
+    model's words, if they are not the preprocessor's. With `only_best` the search ends sooner, and only each row's
+    first text is of use. `unroll` steps share one turn of the loop, as far as they divide `max_tokens`.
     """
     memory, batch = model.encode(source, expert), tf.shape(source["key"])[0]
     vocabulary = model.preprocessor.vocabulary
@@ -60,11 +64,13 @@ def search(
             words = tf.broadcast_to(tf.range(vocabulary_size), [tf.size(rows), vocabulary_size])
         choices = Choices(own_source, vocabulary_size, words)
         guard = RepetitionGuard(choices, own_words, vocabulary.language, max_tokens) if blocks_repeats else None
-        selector = Selector(choices, beam, config, sampling, guard)
+        selector = Selector(choices, beam, config, sampling, guard, only_best)
 
         def extend(step: tf.Tensor, beams: Beams) -> tuple[tf.Tensor, Beams]:
-            logits, state = model.step(selector.choices.tokens(beams.last), own_memory, beams.state, own_expert)
-            return step + 1, selector.extend(beams, logits, state, step)
+            for _ in range(math.gcd(unroll, max_tokens)):
+                logits, state = model.step(choices.tokens(beams.last), own_memory, beams.state, own_expert)
+                step, beams = step + 1, selector.extend(beams, logits, state, step)
+            return step, beams
 
         def is_writing(step: tf.Tensor, beams: Beams) -> tf.Tensor:
             return ~tf.reduce_all(beams.finished, axis=1) & (step < max_tokens)

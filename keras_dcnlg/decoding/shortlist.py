@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from keras_dcnlg.lexicon.companions import ALWAYS_LISTED
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, Vocabulary
-from keras_dcnlg.tensors.ops import ints, numbered, string_table
+from keras_dcnlg.tensors.ops import numbered, string_table
+from keras_dcnlg.tensors.ragged import row_ids
 from keras_dcnlg.tensors.types import Facts
 
 FIRST, LAST = -1.0, 1e9
@@ -49,7 +50,7 @@ class Shortlist:
         lists = self.table.lookup(names if experts is None else tf.concat([names, experts[:, None] + names], axis=1))
         each, bounds = tf.reshape(lists, [-1]), tf.constant(self._bounds)
         entries = tf.ragged.range(tf.gather(bounds, each), tf.gather(bounds, each + 1))
-        rows = ints(entries.value_rowids()) // tf.shape(lists)[1]
+        rows = row_ids(entries) // tf.shape(lists)[1]
         listed = rows * self.vocabulary_size + tf.gather(self._words, entries.flat_values)
         own_words = tf.concat([triples["relation_word"], triples["cell_word"]], axis=-1)
         own = tf.reshape(tf.range(batch)[:, None, None] * self.vocabulary_size + own_words, [-1])

@@ -15,9 +15,11 @@ from keras_dcnlg.decoding.shortlist import Shortlist
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.preparation.preprocessor import Preprocessor
 from keras_dcnlg.realisation.pieces import write_pieces
-from keras_dcnlg.tensors.ops import gather_rows, ints, merged, picked, uniforms_if
+from keras_dcnlg.tensors.ops import each_repeated, gather_rows, ints, merged, picked, uniforms_if
 from keras_dcnlg.tensors.types import Expert, Pieces, Planned, Source, SourceStrings, Tokens, Written
 from keras_dcnlg.text.source import lay_out, without_order
+
+UNROLL = 2  # For one input, a turn of TensorFlow's loop costs half as much as a step of these small models.
 
 
 class WriteOptions(NamedTuple):
@@ -35,7 +37,8 @@ def write_with_pointers(
 ) -> Written:
     """Return each row's best texts, as the search over words, positions and forms finds them."""
     source, strings = _source_for_search(model.preprocessor, shortlist, planned, options)
-    found = search(model, source, options.beam, options.max_tokens, options.config, expert, options.sample)
+    how = options.beam, options.max_tokens, options.config, expert, options.sample
+    found = search(model, source, *how, only_best=options.texts == 1, unroll=UNROLL)
     vocabulary = model.preprocessor.vocabulary
     size = FIRST_WORD + len(vocabulary.words)
     return written_from(found, options.texts, source, strings, size, partial(write_pieces, vocabulary=vocabulary))
@@ -54,7 +57,7 @@ def written_from(
     # For a moment each text has a row of its own.
     batch, length = tf.shape(choices)[0], tf.maximum(1, tf.reduce_max(tf.reduce_sum(ints(choices > BOS_EOS), axis=2)))
     needed = cast(Source, picked(source, ("key", "word", "verbatim", "form_key", "form_phrase")))
-    source, strings = gather_rows((needed, strings), tf.repeat(tf.range(batch), texts))
+    source, strings = gather_rows((needed, strings), each_repeated(batch, texts))
     tokens = choices_to_tokens(tf.reshape(choices[..., :length], [-1, length]), source, vocabulary_size)
     pieces = spell(tokens, source, strings)
     return Written(

@@ -27,10 +27,11 @@ class Progress:
         )
         self._bars.add_task(title, total=max(total, 1), status="")
         (self._task,) = self._bars.tasks
-        self._live = show and sys.stderr.isatty()
+        self._live = False
 
     def __enter__(self) -> Self:
         self._started = self._printed = time.monotonic()
+        self._live = self.show and sys.stderr.isatty()
         if self._live:
             self._bars.start()
         return self

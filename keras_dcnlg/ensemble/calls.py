@@ -90,7 +90,7 @@ class Call:
 
         def answers(rows: Sequence[int], seed: int, options: Options) -> Iterator[list[Generation]]:
             columns = [requests[row] for row in rows], [str(seed)] * len(rows), [contexts[row] for row in rows]
-            outputs = self._inference.from_triples(*map(tf.constant, columns), options)
+            outputs = self._inference.answer(*map(tf.constant, columns), options)
             return read_results([examples[row] for row in rows], {name: one.numpy() for name, one in outputs.items()})
 
         found = [_variants(own) for own in answers(range(len(examples)), self._seed, self._options)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import tensorflow as tf
 
 from keras_dcnlg import runs
 from keras_dcnlg.checking import Doubt, Reviewer, Verdict
@@ -27,12 +28,14 @@ from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.hub import require_extra
+from keras_dcnlg.inference.graphs import restored_function, saved_graph
 from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.lexicon.wording_file import as_toml
 from keras_dcnlg.models import T5, Generator
 from keras_dcnlg.models.encoder_decoder import UnknownLayerError
 from keras_dcnlg.routing import ROOT
+from keras_dcnlg.runs.cache import cached
 from keras_dcnlg.runs.provenance import unpack
 from keras_dcnlg.serving.export import export_saved_model
 
@@ -312,6 +315,17 @@ def load(folder: str | Path, *, small: bool = False) -> Ensemble:
         require_extra()
         pretrained = keras.saving.load_model(part(runs.PRETRAINED_MODEL), compile=False)
     return Ensemble(root, hierarchy, config, metrics, provenance, reviewer, pretrained)
+
+
+def use_cache(ensemble: Ensemble, folder: Path, manifest: bytes) -> None:
+    """Make the ensemble generate with the graph in its run's cache, which is put there if need be.
+
+    `manifest` is that of the run from which the ensemble came. Only one thread at a time may then generate.
+    """
+    inference = ensemble._inference
+    key = json.dumps([ensemble.config.model_dump(), bool(ensemble.pretrained), tf.__version__, keras.__version__])
+    graph = cached(folder, manifest + key.encode(), partial(saved_graph, inference))
+    inference.answer = restored_function(graph, inference)
 
 
 def _from_files(files: Mapping[str, bytes]) -> Ensemble:

@@ -68,6 +68,11 @@ class Hierarchy:
     def paths(self) -> list[str]:
         return [node.path for node in self.router.nodes]
 
+    @property
+    def variables(self) -> list[tf.Variable]:
+        """The router's variables and the experts'."""
+        return [*self.router.variables, *(stacks[key] for stacks in self.stacks for key in sorted(stacks))]
+
     def weights_of(self, path: str) -> Weights:
         """Return the weights that the node at `path` owns."""
         node = self.paths.index(path)

@@ -4,6 +4,7 @@
 `cut_into_segments`, and for each segment until `join_segments`. `rewriting` calls it again for the texts that fail.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.config import Config
 from keras_dcnlg.decoding.policy import Policy
 from keras_dcnlg.decoding.repetition import LAST_STEPS
-from keras_dcnlg.decoding.writing import WriteOptions
+from keras_dcnlg.decoding.writing import UNROLL, WriteOptions
 from keras_dcnlg.inference.cascade import PRETRAINED, SMALL_ATTEMPTS, are_flags, whose_turn
 from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
 from keras_dcnlg.inference.groups import in_groups
@@ -71,6 +72,7 @@ class Inference:
 
     Attributes:
         from_triples: Takes `subject | relation | object` lines.
+        answer: What `generate` calls: `from_triples`, unless a saved graph has taken its place.
         from_records: Takes `column | value` lines. Only a model of a table has it.
         reads_context: Whether any node is a memory network. The others ignore the contexts.
     """
@@ -94,7 +96,7 @@ class Inference:
         self._ranks = bool(reviewer or self._editor.objects)
         room = round(config.data.max_words * TOKENS_PER_WORD) + 1
         longest = self.vocabulary.longest_text and self.vocabulary.longest_text + LAST_STEPS
-        self.max_tokens = config.decoding.max_tokens or max(room, longest)
+        self.max_tokens = config.decoding.max_tokens or UNROLL * math.ceil(max(room, longest) / UNROLL)
         self.roots = [root, *(hierarchy.other_roots if hierarchy else ())]
         self.reads_context = any(one.reads_context for one in self.roots)
         self.paths = hierarchy.paths if hierarchy else [ROOT]
@@ -113,6 +115,7 @@ class Inference:
         ]
         self._traced_answer = tf.function(self._answer, input_signature=signature, autograph=False)
         self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data, self.policy.cells))
+        self.answer: Callable[..., Tensors] = self.from_triples
         if config.data.columns:
             parser = RowParser(config.data.columns, config.data, self.policy.cells)
             self._tables.append(parser.table)
@@ -126,7 +129,19 @@ class Inference:
             *(table for root in (*self.roots, self.pretrained) if root for table in root.lookup_tables),
         ]
 
-    def _with_parser(self, parse: Callable[[tf.Tensor], Parsed]) -> Callable[..., Tensors]:
+    @property
+    def resources(self) -> list[tf.Tensor]:
+        """The handles of all the tables and variables that the functions may use, in a fixed order."""
+        models = [*self.roots, *(self.reviewer.checkers if self.reviewer else ()), self.pretrained]
+        variables = [weight.value for model in models if model for weight in model.variables]
+        variables += self.hierarchy.variables if self.hierarchy else ()
+        holder = tf.Module()
+        holder.tables = self.tables  # A tokenizer keeps its resource inside it.
+        parts = tf.train.TrackableView(holder).descendants()
+        handles = [one.resource_handle for one in parts if hasattr(one, "resource_handle")]
+        return handles + [one.handle for one in variables]
+
+    def _with_parser(self, parse: Callable[[tf.Tensor], Parsed]) -> tf.types.experimental.PolymorphicFunction:
         """Return a function that parses requests, and answers them in groups of like size."""
 
         @tf.function(input_signature=[_STRINGS, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
@@ -190,10 +205,12 @@ class Inference:
 
         seeds += tf.where(attempt > 0, "/" + tf.as_string(attempt), "")
         inputs, plan, seeds = plan_inputs(self.root, facts, parts, seeds, options.sample, config)
-        per_plan = gather_rows((facts, context, experts, pronouns_of(facts, self.featuriser.language)), inputs)
-        planned = Planned(per_plan[0], plan, *per_plan[1:], seeds)
+        each = facts, context, experts, pronouns_of(facts, self.featuriser.language), node
+        each = each if inputs is None else gather_rows(each, inputs)
+        planned = Planned(each[0], plan, *each[1:4], seeds)
         searching = options._replace(texts=tf.where((attempt > 0) & self._ranks, options.beam, options.texts))
-        written = best_of_plans(planned.facts, self._write(planned, tf.gather(node, inputs), searching), batch)
+        written = self._write(planned, each[4], searching)
+        written = written if inputs is None else best_of_plans(planned.facts, written, batch)
 
         checked = self._editor.check(facts, written, experts, options.flat)
         checked = checked.best(options.texts) if self._ranks else checked

@@ -13,15 +13,17 @@ FAULT = 1e3  # More than any difference in score.
 
 def plan_inputs(
     root: Generator, facts: Facts, parts: tf.Tensor, seeds: tf.Tensor, sample: tf.Tensor, config: DecodingConfig
-) -> tuple[tf.Tensor, Plan, tf.Tensor]:
+) -> tuple[tf.Tensor | None, Plan, tf.Tensor]:
     """Return, for each plan, the index of its input, the plan, and the seed for sampling its text.
 
     All the first plans come first, then all the second. A first plan is the likeliest, or with `sample` is drawn by
-    the input and its seed. The others are drawn by the input alone.
+    the input and its seed. The others are drawn by the input alone. With one plan each, the indices are `None`.
     """
     batch, length, count = tf.shape(parts)[0], tf.shape(parts)[1], tf.where(sample, 1, config.plans)
     digests = tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
     seeds += digests
+    if config.plans == 1:
+        return None, root.plan(facts, uniforms_if(sample, seeds, length), config.break_bias), seeds
     other_seeds = tf.reshape(digests[None] + "/" + tf.as_string(tf.range(1, count))[:, None], [-1])
     uniforms = tf.concat([uniforms_if(sample, seeds, length), uniforms_from(other_seeds, tf.range(length))], 0)
     inputs = tf.tile(tf.range(batch), [count])

@@ -17,7 +17,7 @@ from keras_dcnlg.realisation.joining import joined_texts
 from keras_dcnlg.realisation.wording import OwnWording, with_worded_values
 from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.rules.phrases_tf import count_matches, count_words, phrase_keys, phrase_pattern
-from keras_dcnlg.tensors.ops import Nest, gather_rows, ints, is_among, is_first, merged, take
+from keras_dcnlg.tensors.ops import Nest, each_repeated, gather_rows, ints, is_among, is_first, merged, sizes_of, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors, Written
 
 NO_TEXT = 10_000  # Counts as so many faults. A score below its negative fills a beam that found too few texts.
@@ -127,15 +127,15 @@ def _lacking(findings: Findings, is_unsaid: tf.Tensor) -> Findings:
 
 
 def _inputs_of(written: Written) -> tf.Tensor:
-    return tf.repeat(tf.range(tf.shape(written.score)[0]), tf.shape(written.score)[1])
+    return each_repeated(*sizes_of(written.score))
 
 
 def _text_by_text(cells: tf.Tensor) -> tf.Tensor:
     """Merge the axes of inputs and of texts."""
-    rows = tf.reshape(cells, tf.concat([[-1], tf.shape(cells)[2:]], 0))
+    rows = tf.reshape(cells, [-1, *sizes_of(cells)[2:]])
     return tf.ensure_shape(rows, [None, *cells.shape[2:]])
 
 
 def _by_input(cells: tf.Tensor, written: Written) -> tf.Tensor:
-    rows = tf.reshape(cells, tf.concat([tf.shape(written.score), tf.shape(cells)[1:]], 0))
+    rows = tf.reshape(cells, [*sizes_of(written.score), *sizes_of(cells)[1:]])
     return tf.ensure_shape(rows, [None, None, *cells.shape[1:]])

@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.realisation.joining import whole_sentences
-from keras_dcnlg.tensors.ops import flat, gather_rows, growing_loop, into_rows, ints, merged, segment_ids, take
+from keras_dcnlg.tensors.ops import flat, gather_rows, growing_loop, ints, masked, merged, segment_ids, sizes_of, take
+from keras_dcnlg.tensors.ragged import into_rows, row_ids
 from keras_dcnlg.tensors.types import Facts, Plan, Planned, Written
 from keras_dcnlg.text.featuriser import links_of
 from keras_dcnlg.text.source import MAX_UNPLANNED
@@ -108,18 +109,19 @@ def _deal(triples: Facts, plan: Plan, parts: tf.Tensor, is_long: tf.Tensor, size
     has_room = ~is_long & (within < total + MAX_UNPLANNED) & ((total > 0) | ~is_planned[:, :1])
     kept = (is_planned | has_room) & (take(triples["shown"], order) > 0) | (place == 0)
     sizes = tf.reduce_max(segment * ints(kept), axis=1) + 1
-    rows = tf.repeat(tf.range(batch), sizes)
-    ids = tf.boolean_mask(segment + tf.cumsum(sizes, exclusive=True)[:, None], kept)
+    rows = row_ids(tf.RaggedTensor.from_row_lengths(tf.range(tf.reduce_sum(sizes)), sizes, validate=False))
+    ids = masked(segment + tf.cumsum(sizes, exclusive=True)[:, None], kept)
 
     def by_segment(cells: tf.Tensor, blank: int) -> tf.Tensor:
-        return into_rows(tf.boolean_mask(cells, kept), ids, tf.size(rows), blank)
+        return into_rows(masked(cells, kept), ids, tf.size(rows), blank)
 
-    index = by_segment(order + length * tf.range(batch)[:, None], -1) + 1
+    index, count = by_segment(segment_ids(order, length), -1) + 1, batch * length  # 0 is a blank fact.
 
     def pick(cells: tf.Tensor) -> tf.Tensor:
-        each = tf.reshape(cells, tf.concat([[batch * length], tf.shape(cells)[2:]], 0))
-        each = tf.ensure_shape(each, [None, *cells.shape[2:]])
-        return tf.gather(tf.concat([tf.zeros_like(each[:1]), each], axis=0), index)
+        rest = cells.shape[2:]
+        each = tf.reshape(cells, [count, *(rest if rest.is_fully_defined() else sizes_of(cells)[2:])])
+        blank = "" if cells.dtype == tf.string else 0
+        return tf.gather(tf.pad(each, [[1, 0]] + [[0, 0]] * len(rest), constant_values=blank), index)
 
     planned = by_segment(ints(is_planned), 0)
     steps = Plan(step=tf.cumsum(planned, axis=1) * planned, opens=by_segment(take(plan["opens"], order), 0) * planned)

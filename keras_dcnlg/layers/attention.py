@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Layer, Shape, build_for, mask_logits, saveable, softmax
+from keras_dcnlg.layers.base import Layer, Shape, build_for, mask_logits, project, saveable, softmax
 from keras_dcnlg.layers.dense import Dense
 
 
@@ -55,7 +55,7 @@ class BahdanauAttention(Layer):
         self.check_ranks(value=(value, 3))
         keys = self.project(value) if keys is None else keys
         joint = tf.tanh(self.of_query(query)[:, :, None] + keys[:, None])  # [batch, steps, positions, units]
-        energies = tf.reshape(tf.matmul(tf.reshape(joint, [-1, self.units]), self.scale), tf.shape(joint)[:3])
+        energies = tf.squeeze(project(joint, self.scale), -1)
         if bias is not None:
             energies += bias
         if value_mask is not None:

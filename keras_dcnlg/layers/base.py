@@ -1,5 +1,6 @@
 """What the layers share."""
 
+from string import ascii_lowercase
 from typing import Any
 
 import keras
@@ -66,10 +67,8 @@ def row_vectors(layer: keras.layers.Layer, weight: keras.Variable, expert: Exper
 
 def project(inputs: tf.Tensor, matrix: tf.Tensor, transpose: bool = False) -> tf.Tensor:
     """Multiply `[..., size]` by a matrix, as one product: letting `matmul` broadcast makes the gradient much slower."""
-    flat = tf.matmul(tf.reshape(inputs, [-1, matrix.shape[int(transpose)]]), matrix, transpose_b=transpose)
-    outputs = tf.reshape(flat, tf.concat([tf.shape(inputs)[:-1], flat.shape[-1:]], axis=0))
-    outputs.set_shape([*inputs.shape[:-1], flat.shape[-1]])
-    return outputs
+    axes = ascii_lowercase[: inputs.shape.rank - 1]
+    return tf.raw_ops.Einsum(inputs=[inputs, matrix], equation=f"{axes}y,{'zy' if transpose else 'yz'}->{axes}z")
 
 
 def build_for(size: int, *layers: keras.layers.Layer | None) -> None:

@@ -11,4 +11,4 @@ class Dense(keras.layers.Dense):
 
     def call(self, inputs: tf.Tensor, training: bool | None = None) -> tf.Tensor:
         outputs = project(inputs, self.kernel)
-        return self.activation(outputs + self.bias if self.use_bias else outputs)
+        return self.activation(tf.nn.bias_add(outputs, self.bias) if self.use_bias else outputs)

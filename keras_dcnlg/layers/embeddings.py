@@ -11,9 +11,9 @@ from keras_dcnlg.tensors.ops import floats, take
 from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
-def _look_up(table: keras.Variable, ids: tf.Tensor, scale: float) -> tf.Tensor:
+def _look_up(table: keras.Variable, ids: tf.Tensor) -> tf.Tensor:
     # A reshape is free, and makes the table's gradient dense. Adam treats sparse ones differently, and more slowly.
-    return tf.gather(tf.reshape(table, table.shape), ids) * scale
+    return tf.gather(tf.reshape(table, table.shape), ids)
 
 
 def filled_positions(features: Mapping[str, tf.Tensor]) -> tf.Tensor:
@@ -59,11 +59,15 @@ class SummedEmbedding(Layer):
             raise ValueError(f"The features must be among {list(self.sizes)}. Received: {unknown}.")
         if shapes := {name: ids.shape for name, ids in features.items() if len(ids.shape) not in (2, 3)}:
             raise ValueError(f"The ids must be [batch, positions] or [batch, positions, any]. Received: {shapes}.")
-        bags = {name: ids[..., None] if len(ids.shape) == 2 else ids for name, ids in features.items()}
-        ids = tf.concat([tf.cast(bag, tf.int32) for bag in bags.values()], axis=-1)
-        rows = tf.concat([tf.cast(bag, tf.int32) + self.offset_of(name) for name, bag in bags.items()], axis=-1)
-        vectors = self.cast(_look_up(self.table, rows, self.GAIN))
-        return tf.reduce_sum(vectors * tf.cast(ids > 0, vectors.dtype)[..., None], axis=-2)
+        if len(features) == 1 and len((ids := next(iter(features.values()))).shape) == 2:
+            gains = tf.where(ids > 0, self.GAIN, 0.0)[..., None]
+            return self.cast(_look_up(self.table, tf.cast(ids, tf.int32) + self.offset_of(*features)) * gains)
+        bags = [tf.expand_dims(ids, -1) if len(ids.shape) == 2 else ids for ids in features.values()]
+        bags = [tf.cast(bag, tf.int32) for bag in bags]
+        ids = tf.concat(bags, axis=-1)
+        rows = tf.concat([bag + self.offset_of(name) for name, bag in zip(features, bags, strict=True)], axis=-1)
+        weights = tf.expand_dims(self.cast(ids > 0) * self.GAIN, -1)
+        return tf.reduce_sum(self.cast(_look_up(self.table, rows)) * weights, axis=-2)
 
     def offset_of(self, feature: str) -> int:
         """Return the row of `table` for the feature's id 0."""
@@ -108,7 +112,7 @@ class TiedEmbedding(Layer):
         self.bias = self.add_weight(name="bias", shape=shape[:1], initializer="zeros", autocast=False)
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return self.cast(_look_up(self.table, tf.cast(inputs, tf.int32), self.units**0.5 / 2))
+        return self.cast(_look_up(self.table, tf.cast(inputs, tf.int32)) * (self.units**0.5 / 2))
 
     def shortlisted(self, ids: tf.Tensor, expert: Expert | None = None) -> Tensors:
         """Return the weights of each row's `[batch, any]` ids, for `logits`."""

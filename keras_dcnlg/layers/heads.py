@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from keras_dcnlg.layers.base import Layer, build_for, softmax
 from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.tensors.ops import floats, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE
 
@@ -93,7 +94,7 @@ class Sublayer(Layer):
         self.supports_masking = True
         self.of = {name: Dense(width, name=name) for name, width in projections.items()}
         self.merge = Dense(units, name="merge")
-        self.norm = keras.layers.LayerNormalization(epsilon=1e-5, name="norm")
+        self.norm = LayerNormalization(name="norm")
         self.drop = keras.layers.Dropout(dropout)
 
     def build(self, input_shape: Any = None) -> None:

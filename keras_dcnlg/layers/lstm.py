@@ -36,16 +36,13 @@ class FusedLSTM(keras.layers.LSTM):
         )
         if not fusable:
             return super().inner_loop(sequences, initial_state, mask, training)
-        # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this op's gradient, which is then wrong.
-        result = tf.raw_ops.BlockLSTM(
-            seq_len_max=tf.shape(sequences, tf.int64)[1],
-            x=tf.transpose(floats(sequences), [1, 0, 2]),
-            h_prev=floats(initial_state[0]),
-            cs_prev=floats(initial_state[1]),
-            **self._op_arguments(self.fused_weights()),
-        )
-        hidden, cell = tf.cast(result.h, self.compute_dtype), tf.cast(result.cs[-1], self.compute_dtype)
-        return hidden[-1], tf.transpose(hidden, [1, 0, 2]), [hidden[-1], cell]
+        hidden, cells = self._run(tf.transpose(sequences, [1, 0, 2]), *initial_state)
+        return hidden[-1], tf.transpose(hidden, [1, 0, 2]), [hidden[-1], tf.cast(cells[-1], self.compute_dtype)]
+
+    def read_time_major(self, sequences: tf.Tensor) -> tf.Tensor:
+        """Return the outputs for `[steps, batch, size]` inputs, from a zero state and always by the fused op."""
+        zeros = tf.zeros([tf.shape(sequences)[1], self.units])
+        return self._run(sequences, zeros, zeros)[0]
 
     def fused_weights(self) -> Tensors:
         """Return the weights as the ops take them, under keys that start with the layer's name."""
@@ -65,11 +62,23 @@ class FusedLSTM(keras.layers.LSTM):
             cs_prev=cell,
             **self._op_arguments(weights),
         )
-        shape = [tf.shape(inputs)[0], -1, self.units]
+        shape = tf.shape(state[f"{self.name}.h"])
         return self.named(*(tf.cast(tf.reshape(part, shape), self.compute_dtype) for part in (result.h, result.cs)))
 
     def named(self, hidden: tf.Tensor, cell: tf.Tensor) -> Tensors:
         return {f"{self.name}.h": hidden, f"{self.name}.c": cell}
+
+    def _run(self, sequences: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the outputs and the float32 cell states for `[steps, batch, size]` inputs."""
+        # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this op's gradient, which is then wrong.
+        result = tf.raw_ops.BlockLSTM(
+            seq_len_max=tf.shape(sequences, tf.int64)[0],
+            x=floats(sequences),
+            h_prev=floats(hidden),
+            cs_prev=floats(cell),
+            **self._op_arguments(self.fused_weights()),
+        )
+        return tf.cast(result.h, self.compute_dtype), result.cs
 
     def _op_arguments(self, weights: Mapping[str, Any]) -> dict[str, Any]:
         no_peepholes = dict.fromkeys(("wci", "wcf", "wco"), tf.zeros([self.units]))

@@ -50,7 +50,9 @@ class Paraphraser(Layer):
     def remember(self, source: Memory) -> Memory:
         """Return what stays the same at every step."""
         owns = (source["key"][..., None] == source["form_key"][:, None]) & (source["form_key"][:, None] > 0)
-        return {"form_vectors": self.embed(source["form_phrase"]), "form_owners": floats(owns)}
+        is_open = tf.matmul(floats(source["copyable"])[:, None], floats(owns)) > 0
+        needed = tf.where(is_open, floats(source["form_phrase"] == LAST_WORD)[:, None], float("inf"))
+        return {"form_vectors": self.embed(source["form_phrase"]), "form_owners": floats(owns), "form_after": needed}
 
     def call(self, states: tf.Tensor, positions: tf.Tensor, written: tf.Tensor, memory: Memory) -> tf.Tensor:
         memory = memory if "form_owners" in memory else memory | self.remember(memory)
@@ -59,9 +61,8 @@ class Paraphraser(Layer):
         top = tf.stop_gradient(tf.reduce_max(positions, axis=-1, keepdims=True))
         pointed = tf.matmul(tf.exp(positions - top), owners)
         fit = tf.matmul(self.query(states) * self.units**-0.5, memory["form_vectors"], transpose_b=True)
-        is_open = tf.matmul(floats(memory["copyable"])[:, None], owners) > 0
-        too_soon = (memory["form_phrase"] == LAST_WORD)[:, None] & (tf.matmul(written, owners) == 0)
-        return tf.where(is_open & ~too_soon, tf.math.log(pointed + 1e-20) + top + floats(fit), IMPOSSIBLE)
+        is_open = tf.matmul(written, owners) >= floats(memory["form_after"])
+        return tf.where(is_open, tf.math.log(pointed + 1e-20) + top + floats(fit), IMPOSSIBLE)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"phrase_count": self.phrase_count, "units": self.units}

@@ -14,6 +14,8 @@ from keras_dcnlg.layers.base import Layer
 from keras_dcnlg.models.tracing import traced_once
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.tensors.ops import floats, gather_rows
+from keras_dcnlg.tensors.types import Batch
 
 _NOT_COMPILED = ("loss", "loss_weights", "metrics", "weighted_metrics")
 BATCH_SIZE = 64
@@ -24,9 +26,12 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
 
     Attributes:
         nll: The metric of the text's negative log-likelihood for each token, which `compute_loss` updates.
+        shards: The number of parts in which a training step works out its batch's gradient. They run side by side,
+            which keeps the cores busy when the ops are too small to split. Each part is traced, so set it before `fit`.
     """
 
     preprocessor: Preprocessor
+    shards = 1
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -111,7 +116,7 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
         raise NotImplementedError
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._reducible(super().train_step(data))
+        return self._reducible(self._step_in_shards(*data) if self.shards > 1 else super().train_step(data))
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
         return self._reducible(super().test_step(data))
@@ -121,6 +126,21 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
 
     def make_test_function(self, force: bool = False) -> None:
         self._make_step("test_function", super().make_test_function, force)
+
+    def _step_in_shards(self, x: Batch, y: tf.Tensor, weights: tf.Tensor) -> dict[str, tf.Tensor]:
+        size, variables = tf.size(weights), self.trainable_weights
+        with tf.GradientTape() as tape:
+            loss = 0.0
+            for shard in range(self.shards):
+                rows = shard + self.shards * tf.range((size + self.shards - 1) // self.shards)
+                own_x, own_y, own_weights = gather_rows((x, y, weights), rows % size)
+                own_weights *= floats(rows < size)  # The last shards are filled up with weightless rows.
+                share = floats(tf.size(rows)) / floats(size)
+                loss += share * self.compute_loss(own_x, own_y, self(own_x, training=True), own_weights, True)
+            scaled = self.optimizer.scale_loss(loss)
+        self.optimizer.apply(tape.gradient(scaled, variables), variables)
+        next(metric for metric in self.metrics if metric.name == "loss").update_state(loss, sample_weight=size)
+        return self.get_metrics_result()
 
     def _batches(self, examples: Sequence[Example], size: int, shuffle: bool = False) -> tf.data.Dataset:
         return self.pairs(examples).dataset(size, shuffle, replicas=self.distribute_strategy.num_replicas_in_sync)

@@ -1,10 +1,12 @@
 """Which of its input's values a text says."""
 
+from functools import partial
+
 import tensorflow as tf
 
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import FLAG, SHARED
-from keras_dcnlg.tensors.ops import flat, is_among, is_first
+from keras_dcnlg.tensors.ops import flat, is_among, is_first, on_distinct
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.words import after_last_comma
 
@@ -17,12 +19,11 @@ def said_values(triples: Facts, pieces: Pieces) -> tf.Tensor:
     It does if it points at it, ends another value with it ("Osvik, Norland"), or spells it out in words of its own.
     A bare word or number is no evidence for a required cell, as it may belong to another.
     """
-    lowered = tf.strings.lower(pieces["text"], encoding="utf-8")
+    lowered = on_distinct(partial(tf.strings.lower, encoding="utf-8"), pieces["text"])
     words = tf.pad(tf.where(pieces["value"] == "", lowered, "\n"), [[0, 0], [0, LONGEST_SPELT]], constant_values="\n")
     length = tf.shape(lowered)[1]
-    spelt = [
-        tf.strings.join([words[:, at : at + length] for at in range(size + 1)], " ") for size in range(LONGEST_SPELT)
-    ]
+    shifted = [words[:, at : at + length] for at in range(LONGEST_SPELT)]
+    spelt = [tf.strings.join(shifted[: size + 1], " ") for size in range(LONGEST_SPELT)]
     wanted = tf.strings.lower(triples["value_text"], encoding="utf-8")
     is_evidence = tf.strings.regex_full_match(wanted, r"(?s).*\pL.*") & ~tf.strings.regex_full_match(wanted, FLAG)
     is_shared = (tf.strings.substr(triples["name"], 0, 1) == SHARED) & (triples["verbatim"] == 0)

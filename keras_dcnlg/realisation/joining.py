@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from keras_dcnlg.data.requests import ESCAPED
 from keras_dcnlg.rules.tokens import SENTENCE_ENDS
-from keras_dcnlg.tensors.ops import ints
+from keras_dcnlg.tensors.ops import ints, masked
 from keras_dcnlg.tensors.types import Pieces, Tensors
 
 
@@ -37,7 +37,7 @@ def join_pieces(pieces: Pieces) -> Tensors:
     end = tf.cumsum(tf.strings.length(spaced, unit="UTF8_CHAR"), axis=1)
     start = end - tf.strings.length(pieces["text"], unit="UTF8_CHAR")
     is_value = filled & (pieces["value"] != "")
-    values = escaped(tf.boolean_mask(pieces["value"], is_value))
-    lines = tf.strings.join([*(tf.as_string(tf.boolean_mask(edge, is_value)) for edge in (start, end)), values], " | ")
+    start, stop, values = masked((start, end, pieces["value"]), is_value)
+    lines = tf.strings.join([tf.as_string(start), tf.as_string(stop), escaped(values)], " | ")
     spans = tf.strings.unsorted_segment_join(lines, tf.where(is_value)[:, 0], tf.shape(end)[0], separator="\n")
     return {"text": tf.strings.reduce_join(spaced, axis=1), "spans": spans}

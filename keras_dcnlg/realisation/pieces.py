@@ -9,7 +9,7 @@ from keras_dcnlg.language.base import Agreement
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD, Vocabulary
 from keras_dcnlg.rules.casing_tf import capitalised
 from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TAG
-from keras_dcnlg.tensors.ops import ints, take
+from keras_dcnlg.tensors.ops import ints, on_distinct, take
 from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
 
 # Only plain words take a capital: "iPhone", "e2e" and "a@b.org" stay as they are.
@@ -72,18 +72,22 @@ def without_double_stops(text: tf.Tensor, is_copied: tf.Tensor) -> tf.Tensor:
 
 def with_capitals(text: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
     """Give a capital to each plain word that `opens` a sentence."""
-    return tf.where(opens & tf.strings.regex_full_match(text, _PLAIN_LOWER_CASE), capitalised(text), text)
+
+    def if_plain(words: tf.Tensor) -> tf.Tensor:
+        return tf.where(tf.strings.regex_full_match(words, _PLAIN_LOWER_CASE), capitalised(words), words)
+
+    return tf.where(opens, on_distinct(if_plain, tf.where(opens, text, "")), text)
 
 
 def with_agreement(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, rules: Sequence[Agreement]) -> tf.Tensor:
     """Make each word suit the copied piece after it, whose spelling the model never sees."""
     following = _next(tf.where(is_copied, text, ""))
-    mended = text
+    mended, second = text, _next(_next(text))
     for rule in reversed(rules):
         is_subject_to = ~is_value & tf.reduce_any(text[..., None] == rule.words, axis=-1)
         fits = is_subject_to & tf.strings.regex_full_match(following, rule.pattern)
         if rule.then:
-            fits &= tf.strings.regex_full_match(_next(_next(text)), rule.then)
+            fits &= tf.strings.regex_full_match(second, rule.then)
         before, placeholder, after = rule.written.partition("{}")
         mended = tf.where(fits, before + text + after if placeholder else rule.written, mended)
     return mended
@@ -91,7 +95,7 @@ def with_agreement(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, r
 
 def previous(tokens: tf.Tensor, first: str | bool) -> tf.Tensor:
     """Return the token before each of `[batch, tokens]`."""
-    return tf.concat([tf.fill([tf.shape(tokens)[0], 1], first), tokens[:, :-1]], axis=1)
+    return tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=first)
 
 
 def _with_grammatical_number(
@@ -109,4 +113,4 @@ def _with_grammatical_number(
 
 
 def _next(text: tf.Tensor) -> tf.Tensor:
-    return tf.concat([text[:, 1:], tf.zeros_like(text[:, :1])], axis=1)
+    return tf.pad(text[:, 1:], [[0, 0], [0, 1]], constant_values="")

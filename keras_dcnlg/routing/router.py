@@ -25,6 +25,7 @@ class Router:
         self._centres = tf.Variable(np.stack([node.centre for node in nodes]), trainable=False, name="centres")
         self._claims = string_table({name: index for index, node in enumerate(nodes) for name in node.claims}, 0)
         self.tables = [vectors.table, self._claims]
+        self.variables = [vectors.rows, self._centres]
 
     def with_branch(self, relations: Sequence[str]) -> "Router":
         """Return a router whose root has one more child, which claims these relations, or facts by their keys."""

@@ -30,7 +30,7 @@ class InputVectors:
     def __init__(self, tokens: Sequence[str], vectors: np.ndarray, concatenated: int = 0) -> None:
         self.tokens, self.vectors, self.concatenated = list(tokens), vectors, concatenated
         self.table = string_table(numbered(tokens, 1), 0)
-        self._rows = tf.Variable(np.pad(vectors, [(1, 0), (0, 0)]), trainable=False, name="word2vec")
+        self.rows = tf.Variable(np.pad(vectors, [(1, 0), (0, 0)]), trainable=False, name="word2vec")
 
     @classmethod
     def learn(cls, inputs: Sequence[Sequence[Triple]], size: int, concatenate: bool, seed: int) -> Self:
@@ -66,11 +66,11 @@ class InputVectors:
         ids = self.table.lookup(tf.constant(PREFIXES) + parts)
         if self.concatenated:
             ids = tf.pad(ids, [[0, 0], [0, self.concatenated], [0, 0]])[:, : self.concatenated]
-            return tf.reshape(tf.gather(self._rows, ids), [-1, self.concatenated * 3 * self.vectors.shape[1]])
+            return tf.reshape(tf.gather(self.rows, ids), [-1, self.concatenated * 3 * self.vectors.shape[1]])
 
         def mean(of: tf.Tensor) -> tf.Tensor:
             known = tf.reduce_sum(floats(of > 0), axis=1, keepdims=True)
-            return tf.reduce_sum(tf.gather(self._rows, of), axis=1) / tf.maximum(known, 1.0)
+            return tf.reduce_sum(tf.gather(self.rows, of), axis=1) / tf.maximum(known, 1.0)
 
         values = mean(tf.concat([ids[..., 0], ids[..., 2]], axis=1))
         return tf.concat([mean(ids[..., 1]), VALUE_WEIGHT * values], axis=-1)

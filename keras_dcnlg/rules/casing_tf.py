@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from keras_dcnlg.rules.casing import ONE_CASE, Case
+from keras_dcnlg.tensors.ragged import joined_rows
 
 
 def write_all_in_case(values: tf.Tensor, case: Case) -> tf.Tensor:
@@ -12,7 +13,7 @@ def write_all_in_case(values: tf.Tensor, case: Case) -> tf.Tensor:
         return lowered
     words = tf.strings.split(tf.reshape(lowered, [-1]), " ")
     # As a separator, a space at the start would be lost.
-    spaced = tf.strings.unsorted_segment_join(" " + capitalised(words.flat_values), words.value_rowids(), words.nrows())
+    spaced = joined_rows(words.with_flat_values(" " + capitalised(words.flat_values)))
     titled = tf.strings.substr(spaced, 1, -1)
     return tf.where(tf.strings.regex_full_match(values, ONE_CASE), tf.reshape(titled, tf.shape(values)), values)
 

@@ -16,6 +16,7 @@ from keras_dcnlg.rules.cells import (
     separator_pattern,
 )
 from keras_dcnlg.tensors.ops import string_table
+from keras_dcnlg.tensors.ragged import row_ids
 
 _UNLISTED = "\n"  # No value has blanks at its edges.
 
@@ -58,7 +59,7 @@ class CellReader:
             )
             lines = tf.repeat(lines, 2)
         items = self._split(relations, cells)
-        lines, relations = (tf.gather(column, items.value_rowids()) for column in (lines, relations))
+        lines, relations = (tf.gather(column, row_ids(items)) for column in (lines, relations))
         values = tf.strings.regex_replace(items.flat_values, BLANK_EDGES, "")
         lowered = tf.strings.lower(values, encoding="utf-8")
         spelt = self._spellings.lookup(relations + "\n" + lowered)

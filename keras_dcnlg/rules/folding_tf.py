@@ -6,10 +6,10 @@ import unicodedata
 import numpy as np
 import regex
 import tensorflow as tf
-import tensorflow_text
 
 from keras_dcnlg.rules.folding import fold_key
 from keras_dcnlg.tensors.ops import ints, string_table
+from keras_dcnlg.tensors.ragged import joined_rows, row_ids, split_at
 
 _NOT_ASCII = r"[^\x00-\x7f]"
 _LAST_FOLDED = 0x2FFFF  # Beyond it are only ideographs, private characters and `_INVISIBLE`.
@@ -25,12 +25,14 @@ def fold(texts: tf.Tensor) -> tf.Tensor:
     spellings, combining_classes = folding_tables()
     runs = _split_characters(tf.strings.regex_replace(tf.strings.lower(texts), _INVISIBLE, ""))
     folded = spellings.lookup(runs.flat_values)
-    runs = _split_characters(_join(runs.with_flat_values(tf.where(folded == _UNCHANGED, runs.flat_values, folded))))
+    runs = _split_characters(
+        joined_rows(runs.with_flat_values(tf.where(folded == _UNCHANGED, runs.flat_values, folded)))
+    )
     # The accents on one letter can be typed in any order.
     classes = combining_classes.lookup(runs.flat_values)
-    letters = tf.cumsum(ints(classes == 0)) + ints(runs.value_rowids())
+    letters = tf.cumsum(ints(classes == 0)) + row_ids(runs)
     order = tf.argsort(tf.cast(letters, tf.int64) * 256 + tf.cast(classes, tf.int64), stable=True)
-    return _join(runs.with_flat_values(tf.gather(runs.flat_values, order)))
+    return joined_rows(runs.with_flat_values(tf.gather(runs.flat_values, order)))
 
 
 @functools.cache
@@ -53,8 +55,4 @@ def _fold_character(character: str) -> str:
 
 def _split_characters(texts: tf.Tensor) -> tf.RaggedTensor:
     """Split into runs of ASCII and single other characters."""
-    return tensorflow_text.regex_split(texts, _NOT_ASCII, _NOT_ASCII)
-
-
-def _join(runs: tf.RaggedTensor) -> tf.Tensor:
-    return tf.strings.unsorted_segment_join(runs.flat_values, runs.value_rowids(), runs.nrows())
+    return split_at(texts, _NOT_ASCII, _NOT_ASCII)

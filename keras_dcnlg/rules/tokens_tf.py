@@ -4,9 +4,9 @@ Unlike Python's, these keep a run of unspaced script as one word, and split "U.S
 """
 
 import tensorflow as tf
-import tensorflow_text
 
 from keras_dcnlg.rules.tokens import CELL_WORD, MAX_CELL_WORDS
+from keras_dcnlg.tensors.ragged import split_at
 
 _WORD_OR_ELSE = r"(?s)(\d+(?:[.,]\d+)+|[\pL\pM\pN]+)|."
 
@@ -18,10 +18,10 @@ def spaced_words(texts: tf.Tensor) -> tf.Tensor:
 
 def split_tokens(texts: tf.Tensor) -> tf.RaggedTensor:
     """Split `[texts]` into runs of letters and digits, and single signs."""
-    return tensorflow_text.regex_split(texts, r"[^\pL\pM\pN]", r"[^\pL\pM\pN\s]")
+    return split_at(texts, r"[^\pL\pM\pN]", r"[^\pL\pM\pN\s]")
 
 
 def words_of_cells(cells: tf.Tensor) -> tf.Tensor:
     """Return `[cells, any]`: `words_of_cell` for each of `[cells]` strings, but with their case, padded with ""."""
-    words = tensorflow_text.regex_split(cells, f"(?s){CELL_WORD}|.", CELL_WORD)[:, :MAX_CELL_WORDS]
+    words = split_at(cells, f"(?s){CELL_WORD}|.", CELL_WORD)[:, :MAX_CELL_WORDS]
     return words.to_tensor("")

@@ -1,6 +1,6 @@
 """Small tensor helpers for padded rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, cast
 
 import tensorflow as tf
@@ -31,41 +31,46 @@ def true_first(mask: tf.Tensor) -> tf.Tensor:
     return tf.argsort(ints(mask), direction="DESCENDING", stable=True)
 
 
+def sizes_of(tensor: tf.Tensor) -> list[tf.Tensor]:
+    """Return the size of each axis. Indexing `tf.shape` takes five ops for each."""
+    return tf.unstack(tf.shape(tensor), tensor.shape.rank)
+
+
 def segment_ids(groups: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
     """Turn each row's group numbers (below `size`) into numbers that no other row shares."""
-    return groups + size * tf.range(tf.shape(groups)[0])[:, None]
+    return groups + size * tf.expand_dims(tf.range(sizes_of(groups)[0]), 1)
 
 
 def sum_at(amounts: tf.Tensor, places: tf.Tensor, size: tf.Tensor | int) -> tf.Tensor:
     """Add `[batch, any, length]` amounts up at their `[batch, length]` places, giving `[batch, any, size]`."""
-    batch, across = tf.shape(amounts)[0], tf.shape(amounts)[1]
+    batch, across = sizes_of(amounts)[:2]
     sums = tf.math.unsorted_segment_sum(tf.transpose(amounts, [0, 2, 1]), segment_ids(places, size), batch * size)
     return tf.transpose(tf.reshape(sums, [batch, size, across]), [0, 2, 1])
 
 
 def first_occurrence(strings: tf.Tensor) -> tf.Tensor:
     """Return, for each string of `[batch, length]`, the index of the first equal one in its row."""
-    shape = tf.shape(strings)
-    rows = tf.broadcast_to(tf.as_string(tf.range(shape[0]))[:, None], shape)
-    distinct, groups = tf.unique(tf.reshape(rows + ":" + strings, [-1]))
-    first = tf.math.unsorted_segment_min(tf.tile(tf.range(shape[1]), [shape[0]]), groups, tf.size(distinct))
-    return tf.reshape(tf.gather(first, groups), shape)
+    shape, places = tf.shape(strings), tf.range(tf.size(strings))
+    batch, length = tf.unstack(shape, 2)
+    kinds = tf.unique(tf.reshape(strings, [-1]), tf.int64).idx
+    groups = tf.unique(kinds * tf.cast(batch, tf.int64) + tf.cast(places // length, tf.int64)).idx
+    return tf.reshape(tf.gather(tf.math.unsorted_segment_min(places % length, groups, tf.size(groups)), groups), shape)
 
 
 def is_first(strings: tf.Tensor) -> tf.Tensor:
     """Return whether each string of `[batch, length]` is the first of its kind in its row."""
-    return first_occurrence(strings) == tf.range(tf.shape(strings)[1])
+    return first_occurrence(strings) == tf.range(sizes_of(strings)[1])
 
 
 def is_among(needles: tf.Tensor, haystack: tf.Tensor) -> tf.Tensor:
     """Return whether each string of `[batch, any]` needles is in its row of the haystack. "" never is."""
-    size = tf.shape(haystack)[1]
+    size = sizes_of(haystack)[1]
     return (first_occurrence(tf.concat([haystack, needles], axis=1))[:, size:] < size) & (needles != "")
 
 
 def flat(cells: tf.Tensor) -> tf.Tensor:
     """Reshape `[batch, ...]` to `[batch, cells]`."""
-    return tf.reshape(cells, [tf.shape(cells)[0], -1])
+    return tf.reshape(cells, [sizes_of(cells)[0], -1])
 
 
 def draw(logits: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
@@ -99,11 +104,21 @@ def compact(features: Bundle, kept: tf.Tensor) -> Bundle:
     return tf.nest.map_structure(lambda cells: tf.where(mask, take(cells, order), tf.zeros([], cells.dtype)), features)
 
 
-def into_rows(values: tf.Tensor, rows: tf.Tensor, count: tf.Tensor, blank: int | str) -> tf.Tensor:
-    """Deal `[values, ...]`, sorted by their `rows`, into `count` padded rows that are at least one wide."""
-    ragged = tf.RaggedTensor.from_value_rowids(values, rows, count, validate=False)
-    shape = tf.stack([count, tf.maximum(1, tf.reduce_max(ragged.row_lengths())), *values.shape[1:]])
-    return tf.ensure_shape(ragged.to_tensor(blank, shape=shape), [None, None, *values.shape[1:]])
+def masked(tensors: Nest, mask: tf.Tensor) -> Nest:
+    """Apply `tf.boolean_mask` to every tensor in a bundle, with far fewer ops."""
+    cells = tf.where(mask)
+    return tf.nest.map_structure(lambda tensor: tf.gather_nd(tensor, cells), tensors)
+
+
+def on_distinct(convert: Callable[[tf.Tensor], tf.Tensor], strings: tf.Tensor) -> tf.Tensor:
+    """Return `convert(strings)` for a function of each string alone, which is given equal ones only once."""
+    distinct, index = tf.unique(tf.reshape(strings, [-1]))
+    return tf.ensure_shape(tf.reshape(tf.gather(convert(distinct), index), tf.shape(strings)), strings.shape)
+
+
+def each_repeated(rows: tf.Tensor, times: tf.Tensor | int) -> tf.Tensor:
+    """Return the numbers below `rows`, each so many times in turn."""
+    return tf.range(rows * times) // times
 
 
 def gather_rows(tensors: Nest, rows: tf.Tensor) -> Nest:

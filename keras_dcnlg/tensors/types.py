@@ -149,6 +149,7 @@ class Memory(TypedDict, total=False):
     summary: tf.Tensor  # [batch, units]: the vector that some decoders start from.
     keys: tf.Tensor  # [batch, positions, any]: the states as attention projects them.
     form_vectors: tf.Tensor  # [batch, forms, units]
+    form_after: tf.Tensor  # [batch, 1, forms]: how often the value must have been written before the form may be.
     form_owners: tf.Tensor  # [batch, positions, forms]: 1 where the form writes the position's value.
     word_vectors: tf.Tensor  # [batch, units, shortlist]
     word_biases: tf.Tensor  # [batch, 1, shortlist]

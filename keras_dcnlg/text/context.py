@@ -13,7 +13,8 @@ from keras_dcnlg.data import Triple
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.rules.tokens import GLUE
 from keras_dcnlg.rules.tokens_tf import split_tokens
-from keras_dcnlg.tensors.ops import compact, into_rows, ints
+from keras_dcnlg.tensors.ops import compact, ints, masked
+from keras_dcnlg.tensors.ragged import into_rows, row_ids
 from keras_dcnlg.tensors.types import Context
 from keras_dcnlg.text.featuriser import Featuriser
 from keras_dcnlg.text.lines import split_lines
@@ -38,12 +39,12 @@ def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfi
     lines = lines.failing_at(age == 0, f"has a triple with no text after it. {mend}")
     place = tf.range(tf.size(turn)) - tf.searchsorted(turn, turn)
     kept = (age <= config.context_size) & tf.gather(lines.error == "", lines.rows) & (is_text | (place < MAX_TRIPLES))
-    lines, is_text, age = lines.only(kept), tf.boolean_mask(is_text, kept), tf.boolean_mask(age, kept)
+    lines, (is_text, age) = lines.only(kept), masked((is_text, age), kept)
 
     # A triple poses as a text of one word, so that it gets one slot.
     texts = tf.where(is_text, tf.strings.lower(lines.parts[:, 2], encoding="utf-8"), "triple")
     tokens = split_tokens(texts)[:, :MAX_WORDS]
-    line, tokens = tokens.value_rowids(), tokens.flat_values
+    line, tokens = row_ids(tokens), tokens.flat_values
     word, glued = featuriser.words.lookup(tokens), featuriser.words.lookup(GLUE + tokens)
     is_sign = tf.strings.regex_full_match(tokens, r"[^\pL\pM\pN]")
     word = featuriser.as_in_a_source(tf.where(is_sign & (glued != UNKNOWN), glued, word))

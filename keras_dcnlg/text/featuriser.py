@@ -71,7 +71,7 @@ class Featuriser:
 
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))
         all_words = relation_words(names)
-        phrases = tf.strings.reduce_join(all_words, axis=1, separator=" ")
+        phrases = tf.strings.regex_replace(tf.strings.reduce_join(all_words, axis=1, separator=" "), " +$", "")
         words = tf.reshape(tf.gather(first_words(all_words), relation_index), [batch, length, MAX_RELATION_WORDS])
         word_ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
         present = ints(relations != "")

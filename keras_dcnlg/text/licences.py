@@ -4,7 +4,8 @@ import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, Vocabulary
 from keras_dcnlg.rules.tokens_tf import spaced_words
-from keras_dcnlg.tensors.ops import ints, string_table
+from keras_dcnlg.tensors.ops import ints, on_distinct, string_table
+from keras_dcnlg.tensors.ragged import row_ids
 from keras_dcnlg.tensors.types import Facts
 
 
@@ -37,7 +38,8 @@ class Licences:
         values, relations, phrases = (
             tf.gather_nd(triples[name], cells) for name in ("value", "relation_name", "relation_phrase")
         )
-        given = spaced_words(tf.strings.join([values[:, 0], values[:, 1], phrases], " "))
+        given = on_distinct(spaced_words, tf.concat([values, phrases[:, None]], axis=1))
+        given = tf.strings.reduce_join(given, axis=1, separator=" ")
         if self._gendered:  # The "he" of a title gives no gender.
             given = tf.strings.regex_replace(given, f"(^| )({'|'.join(self._gendered)}) ", " ")
         licensed = [given, self.table.lookup(":" + relations), tf.gather(pronouns, cells[:, 0])]
@@ -50,6 +52,6 @@ class Licences:
             words = tf.strings.lower(tf.gather_nd(triples["cell_text"], cells), encoding="utf-8")
             rows, lists = tf.concat([rows, cells[:, 0]], 0), tf.concat([lists, self.table.lookup("\n" + words)], 0)
         split = tf.strings.split(lists)
-        found = tf.stack([ints(tf.gather(rows, split.value_rowids())), self._words.lookup(split.flat_values)], 1)
+        found = tf.stack([ints(tf.gather(rows, row_ids(split))), self._words.lookup(split.flat_values)], 1)
         counts = tf.scatter_nd(found, tf.ones_like(found[:, 0]), [tf.shape(planned)[0], len(self._free)])
         return (counts > 0) | self._free

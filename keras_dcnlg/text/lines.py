@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.tensors.ops import ints
+from keras_dcnlg.tensors.ops import ints, masked
+from keras_dcnlg.tensors.ragged import row_ids
 
 _PART = r"((?:\\.|[^|\\])*)\|"
 _BLANKS = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]+"  # What Python's `strip` removes.
@@ -32,8 +33,7 @@ class Lines(NamedTuple):
         return tf.math.unsorted_segment_sum(ints(lines), self.rows, tf.size(self.error))
 
     def only(self, lines: tf.Tensor) -> "Lines":
-        parts, rows, numbers = (tf.boolean_mask(column, lines) for column in (self.parts, self.rows, self.numbers))
-        return Lines(parts, rows, numbers, self.error)
+        return Lines(*masked((self.parts, self.rows, self.numbers), lines), self.error)
 
 
 def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int, may_be_empty: bool = False) -> Lines:
@@ -46,9 +46,10 @@ def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int, may
     error = tf.where(valid, error, "the input is not valid UTF-8. Encode it as UTF-8.")
     ragged = tf.strings.split(tf.strings.regex_replace(tf.where(valid, requests, ""), "^\ufeff", ""), "\n")
 
-    numbers = ints(tf.ragged.range(ragged.row_lengths()).flat_values) + 1
+    rows = row_ids(ragged)
+    numbers = tf.range(tf.size(rows)) - ints(tf.gather(ragged.row_splits, rows)) + 1
     filled = ~tf.strings.regex_full_match(ragged.flat_values, f"({_BLANKS})?")
-    lines = Lines(ragged.flat_values, ints(ragged.value_rowids()), numbers, error)
+    lines = Lines(ragged.flat_values, rows, numbers, error)
     lines = lines.failing((lines.count(filled) == 0) & (not may_be_empty), f"the input is empty. {form}").only(filled)
 
     pattern = rf"(?s)^{_PART * (len(names) - 1)}(.*)$"

@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
-from keras_dcnlg.tensors.ops import into_rows, is_first, take
+from keras_dcnlg.tensors.ops import is_first, take
+from keras_dcnlg.tensors.ragged import into_rows
 from keras_dcnlg.text.cells import CellFilter
 from keras_dcnlg.text.lines import Lines, split_lines
 

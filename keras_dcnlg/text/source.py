@@ -8,7 +8,7 @@ from keras_dcnlg.lexicon.frames import COMMON_WORDS
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, UNKNOWN, VALUE
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import SHARED
-from keras_dcnlg.tensors.ops import first_occurrence, ints, segment_ids, take, true_first
+from keras_dcnlg.tensors.ops import each_repeated, first_occurrence, ints, segment_ids, take, true_first
 from keras_dcnlg.tensors.types import Facts, Plan, Source, SourceStrings, Tensors
 from keras_dcnlg.text.words import MAX_RELATION_WORDS, MAX_VALUE_WORDS
 
@@ -45,14 +45,15 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     def spread(
         of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0, of_cell: tf.Tensor | None = None
     ) -> tf.Tensor:
+        subjects, objects = tf.split(of_values, 2, axis=-1)
         words = tf.broadcast_to(of_words, [batch, length, MAX_RELATION_WORDS])
         cell = tf.zeros([batch, length, cell_words], of_values.dtype) if of_cell is None else of_cell
-        return tf.reshape(tf.concat([of_values[..., :1], words, of_values[..., 1:], cell], axis=-1), [batch, -1])
+        return tf.reshape(tf.concat([subjects, words, objects, cell], axis=-1), [batch, -1])
 
     cells = tf.reshape(order[..., None] * width + tf.range(width), [batch, -1])
     filled = take(spread(triples["value"], triples["relation_text"], triples["cell_text"]) != "", cells)
     shown = tf.range(length) < tf.reduce_max(plan["step"], axis=1, keepdims=True) + MAX_UNPLANNED
-    filled &= tf.repeat(shown, width, axis=1)
+    filled &= tf.gather(shown, each_repeated(length, width), axis=1)
     counts = tf.reduce_sum(ints(filled), axis=1)
     cells = take(cells, true_first(filled)[:, : tf.reduce_max(counts)])
     mask = tf.sequence_mask(counts)

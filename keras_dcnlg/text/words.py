@@ -1,7 +1,8 @@
 """The words of values and of relations."""
 
 import tensorflow as tf
-import tensorflow_text
+
+from keras_dcnlg.tensors.ragged import into_rows, row_ids, split_at
 
 MAX_RELATION_WORDS = 8
 MAX_VALUE_WORDS = 8
@@ -17,36 +18,41 @@ def last_two_words(folded: tf.Tensor) -> tf.Tensor:
 
     They hint at a new name's kind, as "Airport" does.
     """
-    words = tensorflow_text.regex_split(folded, r"[^\pL\pM]+")
-    return tf.reverse(words, axis=[1]).to_tensor("", shape=[None, 2])
+    words = split_at(folded, r"[^\pL\pM]+")
+    places = words.row_limits()[:, None] - [0, 1]  # From 1, as 0 stands for no word.
+    places = tf.where(places > words.row_starts()[:, None], places, tf.zeros_like(places))
+    return tf.gather(tf.concat([[""], words.flat_values], 0), places)
 
 
 def words_of_values(folded: tf.Tensor) -> tf.Tensor:
     """Return `[values, MAX_VALUE_WORDS]`: the words of each folded value that a record encoder reads."""
-    words = tensorflow_text.regex_split(folded, r"[^\pL\pM\pN]+")
+    words = split_at(folded, r"[^\pL\pM\pN]+")
     return words.to_tensor("", shape=[None, MAX_VALUE_WORDS])
 
 
-def relation_words(relations: tf.Tensor) -> tf.RaggedTensor:
-    """Split `[relations]` into ragged words: `ICAO_locationId` gives "ICAO", "location", "id"."""
+def relation_words(relations: tf.Tensor) -> tf.Tensor:
+    """Split `[relations]` into padded rows of words: `ICAO_locationId` gives "ICAO", "location", "id"."""
     name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
     name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
     name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
-    split = tensorflow_text.regex_split(name, r"[^\pL\pM\pN]+")
+    split = split_at(name, r"[^\pL\pM\pN]+")
     words = split.flat_values
     is_acronym = tf.strings.regex_full_match(words, r"\p{Lu}[\p{Lu}\d]+")
     split = split.with_flat_values(tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8")))
     # A relation of signs alone, such as "<", is its own word.
-    is_signs = split.row_lengths() == 0
-    signs = tf.RaggedTensor.from_row_lengths(relations[is_signs], tf.cast(is_signs, tf.int64), validate=False)
-    return tf.concat([split, signs], axis=1)
+    rows = into_rows(split.flat_values, row_ids(split), tf.size(relations), "")
+    is_own_word = (split.row_lengths() == 0)[:, None] & (tf.range(tf.shape(rows)[1]) == 0)
+    return tf.where(is_own_word, relations[:, None], rows)
 
 
-def first_words(words: tf.RaggedTensor) -> tf.Tensor:
+def first_words(words: tf.Tensor) -> tf.Tensor:
     """Return `[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
-    return words.to_tensor("", shape=[None, MAX_RELATION_WORDS])
+    padded = tf.pad(words, [[0, 0], [0, MAX_RELATION_WORDS]], constant_values="")
+    return tf.ensure_shape(padded[:, :MAX_RELATION_WORDS], [None, MAX_RELATION_WORDS])
 
 
 def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
     """Return the "Norland" of "Osvik, Norland"; "" where there is no comma."""
-    return tf.strings.regex_replace(texts, r"(?s)^.*, |^.*$", "", replace_global=False)
+    # Few texts have a comma, and replacing is much slower than matching.
+    with_comma = tf.where(tf.strings.regex_full_match(texts, "(?s).*, .*"), texts, "")
+    return tf.strings.regex_replace(with_comma, r"(?s)^.*, ", "", replace_global=False)

@@ -1,8 +1,11 @@
 """Train a checker on the references and on spoilt copies of them, and give the verdict on a model."""
 
 import random
-from collections.abc import Sequence
-from itertools import chain, pairwise
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain, pairwise, takewhile
 
 import keras
 import numpy as np
@@ -52,26 +55,50 @@ def add_checker(
             of `examples` are held out.
         verbose: Whether to show progress.
     """
-    return with_checker(ensemble, *training_split(examples, dev, ensemble.config), verbose)
-
-
-def with_checker(ensemble: Ensemble, examples: Sequence[Example], dev: Sequence[Example], verbose: bool) -> Ensemble:
-    """Do what `add_checker` does, with the result of `training_split`."""
+    examples, dev = training_split(examples, dev, ensemble.config)
     return with_verdict(ensemble, train_checker(ensemble.root.preprocessor, examples, ensemble.config, verbose), dev)
 
 
 def train_checker(prep: Preprocessor, examples: Sequence[Example], config: Config, verbose: bool) -> Checker:
     """Return a checker that has been trained on the examples."""
+    with checker_in_training(prep, examples, config, verbose) as finished:
+        return finished()
+
+
+@contextmanager
+def checker_in_training(
+    prep: Preprocessor, examples: Sequence[Example], config: Config, verbose: bool
+) -> Iterator[Callable[[], Checker]]:
+    """Train a checker in a thread, and yield a function that waits for it. Leaving the context stops the training."""
+    # The weights are drawn here, as the global random state is no thread's own.
     keras.utils.set_random_seed(config.seed)
     rng, copies = random.Random(config.seed), prep.copies_for(examples)
-    with Progress("Training the checker", 1, verbose) as progress:
-        pool = Pool(_samples(prep, representative(examples, prep.config.shard_size), copies), prep.vocabulary)
-        lists = _lists(pool.samples, min(prep.config.min_count, 1 + len(pool.samples) // FEW_PAIRS))
-        checker = Checker(lists["words"], lists["relations"], lists["categories"], lists["pairs"], config.checker.units)
+    pool = Pool(_samples(prep, representative(examples, prep.config.shard_size), copies), prep.vocabulary)
+    lists = _lists(pool.samples, min(prep.config.min_count, 1 + len(pool.samples) // FEW_PAIRS))
+    checker = Checker(lists["words"], lists["relations"], lists["categories"], lists["pairs"], config.checker.units)
+    progress, given_up = Progress("Training the checker", 1, show=False), threading.Event()
+
+    def train() -> None:
         count = config.checker.texts or defaults.checker_texts(pool.samples)
-        samples = list(draw_samples(pool, count, prep.featuriser, rng))
-        _fit(checker, samples, prep, rng, True, [ShowProgress(progress, 1)])
-    return checker
+        samples = list(takewhile(lambda _: not given_up.is_set(), draw_samples(pool, count, prep.featuriser, rng)))
+        stop = keras.callbacks.LambdaCallback(
+            on_train_batch_end=lambda batch, logs: setattr(checker, "stop_training", given_up.is_set())
+        )
+        if not given_up.is_set():
+            _fit(checker, samples, prep, rng, True, [ShowProgress(progress, 1), stop])
+
+    def finished() -> Checker:
+        progress.show = verbose
+        with progress:
+            training.result()
+        return checker
+
+    with ThreadPoolExecutor(1) as thread:
+        training = thread.submit(train)
+        try:
+            yield finished
+        finally:
+            given_up.set()
 
 
 def with_verdict(ensemble: Ensemble, checker: Checker, dev: Sequence[Example]) -> Ensemble:

@@ -25,6 +25,11 @@ def batch_size(pairs: int) -> int:
     return 64 if pairs >= 8000 else 32 if pairs >= 2000 else 16 if pairs >= 500 else 8
 
 
+def shards(pairs_seen: int, batch_size: int) -> int:
+    """Return in how many parts a CPU takes each batch. A short training would not repay the tracing of a second."""
+    return 2 if pairs_seen >= 30_000 and batch_size >= 32 else 1
+
+
 def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
     """Return a rough cost, in word logits: the decoder, its attention and the planner."""
     tokens, positions = pairs.lengths("target"), pairs.lengths("source")
@@ -32,9 +37,10 @@ def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
     return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
 
 
-def root_epochs(work: float, steps_per_epoch: int, effort: float = 1.0) -> int:
-    affordable = round(WORK / work) - OTHER_EPOCHS
-    usual = max(MIN_EPOCHS, min(affordable, max(MAX_EPOCHS, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
+def root_epochs(work: float, steps_per_epoch: int, copies: float, effort: float = 1.0) -> int:
+    """Return the root's epochs. With shortened `copies` of each pair, one epoch already repeats every text."""
+    affordable, enough = round(WORK / work) - OTHER_EPOCHS, round(MAX_EPOCHS / (1 + copies))
+    usual = max(MIN_EPOCHS, min(affordable, max(enough, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
     return max(1, round(effort * usual))
 
 

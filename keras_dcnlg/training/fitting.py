@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.models import Generator
+from keras_dcnlg.training.muon import Muon
 from keras_dcnlg.training.stopping import ResumableStopping
 
 WEIGHT_DECAY = 0.05
@@ -25,15 +26,8 @@ def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> kera
 
     In the few epochs of a root it learns more than Adam.
     """
-    return keras.optimizers.Muon(
-        learning_rate,
-        momentum=0.9,
-        adam_beta_2=0.98,
-        weight_decay=WEIGHT_DECAY,
-        adam_weight_decay=WEIGHT_DECAY,
-        global_clipnorm=_clip_norm(),
-        exclude_layers=["table", "planner", "marks", "scale", "adapter", "copy_gate"],
-    )
+    excluded = ("table", "embedding", "planner", "marks", "scale", "adapter", "copy_gate")
+    return Muon(learning_rate, WEIGHT_DECAY, excluded, global_clipnorm=_clip_norm())
 
 
 def fit_with_early_stopping(

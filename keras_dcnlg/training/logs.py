@@ -18,7 +18,8 @@ from keras_dcnlg.routing import Router
 from keras_dcnlg.runs.folder import clear_logs
 
 INPUTS = "inputs"
-MOST_LOGS = 12  # A tiny corpus has many short epochs, and logging each would take longer than training.
+# A tiny corpus has many short epochs, and logging each would take longer than training.
+MOST_TEXT_LOGS, MOST_PICTURES = 12, 3
 
 
 class Logs:
@@ -34,10 +35,10 @@ class Logs:
     def texts(self, node: str, dev: Sequence[Example], epochs: int = 1) -> list[EpochLogger]:
         if not (self.folder and self.inputs and dev):
             return []
-        folder, every = self.folder / node, math.ceil(epochs / MOST_LOGS)
+        folder, every = self.folder / node, math.ceil(epochs / MOST_TEXT_LOGS)
         return [
             LogTexts(folder, dev, self.inputs, every=every, understudies=self._understudies),
-            LogAttention(folder, dev[len(dev) // 2 :], 1, every),
+            LogAttention(folder, dev[len(dev) // 2 :], 1, math.ceil(epochs / MOST_PICTURES)),
         ]
 
     def project(self, examples: Sequence[Example], prep: Preprocessor, router: Router) -> None:

@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.checkpoints import Checkpoint
 from keras_dcnlg.runs.provenance import request_of
-from keras_dcnlg.training.checker import with_checker
+from keras_dcnlg.training.checker import checker_in_training, with_verdict
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.resuming import training_in
@@ -98,10 +99,7 @@ def train_on_split(
                     logs = Logs(own_folder and own_folder / runs.LOGS, config)
                     lessons = teach(examples, dev, unlabelled, config, group, checkpoint, logs, verbose)
                     examples, dev, config = lessons.train, lessons.dev, lessons.config
-                built, report = _train_all(examples, dev, config, group, checkpoint, own_folder, verbose)
-                ensemble = as_run(built, config, report, request)
-                if config.checker.enabled:
-                    ensemble = with_checker(ensemble, examples, dev, verbose)
+                ensemble = _train_all(examples, dev, config, request, group, checkpoint, own_folder, verbose)
                 if lessons:
                     metrics = ensemble.metrics | {PRETRAINED: lessons.report}
                     ensemble = ensemble.replace(pretrained=lessons.teacher, metrics=metrics)
@@ -128,11 +126,12 @@ def _train_all(
     examples: Sequence[Example],
     dev: Sequence[Example],
     config: Config,
+    request: bytes,
     group: WorkerGroup,
     checkpoint: Checkpoint,
     folder: Path | None,
     verbose: bool,
-) -> tuple[Ensemble, dict[str, Any]]:
+) -> Ensemble:
     keras.utils.set_random_seed(config.seed)
     prep = Preprocessor(verbose, **config.data.model_dump())
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
@@ -140,8 +139,11 @@ def _train_all(
     rules_in_force(config.decoding.wording, prep.vocabulary, prep.config.columns)  # A slip must not cost the training.
     builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
     router = builder.cluster(prep, examples, dev)  # First, so that a wrong path does not cost the root's training.
-    root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
-    return builder.grow(root, examples, dev, group, checkpoint, router), report
+    with checker_in_training(prep, examples, config, verbose) if config.checker.enabled else nullcontext() as checker:
+        keras.utils.set_random_seed(config.seed)  # The root is the same with a checker and without.
+        root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
+        ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report, request)
+        return with_verdict(ensemble, checker(), dev) if checker else ensemble
 
 
 def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any], request: bytes) -> Ensemble:

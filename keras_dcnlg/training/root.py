@@ -52,7 +52,7 @@ def train_root(
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
     epochs = settings.epochs or defaults.root_epochs(
-        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, settings.effort
+        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, copies, settings.effort
     )
     report = {"architecture": config.model.architecture, "inputs": len(examples), "dev_inputs": len(dev)}
     if not root.trainable_weights:
@@ -60,6 +60,8 @@ def train_root(
     with strategy.scope():
         root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch))
         root.optimizer.build(root.trainable_variables)
+    if strategy.num_replicas_in_sync == 1 and not tf.config.list_logical_devices("GPU"):
+        root.shards = defaults.shards(epochs * len(pairs), batch_size)
     if settings.word2vec:
         inputs = prep.parsed_triples(representative(examples, prep.config.shard_size))
         start_from_vectors(root, InputVectors.learn(inputs, config.hierarchy.vector_size, False, config.seed))

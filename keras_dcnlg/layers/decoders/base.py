@@ -10,6 +10,7 @@ from keras_dcnlg.layers.base import Layer, build_for
 from keras_dcnlg.layers.checklist import MARKS, Checklist
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import TiedEmbedding
+from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.layers.paraphraser import Paraphraser
 from keras_dcnlg.tensors.ops import floats, merged
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Tensors, Tokens
@@ -77,7 +78,7 @@ class PointerDecoder(Layer):
         self.paraphraser = Paraphraser(phrase_count, units, name="paraphraser")
         self.words = TiedEmbedding(vocabulary_size, units, name="words")
         self.of_copied = Dense(units, use_bias=False, name="of_copied")
-        self.output_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="output_norm")
+        self.output_norm = LayerNormalization(name="output_norm")
         self.output_adapter = Adapter(adapter_rank, name="output_adapter")
         self.drop = keras.layers.Dropout(dropout)
         if checklist:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.adapter import Adapter
@@ -13,6 +12,7 @@ from keras_dcnlg.layers.decoders.recurrent import of_each, stateful_lstms
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.layers.memory import MemoryNetwork
+from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
 from keras_dcnlg.tensors.ops import floats, merged, sum_at
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Tensors
@@ -47,7 +47,7 @@ class MemoryDecoder(PointerDecoder):
         self.sizes, self.hops = dict(sizes), hops
         self.network = MemoryNetwork({**sizes, "word": vocabulary_size}, units, hops, name="network")
         self.lstms = stateful_lstms(units, self.depth)
-        self.query_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="query_norm")
+        self.query_norm = LayerNormalization(name="query_norm")
         self.query_adapter = Adapter(self.adapter_rank, name="query_adapter")
         self.join = Dense(units, name="join")
         self.hop_marks = [self.marker(f"marks{hop}") for hop in range(hops)]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.adapter import Adapter
@@ -12,6 +11,7 @@ from keras_dcnlg.layers.base import build_for, saveable
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
+from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.tensors.ops import merged
 from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
@@ -27,7 +27,7 @@ class CopyDecoder(PointerDecoder):
         self.lstms = stateful_lstms(units, self.depth)
         self.attention = BahdanauAttention(units // 2, name="attention")
         self.of_context = Dense(units, name="of_context")
-        self.query_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="query_norm")
+        self.query_norm = LayerNormalization(name="query_norm")
         self.query_adapter = Adapter(self.adapter_rank, name="query_adapter")
         self.pointer = Dense(units, name="pointer")
         self.attention_marks, self.pointer_marks = self.marker("attention_marks"), self.marker("pointer_marks")

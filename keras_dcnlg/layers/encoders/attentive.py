@@ -18,6 +18,7 @@ from keras_dcnlg.layers.heads import (
     mask_bias,
     sinusoids,
 )
+from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.tensors.ops import ints
 
 Mix = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
@@ -43,7 +44,7 @@ class SelfAttentionEncoder(Encoder):
         super().__init__(**kwargs)
         self.depth, self.heads, self.dropout = depth, heads, dropout
         self.drop = keras.layers.Dropout(dropout)
-        self.norm = keras.layers.LayerNormalization(epsilon=1e-5, name="norm")
+        self.norm = LayerNormalization(name="norm")
 
     def build(self, input_shape: Shape) -> None:
         size = input_shape[-1] or 0

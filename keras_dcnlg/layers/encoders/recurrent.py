@@ -9,7 +9,8 @@ from keras_dcnlg.layers.base import Shape, build_for, saveable
 from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.encoders.base import Encoder
 from keras_dcnlg.layers.lstm import FusedLSTM
-from keras_dcnlg.tensors.ops import ints, take, true_first
+from keras_dcnlg.layers.normalisation import LayerNormalization
+from keras_dcnlg.tensors.ops import ints, segment_ids, sizes_of, take, true_first
 
 
 @saveable
@@ -31,7 +32,7 @@ class BiLSTMEncoder(Encoder):
         self.units, self.depth, self.dropout = units, depth, dropout
         self.forwards, self.backwards = _lstms(units, depth, "forwards"), _lstms(units, depth, "backwards")
         self.drop = keras.layers.Dropout(dropout)
-        self.norms = [keras.layers.LayerNormalization(epsilon=1e-5, name=f"norm{index}") for index in range(depth)]
+        self.norms = [LayerNormalization(name=f"norm{index}") for index in range(depth)]
 
     def build(self, input_shape: Shape) -> None:
         size = input_shape[-1] or 0
@@ -94,8 +95,12 @@ def _lstms(units: int, depth: int, name: str) -> list[FusedLSTM]:
 
 
 def _both_ways(lstms: list[FusedLSTM], inputs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    # With the real positions packed to the left, the LSTMs need no mask and can run fused.
-    order, lengths = true_first(mask), tf.reduce_sum(ints(mask), axis=1)
-    packed = take(inputs, order)
-    backwards = tf.reverse_sequence(lstms[1](tf.reverse_sequence(packed, lengths, 1)), lengths, 1)
-    return take(tf.concat([lstms[0](packed), backwards], axis=-1), tf.argsort(order))
+    # With the real positions first, the LSTMs need no mask and can run fused.
+    forwards, lengths = true_first(mask), tf.reduce_sum(ints(mask), axis=1)
+    rows, outputs = tf.reshape(inputs, [-1, inputs.shape[-1]]), []
+    for lstm, order in zip(lstms, (forwards, tf.reverse_sequence(forwards, lengths, 1)), strict=True):
+        places = tf.transpose(segment_ids(order, sizes_of(mask)[1]))
+        states = tf.reshape(lstm.read_time_major(tf.gather(rows, places)), [-1, lstm.units])
+        back = tf.reshape(tf.math.invert_permutation(tf.reshape(places, [-1])), tf.shape(mask))
+        outputs.append(tf.gather(states, back))
+    return tf.ensure_shape(tf.concat(outputs, axis=-1), [*inputs.shape[:2], 2 * lstms[0].units])

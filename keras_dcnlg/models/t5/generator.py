@@ -189,7 +189,8 @@ class T5(Generator):
         entries = subwords.texts[FIRST_WORD:].tolist()
         if options.config.wording and (ban := options.config.wording.ban):
             source = avoiding(source, prompt.strings, planned.facts, ban, entries, prep.vocabulary.words)
-        found = search(self, source, options.beam, max_tokens, options.config, None, options.sample, entries)
+        how = options.beam, max_tokens, options.config, None, options.sample, entries
+        found = search(self, source, *how, only_best=options.texts == 1)
         return written_from(
             found,
             options.texts,

@@ -12,7 +12,8 @@ from keras_dcnlg.lexicon.vocabulary import BOS_EOS
 from keras_dcnlg.models.t5.focus import ALWAYS
 from keras_dcnlg.models.t5.subwords import VARIABLES, Subwords
 from keras_dcnlg.realisation.fallback import PlainSentences
-from keras_dcnlg.tensors.ops import compact, flat, into_rows, ints, merged, take
+from keras_dcnlg.tensors.ops import compact, flat, ints, merged, take
+from keras_dcnlg.tensors.ragged import into_rows
 from keras_dcnlg.tensors.types import Facts, Pieces, Plan, Source, SourceStrings
 from keras_dcnlg.text.phrasebook import LAST_WORD, Phrasebook
 from keras_dcnlg.text.source import RELATION, lay_out
