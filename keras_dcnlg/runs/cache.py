@@ -9,9 +9,9 @@ from pathlib import Path
 
 import keras_dcnlg
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.runs.folder import CACHE
 from keras_dcnlg.storage.files import write_whole
 
-CACHE = "cache"
 KEPT = 3  # The newest entries.
 
 

@@ -31,6 +31,7 @@ PROVENANCE = (EXAMPLES, DEV, CORRECTIONS, REQUEST)
 PARTS = (ROOT_MODEL, PRETRAINED_MODEL, TREE, TREE_ARRAYS, CHECKER, CHECKER_ARRAYS, METRICS, *PROVENANCE)
 LOGS = "logs"
 CHECKPOINT = "checkpoint"
+CACHE = "cache"
 PENDING = ".pending"  # A whole run whose parts are moving into place. Until they all have, it is the one that counts.
 LOCK = ".lock"
 NO_CHECKER = "this run has no checker. Train it again, or give it one in Python with `dcnlg.add_checker`."
@@ -103,6 +104,7 @@ def _finish_replacing(folder: Path) -> None:
     pending = folder / PENDING
     if (pending / MANIFEST).exists():
         own = json.loads((pending / MANIFEST).read_bytes())["sha256"]
+        shutil.rmtree(folder / CACHE, ignore_errors=True)
         for name in set(PARTS) - set(own):
             (folder / name).unlink(missing_ok=True)
         for name in (name for name in (*PARTS, MANIFEST) if (pending / name).exists()):

@@ -70,7 +70,7 @@ def is_among(needles: tf.Tensor, haystack: tf.Tensor) -> tf.Tensor:
 
 def flat(cells: tf.Tensor) -> tf.Tensor:
     """Reshape `[batch, ...]` to `[batch, cells]`."""
-    return tf.reshape(cells, [sizes_of(cells)[0], -1])
+    return tf.reshape(cells, [tf.shape(cells)[0], -1])
 
 
 def draw(logits: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:

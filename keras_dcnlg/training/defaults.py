@@ -13,7 +13,7 @@ OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
 LEVEL_SHARE = 1 / 36  # Of the work, for each level of experts.
 MIN_EPOCHS, MAX_EPOCHS = 3, 15
 MAX_EXPERT_EPOCHS = 4
-MIN_ROOT_STEPS = 400
+MIN_ROOT_STEPS, AMPLE_ROOT_STEPS = 400, 1000
 INPUTS_PER_LEAF = 400
 MIN_INPUTS_TO_SPLIT = 100
 CHECKER_WORK = 6e6  # In tokens read, once for each fact and once more.
@@ -39,7 +39,8 @@ def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
 
 def root_epochs(work: float, steps_per_epoch: int, copies: float, effort: float = 1.0) -> int:
     """Return the root's epochs. With shortened `copies` of each pair, one epoch already repeats every text."""
-    affordable, enough = round(WORK / work) - OTHER_EPOCHS, round(MAX_EPOCHS / (1 + copies))
+    affordable = round(WORK / work) - OTHER_EPOCHS
+    enough = min(MAX_EPOCHS, max(round(MAX_EPOCHS / (1 + copies)), AMPLE_ROOT_STEPS // steps_per_epoch))
     usual = max(MIN_EPOCHS, min(affordable, max(enough, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
     return max(1, round(effort * usual))
 

@@ -141,7 +141,8 @@ def test_the_pretrained_root_says_every_value_and_no_other_name_or_number(cascad
             rest[start:end] = "_" * (end - start)
         words = "".join(rest).split()
         assert not any(map(str.isdigit, rest))
-        assert all(word == word.lower() or before.endswith((".", "_")) for before, word in pairwise(words))
+        capitals = {word for before, word in pairwise(words) if word != word.lower() and before[-1] not in "._"}
+        assert capitals <= ({"The"} if result.fallback else set())  # A plain sentence may follow an unfinished one.
 
 
 @pytest.mark.slow
