@@ -96,6 +96,6 @@ def test_an_optimizer_knows_each_variables_place():
 
 def test_grappler_keeps_only_what_the_outputs_need():
     with tf.Graph().as_default():
-        tf.compat.v1.add_to_collection("train_op", tf.add(1, 2, name="sum"))
+        tf.compat.v1.add_to_collection("train_op", tf.add(tf.add(1, 2), 3, name="sum"))
         graph = tf.compat.v1.train.export_meta_graph()
     assert [(node.name, node.op) for node in compat.optimised_graph(graph, ["constfold"]).node] == [("sum", "Const")]

@@ -100,17 +100,22 @@ def test_a_model_that_would_never_stop_repeats_nothing_and_finishes(seed):
     assert (bool(result.truncated[0, 0]), len(tokens) > 20, len(set(grams))) == (False, True, len(grams))
 
 
+def padded(hypotheses):
+    """The choices, with ends in place of the zeros that follow the last step."""
+    return np.maximum(hypotheses.choices, BOS_EOS)
+
+
 @pytest.mark.parametrize("max_tokens", [5, 6, 40])
 def test_unrolling_changes_nothing(root, dev, max_tokens):
     source = planned_source(root, [one.triples for one in dev[:8]])
     plain, unrolled = (search(root, source, 3, max_tokens, DecodingConfig(), unroll=steps) for steps in (1, 2))
-    np.testing.assert_array_equal(unrolled.choices, plain.choices)
+    np.testing.assert_array_equal(padded(unrolled), padded(plain))
     np.testing.assert_array_equal(unrolled.truncated, plain.truncated)
 
 
 def test_giving_up_hopeless_texts_seldom_changes_the_best(root, dev):
     source = planned_source(root, [one.triples for one in dev[:40]])
     whole, short = (search(root, source, 5, 60, DecodingConfig(), only_best=flag) for flag in (False, True))
-    assert np.mean(np.all(whole.choices[:, 0] == short.choices[:, 0], axis=1)) >= 0.9
+    assert np.mean(np.all(padded(whole)[:, 0] == padded(short)[:, 0], axis=1)) >= 0.9
     assert np.min(short.score[:, 0]) > -10
     assert np.count_nonzero(short.score < -1e3) > np.count_nonzero(whole.score < -1e3)
