@@ -96,9 +96,7 @@ class TrainingConfig(Settings):
     word2vec: bool = setting(False, "Whether the embeddings of values and relations start from their Word2Vec vectors.")
     mixed_precision: bool = setting(False, "Whether the root trains under Keras's `mixed_bfloat16` policy.")
     patience: Count = setting(
-        6,
-        "The root stops after so many epochs, and at least 200 steps, with a dev loss over 0.02 above the best. "
-        "It keeps the last weights that were within that.",
+        6, "The root stops after so many epochs, and at least 200 steps, without a better dev loss."
     )
     logged_inputs: Annotated[int, Field(ge=0)] = setting(
         128, "How many dev inputs each node writes texts for, to show in TensorBoard."

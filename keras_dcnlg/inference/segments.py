@@ -31,7 +31,9 @@ def cut_into_segments(
     size = min(SEGMENT_SIZE, vocabulary.longest_plan)
     entity = planned.facts["entity"]
     parts = tf.zeros_like(entity[..., 0]) if vocabulary.has_unlinked_facts else _linked_parts(entity)
-    rows, facts, plan = _deal(planned.facts, planned.plan, parts, is_long[:, None], size)
+    rows, facts, plan = _deal(
+        planned.facts, planned.plan, parts, is_long[:, None], size, root.preprocessor.config.plans_order
+    )
     if root.preprocessor.config.plan:
         has_several = tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, tf.size(is_long)) > 1
         is_cut = tf.gather(is_long | has_several, rows)[:, None]
@@ -83,8 +85,13 @@ def _linked_parts(entity: tf.Tensor) -> tf.Tensor:
     return growing_loop(lambda now, before: tf.reduce_any(now != before), spread, first, first - 1)[0]
 
 
-def _deal(triples: Facts, plan: Plan, parts: tf.Tensor, is_long: tf.Tensor, size: int) -> tuple[tf.Tensor, Facts, Plan]:
-    """Return each segment's row, facts and plan. A long row's segments have at most `size` facts."""
+def _deal(
+    triples: Facts, plan: Plan, parts: tf.Tensor, is_long: tf.Tensor, size: int, plans_order: bool
+) -> tuple[tf.Tensor, Facts, Plan]:
+    """Return each segment's row, facts and plan. A long row's segments have at most `size` facts.
+
+    Without `plans_order`, a segment's facts stand as in the input, which is how the model saw them in training.
+    """
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]
     place = tf.range(length)[None] + tf.zeros_like(plan["step"])
     is_planned = plan["step"] > 0
@@ -125,5 +132,12 @@ def _deal(triples: Facts, plan: Plan, parts: tf.Tensor, is_long: tf.Tensor, size
 
     planned = by_segment(ints(is_planned), 0)
     steps = Plan(step=tf.cumsum(planned, axis=1) * planned, opens=by_segment(take(plan["opens"], order), 0) * planned)
+    if not plans_order:
+        as_input = tf.argsort(tf.where(index > 0, index, count + 1))
+        index, steps = tf.nest.map_structure(lambda cells: take(cells, as_input), (index, steps))
     facts = tf.nest.map_structure(pick, triples)
-    return rows, merged(facts, links_of(facts["value"], facts["relation_name"]), {"required": planned}), steps
+    return (
+        rows,
+        merged(facts, links_of(facts["value"], facts["relation_name"]), {"required": tf.sign(steps["step"])}),
+        steps,
+    )

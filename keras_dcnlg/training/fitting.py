@@ -38,7 +38,7 @@ def fit_with_early_stopping(
     stopping: ResumableStopping,
     callbacks: Sequence[keras.callbacks.Callback],
 ) -> tuple[int, float | None]:
-    """Leave `model` with the weights that `stopping` keeps. Returns the number of epochs run, and their dev loss."""
+    """Leave `model` with its best weights on dev. Returns the number of epochs run, and the best dev loss."""
     model.fit(
         train,
         validation_data=dev,
@@ -48,7 +48,7 @@ def fit_with_early_stopping(
         shuffle=False,
         verbose=0,
     )
-    return stopping.epochs, stopping.loss
+    return stopping.epochs, stopping.best
 
 
 def _clip_norm() -> float:

@@ -28,8 +28,6 @@ from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.stopping import ResumableStopping
 
 WARM_UP_STEPS = 100
-# In nats. On regular texts, label smoothing lifts the dev loss by about this much while the model still improves.
-TOLERANCE = 0.02
 
 
 def train_root(
@@ -69,7 +67,7 @@ def train_root(
         start_from_vectors(root, InputVectors.learn(inputs, config.hierarchy.vector_size, False, config.seed))
     # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
     patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
-    stopping = ResumableStopping(patience, checkpoint, name, TOLERANCE)
+    stopping = ResumableStopping(patience, checkpoint, name)
     batches = pairs.distributed(strategy, batch_size, seed=config.seed, weighted=True, first_epoch=stopping.epochs)
     dev_batches = root.pairs(dev, copies).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
     title = f"Training {'the root' if name == ROOT else name}" + f" after epoch {stopping.epochs}" * (

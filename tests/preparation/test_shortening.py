@@ -143,4 +143,4 @@ def test_a_model_of_full_rows_words_rows_with_empty_cells_and_values_of_new_shap
         "Osvik was built by Alness. It has 14 decks.": ["yard", "decks"],
     }
     rows = [{"name": "Osvik"} | {name: CELLS[name] for name in names} for names in columns.values()]
-    assert [text.replace(" and has ", ". It has ") for text in texts(ensemble.generate(rows))] == list(columns)
+    assert texts(ensemble.generate(rows)) == list(columns)

@@ -15,6 +15,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
 from keras_dcnlg.config.workers import place_in_cluster
 from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot
+from keras_dcnlg.runs.folder import CACHE
 from keras_dcnlg.runs.provenance import request_of
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.workers import WorkerGroup
@@ -149,7 +150,13 @@ def test_a_run_that_fails_again_and_again_ends_as_an_unbroken_one(python, comman
     assert resumed.metrics == unbroken.metrics
     np.testing.assert_equal(resumed.root.get_weights(), unbroken.root.get_weights())
     assert texts(resumed.generate(dev)) == texts(unbroken.generate(dev))
-    assert {path.name for path in (tmp_path / "run").iterdir()} <= {*runs.PARTS, runs.MANIFEST, runs.LOGS, runs.LOCK}
+    assert {path.name for path in (tmp_path / "run").iterdir()} <= {
+        *runs.PARTS,
+        runs.MANIFEST,
+        runs.LOGS,
+        runs.LOCK,
+        CACHE,
+    }
 
     saved = (tmp_path / "run" / runs.MANIFEST).stat().st_mtime_ns
     result = python("-m", "keras_dcnlg", *command, "--out", "run", "--resume")
