@@ -1,39 +1,52 @@
-"""The time to route one input, and for `dcnlg --help`.
+"""How long a user waits: for `dcnlg --help`, for one text beside a bare `import tensorflow`, and for the demo.
 
-Usage: python benchmarks/delays.py RUN WEBNLG_DIR
+Usage: python benchmarks/delays.py RUN DATA
+
+The text is for DATA's first input. RUN is copied, so its own cache is left alone.
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from measuring import seconds, spread
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.startup import load_tensorflow
+from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.runs.cache import CACHE
 
-ROUNDS = 11
+ROUNDS = 5
+DCNLG = Path(sys.executable).with_name("dcnlg")
+
+
+def waited(*command: object) -> float:
+    return seconds(lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("run", type=Path)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("data", type=Path)
     options = parser.parse_args()
-    command = [Path(sys.executable).with_name("dcnlg"), "--help"]
-    helps = [seconds(subprocess.check_output, command) for _ in range(ROUNDS)]
-
-    load_tensorflow()
-    import tensorflow as tf
-
-    ensemble = dcnlg.load(options.run)
-    route = tf.function(ensemble.hierarchy.router, input_signature=[tf.TensorSpec([None, None, 3], tf.string)])
-    inputs = [tf.constant([example.triples]) for example in dcnlg.read(options.corpus / "dev")]
-    route(inputs[0])
-    routings = [1000 * seconds(lambda parts: route(parts).numpy(), parts) for parts in inputs]
-    print(json.dumps({"help_seconds": spread(helps), "routing_ms": spread(routings)}))
+    with tempfile.TemporaryDirectory() as folder:
+        run, one = Path(folder) / "run", Path(folder) / "one.jsonl"
+        shutil.copytree(options.run, run, ignore=shutil.ignore_patterns(CACHE))
+        one.write_text(to_json(dcnlg.read(options.data)[0]) + "\n", encoding="utf-8")
+        commands = {
+            "help": [DCNLG, "--help"],
+            "import": [sys.executable, "-c", "import tensorflow"],
+            "generate": [DCNLG, "generate", run, one],
+        }
+        waited(*commands["import"])  # Brings the libraries into memory.
+        print(json.dumps({"generate_with_no_cache": round(waited(*commands["generate"]), 1)}))
+        rounds = [{name: waited(*command) for name, command in commands.items()} for _ in range(ROUNDS)]
+        rounds = [found | {"ratio": found["generate"] / found["import"]} for found in rounds]
+        print(json.dumps({name: spread([found[name] for found in rounds]) for name in rounds[0]}), flush=True)
+        print(json.dumps({"demo": round(waited(DCNLG, "demo", "--out", Path(folder) / "demo"))}))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ Usage: python benchmarks/generation_speed.py EXPORT_VERSION WEBNLG_DIR [--peer P
 
 PYTHON is that of an environment with ctranslate2, transformers, sentencepiece and torch. T5_OUTPUTS has a fine-tuned
 model's text for each test input, to give the peer its lengths. TensorFlow keeps its stock settings, unless the
-environment has others.
+environment has others. To time a pretrained root alone, export it with `--signatures flat` and pass `--pretrained`.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from served import Served
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_request
 
-ROUNDS, BATCH_SIZE, CLIENTS = 5, 256, 2
+BATCH_SIZE, CLIENTS = 256, 2
 PEER_BATCHED, ALONE = 192, 21  # Inputs. The peer is too slow to be given them all.
 
 
@@ -42,13 +42,18 @@ def main() -> None:
     parser.add_argument("export", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--peer", nargs=3, metavar=("PYTHON", "T5_OUTPUTS", "MODEL_DIR"))
+    parser.add_argument(
+        "--pretrained", action="store_true", help="Call `flat`, on only as many inputs as the peer has."
+    )
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     examples = dcnlg.read(options.corpus / "test")
     order = random.Random(0).sample(range(len(examples)), len(examples))
-    requests = [to_request(examples[row].triples) for row in order]
-    batches = [requests[start : start + BATCH_SIZE] for start in range(0, len(requests), BATCH_SIZE)]
-    served, peer = Served(options.export), None
-    served(requests[:BATCH_SIZE])
+    requests = [to_request(examples[row].triples) for row in order][: PEER_BATCHED if options.pretrained else None]
+    size = min(BATCH_SIZE, len(requests) // CLIENTS)
+    batches = [requests[start : start + size] for start in range(0, len(requests), size)]
+    served, peer = Served(options.export, "flat" if options.pretrained else "serving_default"), None
+    served(requests[:ALONE])
     if options.peer:
         texts = Path(options.peer[1]).read_text(encoding="utf-8").splitlines()
         peer = Peer(options.peer[0], options.peer[2], [examples[row] for row in order], [texts[row] for row in order])
@@ -56,7 +61,7 @@ def main() -> None:
 
     rounds = []
     with ThreadPoolExecutor(CLIENTS) as clients:
-        for _ in range(ROUNDS):
+        for _ in range(options.rounds):
             found = {
                 "texts_a_second": len(requests) / seconds(lambda: list(clients.map(served, batches))),
                 "ms_alone": 1000 * statistics.median(seconds(served, [one]) for one in requests[:ALONE]),

@@ -1,4 +1,4 @@
-"""Train with the defaults on real tables and corpora, and print the figures of `docs/benchmarks.md`.
+"""Train with the defaults on real tables and corpora, and print the figures of `docs/benchmarks/quality.md`.
 
 Usage: python benchmarks/real_tables.py DATA_DIR --out DIR [--corpora NAME ...] [--split dev]
 

@@ -16,7 +16,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.cli import app
 
 HOME = Path(__file__).parents[2]
-PAGES = [HOME / "README.md", HOME / "export" / "README.md", *sorted((HOME / "docs").glob("*.md"))]
+PAGES = [HOME / "README.md", HOME / "export" / "README.md", *sorted((HOME / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -78,7 +78,7 @@ def test_the_commands_lead_from_a_spreadsheet_to_a_served_text(cli, tmp_path, mo
             if words not in done and words[:2] != ("ratings", "read"):  # That needs sheets that people filled in.
                 done[words] = cli(*words)
                 assert done[words].returncode == 0, (words, done[words].stderr)
-    assert done["generate", "run", "new-boats.csv"].stdout.startswith("Boat0 sails from Port0.\n")
+    assert done["generate", "run", "new-boats.xlsx"].stdout.startswith("Boat0 sails from Port0.\n")
     (body,) = (
         json.loads(one)
         for one in re.findall(r"-d '(.*?)'", "".join(blocks("docs/deployment.md", "sh")), re.S)
