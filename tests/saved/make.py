@@ -17,6 +17,11 @@ from keras_dcnlg.startup import load_tensorflow
 
 load_tensorflow()
 
+sys.path.append(str(Path(__file__).parents[1]))
+
+from ferries import ferries, ferry  # noqa: E402
+from tiny_t5 import write_tiny_t5  # noqa: E402
+
 import keras_dcnlg as dcnlg  # noqa: E402
 from keras_dcnlg.runs.folder import FORMAT  # noqa: E402
 
@@ -25,9 +30,22 @@ TINY = ["model.units=16", "model.adapter_rank=2", "training.epochs=12", "trainin
 WORDINGS = {"Straße": "stands on", "Café": "is above", "Field": "lies in", "Dock": "is moored at"}
 RESPELT = ["STRASSE", "Strasse", unicodedata.normalize("NFD", "CAFÉ"), "café", "ﬁeld", "ＦＩＥＬＤ", "Ｄｏｃｋ", "Quay"]
 
+WORDING_FILE = """ban = ["inside"]
 
-def train(examples, *settings):
-    return dcnlg.train(examples, config=dcnlg.Config().with_assignments([*TINY, *settings]))
+[columns.layout.values]
+"open deck" = "sun terrace"
+
+[columns.weight]
+unit = "t"
+number_format = "#,##0"
+
+[columns.fare]
+sentence = "A trip on {subject} costs {value} euros."
+"""
+
+
+def train(examples, *settings, **options):
+    return dcnlg.train(examples, config=dcnlg.Config().with_assignments([*TINY, *settings]), **options)
 
 
 def name(rng):
@@ -68,6 +86,37 @@ def table(folder):
     return ensemble, [example.triples for example in dcnlg.read(new, columns=columns)]
 
 
+def corrected(folder):
+    """A table with an update that became a rule, one that became an expert, and the rules of a wording file."""
+    settings = "model.units=32", "training.epochs=6", "hierarchy.branches=[2]", "checker.units=16", "checker.texts=4000"
+    ensemble = train(dcnlg.read(ferries(0, 300)), *settings)
+    rows = ferries(2000, 40)
+    for old, new, how in (
+        ("Pets are allowed.", "Bring your dog.", "sentence"),
+        ("was built by", "came out of", "expert"),
+    ):
+        rows = [row | {"text": row["text"].replace(old, new)} for row in rows]
+        result = dcnlg.update(ensemble, dcnlg.read([row for row in rows if new in row["text"]][:8]))
+        assert [change.how for change in result.facts] == [how], result.facts
+        ensemble = result.ensemble
+    (folder / "wording.toml").write_text(WORDING_FILE, encoding="utf-8")
+    (folder / "printed.toml").write_text(ensemble.wording_file(), encoding="utf-8")
+    new_rows = [ferry(number) | ({"fare": "12"} if number % 4 == 0 else {}) for number in range(1000, 1016)]
+    inputs = [example.triples for example in dcnlg.read(new_rows, columns=ensemble.config.data.columns)]
+    return ensemble.with_wording(folder / "wording.toml"), inputs
+
+
+def cascade(folder):
+    """Small models that a tiny T5 has taught, which hand it the inputs with a new relation."""
+    examples = dcnlg.sample("train")[:200]
+    settings = "hierarchy.branches=[2]", "checker.units=16", "checker.texts=4000"
+    with tempfile.TemporaryDirectory() as scratch:
+        t5 = write_tiny_t5(Path(scratch), examples)
+        ensemble = train(examples, *settings, "pretrained.learning_rate=0.01", "pretrained.facts=800", pretrained=t5)
+    strangers = [[(f"{one}_Bridge", "paintedBy", "Kalomir"), (f"{one}_Bridge", "material", "granite")] for one in "XYZ"]
+    return ensemble, [*(example.triples for example in dcnlg.sample("test")[:9]), *strangers]
+
+
 def folding(folder):
     """Values that match training's only after case folding, for the default encoder and for a record encoder."""
     rng, examples = random.Random(0), []
@@ -99,6 +148,6 @@ def write(make):
 
 
 if __name__ == "__main__":
-    for make in (sample, table, folding, mem2seq):
+    for make in (sample, table, corrected, cascade, folding, mem2seq):
         if make.__name__ in sys.argv[1:] or not sys.argv[1:]:
             write(make)
