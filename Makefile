@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/dcnlg demo
 
 test: $(VENV)/.installed-dev
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow or promise"
 
 test-all: $(VENV)/.installed-dev
 	$(PYTEST)

@@ -9,7 +9,7 @@ setup(
     long_description=(Path(__file__).parent / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.11,<3.14",
     packages=find_packages(include=["keras_dcnlg", "keras_dcnlg.*"]),
     package_data={"keras_dcnlg": ["py.typed", "data/*.toml", "reporting/templates/*"]},
     install_requires=[
@@ -31,6 +31,7 @@ setup(
         "matplotlib>=3.9",
         "numpy>=2",
         "openpyxl>=3.1.3",
+        "platformdirs>=4",
         "pooch>=1.8",
         "py3langid>=0.4",
         "rdflib>=7",
@@ -59,7 +60,14 @@ setup(
             *("import-linter", "mypy", "ruff"),
         ],
         "fuzz": ["atheris"],
-        "pretrained": ["huggingface-hub>=0.30", "keras-hub>=0.32,<0.33", "safetensors>=0.5", "sentencepiece>=0.2"],
+        "pretrained": [
+            "huggingface-hub>=1",
+            "keras>=3.15",
+            "keras-hub>=0.32,<0.33",
+            "ml-dtypes",
+            "safetensors>=0.5",
+            "sentencepiece>=0.2",
+        ],
     },
     entry_points={"console_scripts": ["dcnlg = keras_dcnlg.cli:main"]},
 )

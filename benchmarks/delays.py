@@ -2,12 +2,12 @@
 
 Usage: python benchmarks/delays.py RUN DATA
 
-The text is for DATA's first input. RUN is copied, so its own cache is left alone.
+The text is for DATA's first input. The commands get an empty cache of their own.
 """
 
 import argparse
 import json
-import shutil
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,7 +17,6 @@ from measuring import seconds, spread
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.jsonl import to_json
-from keras_dcnlg.runs.cache import CACHE
 
 ROUNDS = 5
 DCNLG = Path(sys.executable).with_name("dcnlg")
@@ -33,13 +32,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        run, one = Path(folder) / "run", Path(folder) / "one.jsonl"
-        shutil.copytree(options.run, run, ignore=shutil.ignore_patterns(CACHE))
+        one, os.environ["XDG_CACHE_HOME"] = Path(folder) / "one.jsonl", folder
         one.write_text(to_json(dcnlg.read(options.data)[0]) + "\n", encoding="utf-8")
         commands = {
             "help": [DCNLG, "--help"],
             "import": [sys.executable, "-c", "import tensorflow"],
-            "generate": [DCNLG, "generate", run, one],
+            "generate": [DCNLG, "generate", options.run, one],
         }
         waited(*commands["import"])  # Brings the libraries into memory.
         print(json.dumps({"generate_with_no_cache": round(waited(*commands["generate"]), 1)}))

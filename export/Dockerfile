@@ -9,3 +9,6 @@ ENV TF_NUM_INTRAOP_THREADS=1 TF_ENABLE_ONEDNN_OPTS=0
 ARG MODEL_NAME=bio
 ENV MODEL_NAME=${MODEL_NAME}
 COPY . /models/${MODEL_NAME}
+
+# The default of 30 s is too short for a large request through a pretrained root.
+CMD ["--rest_api_timeout_in_ms=300000"]

@@ -7,6 +7,8 @@ services:
     command:
       - --model_config_file=/config/models.config
       - --model_config_file_poll_wait_seconds=5
+      # The default of 30 s is too short for a full batch through a pretrained root.
+      - --rest_api_timeout_in_ms=300000
       - --enable_batching=true
       - --batching_parameters_file=/config/batching.config
     environment:

@@ -12,7 +12,8 @@ import grpc
 import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
-ROWS = 256  # max_batch_size in batching.config
+ROWS = 64  # A pretrained root writes so many in about 10 s, and a stock server ends a REST request after 30 s.
+TIMEOUT = 300  # In seconds, as in compose.yaml. A request may also have to wait for other clients' rows.
 SIGNATURES = ["serving_default", "strict", "records", "strict_records"]
 
 
@@ -27,7 +28,7 @@ def predict(
             model_spec={"name": model, "signature_name": signature},
             inputs={name: tf.make_tensor_proto(inputs[start : start + ROWS], tf.string)},
         )
-        outputs = service.Predict(request, timeout=60).outputs
+        outputs = service.Predict(request, timeout=TIMEOUT).outputs
         for text, error in zip(outputs["text"].string_val, outputs["error"].string_val, strict=True):
             yield text.decode(), error.decode()
 

@@ -11,7 +11,8 @@ import urllib.request
 from collections.abc import Iterator
 from typing import Any
 
-ROWS = 256  # max_batch_size in batching.config
+ROWS = 64  # A pretrained root writes so many in about 10 s, and a stock server ends a REST request after 30 s.
+TIMEOUT = 300  # In seconds, as in compose.yaml. A request may also have to wait for other clients' rows.
 SIGNATURES = ["serving_default", "strict", "records", "strict_records"]
 
 
@@ -20,7 +21,7 @@ def predict(url: str, inputs: list[str], signature: str = "serving_default") -> 
     for start in range(0, len(inputs), ROWS):
         body = json.dumps({"signature_name": signature, "instances": inputs[start : start + ROWS]}).encode()
         request = urllib.request.Request(f"{url}:predict", body, {"Content-Type": "application/json"})
-        with urllib.request.urlopen(request, timeout=60) as response:
+        with urllib.request.urlopen(request, timeout=TIMEOUT) as response:
             yield from json.load(response)["predictions"]
 
 

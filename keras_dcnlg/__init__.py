@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
     from keras_dcnlg.inspection import Inspection, inspect
+    from keras_dcnlg.lexicon.corrections.finding import Change
     from keras_dcnlg.preparation import Preprocessor
     from keras_dcnlg.preparation.drafting import draft
     from keras_dcnlg.startup import load_tensorflow
-    from keras_dcnlg.training import Change, HierarchyBuilder, Update, add_checker, sweep, train, update
+    from keras_dcnlg.training import HierarchyBuilder, Update, add_checker, sweep, train, update
 
 __version__ = "0.1.0"
 __all__ = [
@@ -75,7 +76,8 @@ _NAMES = {
     "preparation.drafting": ("draft",),
     "checking": ("Doubt", "Verdict"),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
-    "training": ("Change", "HierarchyBuilder", "Update", "add_checker", "sweep", "train", "update"),
+    "lexicon.corrections.finding": ("Change",),
+    "training": ("HierarchyBuilder", "Update", "add_checker", "sweep", "train", "update"),
 }
 
 

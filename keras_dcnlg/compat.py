@@ -134,6 +134,11 @@ def sheet_part(sheet: Any) -> str:
     return str(sheet._worksheet_path)
 
 
+def set_shared_strings(sheet: Any, strings: Sequence[str]) -> None:
+    """Give such a sheet the workbook's table of strings."""
+    sheet._shared_strings = strings
+
+
 def regex_split(texts: tf.Tensor, separator: str, kept: str) -> tuple[tf.Tensor, tf.Tensor]:
     """Return the tokens and the row splits that `tensorflow_text.regex_split` gives for `[texts]` strings.
 

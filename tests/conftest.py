@@ -34,6 +34,16 @@ def seeded():
         keras.utils.set_random_seed(0)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The commands' cache is not the developer's. Pretrained models stay where they were downloaded."""
+    with pytest.MonkeyPatch.context() as patch:
+        downloads = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(downloads)))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def global_policy():
     """Sets Keras's global dtype policy for one test."""

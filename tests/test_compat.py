@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 import tensorflow as tf
 import tensorflow_text
+import xlsxwriter
 from sacrebleu.metrics import BLEU, lib_ter
 
 from keras_dcnlg import compat
@@ -75,6 +76,13 @@ def test_a_sheets_xml_has_its_merged_cells():
     book.active.merge_cells("A1:A2")
     book.save(file := io.BytesIO())
     assert b"A1:A2" in compat.sheet_xml(openpyxl.load_workbook(file, read_only=True).active)
+
+
+def test_a_sheet_reads_the_strings_that_it_is_given():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        book.add_worksheet().write("A1", "old")
+    compat.set_shared_strings(sheet := openpyxl.load_workbook(file, read_only=True).active, ["new"])
+    assert list(sheet.values) == [("new",)]
 
 
 def test_keras_hub_can_be_imported():

@@ -1,21 +1,28 @@
 """A tiny T5 with random weights, in a folder laid out as Hugging Face's are."""
 
+import base64
 import io
 import json
 
 import numpy as np
 import sentencepiece
 from safetensors.numpy import save_file
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 UNITS, HIDDEN, HEADS, LAYERS = 16, 24, 2, 1
 
 
-def write_tiny_t5(folder, examples, gated=False, layers=LAYERS):
+def write_tiny_t5(folder, examples, gated=False, layers=LAYERS, **tokenizer_settings):
     texts = [text for example in examples for text in example.references] + ["B C D E F G H J K L M N P R S T V W"] * 99
     model = io.BytesIO()
-    ids = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
+    ids = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1} | tokenizer_settings
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(texts), model_writer=model, vocab_size=400, hard_vocab_limit=False, minloglevel=2, **ids
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        vocab_size=400 + 256 * ids.get("byte_fallback", False),
+        hard_vocab_limit=False,
+        minloglevel=2,
+        **ids,
     )
     size = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).vocab_size()
     shapes = {"shared": (size, UNITS)} | ({"lm_head": (size, UNITS)} if gated else {})
@@ -43,3 +50,19 @@ def write_tiny_t5(folder, examples, gated=False, layers=LAYERS):
     (folder / "spiece.model").write_bytes(model.getvalue())
     (folder / "config.json").write_text(json.dumps(config))
     return folder
+
+
+def resave_as_transformers_5(folder):
+    """It calls every T5 tied, names the scaling apart, and writes the tokenizer only as JSON."""
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"scale_decoder_outputs": config.get("tie_word_embeddings", True), "tie_word_embeddings": True}
+    (folder / "config.json").write_text(json.dumps(config))
+    model = ModelProto.FromString((folder / "spiece.model").read_bytes())
+    characters = base64.b64encode(model.normalizer_spec.precompiled_charsmap).decode()
+    tokenizer = {
+        "normalizer": {"type": "Precompiled", "precompiled_charsmap": characters},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, {"type": "Metaspace"}]},
+        "model": {"type": "Unigram", "unk_id": 2, "vocab": [[one.piece, one.score] for one in model.pieces]},
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "spiece.model").unlink()

@@ -27,8 +27,7 @@ class Aligner(NamedTuple):
 
     language: Language
     is_table: bool = False
-    table: Table | None = None  # A run of format 1 has none.
-    separates_repeats: bool = True  # See `object_slots`. A run of format 1 does not.
+    table: Table | None = None
 
     def __call__(self, triples: Sequence[Triple], text: str) -> Alignment:
         # "No" in a text is seldom the flag's own, so flags are found by their learnt wordings alone.
@@ -37,7 +36,7 @@ class Aligner(NamedTuple):
         values = [value for value in values_of(triples) if value != NO_SUBJECT and value not in flags]
         mentions = align_mentions(values, without_markup(text), self.language)
         mentions = [mention._replace(end=end_of_entity(text, mention.end)) for mention in mentions]
-        slots = object_slots(triples, self.is_table, self.separates_repeats)
+        slots = object_slots(triples, self.is_table)
         return Alignment(triples, slots, text, mentions, self.language, self.table)
 
 

@@ -10,6 +10,7 @@ from keras_dcnlg.callbacks.logger import EpochLogger
 from keras_dcnlg.data import Example
 from keras_dcnlg.models import Generator, attention_maps
 from keras_dcnlg.models.encoder_decoder import PointerGenerator
+from keras_dcnlg.preparation.values import for_logs
 
 
 class LogAttention(EpochLogger):
@@ -27,6 +28,7 @@ class LogAttention(EpochLogger):
 
     def summarise(self, model: Generator) -> dict[str, Any]:
         for number, example in enumerate(self.examples if isinstance(model, PointerGenerator) else (), 1):
-            image = tf.io.decode_png(attention_maps(model, example)._repr_png_(), channels=3)
+            maps = attention_maps(model, for_logs(example, model.preprocessor.vocabulary))
+            image = tf.io.decode_png(maps._repr_png_(), channels=3)
             tf.summary.image(f"{'memory_hops' if model.reads_context else 'attention'}/{number}", image[None])
         return {}

@@ -14,6 +14,7 @@ from keras_dcnlg.config import HierarchyConfig
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preparation.values import for_logs
 from keras_dcnlg.routing import ROOT, InputVectors, Router
 
 LABEL_LENGTH = 200
@@ -48,13 +49,14 @@ class LogInputs(keras.callbacks.Callback):
         if router:
             vectors, experts = router.vectors, router.paths_of(parts)
         else:
-            vectors = InputVectors.learn(prep.parsed_triples(examples), HierarchyConfig().vector_size, False, 0)
+            vectors = InputVectors.learn(prep.routed_triples(examples), HierarchyConfig().vector_size, False, 0)
             experts = [ROOT] * len(examples)
         rows = [("expert", "category", "relations", "text")]
         for example, expert in zip(examples, experts, strict=True):
+            category = for_logs(example, prep.vocabulary).category
             relations = ", ".join(dict.fromkeys(triple.relation for triple in example.triples))
             # With a bare path, the projector would take 1.1 and 1.10 for the same number.
-            rows.append((f"node {expert}", example.category or "", relations, "".join(example.references[:1])))
+            rows.append((f"node {expert}", category or "", relations, "".join(example.references[:1])))
         # TensorBoard looks only in folders that have a summary.
         with summaries_in(self.log_dir):
             tf.summary.text("inputs", f"The Projector tab shows {len(examples):,} inputs. Colour them by expert.")

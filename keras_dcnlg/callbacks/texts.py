@@ -16,6 +16,7 @@ from keras_dcnlg.display.tables import as_markdown
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.evaluation import evaluate
 from keras_dcnlg.models import Generator
+from keras_dcnlg.preparation.values import for_logs
 
 SHOWN_TRIPLES, SHOWN_REFERENCES = 12, 3
 
@@ -71,7 +72,8 @@ class LogTexts(EpochLogger):
             tf.summary.scalar(f"dev_{name}", scores[name])
         shown = evenly_spaced(list(zip(self.examples, results, strict=True)), self.samples)
         # One column: in a table of three, TensorBoard squeezes the triples into a sliver.
-        tf.summary.text("samples", [_sample(example, result.text) for example, result in shown])
+        vocabulary = model.preprocessor.vocabulary
+        tf.summary.text("samples", [_sample(for_logs(example, vocabulary), result.text) for example, result in shown])
         return {f"val_{name}": scores[name] for name in ("bleu", "err")}
 
 

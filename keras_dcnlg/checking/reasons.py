@@ -9,7 +9,7 @@ SAID, MISSING, CONTRADICTED, WRONG_RELATION, WRONG_SUBJECT = range(5)
 FACT_REASONS = ("", "missing", "contradicted", "wrong relation", "wrong subject")
 FINE, UNSUPPORTED, REPEATED, BROKEN = range(4)
 WORD_REASONS = ("", "unsupported", "repeated", "broken sentence")
-TRUNCATED, EMPTY, NO_ROOM = "truncated", "empty", "no room"
+TRUNCATED, EMPTY, NO_ROOM, TOTAL = "truncated", "empty", "no room", "total"
 NO_LABEL = -1
 
 _EXPLANATIONS = {
@@ -23,6 +23,7 @@ _EXPLANATIONS = {
     NO_ROOM: "the limit on words leaves no room for {fact}",
     TRUNCATED: "the text hit the length limit",
     EMPTY: NOTHING_TO_SAY,
+    TOTAL: "the row seems to sum up those above it, so it gets no text",
 }
 
 
@@ -31,7 +32,7 @@ class Doubt(NamedTuple):
 
     Attributes:
         reason: For a fact, `missing`, `contradicted`, `wrong relation`, `wrong subject` or `no room`. For the text's
-            own words, `unsupported`, `repeated`, `broken sentence`, `truncated` or `empty`.
+            own words, `unsupported`, `repeated`, `broken sentence`, `truncated` or `empty`. For a totals row, `total`.
         relation: The fact's relation. It is empty for the text's own words, and for a subject that is missing.
         value: The fact's value, or the words in doubt.
     """

@@ -12,6 +12,7 @@ import tensorflow as tf
 from keras_dcnlg.checking.checker import Checker
 from keras_dcnlg.checking.reading import Reading
 from keras_dcnlg.layers.base import softmax
+from keras_dcnlg.models.loading import read_without_code
 from keras_dcnlg.tensors.types import Tensors
 
 
@@ -60,7 +61,7 @@ class Reviewer:
 
     @classmethod
     def load(cls, description: Path, arrays: Path) -> Self:
-        content = json.loads(description.read_text(encoding="utf-8"))
+        content = read_without_code(description.read_bytes(), description)
         checkers = [Checker.from_config(config) for config in content["checkers"]]
         with np.load(arrays, allow_pickle=False) as file:
             for weight, saved in zip((one for own in checkers for one in own.weights), file.values(), strict=True):

@@ -62,7 +62,7 @@ def load_for(
     if generates:
         from keras_dcnlg.ensemble.ensemble import use_cache
 
-        use_cache(ensemble, run, manifest)
+        use_cache(ensemble, manifest)
     return ensemble
 
 
@@ -71,7 +71,7 @@ def fill_cache(ensemble: "Ensemble", run: Path) -> None:
     from keras_dcnlg import runs
     from keras_dcnlg.ensemble.ensemble import use_cache
 
-    use_cache(ensemble, run, runs.path_of(run, runs.MANIFEST).read_bytes())
+    use_cache(ensemble, runs.path_of(run, runs.MANIFEST).read_bytes())
 
 
 def generate_from(
@@ -89,7 +89,7 @@ def generate_from(
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated
-            doubted += bool(result.review and (ensemble.reviewer or not result.text))
+            doubted += bool(result.review and result.expert and (ensemble.reviewer or not result.text))
             yield result
             progress.advance()
     if truncated:

@@ -57,7 +57,7 @@ def generate(
 ) -> None:
     """Print one line for each input, or write the table back with its texts."""
     from keras_dcnlg import runs
-    from keras_dcnlg.data.annotating import write_annotated
+    from keras_dcnlg.data.annotating import Annotator
     from keras_dcnlg.data.options import Trace
     from keras_dcnlg.data.writing import check_destination
 
@@ -65,13 +65,14 @@ def generate(
         check_destination(out, overwrite)
     trace = Trace()
     examples = reader.hold(data, runs.verify(run)[0].data, trace)
+    annotator = Annotator(examples, trace) if out else None
     options = {"beam": beam, "flat": flat, "strict": strict, "n_best": n_best, "sample": sample, "seed": seed}
     # On a terminal the texts are the progress, and a bar would write over them.
     changes = Changes(assignments or (), only, max_words, wording, small)
     results = generate_from(run, examples, reader, bool(out) or not sys.stdout.isatty(), changes, **options)
-    if out:
+    if out and annotator:
         results = iter(kept := list(results))
-        say(f"Wrote {write_annotated(out, examples, [one.added_cells() for one in kept], trace)}.")
+        say(f"Wrote {annotator.write(out, [one.added_cells() for one in kept])}.")
     for number, result in enumerate(() if out and not as_json else results, 1):
         if as_json:
             more = {"alternatives": [_fields(other) for other in result.alternatives]} if n_best > 1 else {}

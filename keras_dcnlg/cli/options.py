@@ -43,9 +43,9 @@ class Reader:
     subject: Annotated[
         str | None, typer.Option("--subject", metavar="COLUMN", help="The column that names what each row is about.")
     ] = None
-    ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="COLUMNS", help="Columns to leave out.")] = (
-        None
-    )
+    ignore: Annotated[
+        list[str] | None, typer.Option("--ignore", metavar="COLUMNS", help="More columns to leave out.")
+    ] = None
     require: Annotated[
         list[str] | None, typer.Option("--require", metavar="COLUMNS", help="Columns that every text must say.")
     ] = None
@@ -80,7 +80,7 @@ class Reader:
     def hold(
         self, data: str | Path, data_config: "DataConfig | None" = None, trace: "Trace | None" = None
     ) -> "Sequence[Example]":
-        """Return the examples in DATA, on disk if they are many."""
+        """Return the examples in DATA, on disk if they are many. With a `trace`, totals rows keep their places."""
         from keras_dcnlg.data.spool import held
 
         return held(self.stream(data, data_config, trace))
@@ -107,7 +107,7 @@ class Reader:
             columns,
             self.encoding,
         )
-        options = dataclasses.replace(options, trace=trace or options.trace)
+        options = dataclasses.replace(options, trace=trace, keeps_totals=True) if trace else options
         return stream(data, options, self.format, self.skip_bad, limits.with_assignments(self.limit or ()))
 
 

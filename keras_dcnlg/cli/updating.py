@@ -57,12 +57,12 @@ def wording(run: Run) -> None:
     from keras_dcnlg import runs
     from keras_dcnlg.lexicon.vocabulary import Vocabulary
     from keras_dcnlg.lexicon.wording_file import as_toml
+    from keras_dcnlg.runs.migration import current_preprocessor
 
     config, _ = runs.verify(run)
-    with zipfile.ZipFile(
-        runs.path_of(run, runs.ROOT_MODEL)
-    ) as model:  # Read by hand, so that TensorFlow need not load.
-        saved = json.loads(model.read("config.json"))["config"]["preprocessor"]["vocabulary"]
+    # Read by hand, so that TensorFlow need not load.
+    with zipfile.ZipFile(runs.path_of(run, runs.ROOT_MODEL)) as model:
+        saved = current_preprocessor(json.loads(model.read("config.json"))["config"]["preprocessor"])["vocabulary"]
     print(as_toml(Vocabulary.model_validate_json(saved), config.decoding.wording), end="")
 
 

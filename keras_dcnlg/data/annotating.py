@@ -1,100 +1,139 @@
-"""Give the user's own table back, with the texts and reviews beside its rows."""
+"""Give the user's own data back, with the texts and reviews beside its rows."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.excel.adding import with_columns
-from keras_dcnlg.data.options import Original, Trace
+from keras_dcnlg.data.options import Trace
+from keras_dcnlg.data.originals import Dialect, GivenSheet, GivenTable
 from keras_dcnlg.data.readers.frames import is_frame
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.data.tables.triples import TRIPLES
-from keras_dcnlg.data.writing import as_json, write_records, write_table
+from keras_dcnlg.data.writing import FOR_EXCEL, as_json, as_record, write_records, write_table
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.storage.files import write_whole
 
-Added = Mapping[str, Sequence[str]]  # By a row's origin: its text, its review and any alternatives.
-_ORIGIN = re.compile(r"(?s)(.*?(?:line|row|record) \d+)(?:, [^:]*)?: (.*)")
+Added = Sequence[Sequence[str]]  # For each example: its text, its review and any alternatives.
+_END_OF_PLACE = re.compile("[,:] ")
 
 
-def annotated(data: Any, examples: Sequence[Example], cells: Sequence[Sequence[str]], trace: Trace) -> Any:
-    """Return a copy of a DataFrame or a list of dicts, with each example's `cells` in its row."""
-    added, records = _by_origin(examples, cells, trace), list(trace.originals[0].rows())
-    if not is_frame(data):
-        return _records(records, added)
-    names = _free_names(map(str, data.columns), added)
-    return data.assign(
-        **{
-            name: [_padded(added.get(origin, ()), len(names))[at] for origin, _ in records]
-            for at, name in enumerate(names)
-        }
-    )
+class Annotator:
+    """Adds cells to the rows that some examples were read from.
 
+    Make it before the texts are written: it takes the rows at once, as their file may change meanwhile.
 
-def write_annotated(path: Path, examples: Sequence[Example], cells: Sequence[Sequence[str]], trace: Trace) -> Path:
-    """Write the table that was read, with each example's `cells` in its row. Data that was no table becomes one."""
-    added, suffix = _by_origin(examples, cells, trace), path.suffix.lower()
-    original = trace.originals[0] if trace.files == len(trace.originals) == 1 else None
-    if original is None:
-        added = {str(number): own for number, own in enumerate(cells)}
-        original = Original(lambda: [(str(n), _as_record(one, suffix)) for n, one in enumerate(examples)])
-    rows = list(original.rows())
-    if original.header is None:
-        records = _records(rows, added)
+    Args:
+        examples: What was read, with any totals rows.
+        trace: What that reading left behind.
+    """
+
+    def __init__(self, examples: Sequence[Example], trace: Trace) -> None:
+        self._examples, self._trace = examples, trace
+        self._originals: list[tuple[Any, list[tuple[str, Any]]]] = [(one, list(one.rows())) for one in trace.originals]
+        self._origins = {origin for _, rows in self._originals for origin, _ in rows}
+
+    def copy_of(self, data: Any, added: Added) -> Any:
+        """Return a copy of the DataFrame or the list of dicts that was read, with the added cells."""
+        records, names = self._records(added, nests=True)
+        return data.assign(**{name: [one[name] for one in records] for name in names}) if is_frame(data) else records
+
+    def write(self, path: Path, added: Added) -> Path:
+        """Write what was read, with the added cells. Several files, or data that was no table, become one table."""
+        suffix, only = path.suffix.lower(), self._originals[0][0] if len(self._originals) == 1 else None
         if suffix == ".jsonl":
-            write_records(path, records)
+            write_records(path, self._records(added, nests=True)[0])
+        elif isinstance(only, GivenTable) and all(example.origin in self._origins for example in self._examples):
+            self._write_as_given(path, only, self._originals[0][1], added)
         else:
-            names = list(dict.fromkeys(chain.from_iterable(records)))
-            write_table(path, [names, *([_as_cell(record.get(name)) for name in names] for record in records)])
+            records, names = self._records(added, nests=False)
+            columns = [*dict.fromkeys(key for record in records for key in record if key not in names), *names]
+            write_table(path, [columns, *([_as_cell(record.get(name)) for name in columns] for record in records)])
         return path
 
-    header = [origin for origin, _ in rows].index(original.header)
-    added = {**added, original.header: _free_names(rows[header][1], added)}
-    if original.workbook and suffix == ".xlsx":
-        numbered = {int(origin.rpartition(" ")[2]): added[origin] for origin, _ in rows if origin in added}
-        write_whole(path, with_columns(*original.workbook, numbered))
-        return path
-    width, more = max(len(own) for _, own in rows), len(added[original.header])
-    table = [_padded(own, width) + _padded(added.get(origin, ()), more) for origin, own in rows]
-    write_table(
-        path,
-        table[header:] if suffix == ".jsonl" else table,
-        original.separator if original.separator in (";", "|") else ",",
-    )
-    return path
+    def _write_as_given(self, path: Path, table: GivenTable, rows: list[tuple[str, list[str]]], added: Added) -> None:
+        """Write a table to a format of rows and columns, where each cell can stay in its place."""
+        headers = (table.headers[origin] or cells for origin, cells in rows if origin in table.headers)
+        names = _free_names(chain.from_iterable(headers), added)
+        beside = {origin: _padded(cells, len(names)) for origin, cells in self._by_origin(added).items()}
+        beside |= dict.fromkeys(table.headers, names)
+        if isinstance(table.source, GivenSheet) and path.suffix.lower() == ".xlsx":
+            from keras_dcnlg.data.excel.adding import with_columns  # Slow to import.
+
+            numbered = {number: beside[origin] for number, (origin, _) in enumerate(rows, 1) if origin in beside}
+            write_whole(path, with_columns(table.source, numbered, [cells for _, cells in rows], str(path)))
+            return
+        width = max(index + 1 for origin, cells in rows if origin in beside for index, cell in enumerate(cells) if cell)
+        whole = [_padded(cells, width) + beside[origin] if origin in beside else cells for origin, cells in rows]
+        write_table(path, whole, _dialect_for(path, table.source))
+
+    def _records(self, added: Added, nests: bool) -> tuple[list[dict[Any, Any]], list[str]]:
+        """Return a record for each row, and the names of the added fields. `nests` is whether a field may be a list."""
+        by_origin = self._by_origin(added)
+        pairs = [
+            (record, by_origin.get(origin, ()))
+            for original, rows in self._originals
+            for origin, record in (_under_headers(original, rows) if isinstance(original, GivenTable) else rows)
+        ]
+        pairs = [(record if isinstance(record, Mapping) else {"value": record}, cells) for record, cells in pairs]
+        pairs += [
+            (_as_record(example, nests), cells)
+            for example, cells in zip(self._examples, added, strict=True)
+            if example.origin not in self._origins
+        ]
+        names = _free_names({str(key) for record, _ in pairs for key in record}, added)
+        return [
+            {**record, **dict(zip(names, _padded(cells, len(names)), strict=True))} for record, cells in pairs
+        ], names
+
+    def _by_origin(self, added: Added) -> dict[str, Sequence[str]]:
+        """Return the cells to add to each row. A bad row's review is its error."""
+        by_origin: dict[str, Sequence[str]] = {}
+        for error in self._trace.skipped:  # Each starts with its row's origin.
+            for end in (found.start() for found in _END_OF_PLACE.finditer(error)):
+                if error[:end] in self._origins:
+                    by_origin[error[:end]] = ["", f"not read: {error[end:].partition(': ')[2]}"]
+        by_origin |= {example.origin: cells for example, cells in zip(self._examples, added, strict=True)}
+        return by_origin | {row: by_origin[first] for row, first in self._trace.merged.items() if first in by_origin}
 
 
-def _by_origin(examples: Sequence[Example], cells: Sequence[Sequence[str]], trace: Trace) -> Added:
-    skipped = filter(None, map(_ORIGIN.fullmatch, trace.skipped))
-    added = {found[1]: ["", f"not read: {found[2]}"] for found in skipped}
-    added |= {example.origin: list(own) for example, own in zip(examples, cells, strict=True)}
-    return added | {origin: added[first] for origin, first in trace.merged.items() if first in added}
+def _under_headers(table: GivenTable, rows: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each filled row below the header as a record, with the names of the nearest header above it."""
+    names = None
+    for origin, cells in rows:
+        if origin in table.headers:
+            names = table.headers[origin] or cells
+        elif names and any(map(str.strip, cells)):
+            yield origin, as_record(names, cells)
+
+
+def _dialect_for(path: Path, source: Dialect | GivenSheet) -> Dialect:
+    """Return a CSV's own dialect, but with the separator that the new file's suffix promises."""
+    if not isinstance(source, Dialect):
+        return FOR_EXCEL
+    if (source.separator == "\t") == (path.suffix.lower() == ".tsv"):
+        return source
+    return source._replace(separator=",", preamble="\ufeff" * source.preamble.startswith("\ufeff"))
 
 
 def _free_names(columns: Iterable[str], added: Added) -> list[str]:
     """Return the names of the added columns: `text`, `review`, `text 2` and so on, unless those are taken."""
-    taken, names = set(map(column_key, columns)), []
-    for wanted in ("text", "review", *(f"text {n}" for n in range(2, max(map(len, added.values()))))):
+    taken, names = {column_key(name.strip()) for name in columns}, []
+    for wanted in ("text", "review", *(f"text {n}" for n in range(2, max(map(len, added))))):
         others = (f"generated {wanted}" + f" ({n})" * (n > 1) for n in count(1))
         names.append(next(name for name in chain([wanted], others) if column_key(name) not in taken))
     return names
 
 
-def _records(rows: Sequence[tuple[str, Any]], added: Added) -> list[dict[str, Any]]:
-    given = [(origin, record if isinstance(record, Mapping) else {"value": record}) for origin, record in rows]
-    names = _free_names({str(key) for _, record in given for key in record}, added)
-    return [
-        {**record, **dict(zip(names, _padded(added.get(origin, ()), len(names)), strict=True))}
-        for origin, record in given
-    ]
-
-
-def _as_record(example: Example, suffix: str) -> dict[str, Any]:
+def _as_record(example: Example, nests: bool) -> dict[str, Any]:
+    """Return the record for an example that was no row, such as an entry of WebNLG's XML."""
     labels = {name: label for name in ("id", "category") if (label := getattr(example, name))}
-    return labels | {TRIPLES: example.triples if suffix == ".jsonl" else to_request(example.triples)}
+    if nests:
+        return labels | {TRIPLES: example.triples} | ({"references": example.references} if example.references else {})
+    references = {f"reference {number}": text for number, text in enumerate(example.references, 1)}
+    return labels | {TRIPLES: to_request(example.triples)} | references
 
 
 def _as_cell(value: Any) -> str:
@@ -102,4 +141,5 @@ def _as_cell(value: Any) -> str:
 
 
 def _padded(cells: Sequence[str], width: int) -> list[str]:
-    return [*cells, *[""] * (width - len(cells))]
+    """Return `width` cells. Any beyond those must be empty."""
+    return [*cells[:width], *[""] * (width - len(cells))]

@@ -1,7 +1,9 @@
-"""The columns that several tables share, and those that settings name."""
+"""The columns that several tables share, those that settings name, and those that are ignored."""
 
+import dataclasses
 import difflib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from keras_dcnlg.config.sections import Columns, DecodingConfig
 from keras_dcnlg.data.example import Example
@@ -49,3 +51,19 @@ def shared_columns(examples: Iterable[Example]) -> Columns | None:
         for field in ("text", "ignore", "relations")
     }
     return Columns(subject=layouts[0].subject, **lists)
+
+
+def without_ignored(example: Example, ignore: Sequence[str]) -> Example | InputError:
+    """Return the example without the facts of the ignored columns or relations, or an error if it has no others."""
+    ignored = set(map(column_key, ignore))
+    triples = tuple(triple for triple in example.triples if column_key(triple.relation) not in ignored)
+    if not triples:
+        return InputError(f"{example.place(0)}: all its facts are ignored. Add another fact, or remove the input.")
+    return example if triples == example.triples else dataclasses.replace(example, triples=triples)
+
+
+def without_ignored_labels(example: Example) -> Example:
+    """Return the example without an `id` or a `category` that came from an ignored column."""
+    ignored = set(map(column_key, example.columns.ignore if example.columns else ()))
+    blanks: dict[str, Any] = dict.fromkeys(ignored & {"id", "category"})
+    return dataclasses.replace(example, **blanks) if blanks else example

@@ -36,6 +36,7 @@ class Example:
         category: A group for scores, such as WebNLG's `"Airport"`.
         origin: Where the example was read, for error messages.
         columns: If the example was a row or a record, how its table was read.
+        is_total: Whether it stands for a table's totals row, which gets no text.
     """
 
     triples: tuple[Triple, ...]
@@ -44,6 +45,7 @@ class Example:
     category: str | None = None
     origin: str = field(default="", compare=False, repr=False)
     columns: Columns | None = field(default=None, compare=False, repr=False)
+    is_total: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         try:

@@ -1,28 +1,16 @@
 """What the caller told the readers, and what they have to tell the caller."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from keras_dcnlg.config import Columns
-
-
-@dataclass
-class Original:
-    """A table or a list of records as it was given, so that it can be written back."""
-
-    rows: Callable[[], Iterable[tuple[str, Any]]]  # Each one's origin, and its cells or its record.
-    header: str | None = None  # The origin of a table's header.
-    separator: str | None = None
-    workbook: tuple[bytes, str] | None = None  # The file, and the sheet's part in it.
+from keras_dcnlg.data.originals import GivenRecords, GivenTable
 
 
 @dataclass
 class Trace:
     """Where the examples of one `read` came from."""
 
-    originals: list[Original] = field(default_factory=list)
-    files: int = 0
+    originals: list[GivenTable | GivenRecords] = field(default_factory=list)
     merged: dict[str, str] = field(default_factory=dict)  # By a row's origin, that of the example which it joined.
     skipped: list[str] = field(default_factory=list)  # The errors of bad rows.
 
@@ -38,6 +26,7 @@ class ReadOptions:
     sheet: str | None = None
     columns: Columns | None = None
     encoding: str | None = None
+    keeps_totals: bool = False  # Whether a totals row is yielded, marked `is_total`, so that results pair with rows.
     notes: dict[str, str] = field(default_factory=dict, compare=False)
     trace: Trace = field(default_factory=Trace, compare=False)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_dcnlg.config import Columns
+from keras_dcnlg.data.columns import without_ignored
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.options import ReadOptions
@@ -43,11 +44,12 @@ def read(
         format: One of those in `docs/data.md`. By default, each file's name or content tells.
         text: The column or columns that hold reference texts.
         subject: The column that names what each row is about.
-        ignore: Columns to leave out.
+        ignore: Columns or relations to leave out.
         language: Which texts to take from a file that has several languages, as in `"en"`.
         sheet: Which sheet of a workbook to read.
         skip_bad: Go past bad rows, and count them in a `DataWarning`.
-        columns: How a run read its table (`config.data.columns`). `text`, `subject` and `ignore` override it.
+        columns: How a run read its table (`config.data.columns`). `text` and `subject` override it, and `ignore` adds
+            to it.
         limits: Limits to change, as in `{"triples": 5000}`.
         encoding: The encoding of text files, such as `"cp1251"`. By default it is detected.
 
@@ -78,6 +80,7 @@ def read_options(
     sheet: str | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
+    keeps_totals: bool = False,
 ) -> ReadOptions:
     try:
         "".encode(encoding or "utf-8")
@@ -87,9 +90,10 @@ def read_options(
         ) from None
     texts, ignored = _names(text), _names(ignore)
     if columns is not None:
-        ignored = ignored or columns.ignore
+        # The run's own texts must not turn into facts when another column is named in their place.
+        ignored = tuple(dict.fromkeys([*columns.ignore, *ignored, *(columns.text if texts else ())]))
         texts, subject = texts or columns.text, subject or columns.subject
-    return ReadOptions(texts, subject, ignored, language, sheet, columns, encoding)
+    return ReadOptions(texts, subject, ignored, language, sheet, columns, encoding, keeps_totals)
 
 
 def stream(
@@ -110,6 +114,12 @@ def stream(
 
     count = 0
     for item in items:
+        if isinstance(item, Example) and item.is_total:
+            options.note(item.origin, "taking this as a totals row, which gets no text.")
+            yield from [item] * options.keeps_totals
+            continue
+        if isinstance(item, Example) and options.ignore:
+            item = without_ignored(item, options.ignore)
         if isinstance(item, Example) and len(item.triples) > limits.triples:
             item = limits.exceeded("triples", f"{item.place(count)}, with {len(item.triples):,} triples")
         if isinstance(item, Example):
@@ -139,11 +149,10 @@ def _names(names: Names) -> tuple[str, ...]:
 def _read_files(data: str, format: str | None, options: ReadOptions, limits: Limits) -> Iterator[Example | InputError]:
     for path in _files(data, format):
         source = InputFile(path, limits, options.encoding)
-        options.trace.files += 1
         if source.preview().strip() or len(source.head) == HEAD:
             yield from formats.get_reader(formats.detect(source, format))(source, options)
-        if guess := source.guessed_encoding:
-            options.note(source.name, f"not UTF-8, so read as {guess}. If letters look wrong, name another --encoding.")
+        if note := source.encoding_note():
+            options.note(source.name, note)
 
 
 def _files(data: str, format: str | None) -> list[Path]:

@@ -3,21 +3,21 @@
 import csv
 import io
 import json
-import re
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from keras_dcnlg.data.excel.escapes import LAST_COLUMN, LAST_ROW, escaped
+from keras_dcnlg.data.formulas import guarded
+from keras_dcnlg.data.originals import Dialect
 from keras_dcnlg.data.tables.cells import Number
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.storage.files import write_whole
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
-LONGEST_CELL = 32_767  # Excel's.
-# A number and a lone sign are no formulas.
-FORMULA = re.compile(r"(?s)\s*(?:[=@].+|[-+](?!(?:-+|[\d.,]+ ?%?)$).+)")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+FOR_EXCEL = Dialect()
 
 
 def check_destination(path: Path, overwrite: bool) -> None:
@@ -30,19 +30,19 @@ def check_destination(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: exists already. Choose another name, or pass --overwrite to replace it.")
 
 
-def write_table(path: Path, rows: Sequence[Sequence[str]], separator: str = ",") -> None:
+def write_table(path: Path, rows: Sequence[Sequence[str]], dialect: Dialect = FOR_EXCEL) -> None:
     """Write a header and its rows, whole or not at all. The path's suffix tells the format."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
         write_whole(path, workbook_bytes(new_workbook(rows)))
     elif suffix == ".jsonl":
-        write_records(path, (_record(rows[0], row) for row in rows[1:]))
+        write_records(path, (as_record(rows[0], row) for row in rows[1:]))
     else:
-        write_whole(path, delimited_bytes(rows, "\t" if suffix == ".tsv" else separator))
+        write_whole(path, delimited_bytes(rows, dialect._replace(separator="\t") if suffix == ".tsv" else dialect))
 
 
 def write_records(path: Path, records: Iterable[Any]) -> None:
-    write_whole(path, "".join(f"{as_json(record)}\n" for record in records).encode())
+    write_whole(path, "".join(f"{as_json(record)}\n" for record in records).encode(errors="backslashreplace"))
 
 
 def as_json(value: Any) -> str:
@@ -54,12 +54,20 @@ def as_json(value: Any) -> str:
     return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
 
 
-def delimited_bytes(rows: Iterable[Sequence[str]], separator: str) -> bytes:
-    """Return CSV for Excel, which needs a byte order mark to read UTF-8, and an apostrophe before a formula's sign."""
-    text = io.StringIO()
-    guarded = ([f"'{cell}" if FORMULA.fullmatch(cell) else cell for cell in row] for row in rows)
-    csv.writer(text, delimiter=separator).writerows(guarded)
-    return text.getvalue().encode("utf-8-sig")
+def delimited_bytes(rows: Iterable[Sequence[str]], dialect: Dialect = FOR_EXCEL) -> bytes:
+    """Return rows as CSV. If the dialect's encoding lacks one of their characters, it is UTF-8 as Excel reads it."""
+    lines = []
+    for row in rows:
+        # With both signs in its line end, `csv` quotes a cell that has either.
+        csv.writer(line := io.StringIO(), delimiter=dialect.separator).writerow(map(guarded, row))
+        lines.append(line.getvalue().removesuffix("\r\n") + dialect.line_end)
+    text = dialect.preamble + "".join(lines)
+    try:
+        return text.encode(dialect.encoding)
+    except UnicodeEncodeError as error:
+        if dialect.encoding != "ascii":
+            print(f"{dialect.encoding} lacks {text[error.start]!r}, so the table is in UTF-8.", file=sys.stderr)
+        return text.removeprefix("\ufeff").encode(FOR_EXCEL.encoding, "backslashreplace")
 
 
 def new_workbook(rows: Sequence[Sequence[str]]) -> Any:
@@ -68,6 +76,8 @@ def new_workbook(rows: Sequence[Sequence[str]]) -> Any:
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
+    if len(rows) > LAST_ROW or max(map(len, rows)) > LAST_COLUMN:
+        raise InputError(f"a workbook cannot hold over {LAST_ROW:,} rows or {LAST_COLUMN:,} columns. Write CSV.")
     workbook, widths = openpyxl.Workbook(), dict[int, int]()
     sheet = workbook.active
     sheet.freeze_panes = "A2"
@@ -83,17 +93,10 @@ def new_workbook(rows: Sequence[Sequence[str]]) -> Any:
 
 def set_text(cell: Any, text: str) -> Any:
     """Fill an openpyxl cell with text that stays text, even once a person has edited it. Returns the cell."""
-    if len(text) > LONGEST_CELL:
-        raise InputError(f"cell {cell.coordinate}: a workbook cannot hold its {len(text):,} characters. Write CSV.")
     if text:
-        cell.value = without_controls(text)
+        cell.value = escaped(text, f"cell {cell.coordinate}")
         cell.data_type, cell.quotePrefix = "s", text.startswith(("=", "+", "-", "@"))
     return cell
-
-
-def without_controls(text: str) -> str:
-    """Return text with Excel's escapes for the characters that XML cannot hold."""
-    return _CONTROL.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def workbook_bytes(workbook: Any) -> bytes:
@@ -102,9 +105,10 @@ def workbook_bytes(workbook: Any) -> bytes:
     return content.getvalue()
 
 
-def _record(header: Sequence[str], row: Sequence[str]) -> dict[str, Any]:
-    """Return a row by its columns' names. Columns of one name give a list."""
+def as_record(header: Sequence[str], row: Sequence[str]) -> dict[str, Any]:
+    """Return a row by its columns' names. Columns of one name give a list, and an empty cell needs a name to count."""
     cells: dict[str, list[str]] = {}
     for name, cell in zip_longest(header, row, fillvalue=""):
-        cells.setdefault(name, []).append(cell)
+        if name or cell:
+            cells.setdefault(name, []).append(cell)
     return {name: own[0] if len(own) == 1 else own for name, own in cells.items()}

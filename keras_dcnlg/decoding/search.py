@@ -53,7 +53,7 @@ def search(
     memory, batch = model.encode(source, expert), tf.shape(source["key"])[0]
     vocabulary = model.preprocessor.vocabulary
     own_words = vocabulary.words if entries is None else entries
-    vocabulary_size, blocks_repeats = FIRST_WORD + len(own_words), config.block_repeats and not vocabulary.is_format_1
+    vocabulary_size, blocks_repeats = FIRST_WORD + len(own_words), config.block_repeats
 
     def write_on(step: tf.Tensor, rows: tf.Tensor, beams: Beams, results: Hypotheses) -> tuple[Any, ...]:
         """Extend these rows' beams until enough have finished, record them, and return the rest."""

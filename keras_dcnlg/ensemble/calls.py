@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import regex
 import tensorflow as tf
 
+from keras_dcnlg.checking.reasons import TOTAL, Doubt
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.requests import checked_requests, previous_turns
 from keras_dcnlg.display.progress import Progress
@@ -19,6 +20,7 @@ from keras_dcnlg.rules.columns import column_key
 
 TRIPLES_PER_BATCH = 2048
 DRAWS_PER_TEXT = 3
+NO_TEXT_FOR_TOTALS = Generation(None, "", "", 0.0, (), False, review=(Doubt(TOTAL, "", ""),))
 
 
 class Call:
@@ -54,12 +56,12 @@ class Call:
     ) -> list[Generation]:
         requests = checked_requests(examples, self._data)
         self._warn_of_new_columns(examples)
-        results: dict[int, Generation] = {}
-        sizes = [len(example.triples) for example in examples]
+        results = {row: NO_TEXT_FOR_TOTALS for row, example in enumerate(examples) if example.is_total}
+        sizes = {row: len(example.triples) for row, example in enumerate(examples) if row not in results}
         follows_on = contexts is None and self.reads_own_texts
         # Inputs of one size finish at about the same step, so they are batched together.
-        order = range(len(examples)) if follows_on else sorted(range(len(examples)), key=sizes.__getitem__)
-        with Progress("Generating", sum(sizes), verbose) as progress:
+        order = list(sizes) if follows_on else sorted(sizes, key=sizes.__getitem__)
+        with Progress("Generating", sum(sizes.values()), verbose) as progress:
             for span in chunks([sizes[row] for row in order], 0 if follows_on else TRIPLES_PER_BATCH):
                 rows = order[span]
                 batch = [examples[row] for row in rows]
@@ -75,7 +77,7 @@ class Call:
     def _warn_of_new_columns(self, examples: Sequence[Example]) -> None:
         if (cells := self._inference.policy.cells) is None:
             return
-        relations = dict.fromkeys(triple.relation for example in examples for triple in example.triples)
+        relations = dict.fromkeys(triple.relation for one in examples if not one.is_total for triple in one.triples)
         if new := [name for name in relations if column_key(name) not in cells.sayable | self._new_columns]:
             self._new_columns.update(map(column_key, new))
             warnings.warn(

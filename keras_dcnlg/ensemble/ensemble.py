@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import keras
 import tensorflow as tf
@@ -15,7 +15,7 @@ from keras_dcnlg import runs
 from keras_dcnlg.checking import Doubt, Reviewer, Verdict
 from keras_dcnlg.config import Config, Wording
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.annotating import annotated, write_annotated
+from keras_dcnlg.data.annotating import Annotator
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.readers.textfile import read_text
 from keras_dcnlg.data.reading import read_options, stream
@@ -33,7 +33,7 @@ from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.lexicon.wording_file import as_toml
 from keras_dcnlg.models import T5, Generator
-from keras_dcnlg.models.encoder_decoder import UnknownLayerError
+from keras_dcnlg.models.loading import UnknownLayerError, load_generator
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.cache import cached
 from keras_dcnlg.runs.provenance import unpack
@@ -199,12 +199,11 @@ class Ensemble:
             raise InputError("generate_table: give out= with a file, and only with a file.")
         if out:
             check_destination(Path(out), overwrite)
-        reading = read_options(columns=self.config.data.columns)
+        reading = read_options(columns=self.config.data.columns, keeps_totals=True)
         examples = list(stream(data, reading, None, skip_bad, Limits(triples=self.config.data.max_triples)))
-        cells = [result.added_cells() for result in self.stream(examples, **options)]
-        if out is None:
-            return annotated(data, examples, cells, reading.trace)
-        return write_annotated(Path(out), examples, cells, reading.trace)
+        annotator = Annotator(examples, reading.trace)
+        added = [result.added_cells() for result in self.stream(examples, **options)]
+        return annotator.copy_of(data, added) if out is None else annotator.write(Path(out), added)
 
     def check(
         self,
@@ -302,7 +301,7 @@ def load(folder: str | Path, *, small: bool = False) -> Ensemble:
     config, parts = runs.verify(folder)
     part = partial(runs.path_of, folder)
     try:
-        root = keras.saving.load_model(part(runs.ROOT_MODEL), compile=False)
+        root = load_generator(part(runs.ROOT_MODEL))
         tree = (part(runs.TREE), part(runs.TREE_ARRAYS))
         hierarchy = Hierarchy.load(*tree, root.preprocessor) if runs.TREE in parts else None
     except UnknownLayerError as error:
@@ -313,18 +312,18 @@ def load(folder: str | Path, *, small: bool = False) -> Ensemble:
     pretrained = None
     if runs.PRETRAINED_MODEL in parts and not small:
         require_extra()
-        pretrained = keras.saving.load_model(part(runs.PRETRAINED_MODEL), compile=False)
+        pretrained = cast(T5, load_generator(part(runs.PRETRAINED_MODEL)))
     return Ensemble(root, hierarchy, config, metrics, provenance, reviewer, pretrained)
 
 
-def use_cache(ensemble: Ensemble, folder: Path, manifest: bytes) -> None:
-    """Make the ensemble generate with the graph in its run's cache, which is put there if need be.
+def use_cache(ensemble: Ensemble, manifest: bytes) -> None:
+    """Make the ensemble generate with its graph in the user's cache, which is put there if need be.
 
     `manifest` is that of the run from which the ensemble came. Only one thread at a time may then generate.
     """
     inference = ensemble._inference
     key = json.dumps([ensemble.config.model_dump(), bool(ensemble.pretrained), tf.__version__, keras.__version__])
-    graph = cached(folder, manifest + key.encode(), partial(saved_graph, inference))
+    graph = cached(manifest + key.encode(), partial(saved_graph, inference))
     inference.answer = restored_function(graph, inference)
 
 

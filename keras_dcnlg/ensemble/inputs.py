@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from keras_dcnlg.config import DataConfig
-from keras_dcnlg.data import Example, read
+from keras_dcnlg.data import Example
 from keras_dcnlg.data.limits import Limits
+from keras_dcnlg.data.reading import read_options, stream
 from keras_dcnlg.data.requests import to_context
 from keras_dcnlg.errors import InputError
 
@@ -15,7 +16,8 @@ def examples_of(inputs: Any, config: DataConfig, name: str = "input") -> list[Ex
     is_frame = hasattr(inputs, "columns")
     inputs = inputs if is_frame else list(inputs)
     if len(inputs) and (is_frame or isinstance(inputs[0], Mapping)):
-        return read(inputs, columns=config.columns, limits=Limits(triples=config.max_triples))
+        options = read_options(columns=config.columns, keeps_totals=True)
+        return list(stream(inputs, options, limits=Limits(triples=config.max_triples)))
     return [
         given if isinstance(given, Example) else Example.of(given, origin=f"{name} {number}")
         for number, given in enumerate(inputs, 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
+import regex
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
@@ -19,6 +20,8 @@ from keras_dcnlg.evaluation.ter import QuickTER
 LABELS = {"bleu": "BLEU", "chrf": "chrF++", "ter": "TER", "err": "ERR"}
 LOWER_IS_BETTER = ("ter", "err")
 LONG_TEXT = 80  # Words in the mean reference, beyond which TER takes seconds an input.
+LEAST_UNSPLIT = 0.1  # Of the characters. Japanese has far more kana, and a text that quotes a name has far fewer.
+_UNSPLIT = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
 @dataclass(frozen=True)
@@ -52,24 +55,34 @@ def choose_metrics(names: str | Iterable[str] | None, examples: Sequence[Example
 def measure(name: str, examples: Sequence[Example], texts: Sequence[str], recipe: Recipe) -> Measure:
     if name == "err":
         return slot_errors(examples, [[text] for text in texts])
+    first_references = [text for example in examples for text in example.references[:1]]
+    is_unspaced, by_character = lacks_spaces(first_references), _is_scored_by_character(first_references)
     metric: Metric
-    is_unspaced = lacks_spaces(text for example in examples for text in example.references[:1])
     if name == "bleu":
-        metric = BLEU(lowercase=recipe.lowercase, tokenize="zh" if is_unspaced else recipe.tokenize, force=True)
+        tokenize = "char" if by_character else "zh" if is_unspaced else recipe.tokenize
+        metric = BLEU(lowercase=recipe.lowercase, tokenize=tokenize, force=True)
+    elif name == "chrf":
+        metric = CHRF(word_order=2, lowercase=recipe.lowercase)
     else:
-        metric = (
-            CHRF(word_order=2, lowercase=recipe.lowercase)
-            if name == "chrf"
-            else QuickTER(normalized=is_unspaced, asian_support=is_unspaced)
-        )
-    references = [[recipe.prepare(text) for text in one.references[: recipe.max_references]] for one in examples]
+        metric = QuickTER(normalized=is_unspaced, asian_support=is_unspaced)
+
+    def prepare(text: str) -> str:
+        return " ".join(recipe.prepare(text)) if by_character else recipe.prepare(text)
+
+    references = [list(map(prepare, one.references[: recipe.max_references])) for one in examples]
     # A missing reference is None: an empty one could switch off the brevity penalty.
-    statistics = segment_statistics(metric, list(map(recipe.prepare, texts)), list(zip_longest(*references)))
+    statistics = segment_statistics(metric, list(map(prepare, texts)), list(zip_longest(*references)))
     return Measure(
         np.array(statistics, float),
         lambda totals: {name: score_from_totals(metric, totals.tolist())},
-        f"{metric.get_signature()}|recipe:{recipe.name}",
+        f"{metric.get_signature()}|recipe:{recipe.name}" + "|words:characters" * (by_character and name != "bleu"),
     )
+
+
+def _is_scored_by_character(references: Sequence[str]) -> bool:
+    """Return whether the texts are in a script without spaces that sacrebleu's `zh` tokenizer would leave whole."""
+    whole = "".join(references)
+    return len(_UNSPLIT.findall(whole)) > LEAST_UNSPLIT * len(whole)
 
 
 def slot_errors(examples: Sequence[Example], texts: Sequence[Sequence[str]]) -> Measure:

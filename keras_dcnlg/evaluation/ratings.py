@@ -16,7 +16,7 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation.outputs import checked_texts
 from keras_dcnlg.evaluation.scores import require_references
 from keras_dcnlg.evaluation.sheets import CRITERIA, HIGHEST, LOWEST, SUFFIXES, read_rows, write_rows
-from keras_dcnlg.storage.files import scratch_in
+from keras_dcnlg.storage.files import move_into_place, scratch_in
 
 REFERENCES = "references"
 _CONSONANTS = "bcdfghjkmnpqrstv"  # An item's code must not look like a number or a date to a spreadsheet.
@@ -88,8 +88,8 @@ def write_rating_sheet(
     with scratch_in(sheet.parent) as for_sheet, scratch_in(key.parent) as for_key:
         write_rows(for_sheet / sheet.name, rows)
         (for_key / key.name).write_text(json.dumps({"systems": list(texts), "items": owners}, indent=1) + "\n")
-        (for_key / key.name).replace(key)
-        (for_sheet / sheet.name).replace(sheet)
+        move_into_place(for_key / key.name, key)
+        move_into_place(for_sheet / sheet.name, sheet)
     return key
 
 

@@ -29,7 +29,7 @@ def write_rows(path: Path, rows: Sequence[tuple[str, str, str]]) -> None:
     cleaned = [[ILLEGAL_CHARACTERS_RE.sub(" ", cell).strip() for cell in row] for row in rows]
     is_workbook = path.suffix.lower() == ".xlsx"
     path.write_bytes(
-        _workbook(cleaned) if is_workbook else delimited_bytes([HEADER, *([*row, "", ""] for row in cleaned)], ",")
+        _workbook(cleaned) if is_workbook else delimited_bytes([HEADER, *([*row, "", ""] for row in cleaned)])
     )
 
 

@@ -10,8 +10,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import Generator
+from keras_dcnlg.models.loading import generator_class, read_without_code
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT, InputVectors, Node, Router
 
@@ -104,7 +104,7 @@ class Hierarchy:
 
     @classmethod
     def load(cls, description: Path, arrays: Path, preprocessor: Preprocessor) -> Self:
-        content = json.loads(description.read_text(encoding="utf-8"))
+        content = read_without_code(description.read_bytes(), description)
         with np.load(arrays, allow_pickle=False) as file:
             saved = dict(file)
 
@@ -113,9 +113,7 @@ class Hierarchy:
 
         roots = []
         for family, entry in enumerate(content["other_roots"], 1):
-            if (kind := keras.saving.get_registered_object(entry["class"])) is None:
-                raise InputError(f"{description}: Keras does not know the model {entry['class']}. Import it first.")
-            roots.append(kind.from_arguments(preprocessor, entry["arguments"]))
+            roots.append(generator_class(entry["class"], description).from_arguments(preprocessor, entry["arguments"]))
             roots[-1].set_weights(list(under(f"root{family}/").values()))
         entries = content["nodes"]
         nodes = [

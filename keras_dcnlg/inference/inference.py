@@ -269,4 +269,4 @@ class Inference:
             )
         else:
             written = by_expert(segments, node)
-        return join_segments(written, rows, planned, options.strict | (not self.vocabulary.is_format_1), options.strict)
+        return join_segments(written, rows, planned, options.strict)

@@ -43,10 +43,10 @@ def cut_into_segments(
     return rows, Planned(facts, plan, context, expert, pronouns, seed + facts["name"][:, 0, 1])
 
 
-def join_segments(written: Written, rows: tf.Tensor, planned: Planned, cuts: tf.Tensor, strict: tf.Tensor) -> Written:
+def join_segments(written: Written, rows: tf.Tensor, planned: Planned, strict: tf.Tensor) -> Written:
     """Put the texts of each row's segments end to end.
 
-    If `cuts`, a truncated one keeps only its whole sentences. One that has none is kept as it is, unless `strict`.
+    A truncated one keeps only its whole sentences. One that has none is kept as it is, unless `strict`.
     """
     batch, count = tf.size(planned.seed), tf.shape(written.score)[1]
     # With nothing planned the model could only make something up, so the fallback sentences stand alone.
@@ -54,7 +54,7 @@ def join_segments(written: Written, rows: tf.Tensor, planned: Planned, cuts: tf.
     speaks = ~tf.gather(is_mute, rows)[:, None]
     pieces = written.pieces
     is_whole = whole_sentences(pieces)
-    is_cut = written.truncated & cuts & (strict | tf.reduce_any(is_whole, axis=-1))
+    is_cut = written.truncated & (strict | tf.reduce_any(is_whole, axis=-1))
     kept = (pieces["text"] != "") & speaks[..., None] & (is_whole | ~is_cut[..., None])
 
     texts = rows[:, None] * count + tf.range(count)

@@ -54,7 +54,7 @@ def inspect(examples: Sequence[Example], config: Config | None = None) -> Inspec
     alignments = list(_aligned_sample(examples, data, Aligner(language, table is not None, table)))
     relations = Counter(name for one in alignments for name in dict.fromkeys(triple.relation for triple in one.triples))
     words = {name: regex.findall(r"\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+", name) for name in relations}
-    vocabulary = learn_vocabulary(alignments, data, [], [], [], words)
+    vocabulary = learn_vocabulary(alignments, data, words)
     alignments = [with_paraphrases(with_slots(one, vocabulary.cues), vocabulary.phrases) for one in alignments]
 
     texts = [delexicalise(one, vocabulary.forms) for one in alignments]

@@ -1,6 +1,6 @@
 """From aligned references to a `Vocabulary`, and from a reference to what a model learns of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -51,17 +51,9 @@ FAMILIAR_PLANS = 99  # The percentile of the plans' lengths that one pass of the
 
 
 def learn_vocabulary(
-    alignments: Sequence[Alignment],
-    config: DataConfig,
-    values: Iterable[str],
-    endings: Iterable[str],
-    record_words: Iterable[str],
-    relation_words: Mapping[str, Sequence[str]],
+    alignments: Sequence[Alignment], config: DataConfig, relation_words: Mapping[str, Sequence[str]]
 ) -> Vocabulary:
-    """Learn a `Vocabulary` from aligned references.
-
-    `values` has each input's values, `record_words` their words, and `endings` each distinct value's last words.
-    """
+    """Learn a `Vocabulary` from aligned references. Its lists of values and of their words are left empty."""
     limit, min_count, is_table = config.max_vocabulary, config.min_count, config.columns is not None
     cues, language, table = learn_cues(alignments), alignments[0].language, alignments[0].table
     alignments = [with_slots(alignment, cues) for alignment in alignments]
@@ -97,9 +89,9 @@ def learn_vocabulary(
     words_new_relations = uses_relation_words(alignments, relation_words)
     return Vocabulary(
         words=words,
-        values=frequent(values, min_count, limit),
-        value_words=frequent(endings, min_count, limit),
-        record_words=frequent(record_words, min_count, limit),
+        values=[],
+        value_words=[],
+        record_words=[],
         relations=frequent((triple.relation for one in alignments for triple in one.triples), 1, limit),
         forms=forms,
         phrases=phrases,
@@ -112,6 +104,7 @@ def learn_vocabulary(
         date_style=usual_date_style(alignments),
         number_styles=usual_number_styles(alignments),
         table=table,
+        planner_reads_categories=table is not None,
         left_out=left_out,
         uncopied=uncopied,
         uncopied_columns=uncopied_columns,
@@ -151,4 +144,4 @@ def in_general_frames(
     if not vocabulary.words_new_relations:
         return [False] * len(alignment.triples)
     frames = frames_of(alignment, text, relation_words, vocabulary.words)
-    return [bool(frame) if vocabulary.is_format_1 else frame in vocabulary.general_frames for frame in frames]
+    return [frame in vocabulary.general_frames for frame in frames]

@@ -8,12 +8,10 @@ from pydantic import BaseModel
 
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.language.base import Language, get_language
-from keras_dcnlg.language.format_1 import Format1Rules
+from keras_dcnlg.language.base import UNDETERMINED, Language, get_language
 from keras_dcnlg.rules.casing import Case
 from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.rules.numbers import NumberStyle
-from keras_dcnlg.rules.tokens import GLUE
 
 # Every table of ids starts with padding and "unknown". The table of words adds a text's edge and "a value".
 PAD, UNKNOWN, BOS_EOS, VALUE = range(4)
@@ -75,24 +73,18 @@ class Vocabulary(BaseModel):
     has_unlinked_facts: bool = True  # Whether inputs often have facts that no chain of shared values links.
     flag_sentences: dict[str, tuple[str, str]] = {}  # By relation, the plain sentences for a yes and a no.
     table: Table | None = None  # The rest is for tables.
+    planner_reads_categories: bool = False  # Whether the planner has an embedding for each of `values`.
     cases: dict[str, Case] = {}  # By relation.
     wording_of_cell_words: dict[str, list[str]] = {}  # The guarded words that each word of a long cell licenses.
     left_out: list[str] = []  # The facts that texts never say, though they say their columns.
     uncopied: list[str] = []  # The facts that texts say only in learnt wordings.
     uncopied_columns: list[str] = []  # The relations all of whose facts are like that.
-    language_tag: str | None = None  # Format 1 has none.
+    language_tag: str = UNDETERMINED
     has_language_rules: bool = False  # A class that is added for the language later must not change this run.
-
-    @property
-    def is_format_1(self) -> bool:
-        """Whether it is from a run of format 1, which must keep its texts."""
-        return self.language_tag is None
 
     @property
     def language(self) -> Language:
         """The rules that the texts were learnt with. Raises `InputError` if their class has not been imported."""
-        if self.language_tag is None:
-            return Format1Rules(words=[word.strip(GLUE) for word in self.shared_words])
         language = get_language(self.language_tag) if self.has_language_rules else Language(self.language_tag)
         if self.has_language_rules and not language.code:
             raise InputError(
@@ -108,6 +100,12 @@ class Vocabulary(BaseModel):
     def unsaid(self) -> set[str]:
         """The relations that the texts never say."""
         return {relation for relation, often in self.said.items() if often == NEVER}
+
+    @property
+    def hidden(self) -> set[str]:
+        """The relations whose values no text shows, even in part. No export or log may hold those values."""
+        columns = self.table.columns if self.table else {}
+        return self.unsaid - {name for name, column in columns.items() if column.lends_words}
 
     @property
     def shared_words(self) -> list[str]:

@@ -11,6 +11,7 @@ from keras_dcnlg.layers import Adapter, PointerDecoder, SummedEmbedding
 from keras_dcnlg.layers.base import build_for, weight_key
 from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, FIRST_WORD
 from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.models.loading import UnknownLayerError
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.tensors.ops import merged, picked
 from keras_dcnlg.tensors.types import Expert, Logits, Memory, Source, Tensors, Tokens
@@ -162,7 +163,3 @@ class EncoderDecoder(PointerGenerator):
                 f"{type(self.encoder).__name__}: an encoder must keep its input's shape, but {shape} became {found}. "
                 f"Return one tensor of width units={shape[-1]}."
             )
-
-
-class UnknownLayerError(InputError):
-    """A saved model holds a layer whose class has not been imported."""

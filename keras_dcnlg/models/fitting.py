@@ -14,6 +14,7 @@ from keras_dcnlg.layers.base import Layer
 from keras_dcnlg.models.tracing import traced_once
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.runs.migration import current_compile_config
 from keras_dcnlg.tensors.ops import floats, gather_rows
 from keras_dcnlg.tensors.types import Batch
 
@@ -63,9 +64,7 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
         super().compile(optimizer, None, None, None, None, *arguments, **options)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
-        # A file of format 1 may name a loss or metrics, which were never used.
-        used = {name: value for name, value in config.items() if name not in _NOT_COMPILED}
-        self.compile(**keras.saving.deserialize_keras_object(used))
+        self.compile(**keras.saving.deserialize_keras_object(current_compile_config(config)))
         if self.optimizer is not None and self.built:
             self.optimizer.build(self.trainable_variables)
 

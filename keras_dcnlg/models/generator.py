@@ -24,6 +24,7 @@ from keras_dcnlg.models.loss import TextLosses, token_losses
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.preparation.batches import Pairs
 from keras_dcnlg.preparation.targets import PairIds
+from keras_dcnlg.runs.migration import current_arguments
 from keras_dcnlg.tensors.ops import floats, merged
 from keras_dcnlg.tensors.types import (
     Batch,
@@ -97,8 +98,9 @@ class Generator(TextModel):
                 f"{type(self).__name__}: cannot have architecture='{self.settings.architecture}'. "
                 "Use that architecture's class, or `models.create`."
             )
-        self.relation_count = FIRST_ENTRY + len(preprocessor.vocabulary.relations)
-        categories = FIRST_ENTRY + len(preprocessor.vocabulary.values) if preprocessor.table else 0
+        vocabulary = preprocessor.vocabulary
+        self.relation_count = FIRST_ENTRY + len(vocabulary.relations)
+        categories = FIRST_ENTRY + len(vocabulary.values) if vocabulary.planner_reads_categories else 0
         planner = partial(Planner, self.relation_count, SHAPE_COUNT, category_count=categories, name="planner")
         self.planner = planner() if preprocessor.config.plan else None
         self.store: Store | None = None
@@ -274,7 +276,7 @@ class Generator(TextModel):
 
     @classmethod
     def from_arguments(cls, preprocessor: Preprocessor, saved: dict[str, Any]) -> Self:
-        return cls(preprocessor, **{"dtype": "float32"} | saved)  # Format 1 saved no policy.
+        return cls(preprocessor, **current_arguments(saved))
 
     def get_config(self) -> dict[str, Any]:
         config, flags = self.saved_arguments() | {"preprocessor": self.preprocessor.get_config()}, trainable_flags(self)

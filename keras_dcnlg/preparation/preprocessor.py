@@ -15,7 +15,7 @@ from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.plans import Aligner
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.config import DataConfig
-from keras_dcnlg.data import Example, Triple, values_of
+from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.data.columns import shared_columns
 from keras_dcnlg.data.requests import training_contexts
 from keras_dcnlg.data.shards import representative, shards
@@ -35,11 +35,12 @@ from keras_dcnlg.preparation.pair_store import PairStore
 from keras_dcnlg.preparation.recombining import recombined_pairs, said_flags
 from keras_dcnlg.preparation.shortening import have_fixed_column, shortened_pairs
 from keras_dcnlg.preparation.targets import PairIds, featurise_pairs
+from keras_dcnlg.preparation.values import masked, with_values
 from keras_dcnlg.rules.cells import Table
-from keras_dcnlg.rules.folding_tf import fold
+from keras_dcnlg.runs.migration import FORMAT, current_preprocessor
 from keras_dcnlg.text.context import ragged_contexts
 from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.words import last_two_words, words_of_relations, words_of_values
+from keras_dcnlg.text.words import words_of_relations
 
 KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
 LONG_JOB = 2000  # Fewer examples than this are prepared before a progress line is worth reading.
@@ -80,8 +81,7 @@ class Preprocessor:
 
     @property
     def aligner(self) -> Aligner:
-        is_current = self._vocabulary is None or not self._vocabulary.is_format_1
-        return Aligner(self.language, self.config.columns is not None, self.table, separates_repeats=is_current)
+        return Aligner(self.language, self.config.columns is not None, self.table)
 
     @cached_property
     def featuriser(self) -> Featuriser:
@@ -118,20 +118,10 @@ class Preprocessor:
         groups = self.align(sample)
         alignments = [alignment for group in groups for alignment in group]
         inputs = [group[0].triples for group in groups]
-        values = [value for triples in inputs for value in values_of(triples)]
-        distinct = list(dict.fromkeys(values))
-        folded = fold(tf.constant(distinct))
-        endings = last_two_words(folded).numpy().ravel()
-        words = dict(zip(distinct, words_of_values(folded).numpy(), strict=True))
         relations = list(dict.fromkeys(triple.relation for triples in inputs for triple in triples))
-        self._vocabulary = learn_vocabulary(
-            alignments,
-            self.config,
-            values,
-            (word.decode() for word in endings if word),
-            (word.decode() for value in values for word in words[value] if word),
-            words_of_relations(relations),
-        )
+        vocabulary = learn_vocabulary(alignments, self.config, words_of_relations(relations))
+        self._vocabulary = with_values(vocabulary, inputs, self.config)
+        self.table = self._vocabulary.table
         self.examples = frozen(examples)
         return self
 
@@ -182,6 +172,11 @@ class Preprocessor:
     def parsed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
         """Return each example's distinct triples, in the order in which the graph holds them."""
         return aligner.parsed_triples(examples, self.config, self.table)
+
+    def routed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
+        """Return the `parsed_triples` from which a router may learn: a value that no text says is masked."""
+        hidden = self.vocabulary.hidden
+        return [masked(triples, hidden) for triples in self.parsed_triples(examples)]
 
     def align(self, examples: Sequence[Example]) -> list[list[Alignment]]:
         """Return each example's alignments. They are kept, so each is computed once."""
@@ -271,8 +266,9 @@ class Preprocessor:
         return {name: value for name, value in vars(self).items() if name != "featuriser"} | {"_pairs": {}}
 
     def get_config(self) -> dict[str, Any]:
-        return {"settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}
+        return {"format": FORMAT, "settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
+        config = current_preprocessor(config)
         return cls(**config["settings"]).with_vocabulary(Vocabulary.model_validate_json(config["vocabulary"]))

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.data import Triple
+from keras_dcnlg.preparation.values import HIDDEN
 from keras_dcnlg.tensors.ops import floats, numbered, string_table
 
 PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
@@ -43,7 +44,7 @@ class InputVectors:
         ]
         # A value that only one input has will be unknown in the inputs to come, so it must not shape the clusters.
         counts = Counter(token for sentence in sentences for token in dict.fromkeys(sentence))
-        kept = {token for token, count in counts.most_common(MAX_TOKENS) if count > 1}
+        kept = {token for token, count in counts.most_common(MAX_TOKENS) if count > 1} - {PREFIXES[2] + HIDDEN}
         kept.update(token for token in counts if token[0] == PREFIXES[1])
         sentences = [[token for token in sentence if token in kept] for sentence in sentences]
         epochs = min(max(TOKENS_TO_LEARN_FROM // sum(map(len, sentences)), 1), 10)

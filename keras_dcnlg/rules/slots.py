@@ -11,18 +11,17 @@ NAME = r'(?s)"?[\p{Lu}\p{Lo}].*'
 SHARED, OWN = "v", "o"
 
 
-def object_slots(triples: Sequence[tuple[str, str, str]], is_table: bool, separates_repeats: bool = True) -> list[str]:
+def object_slots(triples: Sequence[tuple[str, str, str]], is_table: bool) -> list[str]:
     """Return the slot of each object.
 
     A named thing is one slot, however many triples have it. A cell, a number or a word such as "high" means
-    nothing apart from its relation, so each has a slot of its own. With `separates_repeats`, so has a name that one
-    subject has under several relations: a birth and a death in one town are two things to say.
+    nothing apart from its relation, so each has a slot of its own. So has a name that one subject has
+    under several relations: a birth and a death in one town are two things to say.
     """
     subjects, pairs = {subject for subject, _, _ in triples}, Counter(triple[::2] for triple in triples)
 
     def is_shared(subject: str, value: str) -> bool:
-        is_repeat = separates_repeats and pairs[subject, value] > 1
-        return value in subjects or (not is_table and _is_name(value) and not is_repeat)
+        return value in subjects or (not is_table and _is_name(value) and pairs[subject, value] == 1)
 
     return [
         SHARED + value if is_shared(subject, value) else f"{OWN}{index}"

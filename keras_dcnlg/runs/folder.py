@@ -12,9 +12,9 @@ import filelock
 from keras_dcnlg import __version__
 from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.storage.files import SCRATCH_PREFIX, flush_to_disk, make_folder, scratch_in
+from keras_dcnlg.runs.migration import FORMAT
+from keras_dcnlg.storage.files import SCRATCH_PREFIX, copy_access, flush_to_disk, make_folder, scratch_in
 
-FORMAT = 2
 MANIFEST = "run.json"
 ROOT_MODEL = "root.keras"
 PRETRAINED_MODEL = "pretrained.keras"
@@ -31,7 +31,6 @@ PROVENANCE = (EXAMPLES, DEV, CORRECTIONS, REQUEST)
 PARTS = (ROOT_MODEL, PRETRAINED_MODEL, TREE, TREE_ARRAYS, CHECKER, CHECKER_ARRAYS, METRICS, *PROVENANCE)
 LOGS = "logs"
 CHECKPOINT = "checkpoint"
-CACHE = "cache"
 PENDING = ".pending"  # A whole run whose parts are moving into place. Until they all have, it is the one that counts.
 LOCK = ".lock"
 NO_CHECKER = "this run has no checker. Train it again, or give it one in Python with `dcnlg.add_checker`."
@@ -95,6 +94,7 @@ def writing(folder: Path, config: Config, overwrite: bool) -> Iterator[Path]:
         (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         for name in (*parts, MANIFEST):
             flush_to_disk(scratch / name)
+            copy_access(folder / name if (folder / name).exists() else folder / MANIFEST, scratch / name)
         scratch.rename(folder / PENDING)
         _finish_replacing(folder)
 
@@ -104,7 +104,6 @@ def _finish_replacing(folder: Path) -> None:
     pending = folder / PENDING
     if (pending / MANIFEST).exists():
         own = json.loads((pending / MANIFEST).read_bytes())["sha256"]
-        shutil.rmtree(folder / CACHE, ignore_errors=True)
         for name in set(PARTS) - set(own):
             (folder / name).unlink(missing_ok=True)
         for name in (name for name in (*PARTS, MANIFEST) if (pending / name).exists()):

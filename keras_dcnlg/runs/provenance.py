@@ -9,15 +9,18 @@ from typing import Any
 
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.columns import without_ignored_labels
 from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.runs.migration import current_request
 
 _MEND = "Give the same data and settings as before, or pass --overwrite in place of --resume to start again."
 
 
 def pack(examples: Iterable[Example]) -> bytes:
     """Return the examples as compressed canonical JSON Lines."""
-    return gzip.compress("".join(f"{to_json(example)}\n" for example in examples).encode(), 6, mtime=0)
+    lines = (f"{to_json(without_ignored_labels(example))}\n" for example in examples)
+    return gzip.compress("".join(lines).encode(), 6, mtime=0)
 
 
 def unpack(packed: bytes | None) -> list[Example]:
@@ -35,14 +38,13 @@ def request_of(
 
 def refuse_changes(before: bytes, now: bytes, folder: Path | str, mend: str = _MEND) -> None:
     """Raise `InputError`, naming the first difference, unless two requests are the same."""
-    old, new = json.loads(before), json.loads(now)
+    old, new = current_request(json.loads(before)), json.loads(now)
     old_settings, new_settings = _dotted(old.pop("settings")), _dotted(new.pop("settings"))
     for key, value in new_settings.items():
-        # A setting that the earlier version lacked has its default.
-        if (earlier := old_settings.get(key, _dotted(Config().model_dump(mode="json")).get(key))) != value:
+        if (earlier := old_settings.get(key)) != value:
             raise InputError(f"{folder}: was begun with {key}={json.dumps(earlier)}, not {json.dumps(value)}. {mend}")
     for name, data in new.items():
-        if old.setdefault(name, _digest(())) != data:
+        if old[name] != data:
             counts = f"{old[name]['inputs']:,} inputs then, {data['inputs']:,} now"
             cause = "the same number of inputs, but not the same content or order"
             raise InputError(

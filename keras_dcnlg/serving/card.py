@@ -72,7 +72,7 @@ def _of_pretrained(inference: Inference, report: Mapping[str, Any] | None) -> li
         role = f"Its {inference.pretrained.parameter_count:,} parameters write what the small models cannot."
     return [
         "## Pretrained root",
-        _block(report["name"]),
+        _block(" at ".join(filter(None, (report["name"], report.get("revision"))))),
         f"It was tuned on {report['inputs']:,} inputs, and wrote {report['taught']:,} of the texts that the small "
         f"models learnt from. {role} Its own licence applies. The verdict is on the small models alone.",
     ]

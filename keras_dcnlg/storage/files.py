@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from keras_dcnlg.errors import InputError
@@ -41,10 +41,29 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all. A link is followed, as an ordinary write would follow it."""
+    path = path.resolve() if path.is_symlink() else path
     with scratch_in(path.parent) as scratch:
         (scratch / path.name).write_bytes(content)
         flush_to_disk(scratch / path.name)
-        (scratch / path.name).replace(path)
+        move_into_place(scratch / path.name, path)
+
+
+def move_into_place(finished: Path, path: Path) -> None:
+    """Rename a finished file to `path`. If it replaces a file, the same people may read it as could read that one."""
+    copy_access(path, finished)
+    finished.replace(path)
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Give a new file the mode of an old one, if there is one, and its group and owner as far as the user may."""
+    with suppress(FileNotFoundError):
+        status = old.stat()
+        with suppress(PermissionError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+        with suppress(PermissionError):  # Some disks, such as a memory stick's, have no modes.
+            shutil.copymode(old, new)
 
 
 def flush_to_disk(path: Path) -> None:

@@ -82,13 +82,13 @@ class Featuriser:
         other_form = tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), "")
         facts: Facts = {
             "value": values,
-            **name_slots(parts, self.is_table, not self.vocabulary.is_format_1),
+            **name_slots(parts, self.is_table),
             "value_text": tf.where(is_rewritten, rewritten, written),
             "by_rule": tf.where(is_rewritten, "", other_form),
             "verbatim": tf.zeros_like(index),
             **links_of(values, relations),
             "identity": self.values.lookup(values) * present[..., None],
-            "shape": tf.gather(shape_of(distinct, self.vocabulary.is_format_1), index) * present[..., None],
+            "shape": tf.gather(shape_of(distinct), index) * present[..., None],
             "last_word": ending[..., 0] * present[..., None],
             "word_before": ending[..., 1] * present[..., None],
             "record_words": spelt,

@@ -21,13 +21,13 @@ _SHAPES = (
 SHAPE_COUNT = 2 * (len(_SHAPES) + 1) + 1  # Each shape, quoted or not.
 
 
-def shape_of(values: tf.Tensor, is_format_1: bool = False) -> tf.Tensor:
-    """Return the id of each value's shape. A date is a date with or without quotes, except in format 1."""
+def shape_of(values: tf.Tensor) -> tf.Tensor:
+    """Return the id of each value's shape. A date is a date with or without quotes."""
     plain = tf.strings.regex_replace(_unquoted(values), "_", " ")
     shape = tf.fill(tf.shape(values), len(_SHAPES))
     for number, pattern in reversed(list(enumerate(_SHAPES))):
         shape = tf.where(tf.strings.regex_full_match(plain, pattern), number, shape)
-    is_quoted = (tf.strings.substr(values, 0, 1) == '"') & ((shape > 0) | is_format_1)
+    is_quoted = (tf.strings.substr(values, 0, 1) == '"') & (shape > 0)
     return 1 + 2 * shape + tf.cast(is_quoted, tf.int32)
 
 

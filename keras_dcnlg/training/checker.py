@@ -74,7 +74,7 @@ def checker_in_training(
     keras.utils.set_random_seed(config.seed)
     rng, copies = random.Random(config.seed), prep.copies_for(examples)
     pool = Pool(_samples(prep, representative(examples, prep.config.shard_size), copies), prep.vocabulary)
-    lists = _lists(pool.samples, min(prep.config.min_count, 1 + len(pool.samples) // FEW_PAIRS))
+    lists = _lists(pool.samples, prep.vocabulary.hidden, min(prep.config.min_count, 1 + len(pool.samples) // FEW_PAIRS))
     checker = Checker(lists["words"], lists["relations"], lists["categories"], lists["pairs"], config.checker.units)
     progress, given_up = Progress("Training the checker", 1, show=False), threading.Event()
 
@@ -119,7 +119,7 @@ def updated_checker(
     old = _samples(prep, evenly_spaced(earlier, UPDATE_TEXTS // 4), 0.0)
     # A third of the texts come from the corrections, however few they are.
     pool = Pool(old + new * max(1, len(old) // (2 * len(new))), prep.vocabulary)
-    grown = checker.grown(**_lists(new, 1))
+    grown = checker.grown(**_lists(new, prep.vocabulary.hidden, 1))
     _fit(grown, list(draw_samples(pool, UPDATE_TEXTS, prep.featuriser, rng)), prep, rng, False)
     return grown
 
@@ -133,19 +133,20 @@ def _samples(prep: Preprocessor, examples: Sequence[Example], copies: float) -> 
     return [true_sample(alignment, text, words, prep.vocabulary) for alignment, text in pairs]
 
 
-def _lists(samples: Sequence[Sample], min_count: int) -> dict[str, list[str]]:
-    """Return the lists that a `Checker` takes."""
+def _lists(samples: Sequence[Sample], hidden: set[str], min_count: int) -> dict[str, list[str]]:
+    """Return the lists that a `Checker` takes. They have no value of the `hidden` relations."""
     texts = []
     for sample in samples:
         closed = {"", *(fact.slot for fact in sample.facts if fact.is_closed)}
         split = (regex.findall(WORD_OR_SIGN, one.text.lower()) if one.slot in closed else [""] for one in sample.words)
         texts.append(list(chain.from_iterable(split)))
     facts = [fact for sample in samples for fact in sample.facts]
+    categories = [fact for fact in facts if fact.is_closed and fact.relation not in hidden]
     return {
         "words": frequent(filter(None, chain.from_iterable(texts)), min_count, None),
         "pairs": frequent((" ".join(pair) for text in texts for pair in pairwise(text)), min_count, None),
         "relations": frequent((fact.relation for fact in facts), 1, None),
-        "categories": frequent((fact_key(one.slot, *one[1:3]) for one in facts if one.is_closed), 1, None),
+        "categories": frequent((fact_key(one.slot, *one[1:3]) for one in categories), 1, None),
     }
 
 

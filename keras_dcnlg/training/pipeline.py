@@ -94,6 +94,8 @@ def train_on_split(
             if checkpoint is None:
                 ensemble = _finished(own_folder, group)
             else:
+                if verbose:
+                    print(group.describe_devices(), file=sys.stderr)
                 lessons = None
                 if config.pretrained.name:
                     logs = Logs(own_folder and own_folder / runs.LOGS, config)

@@ -63,7 +63,7 @@ def train_root(
     if strategy.num_replicas_in_sync == 1 and not tf.config.list_logical_devices("GPU"):
         root.shards = defaults.shards(epochs * len(pairs), batch_size)
     if settings.word2vec:
-        inputs = prep.parsed_triples(representative(examples, prep.config.shard_size))
+        inputs = prep.routed_triples(representative(examples, prep.config.shard_size))
         start_from_vectors(root, InputVectors.learn(inputs, config.hierarchy.vector_size, False, config.seed))
     # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
     patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)

@@ -123,8 +123,8 @@ def tune(
             batches = parts[number].distributed(strategy, settings.batch_size, seed=config.seed)
             callbacks = [ShowProgress(progress, 1), *logs.losses(PRETRAINED)]
             _, loss = fit_with_early_stopping(teacher, batches, dev_batches, number + 1, stopping, callbacks)
-    report = {"name": settings.name, "inputs": len(examples), "pairs": len(drawn), "dev_loss": loss}
-    return teacher.clone(), report
+    report = {"inputs": len(examples), "pairs": len(drawn), "dev_loss": loss}
+    return teacher.clone(), {"name": settings.name, "revision": teacher.revision, **report}
 
 
 def _inputs(

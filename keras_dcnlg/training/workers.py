@@ -43,6 +43,15 @@ class WorkerGroup:
     def is_chief(self) -> bool:
         return self.number == 0
 
+    def describe_devices(self) -> str:
+        """Return a sentence on what this worker trains on."""
+        names = [tf.DeviceSpec.from_string(name).device_type for name in self.together.extended.worker_devices]
+        if "GPU" not in names:
+            return "Device: the CPU. TensorFlow finds no GPU, for which it needs `pip install 'tensorflow[and-cuda]'`."
+        details = map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))
+        models = ", ".join(dict.fromkeys(one.get("device_name", "unnamed") for one in details))
+        return f"Device: {len(names)} GPU{'s' * (len(names) > 1)} ({models})."
+
     def exchange(self, message: bytes) -> list[bytes]:
         """Return every worker's message, in order. It returns once all have sent theirs."""
         if self.workers == 1:

@@ -278,3 +278,27 @@ def test_a_corpus_folder_may_hold_other_json_and_modified_triples_under_another_
 )
 def test_rdf_literals_stay_as_typed(read, name, content, values):
     assert [triple.object for triple in read(content, name)[0].triples] == values
+
+
+def test_a_list_of_names_and_values_gives_columns_in_any_order():
+    records = [
+        {"name": "Kiln", "specs": [{"name": "colour", "value": "red"}, {"name": "volume", "value": 2, "unit": "l"}]},
+        {"name": "Oven", "specs": [{"Key": "volume", "Value": 3}, {"Key": "colour", "Value": ["grey", "tan"]}]},
+        {"name": "Inn", "specs": [["colour", "blue"]], "place": [[1, 2]]},
+    ]
+    assert [[triple[1:] for triple in one.triples] for one in dcnlg.read(records)] == [
+        [("colour", "red"), ("volume", "2"), ("volume unit", "l")],
+        [("volume", "3"), ("colour", "grey"), ("colour", "tan")],
+        [("colour", "blue"), ("place 1", "1"), ("place 1", "2")],
+    ]
+    assert dcnlg.read(records[2:], ignore="specs")[0].triples[0].relation == "place 1"
+
+
+def test_pairs_keep_their_lists_name_where_two_fields_would_share_a_column():
+    record = {"name": "Final", "home": [["name", "Owls"], ["goals", 2]], "away": [["goals", 1], ["bus", "late"]]}
+    assert [triple[1:] for triple in dcnlg.read([record])[0].triples] == [
+        ("home name", "Owls"),
+        ("home goals", "2"),
+        ("away goals", "1"),
+        ("bus", "late"),
+    ]

@@ -123,13 +123,9 @@ def test_clear_columns_are_guessed(read, content, subject, text):
     assert (columns.subject, columns.text) == (subject, text)
 
 
-@pytest.mark.parametrize(
-    ("row", "note"),
-    [("Total,9,9", "If the row sums"), ("Average:,4,4", "If the row sums"), ("Osvik,9", "shorter than the header")],
-)
-def test_a_doubtful_row_is_read_and_pointed_out(read, capsys, row, note):
-    assert len(read(f"name,seats,beds\nKiln,4,4\n{row}\n")) == 2
-    assert re.search(f"line 3: .*{note}", capsys.readouterr().err)
+def test_a_short_row_is_read_and_pointed_out(read, capsys):
+    assert len(read("name,seats,beds\nKiln,4,4\nOsvik,9\n")) == 2
+    assert re.search("line 3: .*shorter than the header", capsys.readouterr().err)
 
 
 def test_a_table_of_triples_is_pointed_out(read, capsys):
@@ -175,7 +171,8 @@ def test_a_table_needs_no_subject(read):
         (table() + "Osvik,1,2,Tea, cake.\n", {}, "line 5: cell 5, 'cake.', has no column name"),
         (table() + 'Osvik,1,2,"Open\nKelvik,1,2,Shut.\n', {}, 'line 5: a quote (") opens a cell'),
         ("name,food\n", {}, "holds no examples"),
-        ("name,food\nCafé,x\n".encode() + b"Caf\xe9,y\n", {}, "partly UTF-8 and partly not"),
+        ("<!DOCTYPE html>\n<title>Sign in, please</title>\n<p>a, b\n", {}, "a.csv: is a web page"),
+        ("\n<!-- saved -->\n<HTML><table><tr><td>a,b</td></tr>\n", {"format": "csv"}, "a.csv: is a web page"),
         ("name,food\nCafé,x\n".encode("cp1252"), {"encoding": "utf-8"}, "not text in utf-8. Name its encoding"),
         (table(), {"encoding": "klingon"}, "--encoding klingon: no such encoding"),
         ("name,a,b\nKiln,4,x\nname,c,b\nOven,y,z\n", {"skip_bad": True}, "line 3: seems to be the header"),
@@ -297,9 +294,59 @@ def test_the_last_row_is_read_under_the_right_names(read, content, facts):
     assert [triple[1:] for triple in read(content)[-1].triples] == facts
 
 
-def test_a_sum_is_pointed_out_in_any_language(read, capsys):
-    read("name,seats,beds\nKiln,4,1\nOven,5,2\nInn,7,2\nYhteensä,16,5\n")
-    assert re.findall(r"line (\d): .*If the row sums", capsys.readouterr().err) == ["5"]
+@pytest.mark.parametrize(
+    ("value", "encoding", "word"),
+    [
+        ("Łódź, Gdańsk, Świnoujście, Płock", "cp1250", "Łódź"),
+        ("Kadıköy, Beşiktaş, Çanakkale, Muğla", "cp1254", "Kadıköy"),
+        ("Crème brûlée à la française", "mac-roman", "Crème"),
+        ("Größere Brötchen für Müller", "cp850", "Größere"),
+    ],
+)
+def test_the_note_on_a_guessed_encoding_quotes_a_word_as_it_was_read(read, capsys, value, encoding, word):
+    assert read(f'name,food\nKiln,"{value}"\n'.encode(encoding))[0].triples[0].object == value
+    assert f"which gives '{word}'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("error", ["#REF!", "#DIV/0!", "#NAME?", "#WERT!", "Err:502"])
+def test_an_error_that_a_spreadsheet_saved_is_a_bad_row_unless_its_column_is_ignored(read, error):
+    content = f"name,food,margin\nKiln,Greek,{error}\n"
+    with pytest.raises(InputError, match=re.escape(f"line 2: 'margin' shows the error {error}")):
+        read(content)
+    with pytest.raises(InputError, match=re.escape(f"record 1: 'margin' shows the error {error}")):
+        dcnlg.read([{"name": "Kiln", "margin": error}])
+    assert read(content, ignore="margin") == [Example([("Kiln", "food", "Greek")])]
+
+
+def test_a_code_that_is_kept_as_a_formula_reads_as_its_text(read):
+    (example,) = read('name,code,zip,tag,lookup\nKiln,="007","=""02134""",#1!,#N/A\n')
+    assert [triple.object for triple in example.triples] == ["007", "02134", "#1!"]
+
+
+@pytest.mark.parametrize(
+    "rest", ["Wyn,Kel,free\n", "Wyn,Alm,free\n", "Wyn,Alm,free\nTern,Hull,30\n", "wyn,Kel,free\nTern,Hull,ask\n"]
+)
+def test_a_word_among_numbers_after_a_gap_is_data(read, rest):
+    assert read(f"name,port,price\nKiln,Hull,10\nOs,Kel,20\n\n{rest}")[2].triples[1].object == "free"
+
+
+@pytest.mark.parametrize("rest", ["town,land,people\nAlm,Norland,900\n", "Who,Role,Shift\nIda,Cook,Late\n"])
+def test_another_table_after_a_gap_is_not(read, rest):
+    with pytest.raises(InputError, match="line 5: seems to be the header of another table"):
+        read(f"name,port,price\nKiln,Hull,10\nOs,Kel,20\n\n{rest}")
+
+
+def test_more_ignored_columns_and_another_text_column_bring_nothing_back(read):
+    columns = read("name,food,mail,said\nKiln,Greek,a@b.test,It is Greek.\n", text="said", ignore="mail")[0].columns
+    content = "name,food,mail,said,review,better\nKiln,Greek,a@b.test,It is Greek.,x,All Greek.\n"
+    (example,) = read(content, columns=columns, ignore="review", text="better")
+    assert example == Example([("Kiln", "food", "Greek")], ["All Greek."])
+    assert set(example.columns.ignore) == {"mail", "review", "said"}
+
+
+def test_a_relation_can_be_ignored_in_triples_too(read):
+    line = json.dumps({"triples": [["Kiln", "food", "Greek"], ["Kiln", "ownerMail", "a@b.test"]]})
+    assert read(line, "a.jsonl", ignore="owner mail") == [Example([("Kiln", "food", "Greek")])]
 
 
 @pytest.mark.parametrize(
@@ -314,6 +361,11 @@ def test_a_sum_is_pointed_out_in_any_language(read, capsys):
         ("goodbye()", [("_:row", "act", "goodbye")]),
         ("food[Thai]", [("_:row", "food", "Thai")]),
         ("name[Kiln]", [("Kiln", "name", "Kiln")]),
+        (
+            "?compare(name=Kiln;seats=4;name=Oven;seats=9)",
+            [("Kiln", "act", "?compare"), ("Kiln", "seats", "4"), ("Oven", "seats", "9")],
+        ),
+        ("name[Kiln], name[Oven], food[Thai]", [("Kiln", "food", "Thai"), ("Kiln", "name", "Oven")]),
     ],
 )
 def test_dialogue_acts_and_mrs_with_no_name_or_nothing_else(read, mr, triples):

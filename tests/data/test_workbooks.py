@@ -63,6 +63,12 @@ def save(path, formats=(), **sheets):
         (-12, '0" ahead";0" behind";"level"', "12 behind"),
         (0, '0" ahead";0" behind";"level"', "level"),
         (-7, "#,##0_);(#,##0)", "(7)"),
+        (-1250, "#,##0.00;[Red]#,##0.00", "-1,250.00"),
+        (-1250, '"$"#,##0_);[Color 3]"$"#,##0', "-$1,250"),
+        (-0.25, "[Red][<0]0%;[Green]0%", "-25%"),
+        (-3, '0" kg";[Red]0', "-3"),
+        (-3, '"▲"0;[Red]"▼"0', "▼3"),
+        (-3, "0;[Red]-0", "-3"),
         (2, '[=1]0" day";0" days"', "2 days"),
         (-2, '[=1]0" day";0" days"', "-2 days"),
         (4, 'General" oz"', "4 oz"),
@@ -196,3 +202,30 @@ def test_a_guide_to_the_columns_is_not_the_data(tmp_path):
 def test_any_format_gives_text_or_is_refused(number, format):
     with contextlib.suppress(UnshownError):
         assert isinstance(as_shown(number, format), str)
+
+
+def test_a_bad_cell_in_an_ignored_column_does_no_harm_and_a_failed_lookup_is_unknown(tmp_path):
+    rows = [["name", "food", "margin", "cost", "seats"], ["Kiln", "Greek", "#DIV/0!", "=1+1", "#N/A"]]
+    assert dcnlg.read(save(tmp_path / "a.xlsx", Cafes=rows), ignore=["margin", "cost"]) == KILN
+
+
+@pytest.mark.parametrize(("value", "built_in", "shown"), [(86.4 / 86400, 47, "01:26.4"), (-1234.5, 44, "$(1,234.50)")])
+def test_the_built_in_formats_that_openpyxl_misspells(tmp_path, value, built_in, shown):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["name", "Kiln"])
+        sheet.write(0, 1, "fact")
+        sheet.write(1, 1, value, book.add_format({"num_format": built_in}))
+    assert dcnlg.read(path)[0].triples[0].object == shown
+
+
+def test_a_strict_workbook_is_named_as_such(tmp_path):
+    usual, strict = b"schemas.openxmlformats.org/spreadsheetml/2006/main", b"purl.oclc.org/ooxml/spreadsheetml/main"
+    with (
+        zipfile.ZipFile(save(tmp_path / "a.xlsx", Cafes=[["name"]])) as old,
+        zipfile.ZipFile(tmp_path / "b", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(usual, strict))
+    with pytest.raises(InputError, match="a Strict Open XML workbook"):
+        dcnlg.read(tmp_path / "b")

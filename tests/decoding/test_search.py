@@ -10,8 +10,8 @@ from model_helpers import planned_source
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config import DecodingConfig
-from keras_dcnlg.decoding import search
 from keras_dcnlg.decoding.choices import choices_to_tokens
+from keras_dcnlg.decoding.search import search
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD, VALUE
 from keras_dcnlg.models.loss import token_losses
 

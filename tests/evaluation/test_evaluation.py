@@ -3,6 +3,7 @@ import json
 from itertools import zip_longest
 
 import pytest
+import sacrebleu
 from helpers import write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
@@ -194,3 +195,16 @@ def test_a_script_without_spaces_is_scored_by_its_characters():
     scores = evaluate([Example(TRIPLES, ["这条裙子很好看。"])], ["这条裙子很复古。"])
     assert 40 < scores["bleu"] < 70
     assert (scores["length"], "tok:zh" in scores["signature"], scores["ter"]) == (8, True, 25)
+
+
+@pytest.mark.parametrize(
+    ("reference", "text", "edits"),
+    [("เรือลำนี้สร้างที่ท่าเรือ", "เรือลำนี้ซ่อมที่ท่าเรือ", 5), ("さくら丸はよこはまからでます。", "さくら丸はよこはまへでます。", 2)],
+    ids=["Thai", "Japanese"],
+)
+def test_a_script_that_the_chinese_tokenizer_leaves_whole_is_scored_by_character(reference, text, edits):
+    examples = [Example([("a", "b", "c")], [reference])]
+    perfect, scores = (evaluate(examples, [one]) for one in (reference, text))
+    assert [perfect[name] for name in ("bleu", "chrf", "ter")] == pytest.approx([100, 100, 0])
+    assert scores["bleu"] == pytest.approx(sacrebleu.corpus_bleu([text], [[reference]], tokenize="char").score)
+    assert scores["ter"] == pytest.approx(100 * edits / len(reference))

@@ -16,7 +16,12 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.cli import app
 
 HOME = Path(__file__).parents[2]
-PAGES = [HOME / "README.md", HOME / "export" / "README.md", *sorted((HOME / "docs").rglob("*.md"))]
+PAGES = [
+    HOME / "README.md",
+    HOME / "CHANGELOG.md",
+    HOME / "export" / "README.md",
+    *sorted((HOME / "docs").rglob("*.md")),
+]
 
 
 def blocks(page, language):
@@ -58,6 +63,7 @@ def test_the_reference_has_every_command_and_its_generated_pages_are_current():
 
 
 @pytest.mark.slow
+@pytest.mark.promise
 def test_the_commands_lead_from_a_spreadsheet_to_a_served_text(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [

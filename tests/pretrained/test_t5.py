@@ -1,21 +1,25 @@
 """The pretrained generator, the cascade and teaching."""
 
+import hashlib
 import json
+import re
 import shutil
 from itertools import pairwise
 
+import huggingface_hub
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from helpers import texts, write_jsonl
 from model_helpers import serve, unchecked_ops
-from tiny_t5 import write_tiny_t5
+from tiny_t5 import resave_as_transformers_5, write_tiny_t5
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import hub
 from keras_dcnlg.models.t5 import network
 from keras_dcnlg.models.t5.backbone import load_weights, make_backbone
+from keras_dcnlg.models.t5.subwords import Subwords
 
 STRANGE = dcnlg.Example([("東京橋", "paintedBy", "Łukasz Żółć"), ("東京橋", "material", "granite")])
 QUICK = ["hierarchy.branches=[]", "checker.enabled=false", "training.epochs=2", "training.logged_inputs=0"]
@@ -78,6 +82,7 @@ def test_the_forward_pass_is_keras_hubs_whole_and_step_by_step(train, tmp_path, 
 )
 def test_real_weights_give_the_logits_of_the_transformers_library(name, logits):
     backbone = backbone_of(name)
+    assert re.fullmatch("[0-9a-f]{40}", hub.fetch(name).revision)
     states, *_ = outputs_of(backbone, [[37, 629, 19, 1627, 5, 1]], [[0, 644, 4598]])
     scale = backbone.hidden_dim**-0.5 if backbone.tie_embedding_weights else 1.0
     found = backbone.token_embedding(states * scale, reverse=True)[0, -1].numpy()
@@ -91,13 +96,21 @@ def test_real_weights_give_the_logits_of_the_transformers_library(name, logits):
         ("config.json", {"num_decoder_layers": 9}, "has num_decoder_layers=9"),
         ("config.json", b"[", "config.json cannot be read"),
         ("spiece.model", b"no model", "spiece.model is damaged"),
+        ("config.json", {"dense_act_fn": "silu"}, "has the activation silu"),
+        ("config.json", {"eos_token_id": 7}, "ends a text with the ids (0, 1), but its model with (0, 7)"),
+        ("config.json", {"vocab_size": 9}, "but its weights are for 9"),
         ("model.safetensors", None, "has no model.safetensors"),
+        ("model.safetensors", b"no weights", "its weights are damaged"),
+        ("model.safetensors", "model.safetensors.index.json", "its weights are sharded"),
+        ("model.safetensors", "pytorch_model.bin", "its weights are a pickle"),
     ],
 )
 def test_a_model_that_cannot_be_used_is_refused_before_training(cli, folder, train, tmp_path, file, change, message):
     path = shutil.copytree(folder, tmp_path / "t5") / file
     if change is None:
         path.unlink()
+    elif isinstance(change, str):
+        path.rename(path.with_name(change))
     else:
         path.write_bytes(
             change if isinstance(change, bytes) else json.dumps(json.loads(path.read_text()) | change).encode()
@@ -105,6 +118,40 @@ def test_a_model_that_cannot_be_used_is_refused_before_training(cli, folder, tra
     data = write_jsonl(tmp_path / "data.jsonl", train[:20])
     result = cli("train", data, "--pretrained", path.parent, "--out", tmp_path / "run")
     assert (result.returncode, message in result.stderr, (tmp_path / "run").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_a_model_that_transformers_5_saved_scores_as_the_original(prep, train, tmp_path, gated):
+    def loss():
+        model = dcnlg.models.T5(prep, pretrained=str(tmp_path))
+        model.compile(run_eagerly=True)
+        return model.evaluate(train[:8], verbose=0, return_dict=True)["nll"]
+
+    write_tiny_t5(tmp_path, train[:50], gated)
+    original = loss()
+    resave_as_transformers_5(tmp_path)
+    assert loss() == original
+
+
+@pytest.mark.parametrize("settings", [{}, {"byte_fallback": True}, {"add_dummy_prefix": False}], ids=str)
+def test_a_text_has_its_own_subwords_under_any_tokenizer(prep, train, tmp_path, settings):
+    subwords = Subwords(hub.fetch(str(write_tiny_t5(tmp_path, train[:50], **settings))).tokenizer, prep.vocabulary)
+    (ids,) = subwords.of(tf.constant([" crosses the river"])).numpy()
+    assert "".join(" " * bool(subwords.is_spaced[one]) + subwords.texts[one] for one in ids) == " crosses the river"
+    assert "".join(subwords.texts[subwords.variables[:3]]) == "BCD"
+
+
+def test_a_gated_model_is_named_as_such(monkeypatch):
+    class Gated(huggingface_hub.errors.GatedRepoError):
+        def __init__(self):
+            Exception.__init__(self, "401 Client Error")
+
+    def refuse(*_, **__):
+        raise Gated
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    with pytest.raises(dcnlg.InputError, match=r"is a gated model.*hf auth login"):
+        hub.fetch("someone/t5")
 
 
 def test_a_name_that_cannot_be_fetched_and_texts_that_cannot_be_spelt_are_refused(folder, train):
@@ -184,6 +231,7 @@ def test_teaching_goes_on_after_a_stop_and_leaves_a_cascade(train, dev, folder, 
     whole = dcnlg.train(train[:100], dev[:10], **options)
     report = whole.metrics["pretrained"]
     assert report["written"] > 60
+    assert report["revision"] == f"sha256:{hashlib.sha256((folder / 'model.safetensors').read_bytes()).hexdigest()}"
     assert 0 < sum(one.category == "taught" for one in whole.examples) <= report["taught"]
 
     save = dcnlg.runs.checkpoints.Checkpoint.save

@@ -23,7 +23,7 @@ from ferries import ferries, ferry  # noqa: E402
 from tiny_t5 import write_tiny_t5  # noqa: E402
 
 import keras_dcnlg as dcnlg  # noqa: E402
-from keras_dcnlg.runs.folder import FORMAT  # noqa: E402
+from keras_dcnlg.runs.migration import FORMAT  # noqa: E402
 
 TINY = ["model.units=16", "model.adapter_rank=2", "training.epochs=12", "training.logged_inputs=0"]
 # The last word of a place decides its wording, so a text shows whether that word was recognised.

@@ -51,6 +51,7 @@ def test_the_export_answers_as_generate_does_and_bad_rows_spoil_nothing(exported
 
 
 @pytest.mark.slow
+@pytest.mark.promise
 def test_the_other_ways_to_decode_answer_as_generate_does(exported, ensemble, dev):
     inputs = [*dev[:8], Example([("Kiln_4", "firingTemperature", "1260")])]
     strict = serve(exported, ["no bars", *inputs], "strict")[1:]

@@ -73,7 +73,17 @@ def test_the_grpc_client_speaks_the_prediction_service_in_batches_that_fit(signa
     finally:
         server.stop(None)
     assert answers == [(one, "") for one in INPUTS]
-    assert asked == [("bio", signature, (batching()["max_batch_size"],)), ("bio", signature, (44,))]
+    assert asked == [("bio", signature, (size,)) for size in (64, 64, 64, 64, 44)]
+
+
+@pytest.mark.parametrize("client", ["rest_client.py", "grpc_client.py"])
+def test_a_clients_batch_fits_the_server_and_both_wait_as_long(client):
+    settings = runpy.run_path(FOLDER / client)
+    assert settings["ROWS"] <= batching()["max_batch_size"]
+    flag = f"--rest_api_timeout_in_ms={1000 * settings['TIMEOUT']}"
+    assert flag in yaml.safe_load(read("compose.yaml"))["services"]["serving"]["command"]
+    assert f'CMD ["{flag}"]' in read("Dockerfile")
+    assert flag in read("../README.md")
 
 
 @pytest.fixture

@@ -15,7 +15,6 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
 from keras_dcnlg.config.workers import place_in_cluster
 from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot
-from keras_dcnlg.runs.folder import CACHE
 from keras_dcnlg.runs.provenance import request_of
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.workers import WorkerGroup
@@ -135,6 +134,7 @@ def unbroken(command, tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.promise
 def test_a_run_that_fails_again_and_again_ends_as_an_unbroken_one(python, command, unbroken, dev, tmp_path):
     for failure, status, message in [
         ("root.npz 2 SIGKILL", -9, "Training on"),
@@ -150,13 +150,7 @@ def test_a_run_that_fails_again_and_again_ends_as_an_unbroken_one(python, comman
     assert resumed.metrics == unbroken.metrics
     np.testing.assert_equal(resumed.root.get_weights(), unbroken.root.get_weights())
     assert texts(resumed.generate(dev)) == texts(unbroken.generate(dev))
-    assert {path.name for path in (tmp_path / "run").iterdir()} <= {
-        *runs.PARTS,
-        runs.MANIFEST,
-        runs.LOGS,
-        runs.LOCK,
-        CACHE,
-    }
+    assert {path.name for path in (tmp_path / "run").iterdir()} <= {*runs.PARTS, runs.MANIFEST, runs.LOGS, runs.LOCK}
 
     saved = (tmp_path / "run" / runs.MANIFEST).stat().st_mtime_ns
     result = python("-m", "keras_dcnlg", *command, "--out", "run", "--resume")

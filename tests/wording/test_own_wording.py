@@ -191,7 +191,7 @@ def corrections(old, new, first=2000, edit=str):
 
 def test_an_update_follows_the_fact_in_a_flat_run(model):
     result = dcnlg.update(model, corrections("Pets are allowed.", "Bring your dog."))
-    ensemble, changed, branch = result
+    ensemble, changed, branch = result.ensemble, result.changed, result.branch
     assert (list(map(str, result.facts)), changed, branch) == (
         ['pets_allowed=yes gets the sentence "Bring your dog."'],
         {},
@@ -285,3 +285,14 @@ def test_a_data_frame_gives_a_data_frame(model):
     result = model.generate_table(frame)
     pd.testing.assert_frame_equal(result[frame.columns], frame)
     assert result["text"].tolist() == texts(model.generate(NEW[:5]))
+
+
+def test_a_totals_row_keeps_its_place_and_gets_no_text(cli, model, saved, tmp_path):
+    rows = [{"name": f"Ferry{n}", "port": "Port1", "weight": str(1000 + n)} for n in range(4)]
+    rows.insert(3, {"name": "Total", "port": "", "weight": "3003"})
+    has_text = [True, True, True, False, True]
+    assert [bool(text) for text in texts(model.generate(rows))] == has_text
+    total = model.generate_table(rows)[3]
+    assert (total["weight"], total["text"], "sum up those above" in total["review"]) == ("3003", "", True)
+    write_table(data := tmp_path / "in.csv", [list(rows[0]), *(list(row.values()) for row in rows)])
+    assert [bool(line) for line in cli("generate", saved, data).stdout.splitlines()] == has_text

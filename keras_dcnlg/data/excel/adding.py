@@ -1,55 +1,158 @@
 """Add columns to one sheet of a workbook, in its XML. openpyxl would lose charts, pictures and formulas' results."""
 
-import io
-import zipfile
+import re
+import sys
 from collections.abc import Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
-from defusedxml import minidom
+from openpyxl.utils import get_column_letter, range_boundaries
 
-from keras_dcnlg.data.writing import LONGEST_CELL, without_controls
+from keras_dcnlg.data.excel.escapes import LAST_COLUMN, LAST_ROW, escaped, unescaped
+from keras_dcnlg.data.excel.package import Package, add_element, elements
+from keras_dcnlg.data.excel.sheet_data import join_sheet, last_filled_column, split_sheet, with_texts
+from keras_dcnlg.data.originals import GivenSheet
+from keras_dcnlg.errors import InputError
 
-
-def with_columns(workbook: bytes, part: str, rows: Mapping[int, Sequence[str]]) -> bytes:
-    """Return the workbook with these cells, by their row's number, to the right of all others in the sheet `part`."""
-    result = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(workbook)) as old, zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as new:
-        for name in old.namelist():
-            new.writestr(name, _extended(old.read(name), rows) if name == part else old.read(name))
-    return result.getvalue()
+WIDTH = 60  # In characters.
+Texts = dict[int, dict[int, str]]  # By the numbers of their row and column.
 
 
-def _extended(xml: bytes, rows: Mapping[int, Sequence[str]]) -> bytes:
-    from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter  # Slow to import.
+class _Range:
+    """The `ref` of a table, a filter or a merged cell, such as A1:C31."""
 
-    document = minidom.parseString(xml)
-    root = document.documentElement
+    def __init__(self, element: Any) -> None:
+        self._element = element
+        left, top, right, bottom = range_boundaries(element.getAttribute("ref"))
+        self.left, self.right, self.rows = left or 1, right or LAST_COLUMN, range(top or 1, (bottom or LAST_ROW) + 1)
 
-    def child(parent: Any, tag: str, **attributes: str) -> Any:
-        element = parent.appendChild(document.createElement(f"{root.prefix}:{tag}" if root.prefix else tag))
-        for name, value in attributes.items():
-            element.setAttribute(name, value)
-        return element
+    def meets(self, rows: range) -> bool:
+        return self.rows.start < rows.stop and rows.start < self.rows.stop
 
-    def found(parent: Any, tag: str) -> Any:
-        return parent.getElementsByTagNameNS(root.namespaceURI, tag)
+    def extend_to(self, column: int) -> None:
+        first, last = get_column_letter(self.left), get_column_letter(max(self.right, column))
+        self._element.setAttribute("ref", f"{first}{self.rows[0]}:{last}{self.rows[-1]}")
 
-    # A row or a cell with no address follows the one before it.
-    numbered, number, width = {}, 0, 0
-    for row in found(root, "row"):
-        numbered[number := int(row.getAttribute("r") or number + 1)], column = row, 0
-        for cell in found(row, "c"):
-            column = coordinate_to_tuple(address)[1] if (address := cell.getAttribute("r")) else column + 1
-        width = max(width, column)
-    for number, texts in rows.items():
-        if numbered[number].hasAttribute("spans"):
-            numbered[number].removeAttribute("spans")
-        for column, text in enumerate(texts, width + 1):
-            if text:  # An inline string is never a formula.
-                cell = child(numbered[number], "c", r=f"{get_column_letter(column)}{number}", t="inlineStr")
-                holder = child(child(cell, "is"), "t", **{"xml:space": "preserve"})
-                holder.appendChild(document.createTextNode(without_controls(text[:LONGEST_CELL])))
-    last = get_column_letter(width + max(map(len, rows.values())))
-    for dimension in found(root, "dimension"):
-        dimension.setAttribute("ref", f"A1:{last}{max(numbered)}")
-    return bytes(document.toxml("utf-8"))
+
+def with_columns(
+    sheet: GivenSheet, added: Mapping[int, Sequence[str]], shown: Sequence[Sequence[str]], place: str
+) -> bytes:
+    """Return the workbook with more columns next to its data, inside any table or filter that holds the data.
+
+    Args:
+        sheet: The workbook, and the sheet in it.
+        added: By their row's number, the new cells. The first row is the header, and all are equally long.
+        shown: The text of the sheet's own cells, row by row.
+        place: The file to be written, for messages.
+    """
+    package, data_rows = Package(sheet.workbook), range(min(added), max(added) + 1)
+    package.parts[sheet.part], rows = split_sheet(package.parts[sheet.part])
+    tables = _tables_of(package, sheet.part, data_rows)
+    with package.editing(sheet.part) as root:
+        taken = [*tables.values(), *(one for one in map(_Range, elements(root, "mergeCell")) if one.meets(data_rows))]
+        edge = max([last_filled_column(rows, data_rows, data_rows[-1]), *(one.right for one in taken)])
+        columns = range(edge + 1, edge + 1 + len(added[data_rows[0]]))
+        if columns[-1] > LAST_COLUMN:
+            raise InputError(f"{place}: the sheet has no room for {len(columns)} more columns. Write CSV.")
+        _show_columns(root, columns)
+        for dimension in elements(root, "dimension"):
+            _Range(dimension).extend_to(columns[-1])
+        if filters := [one for one in elements(root, "autoFilter") if _Range(one).meets(data_rows)]:
+            for element in (*filters, *elements(root, "sortState")):
+                _Range(element).extend_to(columns[-1])
+            _extend_filter_name(package, sheet.part, columns[-1])
+    texts = {number: dict(zip(columns, cells, strict=True)) for number, cells in added.items()}
+    for name, area in tables.items():
+        # Of tables that stand side by side, only the last can reach the new columns.
+        if not any(other.left > area.right and other.meets(area.rows) for other in tables.values()):
+            _extend_table(package, name, columns, texts, shown)
+    package.parts[sheet.part] = join_sheet(package.parts[sheet.part], with_texts(rows, texts, data_rows[0], place))
+    if package.drop_macros():
+        print(f"{place}: an .xlsx cannot hold the workbook's macros, so it has none.", file=sys.stderr)
+    return package.as_bytes()
+
+
+def _tables_of(package: Package, sheet: str, rows: range) -> dict[str, _Range]:
+    """Return the range of each of the sheet's tables that has some of these rows, by the name of its part."""
+    areas = {}
+    for name in package.related(sheet, "table"):
+        with package.editing(name) as table:
+            areas[name] = _Range(table)
+    return {name: area for name, area in areas.items() if area.meets(rows)}
+
+
+def _show_columns(sheet: Any, columns: range) -> None:
+    """Take the columns out of any group that is hidden or narrow, and make them wide enough for texts."""
+    settings = next(iter(elements(sheet, "cols")), None) or add_element(sheet, "cols", elements(sheet, "sheetData")[0])
+    for old in elements(settings, "col"):
+        first, last = int(old.getAttribute("min")), int(old.getAttribute("max"))
+        for low, high in ((first, min(last, columns[0] - 1)), (max(first, columns[-1] + 1), last)):
+            if low <= high:
+                rest = settings.insertBefore(old.cloneNode(False), old)
+                rest.setAttribute("min", str(low))
+                rest.setAttribute("max", str(high))
+        settings.removeChild(old)
+    after = next((one for one in elements(settings, "col") if int(one.getAttribute("min")) > columns[-1]), None)
+    add_element(settings, "col", after, min=columns[0], max=columns[-1], width=WIDTH, customWidth=1)
+
+
+def _extend_filter_name(package: Package, sheet: str, column: int) -> None:
+    """Extend the hidden name under which the workbook repeats the range of a sheet's filter."""
+    parts = package.relationships(package.main_part, "worksheet")
+    with package.editing(package.main_part) as book:
+        ids = [
+            next(value for (space, key), value in one.attributes.itemsNS() if space and key == "id")
+            for one in elements(book, "sheet")
+        ]
+        index = next(str(index) for index, one in enumerate(ids) if parts.get(one) == sheet)
+        for name in elements(book, "definedName"):
+            if name.getAttribute("name").endswith("_FilterDatabase") and name.getAttribute("localSheetId") == index:
+                name.firstChild.data = re.sub(
+                    r"(?<=:\$)[A-Z]+(?=(?:\$\d+)?$)",
+                    lambda last: max(last[0], get_column_letter(column), key=lambda letters: (len(letters), letters)),
+                    name.firstChild.data,
+                )
+
+
+def _extend_table(package: Package, part: str, columns: range, texts: Texts, shown: Sequence[Sequence[str]]) -> None:
+    """Extend a table over the new columns and any before them, and put each one's name into `texts`.
+
+    Excel takes a table for damaged unless its header row has exactly its columns' names, and those all differ.
+    """
+    with package.editing(part) as table:
+        area, (listing,) = _Range(table), elements(table, "tableColumns")
+        known = elements(listing, "tableColumn")
+        taken = {unescaped(one.getAttribute("name")).lower() for one in known}
+        header = area.rows[0] if table.getAttribute("headerRowCount") != "0" else None
+        given = dict(enumerate(shown[header - 1], 1)) | texts.get(header, {}) if header else texts[min(texts)]
+        ids, new = count(1 + max(int(one.getAttribute("id")) for one in known)), []
+        for column in range(area.right + 1, columns.stop):
+            wanted = given.get(column) or f"Column{column}"
+            name = next(one for one in chain([wanted], (f"{wanted}{n}" for n in count(2))) if one.lower() not in taken)
+            taken.add(name.lower())
+            held = escaped(name, part).replace("\n", "_x000a_")
+            new.append(add_element(listing, "tableColumn", id=next(ids), name=held))
+            if header:
+                texts.setdefault(header, {})[column] = name
+        listing.setAttribute("count", str(len(known) + len(new)))
+        for element in (table, *elements(table, "autoFilter"), *elements(table, "sortState")):
+            _Range(element).extend_to(columns[-1])
+        if table.getAttribute("totalsRowCount") not in ("", "0"):
+            texts.pop(area.rows[-1], None)  # Its cells, too, would have to match the table's own record of them.
+        for query in package.related(part, "queryTable"):
+            _add_unbound_fields(package, query, new)
+
+
+def _add_unbound_fields(package: Package, part: str, columns: Sequence[Any]) -> None:
+    """Tell the query that fills a table of the columns that it does not fill."""
+    with package.editing(part) as query:
+        for refresh in elements(query, "queryTableRefresh"):
+            (fields,), first = elements(refresh, "queryTableFields"), int(refresh.getAttribute("nextId") or 1)
+            for number, column in enumerate(columns, first):
+                add_element(fields, "queryTableField", id=number, dataBound=0, tableColumnId=column.getAttribute("id"))
+                column.setAttribute("uniqueName", str(number))
+                column.setAttribute("queryTableFieldId", str(number))
+            fields.setAttribute("count", str(len(elements(fields, "queryTableField"))))
+            refresh.setAttribute("nextId", str(first + len(columns)))
+            unbound = int(refresh.getAttribute("unboundColumnsRight") or 0) + len(columns)
+            refresh.setAttribute("unboundColumnsRight", str(unbound))

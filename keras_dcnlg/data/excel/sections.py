@@ -33,6 +33,10 @@ class Section(NamedTuple):
     def has(self, *codes: str) -> bool:
         return any(part.code in codes for part in self.parts)
 
+    def marks(self) -> set[str]:
+        """Return the characters that it puts beside the digits."""
+        return set("".join(part.text for part in self.parts if not part.code)) - {" "}
+
 
 @lru_cache(1024)
 def sections_of(format: str) -> list[Section]:
@@ -67,9 +71,11 @@ def section_for(number: float, format: str) -> tuple[Section, bool]:
         is_last = place == len(sections) - 1
         own = section.conditions or ([] if is_last and is_conditional else usual[place : place + 1])
         if all(_TESTS[test](number, limit) for test, limit in own):
-            # A section that only negative numbers can reach has its own way to say so.
             is_negative = any(
                 (test == "<" and limit <= 0) or (test in ("<=", "=") and limit < 0) for test, limit in own
             )
-            return section, number < 0 and not is_negative
+            if number >= 0 or not is_negative:
+                return section, number < 0
+            # A section for negative numbers may say so with brackets or words. A colour alone would be lost.
+            return section, section.marks() <= section_for(-number, format)[0].marks()
     return sections_of("General")[0], number < 0

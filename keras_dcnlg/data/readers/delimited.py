@@ -1,22 +1,26 @@
 """CSV and its kin, whatever separates the cells."""
 
+import codecs
 import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.options import Original, ReadOptions
+from keras_dcnlg.data.formulas import CsvCell, unguarded
+from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.originals import Dialect, GivenTable
 from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.data.tables.headers import Row, count_roles, find_header
 from keras_dcnlg.data.tables.rows import filled, read_table
-from keras_dcnlg.data.writing import FORMULA
 from keras_dcnlg.errors import InputError
 
 SEPARATORS = ",;\t|"
 SEPARATOR_LINE = re.compile(r'"?sep=([^"\w ])"?[,;\t ]*', re.IGNORECASE)  # Excel's.
+LINE_ENDS = ("\r\n", "\n", "\r")
 SAMPLE_LINES = 100
 RETRIED_LINES = 1000  # After an open quote has swallowed more, going back for each would take quadratic time.
 
@@ -25,8 +29,8 @@ Line = tuple[int, str]
 
 def read_csv(source: InputFile, options: ReadOptions, separators: str = SEPARATORS) -> Iterator[Example | InputError]:
     separator, lines, first_line = _separated(source, options, separators)
-    options.trace.originals.append(Original(partial(_given_rows, source, separator, first_line), None, separator))
-    yield from read_table(_rows(lines, separator, source), options, source.name)
+    given = GivenTable(partial(_given_rows, source, separator, first_line), _dialect(source, separator, first_line))
+    yield from read_table(_rows(lines, separator, source), given, options, source.name)
 
 
 def delimited_rows(source: InputFile) -> Iterator[Row | InputError]:
@@ -49,10 +53,34 @@ def read_tsv(source: InputFile, options: ReadOptions) -> Iterator[Example | Inpu
     return read_csv(source, options, f"\t{SEPARATORS}")
 
 
+def _dialect(source: InputFile, separator: str, first_line: int) -> Dialect:
+    """Return how the file is spelt."""
+    start = [line for _, line in islice(source.lines(keep_ends=True), first_line)]
+    line_end = next((end for end in LINE_ENDS if start[-1].endswith(end)), Dialect().line_end)
+    encoding, preamble = codecs.lookup(source.encoding).name, "".join(start[: first_line - 1])
+    # Python's own codecs with a byte order mark would write it in this machine's order.
+    for marked in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"):
+        if source.head.startswith("\ufeff".encode(marked)):
+            return Dialect(separator, marked, line_end, f"\ufeff{preamble}")
+    is_ascii = all(block.isascii() for block in source.blocks()) and encoding == "utf-8"
+    return Dialect(separator, "ascii" if is_ascii else encoding, line_end, preamble)
+
+
 def _given_rows(source: InputFile, separator: str, first_line: int) -> Iterator[tuple[str, list[str]]]:
     """Yield every row with its cells as they stand, even one that cannot be read."""
-    for origin, cells, text in _split((line for line in source.lines() if line[0] >= first_line), separator, source):
-        yield origin, text.split(separator) if cells is None or '"' not in text else cells
+    lines = (line for line in source.lines(keep_ends=True) if line[0] >= first_line)
+    for origin, cells, text in _split(lines, separator, source):
+        given = text.rstrip("\r\n").split(separator) if cells is None else _with_spaces(cells, text, separator)
+        yield origin, list(map(CsvCell.of, given))
+
+
+def _with_spaces(cells: list[str], text: str, separator: str) -> list[str]:
+    """Return a row's cells with the spaces before them, which reading skips, unless those stand before a quote."""
+    with suppress(csv.Error):
+        spaced = next(csv.reader([text], delimiter=separator), [])
+        if [cell.strip() for cell in spaced] == [cell.strip() for cell in cells]:
+            return spaced
+    return cells
 
 
 def _fit(split: Iterable[Row | InputError], options: ReadOptions) -> tuple[bool, int, int]:
@@ -70,11 +98,11 @@ def _rows(lines: Iterable[Line], separator: str, source: InputFile) -> Iterator[
     for origin, cells, _ in _split(lines, separator, source):
         if cells and len(cells) > source.limits.columns:
             raise source.limits.exceeded("columns", origin)
-        yield _bad_quote(origin) if cells is None else Row(origin, list(map(_cell, cells)))
+        yield _bad_quote(origin) if cells is None else Row(origin, [unguarded(cell.strip()).strip() for cell in cells])
 
 
 def _split(lines: Iterable[Line], separator: str, source: InputFile) -> Iterator[tuple[str, list[str] | None, str]]:
-    """Yield each row's origin, its cells (`None` if its quotes are broken) and its first line."""
+    """Yield each row's origin, its cells (`None` if its quotes are broken) and its lines as one text."""
     csv.field_size_limit(max(csv.field_size_limit(), source.limits.line_length))
     lines = iter(lines)
     again: deque[Line] = deque()
@@ -87,12 +115,12 @@ def _split(lines: Iterable[Line], separator: str, source: InputFile) -> Iterator
             taken.append(line)
             if size > source.limits.line_length:
                 raise source.limits.exceeded("line_length", f"{source.name}, the quoted cell from line {taken[0][0]}")
-            yield f"{line[1]}\n"
+            yield line[1] if line[1].endswith(LINE_ENDS) else f"{line[1]}\n"
 
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
-                yield f"{source.name}, line {taken[0][0]}", cells, taken[0][1]
+                yield f"{source.name}, line {taken[0][0]}", cells, "".join(line for _, line in taken)
                 taken.clear()
             return
         except csv.Error:
@@ -101,13 +129,7 @@ def _split(lines: Iterable[Line], separator: str, source: InputFile) -> Iterator
             raise _bad_quote(f"{source.name}, line {number}")
         again.extendleft(reversed(swallowed))
         taken.clear()
-        yield f"{source.name}, line {number}", _loose_cells(line, separator), line
-
-
-def _cell(cell: str) -> str:
-    """Return a cell without its blanks, or the apostrophe that kept it from being a formula."""
-    cell = cell.strip()
-    return cell[1:] if cell[:1] == "'" != cell[-1] and FORMULA.fullmatch(cell, 1) else cell
+        yield f"{source.name}, line {number}", _loose_cells(line.rstrip("\r\n"), separator), line
 
 
 def _loose_cells(line: str, separator: str) -> list[str] | None:

@@ -49,6 +49,7 @@ OPENINGS = {
     "rotowire": re.compile(".*￨"),
     "wikibio": re.compile(r"[^\s:]++:\S*+\t[^\s:]++:"),
 }
+WEB_PAGE = re.compile(r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s+html|html|head|body|meta)[\s>]")
 ZIP = b"PK\x03\x04"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -79,6 +80,11 @@ def detect(source: InputFile, format: str | None = None) -> str:
         )
     if source.head.startswith(ZIP) and format in (None, "e2e"):
         return "xlsx"
+    if WEB_PAGE.match(source.preview()):
+        raise InputError(
+            f"{source.name}: is a web page, whatever its name says. Download the data itself, or open the page in a "
+            "spreadsheet program and save its table as CSV."
+        )
     lines = [line.strip() for line in re.split("[\r\n]", source.preview()) if line.strip()]
     first = next((line for line in lines if not line.startswith("#")), "")
     opening = next((name for name, pattern in OPENINGS.items() if pattern.match(first)), None)

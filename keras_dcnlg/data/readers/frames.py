@@ -6,6 +6,7 @@ from typing import Any
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.originals import GivenRecords
 from keras_dcnlg.data.readers.records import read_records
 from keras_dcnlg.errors import InputError
 
@@ -30,6 +31,7 @@ def read_objects(data: Any, options: ReadOptions, limits: Limits) -> Iterator[Ex
     if all(isinstance(value, Example) for value in values):
         return iter(values)
     records = [(f"{describe(data)}, {unit} {number}", value) for number, value in enumerate(values, 1)]
+    options.trace.originals.append(GivenRecords(lambda: records))
     return read_records(lambda: records, options, describe(data), limits)
 
 

@@ -2,13 +2,14 @@
 
 import gzip
 import io
+import re
 import sys
 import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,9 +22,8 @@ STDIN = "-"
 BLOCK = 1 << 20
 HEAD = 1 << 16
 GZIP = b"\x1f\x8b"
-SAMPLE = 200_000
-# Added to chardet's confidence. A few signs, such as £, fit many encodings alike, and this one is the commonest.
-PRIORS = {"cp1252": 0.025}
+SAMPLE = 200_000  # As much as chardet reads.
+_WORD_BEYOND_ASCII = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 
 class InputFile:
@@ -38,8 +38,35 @@ class InputFile:
     def __init__(self, path: str | Path | None, limits: Limits | None = None, encoding: str | None = None) -> None:
         self.path = None if path is None or str(path) == STDIN else Path(path)
         self.name = "standard input" if self.path is None else str(path)
-        self.limits, self.encoding = limits or Limits(), encoding
-        self.guessed_encoding: str | None = None  # Set once the text is read, unless it is Unicode or was named.
+        self.limits, self.named_encoding = limits or Limits(), encoding
+
+    @cached_property
+    def encoding(self) -> str:
+        """The name of the text's codec: as the caller named it, or else as chardet tells."""
+        if self.named_encoding:
+            return self.named_encoding
+        found = chardet.detect(self._sample, prefer_superset=True, compat_names=False)
+        return found["encoding"] or "utf-8"
+
+    def encoding_note(self) -> str | None:
+        """Return what to tell the user if the encoding was a guess, with a word by which to judge it."""
+        if self.named_encoding or self.encoding.startswith("utf"):
+            return None
+        word = _WORD_BEYOND_ASCII.search(self._sample.decode(self.encoding, "ignore"))
+        return word and (
+            f"not UTF-8, so read as {self.encoding}, which gives {word[0]!r}. If that is wrong, name the --encoding."
+        )
+
+    @cached_property
+    def _sample(self) -> bytes:
+        """What chardet is given: a short file whole, and of a long one the lines that are not ASCII."""
+        if len(self.head) < HEAD or b"\0" in self.head:  # UTF-16 cannot be cut at the bytes of a line end.
+            return self.head
+        telling = bytearray()
+        for block in self.blocks():
+            if len(telling) < SAMPLE and not block.isascii():
+                telling += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+        return bytes(telling)
 
     @cached_property
     def head(self) -> bytes:
@@ -49,17 +76,19 @@ class InputFile:
 
     def preview(self) -> str:
         """Return the first characters, decoded loosely: enough to tell the format."""
-        return self.head.decode(self.encoding or _detected(self.head), "replace").lstrip("\ufeff")
+        return self.head.decode(self.encoding, "replace").lstrip("\ufeff")
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Yield each line without its end, numbered from 1."""
+    def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
+        """Yield each line, numbered from 1. With `keep_ends`, it ends as it does in the file."""
         limit = self.limits.line_length
-        with self._open_text() as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(limit + 1), ""), 1):
-                line = line.removesuffix("\n")
-                if len(line) > limit:
+        with self._open_text(newline="") as stream:
+            for number, line in enumerate(iter(partial(stream.readline, limit + len("\r\n")), ""), 1):
+                if len(bare := line.rstrip("\r\n")) > limit:
                     raise self.limits.exceeded("line_length", f"{self.name}, line {number}")
-                yield number, line.lstrip("\ufeff")  # Files joined with `cat` keep their marks.
+                yield (
+                    number,
+                    (line if keep_ends else bare).lstrip("\ufeff"),
+                )  # Files joined with `cat` keep their marks.
 
     def text(self) -> str:
         """Return the whole text, with every line end as a line feed."""
@@ -108,31 +137,14 @@ class InputFile:
             yield block
 
     @contextmanager
-    def _open_text(self) -> Iterator[IO[str]]:
-        # ASCII says nothing of the encoding, and may fill the first megabytes. This pass also enforces the size limit.
-        telling = bytearray()
-        for block in self.blocks():
-            if len(telling) < SAMPLE and not block.isascii():
-                telling += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-        encoding = self.encoding or _detected(self.head if b"\0" in self.head else bytes(telling))
-        self.guessed_encoding = None if self.encoding or encoding.startswith("utf") else encoding
-        mend = "Name its encoding with --encoding, or save all of it as UTF-8."
-        if encoding == "cp1252" and not self.encoding and any(map(_is_utf8, telling.splitlines()[:1])):
-            raise InputError(f"{self.name}: partly UTF-8 and partly not. {mend}")
+    def _open_text(self, newline: str | None = None) -> Iterator[IO[str]]:
+        for _ in self.blocks():  # This enforces the limit on size.
+            pass
         try:
-            with self.open() as stream, io.TextIOWrapper(stream, encoding) as text:
+            with self.open() as stream, io.TextIOWrapper(stream, self.encoding, newline=newline) as text:
                 yield text
         except UnicodeError:
-            raise InputError(f"{self.name}: not text in {encoding}. {mend}") from None
-
-
-def _detected(content: bytes) -> str:
-    found = chardet.detect_all(
-        content, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False
-    )
-    name = max(found, key=lambda one: one["confidence"] + PRIORS.get(one["encoding"] or "", 0))["encoding"]
-    return "utf-8" if name in (None, "ascii") else str(name)
-
-
-def _is_utf8(line: bytes | bytearray) -> bool:
-    return line.decode(errors="ignore").encode() == line
+            raise InputError(
+                f"{self.name}: not text in {self.encoding}. Name its encoding with --encoding, or save all of it as "
+                "UTF-8."
+            ) from None

@@ -4,11 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, count
 from typing import Any
 
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.limits import Limits
 from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.originals import GivenRecords
 from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.data.readers.records import Record, read_records
 from keras_dcnlg.data.tables.acts import parse_acts
@@ -24,12 +26,13 @@ BLANKS = re.compile(r"\s*")
 
 
 def read_jsonl(source: InputFile, options: ReadOptions) -> Iterator[Example | InputError]:
-    return read_records(lambda: _lines(source), options, source.name, source.limits)
+    options.trace.originals.append(GivenRecords(lambda: _given_lines(source)))
+    return read_records(lambda: (record for _, _, record in _lines(source)), options, source.name, source.limits)
 
 
 def read_json(source: InputFile, options: ReadOptions) -> Iterator[Example | InputError]:
     text, values = source.text(), []
-    position, line, counted = len(COMMENTS.findall(text)[0]), 1, 0
+    position, line, previous_line, counted = len(COMMENTS.findall(text)[0]), 1, 0, 0
     while position < len(text):  # Some programs, such as jq, write one document after another.
         line, counted = line + text.count("\n", counted, position), position
         try:
@@ -38,11 +41,25 @@ def read_json(source: InputFile, options: ReadOptions) -> Iterator[Example | Inp
             raise InputError(
                 f"{source.name}, line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}. Mend it there."
             ) from None
-        values.append((f"{source.name}, line {line}", value))
+        origin, column = f"{source.name}, line {line}", position - text.rfind("\n", 0, position)
+        values.append((f"{origin}, column {column}" if line == previous_line else origin, value))
+        previous_line = line
         position = _skip_blanks(text, end)
+    given = values
     if len(values) == 1 and (inner := _unwrapped(values[0][1], options, source.name)) is not None:
-        values = [(f"{source.name}, record {number}", _named(value)) for number, value in enumerate(inner, 1)]
+        origins = [f"{source.name}, record {number}" for number in range(1, len(inner) + 1)]
+        given = list(zip(origins, _with_ids(inner) if isinstance(inner, dict) else inner, strict=True))
+        values = list(zip(origins, map(_named, inner.values() if isinstance(inner, dict) else inner), strict=True))
+    options.trace.originals.append(GivenRecords(lambda: given))
     return read_records(lambda: values, options, source.name, source.limits)
+
+
+def _with_ids(records: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the records that stand under their ids, each with its id as one more field."""
+    taken = {column_key(key) for record in records.values() for key in record}
+    names = chain(["id", "key"], (f"key {number}" for number in count(2)))
+    name = next(name for name in names if column_key(name) not in taken)
+    return [{name: key} | record for key, record in records.items()]
 
 
 def _named(record: Any) -> Any:
@@ -51,7 +68,14 @@ def _named(record: Any) -> Any:
     return {"da": record[0], "text": record[1]} if is_act else record
 
 
-def _lines(source: InputFile) -> Iterator[Record | InputError]:
+def _given_lines(source: InputFile) -> Iterator[Record]:
+    """Yield each line's value, or its text if it cannot be read."""
+    for origin, line, record in _lines(source):
+        yield (origin, line) if isinstance(record, InputError) else record
+
+
+def _lines(source: InputFile) -> Iterator[tuple[str, str, Record | InputError]]:
+    """Yield each line's origin, its text, and its record or what is wrong with it."""
     for number, line in source.lines():
         if not line.strip():
             continue
@@ -60,13 +84,12 @@ def _lines(source: InputFile) -> Iterator[Record | InputError]:
             value, end = _decode(line, _skip_blanks(line, 0), origin, source.limits)
             if line[end:].strip() not in ("", ","):
                 raise json.JSONDecodeError("Extra data", line, end)
-            yield origin, value
+            yield origin, line, (origin, value)
         except json.JSONDecodeError as error:
-            yield InputError(
-                f"{origin}, column {error.colno}: not valid JSON: {error.msg}. Write one JSON object on each line."
-            )
+            cause = f"not valid JSON: {error.msg}. Write one JSON object on each line."
+            yield origin, line, InputError(f"{origin}, column {error.colno}: {cause}")
         except InputError as error:
-            yield error
+            yield origin, line, error
 
 
 def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -112,8 +135,8 @@ def _skip_blanks(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _unwrapped(document: Any, options: ReadOptions, place: str) -> list[Any] | None:
-    """Return the records that a document holds; `None` if it is one record itself."""
+def _unwrapped(document: Any, options: ReadOptions, place: str) -> list[Any] | dict[str, Any] | None:
+    """Return the records that a document holds, in a list or by their ids; `None` if it is one record itself."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else None
     if CORPUS_KEYS & set(document):
@@ -130,8 +153,9 @@ def _unwrapped(document: Any, options: ReadOptions, place: str) -> list[Any] | N
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):
         if not has_subject:
-            return values  # Records under their ids.
+            return document
         labels = list(values[0])
         if all(list(value) == labels for value in values):  # Columns, as pandas writes them.
-            return [{key: column[label] for key, column in document.items()} for label in labels]
+            rows = {label: {key: column[label] for key, column in document.items()} for label in labels}
+            return list(rows.values()) if labels == list(map(str, range(len(labels)))) else rows
     return None

@@ -10,7 +10,7 @@ from keras_dcnlg.errors import InputError
 def beside(source: InputFile, name: str) -> InputFile | None:
     """Return the file of that name next to `source`, gzipped or not, if there is one."""
     paths = [source.path.with_name(name + ending) for ending in ("", ".gz")] if source.path else []
-    return next((InputFile(path, source.limits, source.encoding) for path in paths if path.is_file()), None)
+    return next((InputFile(path, source.limits, source.named_encoding) for path in paths if path.is_file()), None)
 
 
 def plain_name(source: InputFile) -> str:

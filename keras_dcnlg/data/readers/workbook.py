@@ -12,13 +12,18 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import openpyxl
+from defusedxml import ElementTree
+from openpyxl.cell.text import Text
 from openpyxl.utils import column_index_from_string
 
-from keras_dcnlg.compat import sheet_part, sheet_xml
+from keras_dcnlg.compat import set_shared_strings, sheet_part, sheet_xml
 from keras_dcnlg.data.example import Example
+from keras_dcnlg.data.excel.escapes import LAST_ROW
 from keras_dcnlg.data.excel.shown import show_cell
-from keras_dcnlg.data.options import Original, ReadOptions
+from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.originals import GivenSheet, GivenTable
 from keras_dcnlg.data.readers.input_file import InputFile
+from keras_dcnlg.data.tables.cells import BadCell
 from keras_dcnlg.data.tables.headers import TITLE_ROWS, Row, count_roles, find_header
 from keras_dcnlg.data.tables.rows import read_table
 from keras_dcnlg.errors import DataWarning, InputError, suggest
@@ -27,7 +32,8 @@ from keras_dcnlg.rules.columns import column_key
 MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 ROW_OR_VALUE = re.compile(rb'<(?:\w+:)?(?:row\b(?:[^<>]*? r="(\d+)")?|([vf]|is)\b)')
 RECALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
-LAST_ROW = 1_048_576  # Excel's own; openpyxl would count up to any row number that a file claims.
+LINE_BREAK = re.compile(r"\r\n?")
+STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 
 
 class Sheet(NamedTuple):
@@ -46,18 +52,32 @@ def read_xlsx(source: InputFile, options: ReadOptions) -> Iterator[Example | Inp
     if sum(part.file_size for part in archive.infolist()) > source.limits.unpacked_size:
         raise source.limits.exceeded("unpacked_size", source.name)
     with _library(source):
+        settings = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("/workbook.xml"))
+    if STRICT in settings:
+        raise InputError(
+            f"{source.name}: a Strict Open XML workbook, which cannot be read. Save it as an Excel Workbook, or as CSV."
+        )
+    with _library(source):
         values, formulas = (
             openpyxl.load_workbook(io.BytesIO(packed), read_only=True, data_only=data_only, keep_links=False)
             for data_only in (True, False)
         )
-        books = (archive.read(name) for name in archive.namelist() if name.endswith("/workbook.xml"))
-        is_stale = any(map(RECALCULATED.search, books))
+        if strings := _strings_with_escapes(archive):
+            for sheet in values.worksheets:
+                set_shared_strings(sheet, strings)
+        is_stale = bool(RECALCULATED.search(settings))
         sheets = {sheet.title: Sheet(sheet, formulas[sheet.title], is_stale) for sheet in values.worksheets}
     title = _choose(sheets, source, options)
     if title is not None:
-        given = partial(_given_rows, sheets[title].values, source)
-        options.trace.originals.append(Original(given, workbook=(packed, sheet_part(sheets[title].values))))
-        yield from read_table(_rows(sheets[title], source, options), options, f"{source.name}, sheet '{title}'")
+        sheet = sheets[title]
+        given = GivenTable(partial(_given_rows, sheet, source), GivenSheet(packed, sheet_part(sheet.values)))
+        yield from read_table(_tidy_rows(sheet, source, options), given, options, f"{source.name}, sheet '{title}'")
+
+
+def _strings_with_escapes(archive: zipfile.ZipFile) -> list[str]:
+    """Return the workbook's table of strings if openpyxl would spoil it, as it deletes every "x005F_"."""
+    xml = next((archive.read(name) for name in archive.namelist() if name.lower().endswith("/sharedstrings.xml")), b"")
+    return [Text.from_tree(item).content for item in ElementTree.fromstring(xml)] if b"x005F_" in xml else []
 
 
 @contextmanager
@@ -80,8 +100,8 @@ def _choose(sheets: dict[str, Sheet], source: InputFile, options: ReadOptions) -
         raise InputError(f"{source.name}: no sheet '{options.sheet}'. {suggest(options.sheet, sheets)}")
     tables = {}
     for title, sheet in sheets.items():
-        if sheet.values.sheet_state == "visible" and (start := list(islice(_rows(sheet, source), 2 * TITLE_ROWS))):
-            rows = [row.cells for row in start if isinstance(row, Row)] or [[]]
+        filled = (row.cells for row in _tidy_rows(sheet, source) if any(row.cells))
+        if sheet.values.sheet_state == "visible" and (rows := list(islice(filled, 2 * TITLE_ROWS))):
             tables[title] = rows[find_header(rows, options) :]
 
     def merit(title: str) -> tuple[bool, bool, int, int]:
@@ -98,8 +118,21 @@ def _choose(sheets: dict[str, Sheet], source: InputFile, options: ReadOptions) -
     return chosen
 
 
-def _rows(sheet: Sheet, source: InputFile, options: ReadOptions | None = None) -> Iterator[Row | InputError]:
-    """Yield the rows that have anything in them. With `options`, a format that cannot be shown gets a warning."""
+def _given_rows(sheet: Sheet, source: InputFile) -> Iterator[tuple[str, list[str]]]:
+    """Yield every row as it is shown. No other format can merge cells, so each of them has the merged value."""
+    return ((row.origin, row.values()) for row in _rows(sheet, source))
+
+
+def _tidy_rows(sheet: Sheet, source: InputFile, options: ReadOptions | None = None) -> Iterator[Row]:
+    """Yield the rows with no blanks around their cells, and with line feeds for line breaks."""
+    for row in _rows(sheet, source, options):
+        yield row._replace(
+            cells=[cell if isinstance(cell, BadCell) else LINE_BREAK.sub("\n", cell).strip() for cell in row.cells]
+        )
+
+
+def _rows(sheet: Sheet, source: InputFile, options: ReadOptions | None = None) -> Iterator[Row]:
+    """Yield the rows up to the last with a value. With `options`, a format that cannot be shown gets a warning."""
     with _library(source):
         xml = sheet_xml(sheet.values)
         merges, last = _merges(xml), _last_row(xml)
@@ -107,33 +140,27 @@ def _rows(sheet: Sheet, source: InputFile, options: ReadOptions | None = None) -
         one.reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
     pairs = zip(sheet.values.iter_rows(), sheet.formulas.iter_rows(), strict=False)
     spans: dict[int, tuple[int, int, str]] = {}  # By its first column, a merged cell's last column, last row and text.
-    width, follows_gap, unshown = 0, False, dict[str, str]()
+    width, unshown = 0, dict[str, str]()
     for number in range(1, last + 1):
-        origin = f"{source.name}, sheet '{sheet.values.title}', row {number}"
+        origin, texts = f"{source.name}, sheet '{sheet.values.title}', row {number}", {}
         with _library(source):
-            values, formulas = next(pairs, ((), ()))
-            problem = _problem(values, formulas, sheet.has_placeholders)
-            shown = list(map(show_cell, values))
-        cells = [text for text, _ in shown]
-        if problem:
-            yield InputError(f"{origin}: {problem}")
-        elif any(cells):
-            if sum(map(len, cells)) > source.limits.line_length:
-                raise source.limits.exceeded("line_length", origin)
-            for cell in (cell for cell, (_, is_shown) in zip(values, shown, strict=True) if not is_shown):
-                unshown.setdefault(cell.column_letter, cell.coordinate)
-            width = max(width, len(cells))
-            cells += [""] * (width - len(cells))
-            spans |= {
-                first: (right, bottom, cells[first]) for first, right, bottom in merges.get(number, ()) if first < width
-            }
-            spans = {first: span for first, span in spans.items() if number <= span[1]}
-            for first, (_, _, text) in spans.items():
-                cells[first] = text
-            yield Row(
-                origin, cells, follows_gap, tuple((first, span[0]) for first, span in spans.items() if span[0] > first)
-            )
-        follows_gap = not any(cells)
+            for index, (cell, formula) in enumerate(zip(*next(pairs, ((), ())), strict=False)):
+                if formula.value is not None:
+                    text, is_shown = show_cell(cell)
+                    texts[index] = _bad_cell(cell, formula, sheet.has_placeholders) or text
+                    if not is_shown:
+                        unshown.setdefault(cell.column_letter, cell.coordinate)
+        if not any(map(str.strip, texts.values())):
+            yield Row(origin, [])
+            continue
+        if sum(map(len, texts.values())) > source.limits.line_length:
+            raise source.limits.exceeded("line_length", origin)
+        width = max(width, max(texts) + 1)
+        spans |= {first: (right, bottom, texts.get(first, "")) for first, right, bottom in merges.get(number, ())}
+        spans = {first: span for first, span in spans.items() if number <= span[1] and span[2]}
+        texts |= {first: text for first, (_, _, text) in spans.items()}
+        across = tuple((first, right) for first, (right, _, _) in spans.items() if right > first)
+        yield Row(origin, [texts.get(index, "") for index in range(width)], merged=across)
     if options and unshown:
         warnings.warn(
             f"{source.name}, sheet '{sheet.values.title}': the format of {', '.join(unshown.values())} cannot be shown "
@@ -141,12 +168,6 @@ def _rows(sheet: Sheet, source: InputFile, options: ReadOptions | None = None) -
             DataWarning,
             stacklevel=2,
         )
-
-
-def _given_rows(sheet: Any, source: InputFile) -> Iterator[tuple[str, list[str]]]:
-    for number, row in enumerate(islice(sheet.iter_rows(), _last_row(sheet_xml(sheet))), 1):
-        if any(cells := [show_cell(cell)[0] for cell in row]):
-            yield f"{source.name}, sheet '{sheet.title}', row {number}", cells
 
 
 def _merges(xml: bytes) -> dict[int, list[tuple[int, int, int]]]:
@@ -164,18 +185,16 @@ def _last_row(xml: bytes) -> int:
     row = last = 0
     for number, value in ROW_OR_VALUE.findall(xml):
         row, last = (row, row) if value else (int(number or row + 1), last)
-    return min(last, LAST_ROW)
+    return min(last, LAST_ROW)  # openpyxl would count up to any number that a file claims.
 
 
-def _problem(values: Any, formulas: Any, has_placeholders: bool) -> str | None:
-    for cell, formula in zip(values, formulas, strict=False):
-        if cell.data_type == "e" and cell.value:
-            return f"{cell.coordinate} shows the error {cell.value}. Mend or clear that cell."
-        # In a date's format, a placeholder of 0 is midnight.
-        is_placeholder = has_placeholders and cell.value in (0, datetime.time(), datetime.timedelta())
-        if formula.data_type == "f" and (is_placeholder or (cell.value is None and cell.data_type == "n")):
-            return (
-                f"the formula in {formula.coordinate} has no saved result. "
-                "Open the file in a spreadsheet program, and save it again."
-            )
+def _bad_cell(cell: Any, formula: Any, has_placeholders: bool) -> BadCell | None:
+    if cell.data_type == "e" and cell.value:
+        return BadCell.of(cell.value, f"{cell.coordinate} shows the error {cell.value}. Mend or clear that cell.")
+    # In a date's format, a placeholder of 0 is midnight.
+    is_placeholder = has_placeholders and cell.value in (0, datetime.time(), datetime.timedelta())
+    if formula.data_type == "f" and (is_placeholder or (cell.value is None and cell.data_type == "n")):
+        mend = "Open the file in a spreadsheet program, and save it again."
+        text = formula.value if isinstance(formula.value, str) else getattr(formula.value, "text", None) or "="
+        return BadCell.of(text, f"the formula in {formula.coordinate} has no saved result. {mend}")
     return None

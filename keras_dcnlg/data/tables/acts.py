@@ -2,7 +2,7 @@
 
 import re
 
-from keras_dcnlg.data.tables.layout import Cells
+from keras_dcnlg.data.tables.cells import Cells
 
 ACT, ASKED = "act", "asked about"  # The relations of an act, and of a slot that it leaves open.
 _BRACKETED = re.compile(r"([^\[\],]++)\[([^\[\]]*+)\][\s,]*+")

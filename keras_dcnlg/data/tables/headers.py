@@ -26,6 +26,10 @@ class Row(NamedTuple):
             cells[first : last + 1] = [cells[first]] * (last + 1 - first)
         return cells
 
+    def values(self) -> list[str]:
+        """Return the value of each column. One merged cell that stands alone is a heading, and is not spread."""
+        return self.spread() if self.merged and sum(map(bool, self.cells)) > 1 else self.cells
+
 
 def find_header(rows: Sequence[list[str]], options: ReadOptions) -> int:
     """Return the index of the header: a title above it fills too few of the columns that the rows use."""

@@ -1,16 +1,17 @@
 """What each column is for, and how a row becomes an example."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from keras_dcnlg.config import Columns
 from keras_dcnlg.data.example import Example, attempt
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.tables import guessing
+from keras_dcnlg.data.tables.cells import Cells, usable_cells
+from keras_dcnlg.data.tables.totals import Totals
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.columns import column_key, relation_name
 
-Cells = Sequence[tuple[str, str]]  # (column, value) pairs; a column may repeat, and no value is empty.
 LISTED = 40
 
 
@@ -59,6 +60,7 @@ class Layout:
         }
         if {"subject", "object"} <= (keys := set(self._keys.values())) and keys & {"relation", "predicate", "property"}:
             options.note(place, "taking each row as a record, not as one triple. Give triples as canonical JSON Lines.")
+        self._read = {*self._relations, *texts, *(name for name, key in self._keys.items() if key in used)}
         self._have_twins = len(set(self._relations.values())) < len(self._relations)
         self.columns = Columns(
             subject=subject,
@@ -67,7 +69,22 @@ class Layout:
             relations=_distinct([*(options.columns.relations if options.columns else ()), *self._relations.values()]),
         )
 
-    def example(self, cells: Cells, origin: str, references: Iterable[str] = ()) -> Example | InputError:
+    def examples(self, rows: Iterable[tuple[str, Cells] | InputError]) -> Iterator[Example | InputError]:
+        """Yield each row's example. That of a totals row only holds its place, and is marked `is_total`."""
+        totals = Totals()
+        for row in rows:
+            if isinstance(row, InputError):
+                yield row
+            elif totals.is_total(row[1]):
+                yield Example.of([(NO_SUBJECT, "total", "total")], origin=row[0], columns=self.columns, is_total=True)
+            else:
+                yield self.example(row[1], row[0])
+
+    def example(self, given: Cells, origin: str, references: Iterable[str] = ()) -> Example | InputError:
+        """Return one row's example, or what is wrong with it."""
+        cells = usable_cells((cell for cell in given if cell[0] in self._read), origin)
+        if isinstance(cells, InputError):
+            return cells
         if self._have_twins and (twins := self._twins(cells)):
             return InputError(
                 f"{origin}: the columns {_listing(twins)} differ, but count as one name, since case, spaces and signs "
@@ -83,7 +100,7 @@ class Layout:
             return InputError(
                 f"{origin}: no fact stands beside the subject. Fill in another column, or remove the row."
             )
-        labels = {key: value for name, value in cells if (key := self._keys[name]) in ("id", "category")}
+        labels = {key: value for name, value in given if (key := self._keys[name]) in ("id", "category")}
         references = [*references, *(value for name, value in cells if name in self._texts)]
         return attempt(triples, references, **labels, origin=origin, columns=self.columns)
 

@@ -7,8 +7,9 @@ from keras_dcnlg.config import Columns
 from keras_dcnlg.data.example import Example, attempt
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.tables.acts import parse_mr
+from keras_dcnlg.data.tables.cells import Cells, usable_cells
 from keras_dcnlg.data.tables.guessing import is_text_name
-from keras_dcnlg.data.tables.layout import Cells, Layout
+from keras_dcnlg.data.tables.layout import Layout
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.columns import column_key, relation_name
@@ -32,7 +33,10 @@ def read_mrs(
         if isinstance(row, InputError):
             yield row
             continue
-        origin, cells = row
+        origin, cells = row[0], usable_cells((cell for cell in row[1] if cell[0] in (column, *texts)), row[0])
+        if isinstance(cells, InputError):
+            yield cells
+            continue
         mr = next((value for name, value in cells if name == column), "")
         if slots := parse_mr(mr):
             options.trace.merged[origin], references = inputs.setdefault((slots, origin * is_gem), (origin, []))
@@ -50,7 +54,7 @@ def read_mrs(
         settled = dataclasses.replace(options, subject=subject, text=texts, ignore=ignore, columns=known)
         # A file may lack the subject of the run that it is read for.
         layout = Layout([*slot_names, *texts, *filter(None, [known.subject])], [], settled, place, guess_text=False)
-        yield from (_about_a_subject(layout, slots, *rest) for (slots, _), rest in inputs.items())
+        yield from (_example(layout, slots, *rest) for (slots, _), rest in inputs.items())
 
 
 def _mr_column(names: Sequence[str]) -> str | None:
@@ -71,16 +75,36 @@ def text_columns(names: Sequence[str], options: ReadOptions, place: str) -> tupl
     return ()
 
 
-def _about_a_subject(layout: Layout, slots: Cells, origin: str, references: list[str]) -> Example | InputError:
+def _example(layout: Layout, slots: Cells, origin: str, references: list[str]) -> Example | InputError:
     """Return the example for an MR. Unlike a row, it may have no name, nothing but a name, or several."""
-    subject = column_key(layout.columns.subject or "")
-    names = [value for name, value in slots if column_key(name) == subject]
-    if not subject or (len(names) == 1 and len(slots) > 1):
+    subject = layout.columns.subject
+    if subject is None:
         return layout.example(slots, origin, references)
-    first = names[0] if names else NO_SUBJECT
-    others = [slot for slot in slots if column_key(slot[0]) != subject]
-    extra = [(first, relation_name(layout.columns.subject or ""), name) for name in names[1:] or names]
-    example = layout.example([(layout.columns.subject or "", first), *others], origin, references) if others else None
-    if isinstance(example, InputError):
-        return example
-    return attempt([*(example.triples if example else ()), *extra], references, origin=origin, columns=layout.columns)
+    groups = _by_name(slots, column_key(subject))
+    triples, first = list[tuple[str, str, str]](), groups[0][0]
+    for name, facts in groups:
+        if not facts:
+            triples.append((first, relation_name(subject), name))
+        elif isinstance(example := layout.example([(subject, name), *facts], origin), InputError):
+            return example
+        else:
+            triples += example.triples
+    labels = {key: value for name, value in slots if (key := column_key(name)) in ("id", "category")}
+    return attempt(triples, references, **labels, origin=origin, columns=layout.columns)
+
+
+def _by_name(slots: Cells, subject_key: str) -> list[tuple[str, Cells]]:
+    """Return each name with its slots, which follow it. Names that stand side by side leave them to the first."""
+    groups: list[tuple[str, list[tuple[str, str]]]] = []
+    facts: list[tuple[str, str]] = []
+    follows_name = False
+    for slot, value in slots:
+        if column_key(slot) != subject_key:
+            facts.append((slot, value))
+        elif follows_name:
+            groups.append((value, []))
+        else:
+            facts = [] if groups else facts
+            groups.append((value, facts))
+        follows_name = column_key(slot) == subject_key
+    return list(groups) or [(NO_SUBJECT, facts)]

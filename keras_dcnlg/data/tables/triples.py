@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from keras_dcnlg.data.example import Example, attempt
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.requests import unescape
-from keras_dcnlg.data.tables.layout import Cells
+from keras_dcnlg.data.tables.cells import Cells, usable_cells
 from keras_dcnlg.data.tables.meaning_representations import text_columns
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.rules.columns import column_key
@@ -30,7 +30,11 @@ def read_triples(
             yield row
             continue
         origin, cells = row[0], {column_key(name): value for name, value in row[1]}
+        read = usable_cells((cell for cell in row[1] if cell[0] in texts or column_key(cell[0]) == TRIPLES), origin)
+        if isinstance(read, InputError):
+            yield read
+            continue
         lines = [line for line in cells.get(TRIPLES, "").split("\n") if line.strip()]
         triples = [[*map(unescape, found.groups())] if (found := _LINE.fullmatch(line)) else line for line in lines]
-        references = [value for name, value in row[1] if name in texts]
+        references = [value for name, value in read if name in texts]
         yield attempt(triples, references, id=cells.get("id"), category=cells.get("category"), origin=origin)

@@ -13,6 +13,7 @@ from keras_dcnlg.config.model import T5Config
 from keras_dcnlg.decoding.bans import avoiding
 from keras_dcnlg.decoding.search import search
 from keras_dcnlg.decoding.writing import WriteOptions, written_from
+from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers.base import saveable
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.models.generator import Generator
@@ -77,7 +78,8 @@ class T5(Generator):
         found = None if saved else hub.fetch(self.settings.pretrained)
         if found:
             hub.check_spelling(found, preprocessor.examples)
-            saved = {"backbone": found.backbone, "tokenizer": base64.b64encode(found.tokenizer).decode()}
+            saved = {name: getattr(found, name) for name in ("backbone", "scales_outputs", "revision")}
+            saved["tokenizer"] = base64.b64encode(found.tokenizer).decode()
         self._saved = dict(saved or {})
         self.backbone = backbone or make_backbone(dict(self._saved["backbone"]), self.settings.dropout)
         if found:
@@ -90,6 +92,17 @@ class T5(Generator):
 
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"saved": keras.tree.map_structure(lambda one: one, self._saved)}
+
+    @classmethod
+    def from_arguments(cls, preprocessor: Preprocessor, saved: dict[str, Any]) -> Self:
+        if not saved.get("saved"):  # It would fetch whatever the file names.
+            raise InputError("the saved T5 lacks its shape and its tokenizer. Restore it from a copy, or train again.")
+        return super().from_arguments(preprocessor, saved)
+
+    @property
+    def revision(self) -> str:
+        """The commit on Hugging Face that its weights started from, or for a folder their digest."""
+        return str(self._saved["revision"])
 
     def beside(self, other: Generator) -> Self:
         """Return a T5 that shares this one's backbone, and has another model's preprocessor and planner."""
@@ -266,10 +279,11 @@ class T5(Generator):
         """Return the subwords' embeddings, or the vectors that give their logits."""
         subwords, embedding = self._subwords, self.backbone.token_embedding
         rows = tf.maximum(tf.where(ids == BOS_EOS, subwords.end if is_output else subwords.start, ids) - FIRST_WORD, 0)
+        scale = self.backbone.hidden_dim**-0.5 if is_output and self._saved["scales_outputs"] else 1.0
         if is_output and not embedding.tie_weights:
             columns = tf.gather(embedding.reverse_embeddings.value, tf.reshape(rows, [-1]), axis=1)
-            return tf.reshape(tf.transpose(columns), tf.concat([tf.shape(rows), [self.backbone.hidden_dim]], 0))
-        return tf.gather(embedding.embeddings.value, rows) * (self.backbone.hidden_dim**-0.5 if is_output else 1.0)
+            return tf.reshape(tf.transpose(columns), tf.concat([tf.shape(rows), [self.backbone.hidden_dim]], 0)) * scale
+        return tf.gather(embedding.embeddings.value, rows) * scale
 
     def _embed(self, ids: tf.Tensor, mentions: tf.Tensor) -> tf.Tensor:
         mention = ids - self._subwords.size

@@ -14,7 +14,7 @@ SPACE = "▁"
 COMMON = 6000  # Among so many of T5's commonest subwords, any text may have those that state no fact.
 VARIABLES = "BCDEFGHJKLMNPRSTVW"  # "A" and "I" are words.
 _SIGN = regex.compile(r"[\pP\pS]")
-_UNKNOWN_LETTER = "\ue000"  # Its two ids take the space that SentencePiece puts before every string.
+_UNKNOWN_LETTER = "\ue000"  # Put before a string, it takes the space that SentencePiece may add there.
 
 
 class Subwords:
@@ -37,13 +37,16 @@ class Subwords:
         entries: list[str] = processor.id_to_piece(list(range(processor.vocab_size())))
         self.size = FIRST_WORD + len(entries)
         self.start, self.end = FIRST_WORD + processor.pad_id(), FIRST_WORD + processor.eos_id()
-        self.variables = [FIRST_WORD + processor.encode(letter)[-1] for letter in VARIABLES]
+        self._prefix_length = len(processor.encode(_UNKNOWN_LETTER))
+        self.variables = [FIRST_WORD + processor.encode(f"{_UNKNOWN_LETTER} {letter}")[-1] for letter in VARIABLES]
 
         def spelling(word: str) -> list[int]:
             bare = word.strip(GLUE)
             forms = (_UNKNOWN_LETTER + space + one for one in (bare, bare[:1].upper() + bare[1:]) for space in " ")
             glued = [_UNKNOWN_LETTER + bare] if not bare.isalpha() or word.startswith(GLUE) else []
-            return [FIRST_WORD + one for ids in processor.encode([*forms, *glued]) for one in ids[2:]]
+            return [
+                FIRST_WORD + one for ids in processor.encode([*forms, *glued]) for one in ids[self._prefix_length :]
+            ]
 
         guarded, language = set(vocabulary.guarded), vocabulary.language
         spelt = {word: spelling(word) for word in vocabulary.words}
@@ -61,7 +64,10 @@ class Subwords:
         self.is_sign = np.array([bool(_SIGN.search(text)) for text in bare])
         self.only_opens = self._is_free & [text[:1].isupper() for text in bare]
         self.ends_sentence = np.isin(bare, list(SENTENCE_ENDS)) | (np.arange(self.size) == BOS_EOS)
-        self._is_writable = ~np.isin(np.arange(self.size), [FIRST_WORD + processor.unk_id(), *self.variables])
+        unspelt = [
+            FIRST_WORD + one for one in range(len(entries)) if processor.is_unknown(one) or processor.is_byte(one)
+        ]
+        self._is_writable = ~np.isin(np.arange(self.size), [*unspelt, *self.variables])
         # A row for each subword of a guarded word: the word's id, and the subword's.
         pairs = [(at, one) for at, word in enumerate(spelt, FIRST_WORD) if word in guarded for one in spelt[word]]
         self._of_guarded = np.array(pairs, "int32").reshape(-1, 2)
@@ -75,7 +81,7 @@ class Subwords:
     def of(self, texts: tf.Tensor) -> tf.RaggedTensor:
         """Return the ids of `[texts]`, each of which starts with a space only if it follows one."""
         distinct, index = tf.unique(texts)
-        ids = self.tokenizer.tokenize(_UNKNOWN_LETTER + distinct)[:, 2:]
+        ids = self.tokenizer.tokenize(_UNKNOWN_LETTER + distinct)[:, self._prefix_length :]
         return tf.gather(ids + FIRST_WORD, index)
 
     def licensed(self, own: tf.Tensor, licensed_words: tf.Tensor | None = None) -> tf.Tensor:

@@ -13,7 +13,8 @@ from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.display.progress import Progress
-from keras_dcnlg.ensemble import Ensemble, Hierarchy
+from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.models import Generator
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import InputVectors, Router, grow_tree
@@ -135,7 +136,7 @@ class HierarchyBuilder:
         router = None
         if (branches := self._branches(train)) and dev:
             with Progress("Clustering", 2, self.verbose) as progress:
-                vectors = self.learn_vectors(prep.parsed_triples(representative(train, prep.config.shard_size)))
+                vectors = self.learn_vectors(prep.routed_triples(representative(train, prep.config.shard_size)))
                 progress.advance()
                 router = Router(vectors, grow_tree(vectors.of_all(prep.parse(train)), branches, self.config.seed))
         paths = [node.path for node in router.nodes[1:]] if router else []

@@ -12,8 +12,9 @@ from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.display.progress import Progress
-from keras_dcnlg.ensemble import Ensemble, Hierarchy
+from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.errors import DataWarning, InputError
+from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.lexicon.amending import amend, losses, seen_by
 from keras_dcnlg.lexicon.corrections.finding import Change
 from keras_dcnlg.lexicon.vocabulary import Correction

@@ -3,22 +3,26 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import keras
 
 from keras_dcnlg import runs
-from keras_dcnlg.config import Wording
+from keras_dcnlg.config import Columns, Wording
 from keras_dcnlg.data import Example
+from keras_dcnlg.data.columns import without_ignored
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.display.tables import html_table
 from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.errors import InputError
 from keras_dcnlg.lexicon.corrections.finding import Change
 from keras_dcnlg.lexicon.unwording import in_learnt_words
 from keras_dcnlg.lexicon.wording_file import rules_in_force
+from keras_dcnlg.models import Generator
 from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.runs.provenance import pack, unpack
 from keras_dcnlg.training.updating.branch import with_branch
 from keras_dcnlg.training.updating.changes import changes_in, wording_after
@@ -26,13 +30,8 @@ from keras_dcnlg.training.updating.changes import changes_in, wording_after
 COMPARED_INPUTS = 200
 
 
-class _Update(NamedTuple):
-    ensemble: Ensemble
-    changed: dict[str, list[Example]]
-    branch: str | None
-
-
-class Update(_Update):
+@dataclasses.dataclass(frozen=True)
+class Update:
     """The result of `update`.
 
     Attributes:
@@ -42,8 +41,11 @@ class Update(_Update):
         changed: By that path, the examples that it took.
     """
 
+    ensemble: Ensemble
+    changed: dict[str, list[Example]]
+    branch: str | None
     facts: list[Change]
-    _before: Ensemble
+    _before: Ensemble = dataclasses.field(repr=False)
 
     @cached_property
     def dev_texts(self) -> list[tuple[Example, str, str]]:
@@ -76,7 +78,11 @@ def update(
     Raises:
         InputError: No example has a reference, one is over a limit, or none has one of the `facts`.
     """
-    examples = _merged(with_references(examples, "learn from"))
+    examples = with_references(examples, "learn from")
+    if columns := ensemble.config.data.columns:
+        columns = columns.model_copy(update={"ignore": _ignored_columns(columns, examples)})
+        examples = [_without(example, columns) for example in examples]
+    examples = _merged(examples)
     checked_requests(examples, ensemble.config.data)
     keras.utils.set_random_seed(ensemble.config.seed)
     replaced = {frozenset(example.triples) for example in examples}
@@ -88,15 +94,43 @@ def update(
     provenance = ensemble.provenance | {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
     provenance.pop(runs.REQUEST, None)  # It is no longer the run that `train` was asked for.
     wording = wording_after(ensemble.config.decoding.wording, changes)
-    parts = {"config": ensemble.config.updated({"decoding": {"wording": wording}}), "provenance": provenance}
+    parts: dict[str, Any] = {
+        "config": ensemble.config.updated({"decoding": {"wording": wording}}),
+        "provenance": provenance,
+    }
     branch, taken = None, list[Example]()
     if learnt := [change for change in changes if change.how == "expert"]:
         new, old = (_as_the_model_writes(group, ensemble.root.preprocessor, wording) for group in (examples, standing))
         more, branch, taken = with_branch(ensemble, learnt, new, old, earlier, verbose)
         parts |= more
-    result = Update(ensemble.replace(**parts), {branch: taken} if branch else {}, branch)
-    result.facts, result._before = changes, ensemble
-    return result
+    if columns:
+        parts["root"] = _ignoring(parts.get("root", ensemble.root), columns.ignore)
+    return Update(ensemble.replace(**parts), {branch: taken} if branch else {}, branch, changes, ensemble)
+
+
+def _ignored_columns(columns: Columns, examples: Sequence[Example]) -> tuple[str, ...]:
+    """Return the columns that a run ignores, with any more that the examples were read without and it does not use."""
+    taken = set(map(column_key, (columns.subject or "", *columns.text, *columns.relations, *columns.ignore)))
+    more = {column_key(name): name for one in examples if one.columns for name in one.columns.ignore}
+    return (*columns.ignore, *(name for key, name in more.items() if key not in taken))
+
+
+def _without(example: Example, columns: Columns) -> Example:
+    """Return an example as the run would have read it, whatever columns its reader was told to ignore."""
+    if isinstance(kept := without_ignored(example, columns.ignore), InputError):
+        raise kept
+    return dataclasses.replace(kept, columns=columns)
+
+
+def _ignoring(root: Generator, ignore: tuple[str, ...]) -> Generator:
+    """Return the root with a preprocessor that ignores these columns."""
+    config = root.preprocessor.config
+    if config.columns is None or config.columns.ignore == ignore:
+        return root
+    twin, columns = root.clone(), config.columns.model_copy(update={"ignore": ignore})
+    twin.preprocessor = root.preprocessor.with_vocabulary(root.preprocessor.vocabulary)
+    twin.preprocessor.config = config.model_copy(update={"columns": columns})
+    return twin
 
 
 def _as_the_model_writes(examples: Sequence[Example], prep: Preprocessor, wording: Wording | None) -> list[Example]:

@@ -1,0 +1,100 @@
+"""A T5's shape, tokenizer and weights, as the transformers library would load them."""
+
+import importlib.util
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.hub.files import CONFIG, ModelFiles
+from keras_dcnlg.hub.tokenizer import read_tokenizer
+
+EMBEDDINGS, OUTPUT_LAYER = "shared.weight", "lm_head.weight"
+_EXTRA = ("keras_hub", "huggingface_hub", "safetensors", "sentencepiece")
+_ACTIVATIONS = {"relu": "relu", "gelu_new": "gelu_approximate"}  # By transformers' name.
+_FLOATS = {"F16", "BF16", "F32", "F64"}
+
+
+class Pretrained(NamedTuple):
+    """A T5 that is on this disk."""
+
+    name: str
+    revision: str
+    backbone: dict[str, Any]  # The arguments of KerasHub's `T5Backbone`.
+    scales_outputs: bool  # Whether the decoder's output is divided by the root of its width, as in the first T5.
+    tokenizer: bytes  # A SentencePiece model.
+    weights: Path
+
+
+def has_extra() -> bool:
+    return all(map(importlib.util.find_spec, _EXTRA))
+
+
+def require_extra() -> None:
+    """Raise `InputError` unless the extra `pretrained` is installed."""
+    if not has_extra():
+        raise InputError(
+            "a pretrained model needs KerasHub. In the repository, run: pip install '.[pretrained]'. "
+            "A run that has one also opens without it, with --small."
+        )
+
+
+def fetch(name: str) -> Pretrained:
+    """Return the model in the folder `name`, or else download it. Raises `InputError` if it cannot be used."""
+    require_extra()
+    files = ModelFiles(name)
+    try:  # The settings come first, so that no weights are downloaded in vain.
+        config = json.loads(files.config.read_bytes())
+        backbone = _backbone_arguments(config, files)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise files.refusal(f"its {CONFIG} cannot be read ({type(error).__name__}: {error})") from None
+    tokenizer, says_tied = read_tokenizer(files, config), config.get("tie_word_embeddings", True)
+    # transformers 5 calls every T5 tied, and gives the scaling a setting of its own.
+    backbone["tie_embedding_weights"] = not _has_own_output_layer(files) and says_tied
+    scales_outputs = config.get("scale_decoder_outputs", says_tied)
+    return Pretrained(name, files.revision(), backbone, scales_outputs, tokenizer, files.weights())
+
+
+def _has_own_output_layer(files: ModelFiles) -> bool:
+    """Return whether the weights have an output layer that differs from the embeddings."""
+    import ml_dtypes  # noqa: F401  It gives NumPy bfloat16.
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(files.weights(), "numpy") as file:
+            names = set(file.keys())
+            if others := {file.get_slice(name).get_dtype() for name in names} - _FLOATS:
+                raise files.refusal(
+                    f"its weights are quantised to {min(others)}", "Name the model that they came from."
+                )
+            if not {EMBEDDINGS, OUTPUT_LAYER} <= names:
+                return False
+            return file.get_tensor(OUTPUT_LAYER).tobytes() != file.get_tensor(EMBEDDINGS).tobytes()
+    except SafetensorError as error:
+        raise files.refusal(f"its weights are damaged ({error})", "Fetch them again.") from None
+
+
+def _backbone_arguments(config: dict[str, Any], files: ModelFiles) -> dict[str, Any]:
+    if config["model_type"] != "t5":
+        raise files.refusal(f"is a model of the type '{config['model_type']}'")
+    layers, feed_forward = config["num_layers"], config.get("feed_forward_proj", "relu")
+    fixed = {"num_decoder_layers": layers, "relative_attention_num_buckets": 32, "relative_attention_max_distance": 128}
+    for key, value in fixed.items():
+        if (config.get(key) or value) != value:
+            raise files.refusal(f"has {key}={config[key]}, and KerasHub's T5 needs {value}")
+    usual = "gelu_new" if feed_forward == "gated-gelu" else feed_forward.removeprefix("gated-")
+    if (activation := config.get("dense_act_fn", usual)) not in _ACTIVATIONS:
+        raise files.refusal(f"has the activation {activation}, which is not supported")
+    return {
+        "vocabulary_size": config["vocab_size"],
+        "num_layers": layers,
+        "num_heads": config["num_heads"],
+        "hidden_dim": config["d_model"],
+        "intermediate_dim": config["d_ff"],
+        "key_value_dim": config["d_kv"],
+        "activation": _ACTIVATIONS[activation],
+        "use_gated_activation": config.get("is_gated_act", feed_forward.startswith("gated")),
+        "layer_norm_epsilon": config.get("layer_norm_epsilon", 1e-6),
+    }

@@ -1,0 +1,63 @@
+"""Bring what an earlier release saved up to date, as it is loaded. No other file knows of an earlier format.
+
+Format 1 had no language, no kinds of column and no dtype policy. Format 2 did not number its `.keras` files.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from keras_dcnlg.config import Config
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.language import Language, detect_language, get_language
+from keras_dcnlg.rules.cells import Column, Table
+from keras_dcnlg.rules.tokens import GLUE
+
+FORMAT = 3
+_ENGLISH_WORDS = {"the", "and", "from", "with", "has", "he", "she", "it"}
+
+
+def current_preprocessor(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a saved `Preprocessor`'s config as this release writes it."""
+    if (format := saved.get("format", 0)) > FORMAT:
+        raise InputError(f"the model has format {format}, newer than this version's {FORMAT}. Upgrade keras-dcnlg.")
+    if format == FORMAT:
+        return dict(saved)
+    vocabulary, columns = json.loads(saved["vocabulary"]), saved["settings"]["columns"]
+    vocabulary["planner_reads_categories"] = vocabulary.get("table") is not None
+    if vocabulary.get("language_tag") is None:  # Format 1, also where format 2 has saved it again.
+        language = _language_of(vocabulary["words"])
+        vocabulary |= {"language_tag": language.tag, "has_language_rules": bool(language.code)}
+        if columns:  # Its model learnt from the cells as they stood, and a name is read so.
+            kinds = {relation: Column(kind="name") for relation in vocabulary["relations"]}
+            vocabulary["table"] = Table(columns=kinds).model_dump()
+    return {**saved, "format": FORMAT, "vocabulary": json.dumps(vocabulary)}
+
+
+def current_arguments(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a saved generator's arguments as this release writes them."""
+    arguments = {"dtype": "float32", **saved}
+    if arguments.get("architecture") == "t5" and (t5 := arguments.get("saved")):
+        arguments["saved"] = {"scales_outputs": t5["backbone"]["tie_embedding_weights"], "revision": "", **t5}
+    return arguments
+
+
+def current_compile_config(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a model was compiled with. Format 1 let it name a loss and metrics, and never used them."""
+    return {**saved, **dict.fromkeys(("loss", "loss_weights", "metrics", "weighted_metrics"))}
+
+
+def current_request(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the record of what training was asked for, with the default for all that its release lacked."""
+    settings = Config().model_dump(mode="json")
+    for name, section in saved["settings"].items():
+        settings[name] = settings.get(name, {}) | section if isinstance(section, dict) else section
+    no_inputs = {"inputs": 0, "sha256": hashlib.sha256().hexdigest()}
+    return {"unlabelled data": no_inputs, **saved, "settings": settings}
+
+
+def _language_of(words: list[str]) -> Language:
+    """Return the language of a vocabulary. Format 1 took every text for English, and a few words say little else."""
+    bare = [word.strip(GLUE) for word in words]
+    return get_language("en") if len(_ENGLISH_WORDS & set(bare)) > 1 else detect_language(bare)
