@@ -41,6 +41,7 @@ setup(
         "rich>=13",
         "tomli-w>=1",
         "typer>=0.17.5",
+        "unicode-rbnf>=2.4",
         "wrapt>=1.16",
     ],
     extras_require={

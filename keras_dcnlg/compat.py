@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import babel
     import keras
     import tensorflow as tf
     from sacrebleu.metrics.base import Metric
@@ -121,6 +122,14 @@ class TerInternals:
 
     def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[float]:
         return self.count_edits(hypothesis.split(), ref_kwargs["ref_words"])
+
+
+def unit_names(locale: babel.Locale) -> Iterator[tuple[str, str]]:
+    """Yield the id and each name of a locale's units. Babel formats a unit, but does not list them."""
+    for unit, widths in locale._data["unit_patterns"].items():
+        for pattern in (pattern for width in ("short", "long") for pattern in widths.get(width, {}).values()):
+            if pattern.startswith("{0}"):
+                yield unit, " ".join(pattern.removeprefix("{0}").split())
 
 
 def sheet_xml(sheet: Any) -> bytes:

@@ -3,6 +3,7 @@
 import inspect
 import io
 
+import babel
 import keras
 import numpy as np
 import openpyxl
@@ -107,3 +108,7 @@ def test_grappler_keeps_only_what_the_outputs_need():
         tf.compat.v1.add_to_collection("train_op", tf.add(tf.add(1, 2), 3, name="sum"))
         graph = tf.compat.v1.train.export_meta_graph()
     assert [(node.name, node.op) for node in compat.optimised_graph(graph, ["constfold"]).node] == [("sum", "Const")]
+
+
+def test_babel_lists_the_names_of_units():
+    assert {("length-foot", "feet"), ("length-foot", "ft")} <= set(compat.unit_names(babel.Locale("en")))

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from keras_dcnlg.alignment.contractions import uncontracted
 from keras_dcnlg.alignment.markup import end_of_entity, without_markup
 from keras_dcnlg.alignment.mentions import Alignment, align_mentions
 from keras_dcnlg.alignment.pronouns import without_guessed_gender
 from keras_dcnlg.alignment.tokens import Token, tokenise
+from keras_dcnlg.alignment.typed import is_typed, with_typed_mentions
 from keras_dcnlg.data import Triple, values_of
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.rules.cells import NO_SUBJECT, Table
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO_SUBJECT, Table
+from keras_dcnlg.rules.derived import UNDEFINED
 from keras_dcnlg.rules.slots import SHARED, object_slots
 
 SHARING_A_MENTION = 3  # "A, B and C are in Norland" says several triples with one mention.
@@ -30,14 +33,20 @@ class Aligner(NamedTuple):
     table: Table | None = None
 
     def __call__(self, triples: Sequence[Triple], text: str) -> Alignment:
-        # "No" in a text is seldom the flag's own, so flags are found by their learnt wordings alone.
-        columns = self.table.columns if self.table else {}
-        flags = {one.object for one in triples if one.relation in columns and columns[one.relation].kind == "flag"}
-        values = [value for value in values_of(triples) if value != NO_SUBJECT and value not in flags]
-        mentions = align_mentions(values, without_markup(text), self.language)
+        columns, plain = self.table.columns if self.table else {}, without_markup(text)
+        conditions = self.table.conditions if self.table else {}
+
+        def is_spelt(relation: str, value: str) -> bool:
+            column = columns.get(relation, NEW_COLUMN)
+            # "No" in a text is seldom the flag's own, so flags are found by their learnt wordings alone.
+            is_worded = column.kind == "flag" or relation in conditions or value in (*column.unspelt, UNDEFINED)
+            return not is_worded and not is_typed(column, value, self.language)
+
+        spelt = {part for one in triples for part in (one.subject, *[one.object] * is_spelt(*one[1:]))} - {NO_SUBJECT}
+        mentions = align_mentions([value for value in values_of(triples) if value in spelt], plain, self.language)
         mentions = [mention._replace(end=end_of_entity(text, mention.end)) for mention in mentions]
-        slots = object_slots(triples, self.is_table)
-        return Alignment(triples, slots, text, mentions, self.language, self.table)
+        alignment = Alignment(triples, object_slots(triples, self.is_table), text, mentions, self.language, self.table)
+        return with_typed_mentions(alignment, plain) if self.table else alignment
 
 
 def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
@@ -52,7 +61,8 @@ def delexicalise(alignment: Alignment, forms: Mapping[str, str]) -> list[Token]:
         if form and said.startswith(f"{form} ") and said[len(form) + 1 :].islower():
             mention = mention._replace(end=mention.start + len(form))
         mentions.append(mention)
-    return without_guessed_gender(tokenise(alignment.text, mentions, bool(alignment.language.space)), alignment)
+    tokens = tokenise(alignment.text, mentions, bool(alignment.language.space))
+    return without_guessed_gender(uncontracted(tokens, mentions, alignment.language), alignment)
 
 
 def find_plan(alignment: Alignment, tokens: Sequence[Token]) -> list[Step]:

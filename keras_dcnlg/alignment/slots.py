@@ -46,12 +46,14 @@ def learn_cues(alignments: Iterable[Alignment]) -> dict[str, dict[str, float]]:
 
 
 def with_slots(alignment: Alignment, cues: Cues) -> Alignment:
-    """Give each mention its slot. In "high prices and a high rating", the nearby words tell which is which."""
+    """Give each mention that has none its slot. In "high prices and a high rating", the nearby words tell
+    which is which.
+    """
     owners = _owners(alignment)
-    slots = [SHARED + mention.value for mention in alignment.mentions]
+    slots = [mention.slot or SHARED + mention.value for mention in alignment.mentions]
     fits = []
     for place, mention in enumerate(alignment.mentions):
-        rivals = owners.get(mention.value, [])
+        rivals = [] if mention.slot else owners.get(mention.value, [])
         words = _neighbours(alignment.text, mention) if len(rivals) > 1 else {}
         subjects = {alignment.triples[index].subject for index in rivals}
         topic = next((other.value for other in reversed(alignment.mentions[:place]) if other.value in subjects), None)
@@ -60,7 +62,7 @@ def with_slots(alignment: Alignment, cues: Cues) -> Alignment:
             fit = sum(cues.get(relation, {}).get(word, 0.0) / distance for word, distance in words.items())
             fits.append((-fit - (subject == topic), place, index))
     placed: set[int] = set()
-    taken: set[int] = set()
+    taken = {index for index, slot in enumerate(alignment.slots) if slot[0] == OWN and slot in slots}
     for sharing in (False, True):
         for _, place, index in sorted(fits):
             if place not in placed and (sharing or index not in taken):

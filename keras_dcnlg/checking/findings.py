@@ -5,7 +5,16 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_dcnlg.checking.reading import read_texts
-from keras_dcnlg.checking.reasons import FACT_REASONS, MISSING, NO_ROOM, SAID, TRUNCATED, UNSUPPORTED, WORD_REASONS
+from keras_dcnlg.checking.reasons import (
+    FACT_REASONS,
+    MISSING,
+    NO_ROOM,
+    SAID,
+    TRUNCATED,
+    UNSUPPORTED,
+    WITHHELD_REASONS,
+    WORD_REASONS,
+)
 from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.sections import DecodingConfig
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
@@ -15,6 +24,7 @@ from keras_dcnlg.rules.gender_tf import pronouns_of
 from keras_dcnlg.tensors.ops import floats, ints, is_among, is_first, take
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.featuriser import Featuriser
+from keras_dcnlg.text.typed_cells import NOT_DEFINED
 
 QUOTED = 2  # So many pieces on each side of a doubtful word are quoted with it.
 WORD_POWER = 0.5  # A text has many more words than facts, so a word must be more doubtful to count.
@@ -90,14 +100,14 @@ def count_faults(facts: Facts, findings: Findings, truncated: tf.Tensor) -> tf.T
 def write_reviews(facts: Facts, findings: Findings, truncated: tf.Tensor) -> tf.Tensor:
     """Return `[batch]` strings, with one `reason | relation | value` a line."""
     wanted, values = _is_wanted(facts), escaped(facts["value"])
-    of_facts = tf.strings.join(
-        [tf.gather(FACT_REASONS, findings.facts), escaped(facts["relation_name"]), values[..., 1]], " | "
-    )
+    fact = " | " + escaped(facts["column"]) + " | " + tf.where(facts["withheld"] == NOT_DEFINED, "", values[..., 1])
+    withheld = tf.gather(WITHHELD_REASONS, facts["withheld"])
     is_faulty = (facts["relation"] > 0) & ((findings.facts > MISSING) | (wanted & (findings.facts == MISSING)))
     lines = [
         tf.where(wanted & ~findings.said[..., 0], f"{FACT_REASONS[MISSING]} |  | " + values[..., 0], ""),
-        tf.where(is_faulty, of_facts, ""),
-        tf.where(facts["no_room"] > 0, f"{NO_ROOM} | " + escaped(facts["relation_name"]) + " | " + values[..., 1], ""),
+        tf.where(is_faulty, tf.gather(FACT_REASONS, findings.facts) + fact, ""),
+        tf.where(withheld == "", "", withheld + fact),
+        tf.where(facts["no_room"] > 0, NO_ROOM + fact, ""),
         tf.where(findings.words == "", "", [f"{one} |  | " for one in WORD_REASONS[1:]] + escaped(findings.words)),
         tf.where(truncated, f"{TRUNCATED} |  | ", "")[:, None],
     ]

@@ -10,6 +10,7 @@ FACT_REASONS = ("", "missing", "contradicted", "wrong relation", "wrong subject"
 FINE, UNSUPPORTED, REPEATED, BROKEN = range(4)
 WORD_REASONS = ("", "unsupported", "repeated", "broken sentence")
 TRUNCATED, EMPTY, NO_ROOM, TOTAL = "truncated", "empty", "no room", "total"
+WITHHELD_REASONS = ("", "unformatted", "undefined", "")  # By a fact's `withheld`.
 NO_LABEL = -1
 
 _EXPLANATIONS = {
@@ -20,6 +21,8 @@ _EXPLANATIONS = {
     "unsupported": 'no fact supports "{value}"',
     "repeated": 'the text repeats "{value}"',
     "broken sentence": 'a sentence is broken near "{value}"',
+    "unformatted": "the column's format cannot take {fact}, so it is given as it is or left out",
+    "undefined": "the {relation} cannot be worked out for this row, or training had no such case",
     NO_ROOM: "the limit on words leaves no room for {fact}",
     TRUNCATED: "the text hit the length limit",
     EMPTY: NOTHING_TO_SAY,
@@ -31,8 +34,9 @@ class Doubt(NamedTuple):
     """One entry of a review. `str` gives it as a sentence.
 
     Attributes:
-        reason: For a fact, `missing`, `contradicted`, `wrong relation`, `wrong subject` or `no room`. For the text's
-            own words, `unsupported`, `repeated`, `broken sentence`, `truncated` or `empty`. For a totals row, `total`.
+        reason: For a fact, `missing`, `contradicted`, `wrong relation`, `wrong subject`, `unformatted`,
+            `undefined` or `no room`. For the text's own words, `unsupported`, `repeated`, `broken sentence`,
+            `truncated` or `empty`. For a totals row, `total`.
         relation: The fact's relation. It is empty for the text's own words, and for a subject that is missing.
         value: The fact's value, or the words in doubt.
     """

@@ -12,8 +12,8 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
-from keras_dcnlg.cli.options import Data, Json, Overwrite, Reader, reads_data
-from keras_dcnlg.cli.settings import Kinds, settings_from
+from keras_dcnlg.cli.options import Data, Json, Overwrite, Reader, WordingFile, reads_data
+from keras_dcnlg.cli.settings import Kinds, naming_lines_of, settings_from, with_wording_file
 from keras_dcnlg.startup import load_tensorflow
 from keras_dcnlg.storage.scratch import HELD_IN_MEMORY
 
@@ -73,8 +73,11 @@ def draft(
 
 
 @reads_data
-def inspect(data: Data, as_json: Json = False, kinds: Kinds = None, *, reader: Reader) -> None:
+def inspect(
+    data: Data, as_json: Json = False, kinds: Kinds = None, wording: WordingFile = None, *, reader: Reader
+) -> None:
     """Show each column's kind, how the texts say it, and whether a model can be learnt from DATA."""
-    settings = settings_from(None, None, None, None, kinds, reader)
-    found = dcnlg.inspect(reader.hold(data, settings.data), settings)
+    settings = with_wording_file(settings_from(None, None, None, None, kinds, reader), wording)
+    with naming_lines_of(wording):
+        found = dcnlg.inspect(reader.hold(data, settings.data), settings)
     print(json.dumps(found.as_dict(), ensure_ascii=False) if as_json else found)

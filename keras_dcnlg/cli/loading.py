@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.options import Reader, split_names
-from keras_dcnlg.cli.settings import with_wording_file
+from keras_dcnlg.cli.settings import naming_lines_of, with_wording_file
 from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -55,10 +55,8 @@ def load_for(
         checked_request(example, config.data, index)
     load_tensorflow(is_large)
     ensemble = dcnlg.load(run, small=changes.small)
-    try:
+    with naming_lines_of(changes.wording):
         ensemble = ensemble if config.decoding == ensemble.config.decoding else ensemble.replace(config=config)
-    except dcnlg.InputError as error:
-        raise dcnlg.InputError(str(error).replace("wording:", f"{changes.wording or 'wording'}:", 1)) from None
     if generates:
         from keras_dcnlg.ensemble.ensemble import use_cache
 

@@ -1,5 +1,6 @@
 """The flags that give the settings of training."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,6 +50,14 @@ def settings_from(
         settings = settings.updated({"seed": seed}, "--seed")
     limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())
     return settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
+
+
+def naming_lines_of(file: Path | None) -> AbstractContextManager[None]:
+    """Return a context in which an error about the wording names this file, and if it can the line."""
+    from keras_dcnlg.config.wording import located_in
+    from keras_dcnlg.data.readers.textfile import read_text
+
+    return located_in(str(file), read_text(file)) if file else nullcontext()
 
 
 def with_wording_file(config: "Config", file: Path | None) -> "Config":

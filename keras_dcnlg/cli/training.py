@@ -11,7 +11,16 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.loading import fill_cache
 from keras_dcnlg.cli.options import Data, Overwrite, Reader, WordingFile, reads_data, split_names
-from keras_dcnlg.cli.settings import Assignments, ConfigFile, Kinds, Preset, Seed, settings_from, with_wording_file
+from keras_dcnlg.cli.settings import (
+    Assignments,
+    ConfigFile,
+    Kinds,
+    Preset,
+    Seed,
+    naming_lines_of,
+    settings_from,
+    with_wording_file,
+)
 from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -69,13 +78,15 @@ def train(
         make_folder(out)
     was_finished = resume and runs.is_finished(out)
     if not was_finished:
-        print_warnings(examples, settings)
+        with naming_lines_of(wording):
+            print_warnings(examples, settings)
         say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
     load_tensorflow(large_model=bool(settings.pretrained.name))
     from keras_dcnlg.training.pipeline import train_on_split
 
     try:
-        ensemble = train_on_split(examples, dev_examples, out, settings, resume, overwrite, unlabelled=inputs)
+        with naming_lines_of(wording):
+            ensemble = train_on_split(examples, dev_examples, out, settings, resume, overwrite, unlabelled=inputs)
     except KeyboardInterrupt:
         say(f"Stopped. What was finished is kept in {out}; run the same command with --resume to go on.")
         raise

@@ -1,8 +1,10 @@
 """The user's own rules of wording, as a wording file has them."""
 
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from typing import Annotated, Any, Self, TypeVar
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -10,11 +12,48 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from keras_dcnlg.config.base import Settings
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.rules.columns import column_key
-from keras_dcnlg.rules.numbers import parse_number_format
+from keras_dcnlg.rules.numbers import parse_number_style
 from keras_dcnlg.rules.phrases import phrase_key
+from keras_dcnlg.values.expressions import parse_test, parse_value
 
 FIELD = regex.compile(r"\{(\w*)\}")
 FIELDS = ("subject", "value")
+Parsed = TypeVar("Parsed")
+
+
+class WordingError(InputError):
+    """A string in a wording file cannot be honoured. `located_in` adds the file and the line."""
+
+    def __init__(self, quoted: str, cause: str) -> None:
+        super().__init__(quoted, cause)
+        self.quoted, self.cause = quoted, cause
+
+    def __str__(self) -> str:
+        return f"wording: '{self.quoted}' {self.cause}"
+
+
+@contextmanager
+def located_in(origin: str, text: str) -> Iterator[None]:
+    """Make a `WordingError` name the file with this text, and the line that has what it quotes."""
+    try:
+        yield
+    except WordingError as error:
+        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith("#")]
+        spellings = [f'"{error.quoted}"', f"'{error.quoted}'", error.quoted.replace('"', '\\"'), error.quoted]
+        place = next((f", line {number}" for one in spellings for number, line in lines if one in line), "")
+        raise InputError(f"{origin}{place}: '{error.quoted}' {error.cause}") from None
+    except InputError as error:
+        if not str(error).startswith("wording:"):
+            raise
+        raise InputError(str(error).replace("wording", origin, 1)) from None
+
+
+def parsed(parse: Callable[[str], Parsed], text: str) -> Parsed:
+    """Return what a parser makes of a format or an expression, or raise `WordingError` with its cause."""
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise WordingError(text, f"{error}.") from None
 
 
 def _checked_sentence(sentence: str) -> str:
@@ -22,11 +61,6 @@ def _checked_sentence(sentence: str) -> str:
         if name not in FIELDS:
             raise ValueError(f"has {{{name}}}, but only {{subject}} and {{value}} can be filled in")
     return sentence
-
-
-def _checked_format(text: str) -> str:
-    parse_number_format(text)
-    return text
 
 
 def _listed(given: Any) -> Any:
@@ -46,7 +80,8 @@ class ColumnWording(Settings):
     sentence: Sentence | None = None
     always: bool | None = None
     unit: str | None = None
-    number_format: Annotated[str, AfterValidator(_checked_format)] | None = None
+    number_format: str | None = None
+    format: Text | None = None
 
     def texts(self) -> Iterator[str]:
         """Yield all that it puts into texts."""
@@ -62,18 +97,34 @@ class ColumnWording(Settings):
             | getattr(other, name)
             for name in ("values", "sentences")
         }
-        return self.model_copy(update=other.model_dump(exclude_none=True) | tables)
+        formats = {"format": None} if other.number_format and other.number_format != self.number_format else {}
+        return self.model_copy(update=formats | other.model_dump(exclude_none=True) | tables)
 
 
 class Wording(Settings):
-    """Banned phrases, and how columns and values are said.
+    """Banned phrases, derived values, and how columns and values are said.
 
     Example:
         >>> ensemble.with_wording(Wording(ban=["cheap"], columns={"view": {"values": {"bird view": "top-down"}}}))
     """
 
     ban: Texts = ()
+    order: Text | None = None
+    values: dict[str, Text | dict[Text, Annotated[Texts, Field(min_length=1)]]] = Field(default={})
     columns: dict[str, ColumnWording] = Field(default={})
+
+    def check_syntax(self) -> Self:
+        """Raise `WordingError` for an expression or a `number_format` that cannot be read."""
+        for definition in self.values.values():
+            if isinstance(definition, str):
+                parsed(parse_value, definition)
+            for test in () if isinstance(definition, str) else chain.from_iterable(definition.values()):
+                parsed(parse_test, test)
+        for test in filter(None, [self.order]):
+            parsed(parse_test, test)
+        for style in filter(None, (own.number_format for own in self.columns.values())):
+            parsed(parse_number_style, style)
+        return self
 
     @model_validator(mode="after")
     def _bans_have_words(self) -> Self:
@@ -92,7 +143,8 @@ class Wording(Settings):
         _refuse_unknown(rules, cls.model_fields, origin)
         for name, own in rules["columns"].items() if isinstance(rules.get("columns"), dict) else ():
             _refuse_unknown(own, ColumnWording.model_fields, f"{origin}, [columns.{name}]")
-        return cls.checked(rules, origin)
+        with located_in(origin, text):
+            return cls.checked(rules, origin).check_syntax()
 
     def updated(self, other: "Wording") -> "Wording":
         """Return these rules with another's on top."""
@@ -100,7 +152,8 @@ class Wording(Settings):
         for given, own in other.columns.items():
             name = names.setdefault(column_key(given), given)
             columns[name] = columns.get(name, ColumnWording()).updated(own)
-        return Wording(ban=tuple(dict.fromkeys(self.ban + other.ban)), columns=columns)
+        ban, values = tuple(dict.fromkeys(self.ban + other.ban)), self.values | other.values
+        return Wording(ban=ban, order=other.order or self.order, values=values, columns=columns)
 
 
 def _refuse_unknown(table: Any, known: Iterable[str], place: str) -> None:

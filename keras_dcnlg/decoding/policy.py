@@ -6,13 +6,15 @@ import tensorflow as tf
 
 from keras_dcnlg.config import Config
 from keras_dcnlg.data.columns import named_in_decoding, named_relations
+from keras_dcnlg.lexicon.declared import with_declared_values
 from keras_dcnlg.lexicon.vocabulary import NEVER, SOMETIMES, UNKNOWN, USUALLY, Vocabulary
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.columns_tf import column_keys
-from keras_dcnlg.tensors.ops import flat, ints, is_among, string_table
+from keras_dcnlg.tensors.ops import flat, ints, is_among, is_one_of, string_table
 from keras_dcnlg.tensors.types import Facts
 from keras_dcnlg.text.cells import CellFilter
 from keras_dcnlg.text.phrasebook import AS_A_CELL, EXACTLY
+from keras_dcnlg.text.typed_cells import NOT_DEFINED, UNFORMATTED
 
 
 class Policy:
@@ -28,16 +30,19 @@ class Policy:
     ) -> None:
         columns = config.data.columns
         # A column that only held-out inputs had may be named too.
-        relations = list(dict.fromkeys([*vocabulary.said, *(columns.relations if columns else ())]))
+        table = vocabulary.table and with_declared_values(vocabulary.table, config.decoding.wording)
+        others = [*(columns.relations if columns else ()), *(table.derived if table else ())]
+        relations = list(dict.fromkeys([*vocabulary.said, *others]))
         self._is_table, self._has_plan = columns is not None, config.data.plan
         self._words_new_relations = vocabulary.words_new_relations or words_new_relations
-        table, subject = vocabulary.table, [columns.subject] if columns and columns.subject else []
+        subject = [columns.subject] if columns and columns.subject else []
         required, exact = named_in_decoding(config.decoding, relations, columns, allows_new=table is not None)
         self.only = named_relations(config.decoding.only, [*relations, *required, *worded, *subject], "--only")
         required |= self.only - set(subject)
         relations += sorted(required - {*relations, columns and columns.subject})
         # A table's run says no column that it was not trained on, unless the user asks for it.
-        self.cells = CellFilter(table, [*vocabulary.said, *required, *worded], exact) if table else None
+        self.cells = CellFilter(table, [*vocabulary.said, *required, *worded], exact, self.only) if table else None
+        self._conditions = list(table.conditions) if table else []
         self._key = column_keys if table else tf.identity
         cell = AS_A_CELL if columns else 0
 
@@ -62,17 +67,26 @@ class Policy:
         `required` ones are always planned and only `allowed` ones ever are. The model does not see those that are not
         `shown`. An `owed` one gets a plain sentence if the text lacks it.
         """
-        row, present = self.table.lookup(self._key(triples["relation_name"])), triples["relation"] > 0
-        said, demanded = tf.gather(self._said, row), tf.gather(self._demanded, row) > 0
+        row, column = (self.table.lookup(self._key(triples[name])) for name in ("relation_name", "column"))
+        said, demanded, present = (
+            tf.gather(self._said, row),
+            tf.gather(self._demanded, column) > 0,
+            triples["relation"] > 0,
+        )
         said = tf.where(self._left_out.lookup(triples["fact"][..., 1]) > 0, NEVER, said)
-        grades = tf.gather(self._verbatim, row)
+        grades = tf.where(tf.gather(self._verbatim, column) == EXACTLY, EXACTLY, tf.gather(self._verbatim, row))
+        withheld = triples["withheld"] * ints((triples["withheld"] != UNFORMATTED) | (grades < EXACTLY))
+        is_condition = is_one_of(triples["relation_name"], self._conditions)
+        # A condition with no words of its own is there for the sake of the facts that go with it.
+        withheld *= ints((said != NEVER) | demanded | is_condition)
         wanted = present & ((said == USUALLY) | demanded | (strict & (not self._is_table)))
         # A model that has not learnt to word new relations would pass one off as a relation that it knows.
         shown = present & ((triples["relation"] != UNKNOWN) | self._words_new_relations | (not self._has_plan))
         # Nor can it word a new value of a column whose values it has only learnt to say in other words.
         has_no_wording = tf.gather(self._is_uncopied, row) & (triples["uncopied"][..., 1] == 0) & (said != NEVER)
         shown &= ~has_no_wording | (grades == EXACTLY)
-        allowed = shown & ((said != NEVER) | (not self._has_plan))
+        shown &= withheld == 0
+        allowed = shown & ((said != NEVER) | (~is_condition & (not self._has_plan)))
         verbatim = tf.stack([tf.fill(tf.shape(row), self._subject_verbatim), grades], axis=-1)
         # A named thing is one slot, so it is exact wherever it stands if it is so anywhere.
         is_exact = is_among(flat(triples["name"]), flat(tf.where(verbatim == EXACTLY, triples["name"], "")))
@@ -81,11 +95,13 @@ class Policy:
             "required": ints(wanted & allowed),
             "allowed": ints(allowed),
             "shown": ints(shown),
-            "owed": ints(wanted & (strict | demanded | ~shown)),
+            "owed": ints(wanted & (strict | demanded | ~shown) & ~is_condition & (withheld != NOT_DEFINED)),
+            "withheld": withheld,
             "verbatim": verbatim,
             "demanded": ints(demanded),
             "plain": tf.zeros_like(row),
             "no_room": tf.zeros_like(row),
             "uncopied": triples["uncopied"] * ints(verbatim < EXACTLY),
             "value_text": tf.where(verbatim == EXACTLY, triples["value"], triples["value_text"]),
+            "plain_text": tf.where(grades == EXACTLY, "", triples["plain_text"]),
         }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import tensorflow as tf
 
 from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.checking.by_rule import doubts_by_rule
 from keras_dcnlg.checking.findings import write_reviews
 from keras_dcnlg.checking.reasons import Doubt, read_review
 from keras_dcnlg.data import Example
@@ -25,12 +26,22 @@ def review_texts(inference: Inference, examples: Sequence[Example], texts: Seque
     prep = inference.root.preprocessor
     inputs = zip(parsed_triples(examples, prep.config, prep.table), texts, strict=True)
     alignments = [prep.aligner(*in_learnt_words(*pair, inference.rules, inference.vocabulary)) for pair in inputs]
-    sizes = [(1 + len(one.triples)) * (100 + len(one.text)) for one in alignments]
     # A text that is all the user's own sentences has nothing left to doubt.
     left = [one for one in alignments if one.triples]
-    sizes = [size for size, one in zip(sizes, alignments, strict=True) if one.triples]
+    sizes = [(1 + len(one.triples)) * (100 + len(one.text)) for one in left]
     reviews = (review for rows in chunks(sizes, CELLS_PER_BATCH) for review in _reviews(inference, left[rows]))
-    return [next(reviews) if one.triples else () for one in alignments]
+    return [
+        _joined(doubts_by_rule(one, inference.vocabulary), next(reviews)) if one.triples else () for one in alignments
+    ]
+
+
+def _joined(certain: Sequence[Doubt], others: Sequence[Doubt]) -> tuple[Doubt, ...]:
+    """Return the rules' doubts, and those of the checker that are about something else."""
+
+    def is_same(one: Doubt, other: Doubt) -> bool:
+        return one[1:] == other[1:] if one.relation else one.reason == other.reason and one.value in other.value
+
+    return (*certain, *(other for other in others if not any(is_same(one, other) for one in certain)))
 
 
 def _reviews(inference: Inference, alignments: Sequence[Alignment]) -> Iterator[tuple[Doubt, ...]]:
@@ -40,6 +51,7 @@ def _reviews(inference: Inference, alignments: Sequence[Alignment]) -> Iterator[
         rows = [[int(column_key(triple.relation) in cells.sayable) for triple in one.triples] for one in alignments]
         is_sayable = tf.ragged.constant(rows).to_tensor()
         facts = merged(facts, {name: facts[name] * is_sayable for name in ("required", "owed", "shown")})
+    facts = merged(facts, {"withheld": 0 * facts["withheld"]})  # That concerns the model's own texts.
     pieces = pieces_of(alignments, [corrected_text(one, inference.vocabulary) for one in alignments])
     experts = tf.gather(inference.paths, inference.route(parts, Options(beam=1)))
     reviews = write_reviews(facts, inference.find_faults(facts, pieces, experts), tf.zeros(len(alignments), tf.bool))

@@ -14,6 +14,7 @@ import tensorflow as tf
 from keras_dcnlg import runs
 from keras_dcnlg.checking import Doubt, Reviewer, Verdict
 from keras_dcnlg.config import Config, Wording
+from keras_dcnlg.config.wording import located_in
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.annotating import Annotator
 from keras_dcnlg.data.limits import Limits
@@ -233,8 +234,10 @@ class Ensemble:
 
     def with_wording(self, wording: Wording | str | Path) -> "Ensemble":
         """Return the same models with these rules, or those of this wording file, on top of any that they have."""
-        rules = wording if isinstance(wording, Wording) else Wording.from_toml(read_text(wording), str(wording))
-        return self.with_decoding(wording=(self.config.decoding.wording or Wording()).updated(rules))
+        if isinstance(wording, Wording):
+            return self.with_decoding(wording=(self.config.decoding.wording or Wording()).updated(wording))
+        with located_in(str(wording), text := read_text(wording)):
+            return self.with_wording(Wording.from_toml(text, str(wording)))
 
     def wording_file(self) -> str:
         """Return what has been learnt and set for each column and value, as TOML that `with_wording` takes."""

@@ -187,7 +187,8 @@ class Inference:
     ) -> Tensors:
         """Return one attempt's outputs for `[batch, facts, 3]` strings. A row with an `error` gets blank ones."""
         config = self.config.decoding
-        parts, error = with_only(parts, error, self.policy.only) if self.policy.only else (parts, error)
+        if self.policy.only and self.policy.cells is None:
+            parts, error = with_only(parts, error, self.policy.only)
         facts = self.describe(parts, options)
         facts = self._editor.own.marked(facts) if self._editor.own else facts
         facts, room = with_room_for(facts, room, self.root, config.break_bias) if config.max_words else (facts, room)

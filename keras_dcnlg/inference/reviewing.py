@@ -14,7 +14,7 @@ from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.realisation.fallback import PlainSentences
 from keras_dcnlg.realisation.finishing import finish_texts
 from keras_dcnlg.realisation.joining import joined_texts
-from keras_dcnlg.realisation.wording import OwnWording, with_worded_values
+from keras_dcnlg.realisation.wording import OwnWording
 from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.rules.phrases_tf import count_matches, count_words, phrase_keys, phrase_pattern
 from keras_dcnlg.tensors.ops import Nest, each_repeated, gather_rows, ints, is_among, is_first, merged, sizes_of, take
@@ -49,7 +49,7 @@ class Editor:
     def __init__(self, vocabulary: Vocabulary, config: DecodingConfig, rules: Wording, find: Find) -> None:
         self._vocabulary, self._ban, self._max_words, self._find = vocabulary, rules.ban, config.max_words, find
         self._phrases = {key: one.phrase for key, one in vocabulary.corrections.items() if phrase_key(one.phrase)}
-        self.own = OwnWording(rules, vocabulary) if rules.columns else None
+        self.own = OwnWording(rules, vocabulary, config.wording) if rules.columns else None
         self._plain_sentences = PlainSentences(vocabulary, config.require, self.own)
 
     @property
@@ -82,7 +82,7 @@ class Editor:
 
     def finish(self, facts: Facts, checked: Checked) -> Tensors:
         """Return the `[batch, texts]` outputs, with plain sentences added. Those are true, and need no check."""
-        facts = gather_rows(with_worded_values(facts) if self.own else facts, _inputs_of(checked.written))
+        facts = gather_rows(facts, _inputs_of(checked.written))
         (pieces, score, truncated), findings, _, _, was_banned = tf.nest.map_structure(_text_by_text, checked)
         facts = merged(facts, {"owed": tf.maximum(facts["owed"], facts["required"] * ints(was_banned)[:, None])})
         # A fact that is to be plain gets its sentence, even if its value stands in the text for another fact.
@@ -97,7 +97,7 @@ class Editor:
             is_void |= in_banned_part(whole, tf.zeros_like(whole["text"], tf.int32), self._ban)[:, :1]
             pieces, added = _without(pieces, is_void), _without(added, is_void)
             findings = _lacking(findings, is_void)
-        outputs = finish_texts(facts, pieces, added, findings.said, self._vocabulary.is_html)
+        outputs = finish_texts(facts, pieces, added, findings.said, self._vocabulary)
         outputs |= {"score": score, "truncated": truncated, "review": write_reviews(facts, findings, truncated)}
         return {name: _by_input(cells, checked.written) for name, cells in (outputs | {"words": words}).items()}
 

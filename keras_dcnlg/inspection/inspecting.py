@@ -22,14 +22,18 @@ from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.hub import SUGGESTED, SUGGESTED_FOR
 from keras_dcnlg.inspection.explaining import commonest_phrases, unexplained_runs
+from keras_dcnlg.inspection.rivals import Rivals, find_rivals
 from keras_dcnlg.inspection.summary import ColumnSummary, Inspection
 from keras_dcnlg.lexicon.guarding import lent_words
 from keras_dcnlg.lexicon.kinds import infer_table
 from keras_dcnlg.lexicon.language import language_of
 from keras_dcnlg.lexicon.learning import learn_vocabulary
+from keras_dcnlg.lexicon.meanings.learning import learn_meanings
 from keras_dcnlg.lexicon.vocabulary import NEVER, Vocabulary
+from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.rules.slots import SHARED
 from keras_dcnlg.rules.tokens import CELL_WORDS, words_of_cell
+from keras_dcnlg.values.number_formats import NumberFormat
 
 SAMPLE_TEXTS, SAMPLE_SIZE = 2000, 60_000  # The size is in triples and words.
 ENOUGH_TEXTS = 200
@@ -47,19 +51,22 @@ def inspect(examples: Sequence[Example], config: Config | None = None) -> Inspec
     Raises:
         InputError: No example has a reference.
     """
-    data, examples = (config or Config()).data, with_references(examples, "inspect")
-    data = data.model_copy(update={"columns": data.columns or shared_columns(examples)})
+    config, examples = config or Config(), with_references(examples, "inspect")
+    data = config.data.model_copy(update={"columns": config.data.columns or shared_columns(examples)})
     language = language_of(examples, data.language)
-    table = infer_table(examples, data.columns, language, data.kinds) if data.columns else None
+    kinds = infer_table(examples, data.columns, language, data.kinds) if data.columns else None
+    table, findings, chances = (
+        learn_meanings(examples, kinds, data, config.decoding.wording) if kinds else (None, [], [])
+    )
     alignments = list(_aligned_sample(examples, data, Aligner(language, table is not None, table)))
-    relations = Counter(name for one in alignments for name in dict.fromkeys(triple.relation for triple in one.triples))
+    relations = {triple.relation for one in alignments for triple in one.triples}
     words = {name: regex.findall(r"\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+", name) for name in relations}
     vocabulary = learn_vocabulary(alignments, data, words)
     alignments = [with_paraphrases(with_slots(one, vocabulary.cues), vocabulary.phrases) for one in alignments]
 
     texts = [delexicalise(one, vocabulary.forms) for one in alignments]
     explained, runs = unexplained_runs(texts, [lent_words(one) for one in alignments])
-    columns = _summaries(alignments, relations, vocabulary)
+    columns = _summaries(alignments, vocabulary)
     if table and table.has_subject and data.columns and data.columns.subject:
         named = fmean(
             any(token.slot == SHARED + one.triples[0].subject for token in text)
@@ -68,8 +75,16 @@ def inspect(examples: Sequence[Example], config: Config | None = None) -> Inspec
         columns = {data.columns.subject: ColumnSummary("name", 1.0, named, "as the subject", [])} | columns
     count = sum(len(example.references) for example in examples)
     unexplained = commonest_phrases(runs, language.space)
-    warnings = _warnings(count, explained, unexplained, language.tag, bool(config and config.pretrained.name))
-    return Inspection(len(examples), count, language.tag, explained, columns, unexplained, warnings)
+    warnings = _warnings(count, explained, unexplained, language.tag, bool(config.pretrained.name))
+    rivals = find_rivals(alignments, texts, vocabulary.singulars) if table else []
+    doubts = [*chances, *(_doubt_of(one, vocabulary) for one in rivals)]
+    return Inspection(len(examples), count, language.tag, explained, columns, unexplained, warnings, findings, doubts)
+
+
+def _doubt_of(rivals: Rivals, vocabulary: Vocabulary) -> str:
+    if set(map(str.lower, rivals.counts)) <= set(map(str.lower, vocabulary.guarded)):
+        return f"{rivals}, and no column explains which. They state a fact that the table lacks. Add a column for it."
+    return f"{rivals}, and no column explains which. Unless they mean the same, add a column that does."
 
 
 def _aligned_sample(examples: Sequence[Example], data: DataConfig, align: Aligner) -> Iterator[Alignment]:
@@ -81,16 +96,18 @@ def _aligned_sample(examples: Sequence[Example], data: DataConfig, align: Aligne
         yield align([Triple(*fact) for fact in facts], text)
 
 
-def _summaries(
-    alignments: Sequence[Alignment], filled: Counter[str], vocabulary: Vocabulary
-) -> dict[str, ColumnSummary]:
-    columns = vocabulary.table.columns if vocabulary.table else {}
-    said, copied = Counter[str](), Counter[str]()
+def _summaries(alignments: Sequence[Alignment], vocabulary: Vocabulary) -> dict[str, ColumnSummary]:
+    table = vocabulary.table or Table(columns={})
+    columns, filled, said, copied = table.columns, Counter[str](), Counter[str](), Counter[str]()
+    read = {source for name, one in table.derived.items() if one.wordings != {} for source in table.sources(name)}
     wordings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for one in alignments:
         relations: defaultdict[str, set[str]] = defaultdict(set)
-        for slot, triple in zip(one.slots, one.triples, strict=True):
-            relations[slot].add(triple.relation)
+        given = table.columns_in(one.triples)
+        names = [given.get(triple.relation, triple.relation) for triple in one.triples]
+        filled.update(name for name in dict.fromkeys(names) if name not in table.conditions)
+        for slot, name in zip(one.slots, names, strict=True):
+            relations[slot].add(name)
         found = [(mention, name) for mention in one.mentions for name in relations[mention.slot]]
         words = set(CELL_WORDS.findall(one.text.lower()))
         lending = {
@@ -108,7 +125,9 @@ def _summaries(
         if name in columns and columns[name].lends_words:
             return "by words from inside the cell"
         if vocabulary.said.get(name) == NEVER:
-            return "hardly ever, so new texts leave it out"
+            return "only through what follows from it" if name in read else "hardly ever, so new texts leave it out"
+        if name in columns and (formats := columns[name].formats) and formats != [str(NumberFormat())]:
+            return f"in the format {' or '.join(formats)}"
         return "in learnt wordings" if 2 * copied[name] < said[name] else "copied, or" if wordings[name] else "copied"
 
     return {

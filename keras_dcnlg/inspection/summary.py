@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from keras_dcnlg.display.tables import html_table
+from keras_dcnlg.lexicon.meanings.evidence import Finding
 
 SHOWN_COLUMNS = 40
+MEANINGS = "What the texts make of numbers and dates:"
 
 
 class ColumnSummary(NamedTuple):
@@ -33,6 +35,8 @@ class Inspection:
         columns: Each column's summary, by name. The subject's is among them.
         unexplained: The commonest phrases among the other words, with the share of the texts that have each.
         warnings: What stands in the way of a good model, and what to do about it.
+        meanings: The formats, derived values, conditions and order that were found, each with a count and an example.
+        doubts: Matches that may be chance, and words that take turns with no column to explain them.
     """
 
     inputs: int
@@ -42,20 +46,25 @@ class Inspection:
     columns: dict[str, ColumnSummary]
     unexplained: dict[str, float]
     warnings: list[str]
+    meanings: list[Finding]
+    doubts: list[str]
 
     def as_dict(self) -> dict[str, Any]:
         """Return what `dcnlg inspect --json` prints."""
-        return vars(self) | {"columns": {name: column._asdict() for name, column in self.columns.items()}}
+        columns = {name: column._asdict() for name, column in self.columns.items()}
+        return vars(self) | {"columns": columns, "meanings": [one._asdict() for one in self.meanings]}
 
     def __str__(self) -> str:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n\n".join([self._heading(), table, *self._notes()])
+        meanings = "".join(f"\n  {one}" for one in self.meanings)
+        return "\n\n".join([self._heading(), table, *[MEANINGS + meanings] * bool(meanings), *self._notes()])
 
     def _repr_html_(self) -> str:
         paragraph = Markup("<p>{}</p>").format
-        return paragraph(self._heading()) + html_table(self._rows()) + Markup("").join(map(paragraph, self._notes()))
+        notes = [*[MEANINGS] * bool(self.meanings), *map(str, self.meanings), *self._notes()]
+        return paragraph(self._heading()) + html_table(self._rows()) + Markup("").join(map(paragraph, notes))
 
     def _heading(self) -> str:
         return f"{self.inputs:,} inputs with {self.texts:,} texts. Language: {self.language}."
@@ -83,5 +92,5 @@ class Inspection:
             *[f"There are {more:,} more, which --json lists."] * (more > 0),
             f"The data explains {self.explained:.0%} of the texts' words.",
             *[f"The commonest phrases that it does not explain, by the share of the texts: {phrases}."] * bool(phrases),
-            *(f"Warning: {warning}" for warning in self.warnings),
+            *(f"Warning: {warning}" for warning in (*self.warnings, *self.doubts)),
         ]

@@ -1,6 +1,15 @@
 """What the toolkit knows of languages. `Language` is neutral, and each module here adds to it for one language."""
 
-from keras_dcnlg.language.base import UNDETERMINED, Agreement, ClauseWords, Gender, Language, get_language
+from keras_dcnlg.language.base import UNDETERMINED, Agreement, ClauseWords, Contraction, Gender, Language, get_language
 from keras_dcnlg.language.detection import detect_language
 
-__all__ = ["UNDETERMINED", "Agreement", "ClauseWords", "Gender", "Language", "detect_language", "get_language"]
+__all__ = [
+    "UNDETERMINED",
+    "Agreement",
+    "ClauseWords",
+    "Contraction",
+    "Gender",
+    "Language",
+    "detect_language",
+    "get_language",
+]

@@ -26,6 +26,19 @@ class Agreement(NamedTuple):
     pattern: str
     written: str  # A `{}` in it stands for the word.
     then: str = ""  # If given, a pattern that the piece after the value must match.
+    after: str = ""  # If given, a pattern that the piece before the word must match.
+
+
+class Contraction(NamedTuple):
+    """A word that merges with the value after it: any of `words` becomes `written` if the value matches `pattern`.
+
+    Training undoes it, so a model learns only the first of the `words`. What the pattern's first group matches at the
+    value's start is dropped, as the "Le" of "Le Havre" is in "au Havre". After an apostrophe there is no space.
+    """
+
+    words: tuple[str, ...]
+    pattern: str
+    written: str
 
 
 class Gender(NamedTuple):
@@ -63,8 +76,13 @@ class Language:
         fallback_without_subject: The same for a row that has no subject.
         yes_words, no_words: More spellings of a flag's cell, in lower case.
         agreements: Rules for the word before a value. The first that fits is applied.
+        contractions: Rules for a word that merges with the value after it, or is not needed before it.
+        redundant_endings: By a word's ending such as "'s", a pattern for the values that have it already.
+        negations: Words that deny what follows them, in lower case.
+        other_scales: More sets of words for large numbers than Babel has, each with its power of ten.
         number_words: The value of each word for a number.
         fact_words: Lower-case words that state a fact, and so need the input's licence.
+        most_capitals: If a greater share of the texts' own words has a capital, as in German, one marks no name.
         definite_articles: Those that a text may drop from the start of a name.
         genders: The pronouns that need a gender in the input.
         gender_relation: A pattern for the relations that give a gender.
@@ -78,8 +96,13 @@ class Language:
     yes_words: tuple[str, ...] = ()
     no_words: tuple[str, ...] = ()
     agreements: tuple[Agreement, ...] = ()
+    contractions: tuple[Contraction, ...] = ()
+    redundant_endings: ClassVar[Mapping[str, str]] = {}
+    negations: tuple[str, ...] = ()
+    other_scales: tuple[Mapping[str, int], ...] = ()
     number_words: ClassVar[Mapping[str, int]] = {}
     fact_words: frozenset[str] = frozenset()
+    most_capitals = 0.2
     definite_articles: tuple[str, ...] = ()
     genders: tuple[Gender, ...] = ()
     gender_relation = ""
@@ -88,7 +111,8 @@ class Language:
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if code := vars(cls).get("code"):
+        # A user's class wins over a built-in one, which may be imported after it.
+        if (code := vars(cls).get("code")) and not (code in _CLASSES and cls.__module__.startswith(f"{__package__}.")):
             _CLASSES[code] = cls
 
     def __init__(self, tag: str = UNDETERMINED) -> None:
@@ -143,6 +167,10 @@ class Language:
         """Return a day of the month as an ordinal number."""
         return str(day)
 
+    def ordinal_ending(self, number: int) -> str:
+        """Return the letters that make any number an ordinal, such as "rd" for 23; "" if the language has none."""
+        return ""
+
     def singular(self, plural: str) -> str:
         """Return a counted noun as it stands after 1. This is used where no training text shows that."""
         return plural
@@ -170,7 +198,12 @@ def get_language(tag: str) -> Language:
             f"--language {tag}: no such language. Give a tag such as en, de or pt-BR, or {UNDETERMINED} for no "
             "language's rules. A `Language` class of your own must be imported first."
         )
-    return (kind or Language)(tag)
+    return _instance(kind or Language, tag)  # type: ignore[arg-type]
+
+
+@cache  # Each holds Babel's data, which is slow to look up.
+def _instance(kind: type[Language], tag: str) -> Language:
+    return kind(tag)
 
 
 @cache
@@ -180,6 +213,7 @@ def _import_modules() -> None:
         importlib.import_module(f"{__package__}.{module.name}")
 
 
+@cache
 def _locale(tag: str) -> babel.Locale | None:
     with suppress(ValueError, babel.UnknownLocaleError):
         return None if tag == UNDETERMINED else babel.Locale.parse(tag, sep="-")

@@ -19,6 +19,7 @@ class German(Language):
 
     code = "de"
     yes_words, no_words = ("ja", "j", "wahr"), ("nein", "falsch")
+    negations = ("nicht", "nie", "kein", "keine")
     number_words = _NUMBER_WORDS
     fact_words = frozenset({*_MONTHS.split(), *_NUMBER_WORDS} - {"eins"})
     definite_articles = ("der", "die", "das")

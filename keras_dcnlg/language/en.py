@@ -1,10 +1,11 @@
 """English."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import ClassVar
 
-from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Gender, Language
+from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Contraction, Gender, Language
 from keras_dcnlg.language.en_flags import flag_sentences
 
 _NUMBERS = (
@@ -13,13 +14,17 @@ _NUMBERS = (
     "thirty forty fifty sixty seventy eighty ninety"
 )
 NUMBER_WORDS = dict(zip(_NUMBERS.split(), [*range(21), *range(30, 100, 10)], strict=True))
+_SEVERAL = "|".join(word for word in NUMBER_WORDS if word != "one")
 _MONTHS_BUT_MAY = "january february march april june july august september october november december"
-_TAKES_A = r"(?s)((?i:uni[^nm]|us[eua]|ut[aei]|ur[aiou]|uk|eu|one\b|ouija)|U[A-Z.]).*"
-_TAKES_AN = r"(?s)((?i:[aeiouàáâäéèêíóöü]|hour|hon[eo]|heir)|[FHLMNRSX][A-Z]{0,2}\b|8|1[18]([^\d]|$)).*"
+_TAKES_A = r"(?s)((?i:uni[^nm]|us[eua]|ut[aei]|ur[aiou]|uk|eu|one\b|ouija)|U([A-Z.]|\b)).*"
+_TAKES_AN = (
+    r"(?s)((?i:[aeiouàáâäéèêíóöü]|hour|hon[eo]|heir)|[FHLMNRSX][A-Z]{0,2}\b|\p{Sc}?(8|1[18]([^\d]|$))|1[18]\d\d(s|$)).*"
+)
 _TAKES_THE = r"United .*|.*(Republic|Islands|Territor.*|lands|ines|amas|ives|elles|moros)"
 _MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _WHOLE_DATE = rf"(\d\d?(st|nd|rd|th)?( of)? {_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?),? \d{{4}}|\d{{4}}-\d\d-\d\d"
 _PHRASE_END = r"[.,;]?|and|but|where|which|in|by"  # In "the Latvia team", the article is not the country's.
+_PREPOSITIONS = ("for", "in", "on", "at", "by", "from", "with", "of", "to")
 ARTICLE_AGREEMENTS = (
     Agreement(("a", "an", "the"), r"(?s)[Tt]he .*", ""),
     Agreement(("a", "an"), _TAKES_A, "a"),
@@ -34,8 +39,17 @@ class English(Language):
     code = "en"
     fallback_sentence = "The {relation} of {subject} is {value}."
     fallback_without_subject = "The {relation} is {value}."
+    # A cell such as "for dredging" or "To provide spares" brings its own preposition. "For Sale" may be a title.
+    contractions = tuple(
+        Contraction((word,), rf"(?s)()(({'|'.join(_PREPOSITIONS)}) |{word.title()} \p{{Ll}}).+", "")
+        for word in _PREPOSITIONS
+    )
+    redundant_endings: ClassVar[Mapping[str, str]] = dict.fromkeys(("'s", "’s"), r"(?s).*(['’]s|s['’])")
+    negations = ("not", "never", "t", "neither", "nor")  # The "t" is that of "isn't".
+    other_scales = ({"k": 3, "m": 6, "bn": 9, "tn": 12},)
     number_words = NUMBER_WORDS
     fact_words = frozenset({*_MONTHS_BUT_MAY.split(), *NUMBER_WORDS} - {"one"})
+    most_capitals = 0.5
     definite_articles = ("the",)
     genders = (
         Gender(("he", "him", "his", "himself"), r'(?i)"?male"?', r'(?i)"?(m|man|boy|masculine|he(/.*)?)"?'),
@@ -84,6 +98,8 @@ class English(Language):
             Agreement(("in", "from", "of", "to"), with_the, "{} the", _PHRASE_END),
             Agreement(("in",), _WHOLE_DATE, "on"),
             Agreement(("on",), rf"({_MONTH} )?(1\d|20)\d\d", "in", _PHRASE_END),
+            Agreement(("are",), "1|one", "is", after="[Tt]here"),
+            Agreement(("is",), rf"[02-9]|\d[\d.,]*\d|{_SEVERAL}", "are", r"\pL+s", "[Tt]here"),
             *ARTICLE_AGREEMENTS[1:],
         )
 
@@ -93,7 +109,10 @@ class English(Language):
         return irregular.get(plural, regular)
 
     def ordinal(self, day: int) -> str:
-        return f"{day}{'th' if 11 <= day <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
+        return f"{day}{self.ordinal_ending(day)}"
+
+    def ordinal_ending(self, number: int) -> str:
+        return {"one": "st", "two": "nd", "few": "rd"}.get(self.locale.ordinal_form(number), "th")
 
     def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str] | None:
         return flag_sentences(words, texts, has_subject)

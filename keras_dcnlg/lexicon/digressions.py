@@ -1,12 +1,14 @@
 """The parts of a reference that its input does not support, and that a model should not learn to write."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from keras_dcnlg.alignment.tokens import Token
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.language.base import ClauseWords
+from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
 
 DIGRESSING = 0.5  # Of the sentences without a new value: the share that must have a rare word.
 FEW_DIGRESSIONS = 0.25  # For each text. With fewer such sentences, they are more likely values that were not found.
+LONGEST_PHRASE = 7  # In tokens. A longer one is more often a clause.
 _OPENING, _CLOSING = ("(", "[", "（"), (")", "]", "）")
 
 
@@ -27,11 +29,12 @@ def on_topic(text: Sequence[Token]) -> list[Token]:
     return [token for token in text if token.sentence not in idle]
 
 
-def tokens_to_learn(text: Sequence[Token], unsupported: Sequence[bool]) -> list[bool]:
+def tokens_to_learn(text: Sequence[Token], unsupported: Sequence[bool], words: ClauseWords) -> list[bool]:
     """Return which tokens to keep.
 
     A sentence goes if it says something unsupported and no new value. A bracket with something unsupported keeps only
     its values: from "(1901 - 4 May 1970)" a model would learn to fill the second place with whatever is at hand.
+    So does a phrase such as "on Monday" go, which starts with one of the `words`' prepositions and says no value.
     """
     dropped = _idle_sentences(text) & {token.sentence for token, flag in zip(text, unsupported, strict=True) if flag}
     kept = [token.sentence not in dropped for token in text]
@@ -48,6 +51,32 @@ def tokens_to_learn(text: Sequence[Token], unsupported: Sequence[bool]) -> list[
                     for at in range(start, place + 1):
                         kept[at] &= bool(values) and at in (start, *values, place)
             start = None
+    for span in _phrases_without_values(text, words):
+        if any(unsupported[span]):
+            kept[span] = [False] * (span.stop - span.start)
+    return _without_stray_commas(text, kept) if words.prepositions else kept
+
+
+def _phrases_without_values(text: Sequence[Token], words: ClauseWords) -> Iterator[slice]:
+    """Yield each span from a preposition to the next sign or joining word, unless it ends at a value."""
+    joints, start = {*words.prepositions, *words.conjunctions, *words.relative_pronouns}, None
+    for place, token in enumerate(text):
+        word = token.text.strip(GLUE).lower()
+        if token.slot is not None:
+            start = None
+        elif word in joints or word in (",", ";", *SENTENCE_ENDS):
+            if start is not None and place - start <= LONGEST_PHRASE:
+                yield slice(start, place)
+            start = place if word in words.prepositions else None
+
+
+def _without_stray_commas(text: Sequence[Token], kept: list[bool]) -> list[bool]:
+    """Also drop each comma that a cut has left at the edge of its sentence, or before another comma."""
+    left = [place for place, keep in enumerate(kept) if keep]
+    for before, place, after in zip([-1, *left], left, left[1:], strict=False):
+        is_first = before < 0 or text[before].sentence != text[place].sentence
+        is_last = after > place + 1 and text[after].text.strip(GLUE) in (",", *SENTENCE_ENDS)
+        kept[place] = not (text[place].text.strip(GLUE) == "," and (is_first or is_last))
     return kept
 
 

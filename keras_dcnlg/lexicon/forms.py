@@ -17,8 +17,10 @@ from keras_dcnlg.language.base import Language
 from keras_dcnlg.lexicon.wordings import closed_facts
 from keras_dcnlg.rules.casing import CASES, Case, write_in_case
 from keras_dcnlg.rules.dates import date_spellings
-from keras_dcnlg.rules.numbers import PLAIN_NUMBER, NumberStyle, number_styles, write_number
+from keras_dcnlg.rules.numbers import PLAIN_NUMBER, NumberStyle, number_styles
 from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
+from keras_dcnlg.values.numerals import count_pattern, one_pattern
+from keras_dcnlg.values.quantities import read_quantity
 
 LOOSE_FORM_COUNT = 3  # Rarer near-matches are more often slips than spellings.
 MAX_PHRASES = 12
@@ -149,16 +151,21 @@ def usual_number_styles(alignments: Sequence[Alignment]) -> dict[str, NumberStyl
     One style for all would put a separator into years.
     """
     spellings: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    language, table = alignments[0].language, alignments[0].table
+    typed = {name for name, column in table.columns.items() if column.formats} if table else set()
     for alignment in alignments:
         for mention, relation in mentioned_objects(alignment):
-            if regex.fullmatch(PLAIN_NUMBER, mention.value):
+            if relation not in typed and regex.fullmatch(PLAIN_NUMBER, mention.value):
                 spellings[relation][mention.value, alignment.text[mention.start : mention.end]] += 1
 
     def best(counts: Counter[tuple[str, str]]) -> NumberStyle:
         def fits(style: NumberStyle) -> int:
-            return sum(count for (value, said), count in counts.items() if write_number(value, style) == said)
+            quantities = ((read_quantity(value), said, count) for (value, said), count in counts.items())
+            return sum(
+                count for one, said, count in quantities if one and style.as_format().write(one, language) == said
+            )
 
-        return max(number_styles(alignments[0].language), key=fits)
+        return max(number_styles(language), key=fits)
 
     return {relation: style for relation, counts in spellings.items() if (style := best(counts)) != NumberStyle()}
 
@@ -189,8 +196,13 @@ def singular_forms(texts: Sequence[Sequence[Token]], language: Language) -> dict
     uses = Counter(token.text.lower() for text in texts for token in text if token.slot is None)
     after_one, after_more = Counter[str](), Counter[str]()
     for number, noun in (pair for text in texts for pair in pairwise(text)):
-        if number.slot and noun.slot is None and noun.text.isalpha() and regex.fullmatch(r"\d[\d.,]*", number.text):
-            (after_one if number.text == "1" else after_more)[noun.text.lower()] += 1
+        if (
+            number.slot
+            and noun.slot is None
+            and noun.text.isalpha()
+            and regex.fullmatch(count_pattern(language), number.text)
+        ):
+            (after_one if regex.fullmatch(one_pattern(language), number.text) else after_more)[noun.text.lower()] += 1
     singulars = {}
     for word, count in after_more.items():
         if count >= max(LOOSE_FORM_COUNT, uses[word] / 2) and after_one[word] * LOOSE_FORM_COUNT < count:
@@ -211,7 +223,7 @@ def usual_units(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]
     for alignment, text in zip(alignments, texts, strict=True):
         relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
         for number, after in pairwise(text):
-            if number.slot in relations and regex.fullmatch(r"-?\d[\d.,]*", number.text):
+            if number.slot in relations and regex.fullmatch(count_pattern(alignment.language), number.text):
                 following[relations[number.slot]][after.text] += 1
                 counted[after.text] += 1
     grammar, units = set().union(*alignments[0].language.clause_words), {}

@@ -11,8 +11,8 @@ from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.lexicon.significance import SIGNIFICANT, significance
 from keras_dcnlg.rules.tokens import ENTITY, GLUE, TAG, words_of_cell
+from keras_dcnlg.values.numerals import weekdays
 
-MOST_CAPITALS = 0.2  # Where more of the words have one, as in German, a capital marks no name.
 INSIDE_VALUES = 0.75  # A word that mostly stands inside values, such as a colour, is one of them.
 STOCK_SHARE = 0.9  # Nor does it in a word that more of the texts have than this.
 REACH = 3
@@ -25,10 +25,9 @@ SHORTEST_TOPICAL = 4  # In letters. Shorter words, such as "on", are grammar.
 
 
 def states_a_fact(word: str, language: Language) -> bool:
-    """Return whether a word, spelt as inside a sentence, is a name, a number or a gendered pronoun."""
-    return (
-        word != word.lower() or word in language.gendered or word in language.fact_words or any(map(str.isdigit, word))
-    )
+    """Return whether a word, spelt as inside a sentence, is a name, a number, a weekday or a gendered pronoun."""
+    is_listed = word in language.gendered or word in language.fact_words or word in map(str.lower, weekdays(language))
+    return is_listed or word != word.lower() or any(map(str.isdigit, word))
 
 
 def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], language: Language) -> list[str]:
@@ -40,7 +39,7 @@ def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], langua
     running = [
         token.text for token in tokens if token.slot is None and token.text.isalpha() and not token.opens_sentence
     ]
-    capitals_tell = sum(not word.islower() for word in running) <= MOST_CAPITALS * len(running)
+    capitals_tell = sum(not word.islower() for word in running) <= language.most_capitals * len(running)
 
     def is_guarded(word: str) -> bool:
         key = word.lower()
@@ -61,6 +60,8 @@ def relation_wording(
     as the months do beside a year.
     """
     keys = {word.lower() for word in guarded} - alignments[0].language.gendered
+    days = keys.intersection(map(str.lower, weekdays(alignments[0].language)))
+    keys -= days if len(days) > 1 else set()
     beside: defaultdict[str, Counter[str]] = defaultdict(Counter)
     facts: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
     occasions: Counter[str] = Counter()

@@ -16,8 +16,9 @@ from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.rules.cells import BRACKETED, NO, UNKNOWN_MARKERS, YES, Column, Kind, Table, split_items
 from keras_dcnlg.rules.columns import relation_name
-from keras_dcnlg.rules.dates import ISO_DATE
 from keras_dcnlg.rules.tokens import CELL_WORDS, words_of_cell
+from keras_dcnlg.values.dates import read_date
+from keras_dcnlg.values.quantities import read_quantity
 
 SAMPLE = 3000
 MOSTLY, HALF = 0.9, 0.5
@@ -35,7 +36,6 @@ _FLAGS = {
 }
 _NUMBER = regex.compile(r"[-+−]?\p{Sc}? ?\d[\d.,\p{Zs}]*( ?[\p{Sc}%°\p{L}/²³]{1,12}\.?| ?\([^()]*\))?")
 _CODE = regex.compile(r"0\d+|(?=.*\d)(?=.*[-_/\p{L}])\S+|\p{Lu}{2,4}|\S+://\S+|\S+@\S+")
-_DATE = regex.compile(rf"{ISO_DATE}([T ].*)?|\d\d?[./-]\d\d?[./-]\d{{4}}|\d\d?\.? \p{{L}}+\.? \d{{4}}")
 
 
 class _Cell(NamedTuple):
@@ -68,7 +68,7 @@ def infer_table(examples: Sequence[Example], columns: Columns, language: Languag
         relation: kind for name, kind in kinds.items() for relation in named_relations([name], list(cells), "--kind")
     }
     found = {name: _column(own, given.get(name), name in repeated, language) for name, own in cells.items()}
-    return Table(columns=found, has_subject=has_subject, subject_relation=subject_relation)
+    return Table(columns=found, has_subject=has_subject, subject_relation=subject_relation, language_tag=language.tag)
 
 
 def _names_subjects(examples: Sequence[Example], language: Language) -> bool:
@@ -104,7 +104,7 @@ def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, langua
         value.lower(): value for value, _ in reversed(counts.most_common()) if value.lower() not in UNKNOWN_MARKERS
     }
     is_closed = len(spellings) <= min(MOST_CATEGORIES, len(cells) / ROWS_PER_CATEGORY)
-    kind = kind or ("list" if separators else _kind_of_values(plain, is_closed))
+    kind = kind or ("list" if separators else _kind_of_values(plain, is_closed, language))
     is_closed = kind == "category" or (kind == "list" and is_closed)
     if is_closed:
         unknown = {marker: "" for marker in unknown if marker not in spellings}
@@ -160,14 +160,22 @@ def _are_lists(having: Sequence[_Cell], cells: Sequence[_Cell], separator: str) 
     return is_taken_apart >= (0.1 if moves else HALF)
 
 
-def _kind_of_values(cells: Sequence[_Cell], is_closed: bool) -> Kind:
+def _kind_of_values(cells: Sequence[_Cell], is_closed: bool, language: Language) -> Kind:
     def mostly(pattern: regex.Pattern[str]) -> bool:
         return _share(pattern.fullmatch(cell.value) for cell in cells) >= MOSTLY
 
     is_copied = _share(cell.says(cell.value) for cell in cells) >= HALF
-    if mostly(_DATE):
+    dates = [read_date(cell.value, "dmy", language) or read_date(cell.value, "mdy", language) for cell in cells]
+    # A column of years is one of numbers, and 1998.5 is no May.
+    has_months = _share(
+        (date and date.month and not _NUMBER.fullmatch(cell.value)) or (date and date.day)
+        for date, cell in zip(dates, cells, strict=True)
+    )
+    if _share(dates) >= MOSTLY and has_months >= HALF:
         return "date"
-    if mostly(_NUMBER) and not any(regex.match(r"0\d", cell.value) for cell in cells):
+    units = Counter(quantity.unit for cell in cells if (quantity := read_quantity(cell.value)))
+    has_one_unit = max(units.values(), default=0) >= MOSTLY * len(cells)
+    if (mostly(_NUMBER) or has_one_unit) and not any(regex.match(r"0\d", cell.value) for cell in cells):
         return "number"
     if is_closed:
         return "category"

@@ -43,8 +43,9 @@ from keras_dcnlg.lexicon.relations import (
     uses_relation_words,
 )
 from keras_dcnlg.lexicon.subjects import words_of_kinds
-from keras_dcnlg.lexicon.vocabulary import Vocabulary, capitalises, frequent, frequent_words
+from keras_dcnlg.lexicon.vocabulary import NEVER, SOMETIMES, USUALLY, Vocabulary, capitalises, frequent, frequent_words
 from keras_dcnlg.lexicon.wordings import learn_wordings
+from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.rules.slots import relation_of
 
 FAMILIAR_PLANS = 99  # The percentile of the plans' lengths that one pass of the decoder is trusted with.
@@ -58,9 +59,12 @@ def learn_vocabulary(
     cues, language, table = learn_cues(alignments), alignments[0].language, alignments[0].table
     alignments = [with_slots(alignment, cues) for alignment in alignments]
     forms = {} if is_table else usual_forms(alignments, limit)
+    of_conditions = table.wordings if table else {}
+    alignments = [with_paraphrases(alignment, of_conditions) for alignment in alignments]
     wordings = learn_wordings(alignments, relation_words) if table else {}
     alignments = [with_paraphrases(alignment, wordings) for alignment in alignments]
-    paraphrases = learn_paraphrases(alignments)
+    conditions = table.conditions if table else {}
+    paraphrases = {key: own for key, own in learn_paraphrases(alignments).items() if relation_of(key) not in conditions}
     alignments = [with_paraphrases(alignment, paraphrases) for alignment in alignments]
     texts = [delexicalise(alignment, forms) for alignment in alignments]
     word_count = min_count if len(texts) >= FEW_PAIRS else 1
@@ -87,7 +91,7 @@ def learn_vocabulary(
         phrases[fact] = list({text_key(phrase): phrase for phrase in (*own, *phrases.get(fact, ()))}.values())
     uncopied = [fact for fact in uncopied if fact in phrases]
     words_new_relations = uses_relation_words(alignments, relation_words)
-    return Vocabulary(
+    vocabulary = Vocabulary(
         words=words,
         values=[],
         value_words=[],
@@ -128,6 +132,33 @@ def learn_vocabulary(
         capitalise=capitalises(texts),
         mean_length=float(np.mean([len(text) + 1 for text in texts])),
     )
+    return _with_meanings(vocabulary, table) if table else vocabulary
+
+
+def _with_meanings(vocabulary: Vocabulary, table: Table) -> Vocabulary:
+    """Return the vocabulary with conditions said in their own words alone, and grouped columns said as their roles."""
+    conditions, wordings = table.conditions, table.wordings
+    said = dict(vocabulary.said)
+    for name, one in conditions.items():
+        said[name] = NEVER if not one.wordings else USUALLY if one.is_required else SOMETIMES
+    units = dict(vocabulary.units)
+    for role in table.groups.roles(False).values() if table.groups else ():
+        for column in table.columns_of(role):
+            said[column] = max(said.get(column, NEVER), said.get(role, NEVER))
+            units |= {column: units[role]} if role in units else {}
+    unworded = [
+        fact for name, one in conditions.items() for case in one.cases if (fact := f"{name}\n{case}") not in wordings
+    ]
+    changed = {
+        "phrases": vocabulary.phrases | wordings,
+        "said": said,
+        "units": units,
+        "left_out": [fact for fact in vocabulary.left_out if relation_of(fact) not in conditions] + unworded,
+        "uncopied": [*vocabulary.uncopied, *wordings],
+        "uncopied_columns": [*vocabulary.uncopied_columns, *conditions],
+        "reworded": list(dict.fromkeys([*vocabulary.reworded, *conditions])),
+    }
+    return vocabulary.model_copy(update=changed)
 
 
 def as_learnt(alignment: Alignment, vocabulary: Vocabulary) -> list[Token]:

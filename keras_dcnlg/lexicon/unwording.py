@@ -7,19 +7,24 @@ import regex
 from keras_dcnlg.config.wording import FIELD, ColumnWording, Wording
 from keras_dcnlg.data import Triple
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.lexicon.wording_file import usual_mention
-from keras_dcnlg.rules.numbers import NumberStyle, parse_number_format, write_number
+from keras_dcnlg.lexicon.wording_file import has_unit, set_format, usual_mention
+from keras_dcnlg.rules.cells import NEW_COLUMN
 
 
 def in_learnt_words(
     triples: Sequence[Triple], text: str, rules: Wording, vocabulary: Vocabulary
 ) -> tuple[list[Triple], str]:
     """Return the facts that the text has no set sentence for, and the rest of the text with learnt words for values."""
-    left = []
+    left, columns = [], vocabulary.table.columns if vocabulary.table else {}
+    names = {one.relation: one.relation for one in triples} | (
+        vocabulary.table.columns_in(triples) if vocabulary.table else {}
+    )
     for triple in triples:
-        own, value = rules.columns.get(triple.relation, ColumnWording()), triple.object.lower()
+        own, value = rules.columns.get(name := names[triple.relation], ColumnWording()), triple.object.lower()
+        format = set_format(own, name, columns, vocabulary)
+        formatted = format and columns.get(name, NEW_COLUMN).write(triple.object, format, vocabulary.language)
         learnt = usual_mention(vocabulary, triple.relation, triple.object)
-        wordings = [*own.values.get(value, ()), *_numbers(triple, own, vocabulary)]
+        wordings = [*own.values.get(value, ()), *filter(None, [formatted])]
         if sentence := own.sentences.get(value, own.sentence):
             fields = {"subject": [triple.subject, vocabulary.forms.get(triple.subject, triple.subject)]}
             fields["value"] = [*wordings, triple.object, vocabulary.forms.get(triple.object, triple.object)]
@@ -28,22 +33,10 @@ def in_learnt_words(
             if count:
                 continue
         if wordings:
-            unit = f" {vocabulary.units.get(triple.relation, '')}".rstrip() * (own.unit is not None)
+            unit = f" {vocabulary.units.get(triple.relation, '')}".rstrip() * has_unit(own, format)
             text = regex.sub(rf"(?<!\w){_any_of(wordings)}(?!\w)", (learnt + unit).replace("\\", r"\\"), text)
         left.append(triple)
     return left, text.strip()
-
-
-def _numbers(triple: Triple, own: ColumnWording, vocabulary: Vocabulary) -> list[str]:
-    if own.unit is None and not own.number_format:
-        return []
-    learnt = "", vocabulary.number_styles.get(triple.relation, NumberStyle()), ""
-    before, style, after = parse_number_format(own.number_format) if own.number_format else learnt
-    return [
-        before + write_number(triple.object, style) + after + space + (own.unit or "")
-        for space in (" ", "")
-        if own.unit or not space
-    ]
 
 
 def _any_of(texts: Sequence[str]) -> str:

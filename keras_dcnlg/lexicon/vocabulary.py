@@ -105,7 +105,8 @@ class Vocabulary(BaseModel):
     def hidden(self) -> set[str]:
         """The relations whose values no text shows, even in part. No export or log may hold those values."""
         columns = self.table.columns if self.table else {}
-        return self.unsaid - {name for name, column in columns.items() if column.lends_words}
+        lending = {name for name, column in columns.items() if column.lends_words}
+        return self.unsaid - lending - (self.table.conditions.keys() if self.table else set())
 
     @property
     def shared_words(self) -> list[str]:

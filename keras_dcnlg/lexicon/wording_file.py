@@ -1,21 +1,24 @@
 """What a run has learnt, as a wording file; and which of a file's rules differ from that."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import tomli_w
 
 from keras_dcnlg.config.sections import Columns
-from keras_dcnlg.config.wording import FIELD, ColumnWording, Wording
+from keras_dcnlg.config.wording import FIELD, ColumnWording, Wording, WordingError, parsed
 from keras_dcnlg.data.columns import MISSPELT
 from keras_dcnlg.errors import InputError, suggest
+from keras_dcnlg.lexicon.declared import declared_format, with_declared_values
 from keras_dcnlg.lexicon.vocabulary import NEVER, Vocabulary
-from keras_dcnlg.rules.cells import NO, YES
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO, YES, Column, Format, Table
 from keras_dcnlg.rules.columns import column_key, relation_name
-from keras_dcnlg.rules.numbers import NumberStyle, number_format_of
+from keras_dcnlg.rules.numbers import NumberStyle, number_format_of, parse_number_style
 from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.rules.slots import fact_key, relation_of, value_of
 from keras_dcnlg.rules.tokens import SENTENCE_ENDS
+from keras_dcnlg.values.expressions import parse_test
+from keras_dcnlg.values.number_formats import NumberFormat
 
 HEADER = """\
 # Edit this, and pass it to train, generate or export with --wording. A line that you leave as it is changes nothing.
@@ -23,7 +26,9 @@ HEADER = """\
 #   values                A value's wordings. The first replaces any that is not listed.
 #   sentences             A sentence of its own for one value.
 #   sentence              The column's plain sentence, with {subject} and {value}. `always = true` always uses it.
-#   unit, number_format   For numbers, as in "kg" and "#,##0.00".
+#   unit                  For numbers, as in "kg".
+#   format                For numbers and dates, as in "$#,##0.00", "0.0[ million| billion]", "0%" or "MMMM d, y".
+#   [values]              Values that are worked out, as in margin = "{home goals} - {away goals}".
 
 """
 
@@ -39,19 +44,25 @@ def learnt_wording(vocabulary: Vocabulary) -> Wording:
         if not (is_flag(vocabulary, name) and value == NO):  # Those words are a no only with the words around them.
             own = () if fact in vocabulary.uncopied else (value,)
             values.setdefault(name, {})[value] = tuple(dict.fromkeys([*own, *phrases]))
-    columns = {}
+    columns = dict[str, ColumnWording]()
     for name in (name for name in vocabulary.relations if vocabulary.said.get(name) != NEVER):
         is_number = name in vocabulary.units or bool(
             table and name in table.columns and table.columns[name].kind == "number"
         )
-        style = vocabulary.number_styles.get(name, NumberStyle() if is_number else None)
-        columns[name] = ColumnWording(
+        formats = table.columns[name].formats if table and name in table.columns else None
+        style = vocabulary.number_styles.get(name, NumberStyle() if is_number and not formats else None)
+        own_rules = ColumnWording(
             values=values.get(name, {}),
             sentences=dict(zip((YES, NO), vocabulary.flag_sentences.get(name, ()), strict=False)),
             unit=vocabulary.units.get(name),
             number_format=style and number_format_of(style),
+            format=formats[0] if formats else None,
         )
-    return Wording(columns=columns)
+        for own_name in table.columns_of(name) if table else [name]:
+            columns.setdefault(own_name, own_rules)
+    derived = {name: one.expression or one.cases for name, one in table.derived.items()} if table else {}
+    order = table.groups.test if table and table.groups else None
+    return Wording.model_validate({"order": order, "values": derived, "columns": columns})
 
 
 def as_toml(vocabulary: Vocabulary, own: Wording | None) -> str:
@@ -67,19 +78,56 @@ def rules_in_force(wording: Wording | None, vocabulary: Vocabulary, columns: Col
     say the column.
 
     Raises:
-        InputError: A column is unknown, or a wording has a banned phrase.
+        InputError: A column is unknown, a format or a value cannot be honoured, or a wording has a banned phrase.
     """
     if wording is None:
         return Wording()
-    known = list(dict.fromkeys([*vocabulary.said, *(columns.relations if columns else ())]))
-    learnt, rules = learnt_wording(vocabulary).columns, {}
+    table, learnt, rules = _declared_table(wording, vocabulary), learnt_wording(vocabulary).columns, {}
+    relations = [*vocabulary.said, *(columns.relations if columns else ()), *table.derived]
+    known = list(dict.fromkeys(one for name in relations for one in table.columns_of(name)))
     for given, own in wording.columns.items():
         name = _relation(given, own, known)
         rules[name] = _changed(own, learnt.get(name, ColumnWording()), name, vocabulary, wording.ban)
+        set_format(rules[name], name, table.columns, vocabulary)
         for text in rules[name].texts():
             if phrase := _banned_in(text, wording.ban):
                 raise InputError(f"wording: '{text}', for '{given}', has the banned '{phrase}'. Change one of them.")
     return Wording(ban=wording.ban, columns={name: own for name, own in rules.items() if own != ColumnWording()})
+
+
+def _declared_table(wording: Wording, vocabulary: Vocabulary) -> Table:
+    """Return the run's table with the file's values. Raises `WordingError` for what only training can honour."""
+    table = vocabulary.table
+    if table is None and (names := [*wording.check_syntax().values, *filter(None, [wording.order])]):
+        raise WordingError(names[0], "needs a run that was trained on a table. Remove it.")
+    compared = {column_key(name) for name in table.groups.pairs[table.groups.by]} if table and table.groups else None
+    if wording.order and set(map(column_key, parsed(parse_test, wording.order).slots)) != compared:
+        raise WordingError(wording.order, "is an order that the run has not learnt. Train with this file.")
+    return with_declared_values(table or Table(columns={}), wording)
+
+
+def set_format(rules: ColumnWording, name: str, columns: Mapping[str, Column], vocabulary: Vocabulary) -> Format | None:
+    """Return the format that a column's rules set, with their unit; `None` if they set neither."""
+    language, column = vocabulary.language, columns.get(name, NEW_COLUMN)
+    if rules.format or rules.number_format:
+        format = (
+            declared_format(rules.format, column, language)
+            if rules.format
+            else parse_number_style(rules.number_format or "")
+        )
+    elif rules.unit is None:
+        return None
+    else:  # The unit takes the place of any that the learnt format has.
+        style = vocabulary.number_styles.get(name, NumberStyle())
+        format = next(iter(column.number_formats(language)), style.as_format())._replace(prefix="", suffix="")
+    if isinstance(format, NumberFormat) and rules.unit:
+        return format._replace(suffix=format.suffix + language.space * rules.unit[0].isalpha() + rules.unit)
+    return format
+
+
+def has_unit(rules: ColumnWording, format: Format | None) -> bool:
+    """Return whether a column's rules replace the learnt word after its numbers, as a unit or `€0.00` does."""
+    return rules.unit is not None or (isinstance(format, NumberFormat) and bool(format.prefix + format.suffix))
 
 
 def is_flag(vocabulary: Vocabulary, relation: str) -> bool:
@@ -123,7 +171,9 @@ def _changed(
             sentences[value] = first if first[-1] in SENTENCE_ENDS else f"{first[0].upper()}{first[1:]}."
     if rules.always and not rules.sentence:
         raise InputError(f"wording: '{name}' has always = true, but no `sentence`. Add one.")
-    is_changed = {key: getattr(rules, key) not in (None, getattr(learnt, key)) for key in ("unit", "number_format")}
+    is_changed = {
+        key: getattr(rules, key) not in (None, getattr(learnt, key)) for key in ("unit", "number_format", "format")
+    }
     return ColumnWording(
         values=values,
         sentences=sentences,

@@ -15,7 +15,7 @@ from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.phrases import MAX_WORDS, is_joined, stretched
 from keras_dcnlg.alignment.words import Word, find_words, text_key
 from keras_dcnlg.lexicon.significance import SIGNIFICANT, significance
-from keras_dcnlg.rules.cells import NO, YES
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO, YES, Column
 from keras_dcnlg.rules.slots import OWN, fact_key, relation_of, value_of
 
 STEM = 4  # In letters.
@@ -83,11 +83,13 @@ def learn_wordings(
                 if fact in meanings[cue][1] and _is_common(cue, uses[cue] & rows[fact], present[fact], values, rivals)
             ]
             anchors = _anchors([named[relation], *cues] if relation in named else cues, uses, rows[fact])
+            covered = sum(count for _, count in Counter(anchors.values()).most_common(MAIN_CUES))
+            # A value that has its word only by chance is most often the one that goes without saying.
+            if value_of(fact) in _column_of(fact, alignments[0]).unspelt and covered < PRECISION * len(rows[fact]):
+                continue
             found[fact] = _phrases(anchors, set(cues), names, texts)
             if anchors or _kind_of(fact, alignments[0]) != "flag":  # A "no" may need no words.
-                uncovered += len(rows[fact]) - sum(
-                    count for _, count in Counter(anchors.values()).most_common(MAIN_CUES)
-                )
+                uncovered += len(rows[fact]) - covered
         _drop_ambiguous(found, f"{relation}\n{YES}", f"{relation}\n{NO}")
         if uncovered <= (1 - COVERED) * sum(present[fact] for fact in facts):
             wordings |= {
@@ -156,8 +158,12 @@ def closed_facts(alignment: Alignment) -> dict[str, str]:
     }
 
 
+def _column_of(fact: str, sample: Alignment) -> Column:
+    return sample.table.columns[relation_of(fact)] if sample.table else NEW_COLUMN
+
+
 def _kind_of(fact: str, sample: Alignment) -> str:
-    return sample.table.columns[relation_of(fact)].kind if sample.table else ""
+    return _column_of(fact, sample).kind
 
 
 def _read(alignment: Alignment) -> _Text:

@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.plans import Aligner
 from keras_dcnlg.alignment.tokens import Token
-from keras_dcnlg.config import DataConfig
+from keras_dcnlg.config import DataConfig, Wording
 from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.data.columns import shared_columns
 from keras_dcnlg.data.requests import training_contexts
@@ -28,6 +28,7 @@ from keras_dcnlg.lexicon.agreement import reference_weights
 from keras_dcnlg.lexicon.kinds import infer_table
 from keras_dcnlg.lexicon.language import language_of
 from keras_dcnlg.lexicon.learning import as_learnt, learn_vocabulary
+from keras_dcnlg.lexicon.meanings.learning import learn_meanings
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.preparation import aligner
 from keras_dcnlg.preparation.batches import Pairs
@@ -95,8 +96,11 @@ class Preprocessor:
         tables = [own.shared_words, relations, own.values, own.value_words, own.record_words, own.phrases]
         return hashlib.sha256(json.dumps([tables, self.config.plan, self.config.plans_order]).encode()).hexdigest()[:16]
 
-    def adapt(self, examples: Sequence[Example]) -> Self:
-        """Learn the vocabulary from training examples, or from one shard's worth. Returns the preprocessor itself."""
+    def adapt(self, examples: Sequence[Example], wording: Wording | None = None) -> Self:
+        """Learn the vocabulary from training examples, or from one shard's worth. Returns the preprocessor itself.
+
+        `wording` may declare a table's derived values, formats and order, beside those that are found.
+        """
         if self._vocabulary is not None:
             raise InputError("this Preprocessor is adapted already, and models may rely on its ids. Make a new one.")
         examples = with_references(examples, "train on")
@@ -107,7 +111,8 @@ class Preprocessor:
             print(f"Language: {found} ({self.language.tag}). --language chooses otherwise.", file=sys.stderr)
         if columns := self.config.columns:
             self.config = self.config.model_copy(update={"order": self.config.order or "decoder"})
-            self.table = infer_table(examples, columns, self.language, self.config.kinds)
+            kinds = infer_table(examples, columns, self.language, self.config.kinds)
+            self.table = learn_meanings(examples, kinds, self.config, wording).table
             if self.table.subject_relation:  # New rows are then read with no subject.
                 columns = columns.model_copy(
                     update={"subject": None, "relations": (*columns.relations, self.table.subject_relation)}

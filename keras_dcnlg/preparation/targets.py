@@ -12,6 +12,7 @@ from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.config.sections import DataConfig
+from keras_dcnlg.language.base import ClauseWords
 from keras_dcnlg.lexicon.digressions import tokens_to_learn
 from keras_dcnlg.lexicon.learning import in_general_frames
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, UNKNOWN, VALUE, Vocabulary
@@ -23,7 +24,7 @@ from keras_dcnlg.rules.tokens import GLUE
 from keras_dcnlg.tensors.ops import compact, ints, picked, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Plan, Tensors
 from keras_dcnlg.text.featuriser import PLANNER_FEATURES, Featuriser
-from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD
+from keras_dcnlg.text.phrasebook import BY_RULE, LAST_WORD, Phrasebook
 from keras_dcnlg.text.source import MAX_UNSUPPORTED, SUPPORTED, WORD_PREFIX, as_given, lay_out, without_order
 from keras_dcnlg.text.values import SHAPE_COUNT
 from keras_dcnlg.text.words import words_of_relations
@@ -115,13 +116,14 @@ def _groups(
     target = {
         "word": word,
         "key": key,
-        "phrase": _phrases(texts, key.numpy(), forms | {"form_text": strings["form_text"]}),
+        "phrase": _phrases(texts, key.numpy(), forms | {"form_text": strings["form_text"]}, featuriser.phrasebook),
     }
 
     target["licensors"] = _licensors(alignments, texts, featuriser.vocabulary) * ints(key == 0)
     licensed = featuriser.licences(triples, plan["step"] > 0, pronouns_of(triples, featuriser.language))
     unsupported = (key == 0) & ((word == UNKNOWN) | ~take(licensed, word))
-    kept = _kept_tokens(texts, unsupported.numpy())
+    words = featuriser.language.clause_words if featuriser.is_table else ClauseWords()
+    kept = _kept_tokens(texts, unsupported.numpy(), words)
     # The encoder is told how much of the text its input does not support. At inference it is told "none".
     count = tf.reduce_sum(ints(unsupported & kept), axis=1, keepdims=True)
     source["unsupported"] *= tf.where(count == 0, SUPPORTED, MAX_UNSUPPORTED - ints(count <= FEW_UNSUPPORTED))
@@ -155,14 +157,17 @@ def _plans(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) ->
     return {"step": tf.constant(step), "opens": tf.constant(opens)}
 
 
-def _phrases(texts: Sequence[Sequence[Token]], keys: np.ndarray, forms: Tensors) -> tf.Tensor:
+def _phrases(texts: Sequence[Sequence[Token]], keys: np.ndarray, forms: Tensors, phrasebook: Phrasebook) -> tf.Tensor:
     """Return the form that each mention has; 0, the position's own text, if it is none of those on offer."""
     phrases = np.zeros_like(keys)
     columns = (forms[name].numpy().tolist() for name in ("form_key", "form_phrase", "form_text"))
     for row, (text, *offered) in enumerate(zip(texts, *columns, strict=True)):
         # A cell by rule may differ from the cell itself only in signs, which keys ignore.
         spellings = {
-            (key, (str.lower if phrase == BY_RULE else text_key)(form.decode())): phrase
+            (
+                key,
+                (str.lower if phrase == BY_RULE or phrase >= len(phrasebook.texts) else text_key)(form.decode()),
+            ): phrase
             for key, phrase, form in zip(*offered, strict=True)
             if key
         }
@@ -201,10 +206,10 @@ def _general(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], 
     return tf.constant(marks)
 
 
-def _kept_tokens(texts: Sequence[Sequence[Token]], unsupported: np.ndarray) -> tf.Tensor:
+def _kept_tokens(texts: Sequence[Sequence[Token]], unsupported: np.ndarray, words: ClauseWords) -> tf.Tensor:
     kept = np.zeros_like(unsupported)
     for row, text in enumerate(texts):
         kept[row, : len(text) + 1] = True
         if unsupported[row].any():
-            kept[row, : len(text)] = tokens_to_learn(text, unsupported[row, : len(text)].tolist())
+            kept[row, : len(text)] = tokens_to_learn(text, unsupported[row, : len(text)].tolist(), words)
     return tf.constant(kept)

@@ -12,9 +12,9 @@ from keras_dcnlg.rules.casing_tf import capitalised
 from keras_dcnlg.rules.cells import NO, NO_SUBJECT, YES
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.columns_tf import column_keys
-from keras_dcnlg.tensors.ops import flat, ints, is_among, is_first
+from keras_dcnlg.tensors.ops import flat, ints, is_among, is_first, is_one_of, merged
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
-from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.text.words import phrases_of, relation_words, words_of_relations
 
 _ANSWERS = {YES: "(?i)yes|true", NO: "(?i)no|false"}
 _FLAG_SENTENCE = r"(?s)(?:(.*?) ?(\{subject\})(,?) )?(.*)\."
@@ -30,7 +30,8 @@ class PlainSentences:
     """
 
     def __init__(self, vocabulary: Vocabulary, required: Sequence[str] = (), own: OwnWording | None = None) -> None:
-        self._own = own
+        self._own, table = own, vocabulary.table
+        self._conditions, self._has_roles = list(table.conditions) if table else [], bool(table and table.groups)
         language, self._capitalise = vocabulary.language, vocabulary.capitalise
         has_subject, self._space = vocabulary.table is None or vocabulary.table.has_subject, language.space
         self._template = self._cased(language.fallback_sentence if has_subject else language.fallback_without_subject)
@@ -56,7 +57,8 @@ class PlainSentences:
 
         `is_barred` takes the pieces and each one's fact, and marks those of sentences that are to be left out.
         """
-        owed, subjects = facts["owed"] > 0, facts["name"][..., 0]
+        facts = self._for_readers(facts)
+        owed, subjects = (facts["owed"] > 0) & ~is_one_of(facts["column"], self._conditions), facts["name"][..., 0]
 
         def named_by(chosen: tf.Tensor) -> tf.Tensor:
             names = flat(tf.where(chosen[..., None], facts["name"], ""))
@@ -92,6 +94,17 @@ class PlainSentences:
         }
         return cast(Pieces, pieces)
 
+    def _for_readers(self, facts: Facts) -> Facts:
+        """Return the facts under the names of their columns, with numbers that need no other words."""
+        subjects, objects = tf.unstack(facts["value_text"], 2, axis=-1)
+        objects = tf.where(facts["plain_text"] == "", objects, facts["plain_text"])
+        objects = tf.where(facts["worded"] == "", objects, facts["worded"]) if self._own else objects
+        changed = {"value_text": tf.stack([subjects, objects], axis=-1)}
+        if self._has_roles:
+            phrases = phrases_of(relation_words(tf.reshape(facts["column"], [-1])))
+            changed["relation_phrase"] = tf.reshape(phrases, tf.shape(objects))
+        return merged(facts, changed)
+
     def _cased(self, template: str) -> str:
         return template if self._capitalise else template[0].lower() + template[1:]
 
@@ -113,7 +126,7 @@ class PlainSentences:
         answer = tf.constant("")
         for name, pattern in _ANSWERS.items():
             answer = tf.where(tf.strings.regex_full_match(facts["value"][..., 1], pattern), name, answer)
-        matches = (column_keys(facts["relation_name"]) + "\n" + answer)[..., None] == list(self._of_flags)
+        matches = (column_keys(facts["column"]) + "\n" + answer)[..., None] == list(self._of_flags)
         parts = [re.findall(_FLAG_SENTENCE, sentence)[0] for sentence in self._of_flags.values()]
         lead, field, comma, rest = tf.unstack(tf.gather(parts, tf.argmax(ints(matches), axis=-1)), axis=-1)
         subject = {key: tf.where(field == "", "", cells) for key, cells in _side(facts, 0).items()}

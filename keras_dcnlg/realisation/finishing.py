@@ -4,21 +4,26 @@ import html
 
 import tensorflow as tf
 
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.realisation.contractions import with_contractions
 from keras_dcnlg.realisation.coverage import missing_values
 from keras_dcnlg.realisation.joining import join_pieces
 from keras_dcnlg.rules.tokens import ENTITY
-from keras_dcnlg.tensors.ops import ints, merged
+from keras_dcnlg.tensors.ops import ints, is_one_of, merged
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 
 BETWEEN_VALUES = b"\xff"  # No UTF-8 text has this byte.
 
 
-def finish_texts(facts: Facts, pieces: Pieces, added: Pieces, said: tf.Tensor, is_html: bool) -> Tensors:
+def finish_texts(facts: Facts, pieces: Pieces, added: Pieces, said: tf.Tensor, vocabulary: Vocabulary) -> Tensors:
     """Return the `[batch]` outputs for the model's `pieces` and the `added` ones, which together have `said`."""
-    if is_html:
+    pieces = with_contractions(pieces, vocabulary.language)
+    if vocabulary.is_html:
         pieces = merged(pieces, {"text": tf.where(pieces["value"] == "", pieces["text"], _escaped(pieces["text"]))})
         added = merged(added, {"text": _escaped(added["text"])})
-    missing = missing_values(facts, said)
+    # What follows from the cells counts as lacking only if texts always have it.
+    is_derived = is_one_of(facts["relation_name"], vocabulary.table.derived if vocabulary.table else ())
+    missing = missing_values(facts, said | (is_derived & (facts["required"] == 0))[..., None] & [False, True])
     return join_pieces(tf.nest.map_structure(lambda *both: tf.concat(both, axis=1), pieces, added)) | {
         "fallback": tf.reduce_any(added["text"] != "", axis=1),
         "missing": tf.reduce_sum(ints(missing != ""), axis=1),

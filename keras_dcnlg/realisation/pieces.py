@@ -11,6 +11,7 @@ from keras_dcnlg.rules.casing_tf import capitalised
 from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TAG
 from keras_dcnlg.tensors.ops import ints, on_distinct, take
 from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
+from keras_dcnlg.values.numerals import count_pattern, one_pattern
 
 # Only plain words take a capital: "iPhone", "e2e" and "a@b.org" stay as they are.
 _PLAIN_LOWER_CASE = r"\p{Ll}[\p{Ll}\pM'’-]*([ ,][\pL\pM\d ,.'’-]*)?"
@@ -81,13 +82,15 @@ def with_capitals(text: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
 
 def with_agreement(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, rules: Sequence[Agreement]) -> tf.Tensor:
     """Make each word suit the copied piece after it, whose spelling the model never sees."""
-    following = _next(tf.where(is_copied, text, ""))
-    mended, second = text, _next(_next(text))
+    copied = following(tf.where(is_copied, text, ""))
+    mended, second = text, following(following(text))
     for rule in reversed(rules):
         is_subject_to = ~is_value & tf.reduce_any(text[..., None] == rule.words, axis=-1)
-        fits = is_subject_to & tf.strings.regex_full_match(following, rule.pattern)
+        fits = is_subject_to & tf.strings.regex_full_match(copied, rule.pattern)
         if rule.then:
             fits &= tf.strings.regex_full_match(second, rule.then)
+        if rule.after:
+            fits &= tf.strings.regex_full_match(previous(text, ""), rule.after)
         before, placeholder, after = rule.written.partition("{}")
         mended = tf.where(fits, before + text + after if placeholder else rule.written, mended)
     return mended
@@ -101,16 +104,19 @@ def previous(tokens: tf.Tensor, first: str | bool) -> tf.Tensor:
 def _with_grammatical_number(
     text: tf.Tensor, word: tf.Tensor, is_value: tf.Tensor, vocabulary: Vocabulary
 ) -> tf.Tensor:
-    """Make a counted word singular after the value 1, and plural after any other number."""
+    """Make a counted word singular after a value such as 1, and plural after any other number."""
     if not vocabulary.singulars:
         return text
     before = previous(tf.where(is_value, text, ""), "")
     plurals = {singular: plural for plural, singular in vocabulary.singulars.items()}
-    for forms, pattern in ((vocabulary.singulars, "1"), (plurals, r"[02-9]|\d[\d.,]*\d")):
+    is_one = tf.strings.regex_full_match(before, one_pattern(vocabulary.language))
+    is_more = ~is_one & tf.strings.regex_full_match(before, f"(?i){count_pattern(vocabulary.language)}")
+    for forms, is_due in ((vocabulary.singulars, is_one), (plurals, is_more)):
         other = tf.gather([""] * FIRST_WORD + [forms.get(entry.lower(), "") for entry in vocabulary.words], word)
-        text = tf.where((other != "") & (text != "") & tf.strings.regex_full_match(before, pattern), other, text)
+        text = tf.where((other != "") & (text != "") & is_due, other, text)
     return text
 
 
-def _next(text: tf.Tensor) -> tf.Tensor:
+def following(text: tf.Tensor) -> tf.Tensor:
+    """Return the string after each of `[batch, tokens]`."""
     return tf.pad(text[:, 1:], [[0, 0], [0, 1]], constant_values="")

@@ -3,22 +3,28 @@
 import tensorflow as tf
 
 from keras_dcnlg.config.wording import FIELD, Wording
+from keras_dcnlg.lexicon.declared import with_declared_values
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.lexicon.wording_file import has_unit, set_format
 from keras_dcnlg.realisation.joining import sentence_ends
 from keras_dcnlg.realisation.pieces import previous, with_agreement, with_capitals
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.columns_tf import column_keys
-from keras_dcnlg.rules.numbers import PLAIN_NUMBER, NumberStyle, parse_number_format
-from keras_dcnlg.rules.numbers_tf import write_numbers
+from keras_dcnlg.rules.derived import UNDEFINED
+from keras_dcnlg.rules.formats_tf import write_cells
 from keras_dcnlg.tensors.ops import ints, merged, string_table, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
+from keras_dcnlg.text.typed_cells import NOT_DEFINED
 
 
 class OwnWording:
     """Holds the result of `rules_in_force` as lookup tables. A key is a column's, a line feed and any value's."""
 
-    def __init__(self, rules: Wording, vocabulary: Vocabulary) -> None:
+    def __init__(self, rules: Wording, vocabulary: Vocabulary, declared: Wording | None = None) -> None:
         self._rules, self._vocabulary = rules.columns, vocabulary
+        self._columns = with_declared_values(vocabulary.table, declared).columns if vocabulary.table else {}
+        formats = {name: set_format(own, name, self._columns, vocabulary) for name, own in rules.columns.items()}
+        self._formats = {f"{column_key(name)}\n": [format] for name, format in formats.items() if format}
         values, allowed, templates, self._is_always = dict[str, str](), dict[str, int](), dict[str, str](), [False]
         for name, own in rules.columns.items():
             key = f"{column_key(name)}\n"
@@ -40,10 +46,12 @@ class OwnWording:
         column, key = _keys(facts)
         worded, of_value = self._values.lookup(key), self._sentences.lookup(key)
         sentence = tf.where(of_value > 0, of_value, self._sentences.lookup(column))
-        plain, must = ints(tf.gather(self._is_always, sentence)), ints(worded != "")
+        is_defined = facts["value"][..., 1] != UNDEFINED
+        plain, must = ints(tf.gather(self._is_always, sentence) & is_defined), ints(worded != "")
         changed = {
-            "worded": tf.where(worded == "", self._numbers(facts, column), worded),
+            "worded": tf.where(worded == "", self._formatted(facts, column), worded),
             "sentence": sentence,
+            "withheld": tf.where(is_defined, facts["withheld"] * ints(worded == "") * ints(of_value == 0), NOT_DEFINED),
             "plain": plain,
             "owed": tf.sign(facts["owed"] + plain + must),
             "required": tf.maximum(facts["required"], must * facts["allowed"]) * (1 - plain),
@@ -59,7 +67,9 @@ class OwnWording:
         changes = tf.reduce_any(is_named, axis=-1) & (self._allowed.lookup(key + "\n" + lowered) == 0) & (text != "")
         text = tf.where(changes, take(facts["worded"], fact), text)
         for name, own in self._rules.items():
-            if (unit := vocabulary.units.get(name)) and (own.unit is not None or _has_sign(own.number_format)):
+            if (unit := vocabulary.units.get(name)) and has_unit(
+                own, self._formats.get(f"{column_key(name)}\n", [None])[0]
+            ):
                 is_unit = (lowered == unit.lower()) | (lowered == vocabulary.singulars.get(unit.lower(), unit.lower()))
                 text = tf.where(is_unit & previous(changes & (column == f"{column_key(name)}\n"), False), "", text)
         text = with_agreement(text, changes, pieces["value"] != "", vocabulary.language.agreements)
@@ -83,32 +93,14 @@ class OwnWording:
                 pieces.append({"space": space, "text": part})
         return pieces
 
-    def _numbers(self, facts: Facts, column: tf.Tensor) -> tf.Tensor:
-        """Return each number with its column's format and unit; "" where neither is set."""
-        values = facts["value"][..., 1]
-        written = tf.fill(tf.shape(values), "")
-        for name, own in self._rules.items():
-            if own.unit is not None or own.number_format:
-                learnt = "", self._vocabulary.number_styles.get(name, NumberStyle()), ""
-                before, style, after = parse_number_format(own.number_format) if own.number_format else learnt
-                unit = self._vocabulary.language.space * (own.unit or "")[:1].isalpha() + (own.unit or "")
-                is_own = (column == f"{column_key(name)}\n") & tf.strings.regex_full_match(values, PLAIN_NUMBER)
-                written = tf.where(is_own, before + write_numbers(values, style) + after + unit, written)
-        return written
-
-
-def with_worded_values(facts: Facts) -> Facts:
-    """Return the facts with each set wording as its object's `value_text`."""
-    subjects, objects = tf.unstack(facts["value_text"], 2, axis=-1)
-    objects = tf.where(facts["worded"] == "", objects, facts["worded"])
-    return merged(facts, {"value_text": tf.stack([subjects, objects], axis=-1)})
+    def _formatted(self, facts: Facts, column: tf.Tensor) -> tf.Tensor:
+        """Return each number or date with its column's set format and unit; "" where neither is set."""
+        if not self._formats:
+            return tf.fill(tf.shape(column), "")
+        columns = {f"{column_key(name)}\n": own for name, own in self._columns.items()}
+        return write_cells(facts["value"][..., 1], column, self._formats, columns, self._vocabulary.language)[..., 0]
 
 
 def _keys(facts: Facts) -> tuple[tf.Tensor, tf.Tensor]:
-    column = column_keys(facts["relation_name"]) + "\n"
+    column = column_keys(facts["column"]) + "\n"
     return column, column + tf.strings.lower(facts["value"][..., 1], encoding="utf-8")
-
-
-def _has_sign(number_format: str | None) -> bool:
-    """Return whether a format brings a unit of its own, as `€0.00` does."""
-    return bool(number_format and any(parse_number_format(number_format)[::2]))

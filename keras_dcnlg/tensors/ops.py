@@ -149,3 +149,8 @@ def growing_loop(goes_on: Any, turn: Any, *start: Any, **options: Any) -> Any:
     """Run a `tf.while_loop` whose tensors may change in size."""
     loose = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), start)
     return tf.while_loop(goes_on, turn, start, shape_invariants=loose, **options)
+
+
+def is_one_of(strings: tf.Tensor, listed: Iterable[str]) -> tf.Tensor:
+    """Return whether each string is among a few constants."""
+    return tf.reduce_any(strings[..., None] == tf.constant(list(listed), tf.string), axis=-1)

@@ -28,9 +28,12 @@ class Facts(TypedDict, total=False):
     value: tf.Tensor  # [..., 2]: as the input gave it.
     value_text: tf.Tensor  # [..., 2]: as a text writes it.
     by_rule: tf.Tensor  # [..., 2]: a table's cell with its date or title rewritten; otherwise "".
+    plain_text: tf.Tensor  # A formatted object as a plain sentence has it, with its sign; otherwise "".
+    other_formats: tf.Tensor  # [..., formats]: the object in its column's rarer formats, or "".
     name: tf.Tensor  # [..., 2]: the slot. One mention says all the values that share it.
     fact: tf.Tensor  # [..., 2]: the key of the value's paraphrases.
     relation_name: tf.Tensor
+    column: tf.Tensor  # The relation as the user knows it. It differs where grouped columns have roles.
     relation_phrase: tf.Tensor  # The relation's words, joined by spaces.
     relation_text: tf.Tensor  # [..., words]: the first of those words.
     cell_text: tf.Tensor  # [..., words]: the words that a text may take from inside a long cell.
@@ -50,6 +53,7 @@ class Facts(TypedDict, total=False):
     entity: tf.Tensor  # [..., 2]: equal within a row wherever the values are.
     same_relation: tf.Tensor  # Equal within a row wherever the relations are.
     digest: tf.Tensor  # A hash of the whole input.
+    withheld: tf.Tensor  # Why a model must not be given it, or 0. See `text.typed_cells`.
 
     # Marks of 0 or 1, from the policy.
     required: tf.Tensor  # The plan must have it.
@@ -129,6 +133,7 @@ class SourceStrings(TypedDict, total=False):
     value: tf.Tensor
     fact: tf.Tensor
     by_rule: tf.Tensor
+    other_formats: tf.Tensor  # [batch, positions, formats]
     form_text: tf.Tensor  # [batch, forms]
 
 

@@ -1,14 +1,11 @@
-"""What a fact's column adds to its features: the style of its value, its category, and the words that it lends."""
+"""What a fact's column adds to its features: the case of its value, its category, and the words that it lends."""
 
 from collections.abc import Iterable
 
 import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.rules.casing import Case
 from keras_dcnlg.rules.casing_tf import write_all_in_case
-from keras_dcnlg.rules.numbers import NumberStyle
-from keras_dcnlg.rules.numbers_tf import write_numbers
 from keras_dcnlg.rules.tokens_tf import words_of_cells
 from keras_dcnlg.tensors.ops import ints, numbered, string_table
 from keras_dcnlg.tensors.types import Facts
@@ -21,21 +18,33 @@ class CellFeatures:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._columns = vocabulary.table.columns if vocabulary.table else {}
-        styles: dict[str, NumberStyle | Case] = {**vocabulary.cases, **vocabulary.number_styles}
-        self._styles = list(dict.fromkeys(styles.values()))
+        self._groups = vocabulary.table.groups if vocabulary.table else None
+        self._cases = list(dict.fromkeys(vocabulary.cases.values()))
         with tf.init_scope():
-            self._style_of = string_table({name: 1 + self._styles.index(style) for name, style in styles.items()}, 0)
+            self._case_of = string_table(
+                {name: 1 + self._cases.index(one) for name, one in vocabulary.cases.items()}, 0
+            )
             self._column_of = string_table(numbered(self._columns, 1), 0)
             self._uncopied = string_table(dict.fromkeys(vocabulary.uncopied, 1), 0)
-        self.tables = [self._style_of, self._column_of, self._uncopied]
+        self.tables = [self._case_of, self._column_of, self._uncopied]
 
-    def styled(self, objects: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
-        """Return each object in its relation's style of number, or its letter case."""
-        styles, written = self._style_of.lookup(relations), objects
-        for number, style in enumerate(self._styles, 1):
-            own = write_numbers(objects, style) if isinstance(style, NumberStyle) else write_all_in_case(objects, style)
-            written = tf.where(styles == number, own, written)
+    def cased(self, objects: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
+        """Return each object in its relation's letter case."""
+        cases, written = self._case_of.lookup(relations), objects
+        for number, case in enumerate(self._cases, 1):
+            written = tf.where(cases == number, write_all_in_case(objects, case), written)
         return written
+
+    def columns(self, objects: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
+        """Return each fact's relation as the user knows it: for a role, the column that has it in this row."""
+        if self._groups is None:
+            return relations
+        name, swapped = self._groups.swapped_fact
+        is_swapped, columns = tf.reduce_any((relations == name) & (objects == swapped), 1, keepdims=True), relations
+        for way in (False, True):
+            for column, role in self._groups.roles(way).items():
+                columns = tf.where((relations == role) & (is_swapped == way), column, columns)
+        return columns
 
     def __call__(self, facts: Facts) -> Facts:
         """Return the fields `category`, `follows`, `uncopied` and `cell_text`."""

@@ -11,8 +11,16 @@ from keras_dcnlg.tensors.types import Facts
 from keras_dcnlg.text.cell_features import CellFeatures
 from keras_dcnlg.text.licences import Licences
 from keras_dcnlg.text.phrasebook import Phrasebook
+from keras_dcnlg.text.typed_cells import TypedCells
 from keras_dcnlg.text.values import shape_of, write_by_rule
-from keras_dcnlg.text.words import MAX_RELATION_WORDS, first_words, last_two_words, relation_words, words_of_values
+from keras_dcnlg.text.words import (
+    MAX_RELATION_WORDS,
+    first_words,
+    last_two_words,
+    phrases_of,
+    relation_words,
+    words_of_values,
+)
 
 PLANNER_FEATURES = ("relation", "same_relation", "entity", "shape", "category")
 
@@ -31,7 +39,7 @@ class Featuriser:
             self.record_words = string_table(numbered(map(fold_key, vocabulary.record_words), FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
             self.forms = string_table(vocabulary.forms, "")
-        self.cells = CellFeatures(vocabulary)
+        self.cells, self.typed_cells = CellFeatures(vocabulary), TypedCells(vocabulary)
         self.phrasebook = Phrasebook(vocabulary)
         self.licences = Licences(vocabulary, self.words)
 
@@ -71,14 +79,17 @@ class Featuriser:
 
         names, relation_index = tf.unique(tf.reshape(relations, [-1]))
         all_words = relation_words(names)
-        phrases = tf.strings.regex_replace(tf.strings.reduce_join(all_words, axis=1, separator=" "), " +$", "")
         words = tf.reshape(tf.gather(first_words(all_words), relation_index), [batch, length, MAX_RELATION_WORDS])
         word_ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
         present = ints(relations != "")
 
         written = values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index)
-        rewritten = tf.stack([values[..., 0], self.cells.styled(values[..., 1], relations)], axis=-1)
+        objects, identity = values[..., 1], self.values.lookup(values) * present[..., None]
+        formatted, typed = self.typed_cells(objects, relations, identity[..., 1] > UNKNOWN)
+        styled = tf.where(formatted == "", self.cells.cased(objects, relations), formatted)
+        rewritten = tf.stack([values[..., 0], styled], axis=-1)
         is_rewritten = (rewritten != values) & (tf.gather(learnt, index) == "")
+        typed["plain_text"] = tf.where(is_rewritten[..., 1], typed["plain_text"], "")
         other_form = tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), "")
         facts: Facts = {
             "value": values,
@@ -87,7 +98,7 @@ class Featuriser:
             "by_rule": tf.where(is_rewritten, "", other_form),
             "verbatim": tf.zeros_like(index),
             **links_of(values, relations),
-            "identity": self.values.lookup(values) * present[..., None],
+            "identity": identity,
             "shape": tf.gather(shape_of(distinct), index) * present[..., None],
             "last_word": ending[..., 0] * present[..., None],
             "word_before": ending[..., 1] * present[..., None],
@@ -95,11 +106,12 @@ class Featuriser:
             "digest": _digests(parts)[:, None] * present,
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
-            "relation_phrase": tf.reshape(tf.gather(phrases, relation_index), [batch, length]),
+            "column": self.cells.columns(objects, relations),
+            "relation_phrase": tf.reshape(tf.gather(phrases_of(all_words), relation_index), [batch, length]),
             "relation_text": words,
             "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
         }
-        facts = merged(facts, self.cells(facts))
+        facts = merged(facts, typed, self.cells(facts))
         cell_ids = self.as_in_a_source(self.words.lookup(tf.strings.lower(facts["cell_text"], encoding="utf-8")))
         return merged(facts, {"cell_word": tf.where(facts["cell_text"] == "", PAD, cell_ids)})
 

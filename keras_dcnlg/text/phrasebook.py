@@ -21,7 +21,9 @@ class Phrasebook:
     def __init__(self, vocabulary: Vocabulary) -> None:
         ids = numbered(dict.fromkeys(phrase for group in vocabulary.phrases.values() for phrase in group), FIRST_PHRASE)
         self.texts = [""] * FIRST_PHRASE + list(ids)
-        self.size = len(self.texts)
+        # The ids after those stand for a column's second format, and its third.
+        columns = vocabulary.table.columns.values() if vocabulary.table else ()
+        self.size = len(self.texts) + max([0, *(len(one.formats) - 1 for one in columns if one.formats)])
         self._ids = np.zeros(
             (len(vocabulary.phrases) + 1, max(map(len, vocabulary.phrases.values()), default=1)), "int32"
         )
@@ -41,10 +43,13 @@ class Phrasebook:
         head = tf.where(has_head, tf.strings.regex_replace(names, r"(?s)^(.*), .*$", r"\1"), "")
         last = tf.where(tf.strings.regex_full_match(names, _PLAIN_NAME), tf.strings.regex_replace(names, ".* ", ""), "")
         learnt = tf.gather(self._ids, self.table.lookup(strings["fact"]))
-        phrase = tf.concat([tf.zeros_like(key)[..., None] + [0, HEAD, LAST_WORD, BY_RULE], learnt], axis=-1)
-        texts = tf.concat([tf.stack([text, head, last, strings["by_rule"]], -1), tf.gather(self.texts, learnt)], -1)
+        formats = range(len(self.texts), self.size)
+        phrase = tf.concat([tf.zeros_like(key)[..., None] + [0, HEAD, LAST_WORD, BY_RULE, *formats], learnt], axis=-1)
+        by_rule = [tf.stack([text, head, last, strings["by_rule"]], -1), strings["other_formats"][..., : len(formats)]]
+        texts = tf.concat([*by_rule, tf.gather(self.texts, learnt)], -1)
 
-        allowed = source["verbatim"][..., None] < tf.where(phrase == LAST_WORD, EXACTLY, AS_A_CELL)
+        is_as_a_cell = (phrase == LAST_WORD) | (phrase >= len(self.texts))
+        allowed = source["verbatim"][..., None] < tf.where(is_as_a_cell, EXACTLY, AS_A_CELL)
         offered = is_value[..., None] & (texts != "") & (allowed | (phrase == 0))
         cells = {"form_key": key[..., None] + 0 * phrase, "form_phrase": phrase, "form_text": texts}
         forms = compact({name: flat(cell) for name, cell in cells.items()}, flat(offered))

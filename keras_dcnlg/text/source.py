@@ -98,6 +98,9 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
         feature: tf.where(mask, take(spread(triples[feature], ""), cells), "")
         for feature in ("value", "fact", "by_rule")
     }
+    strings["other_formats"] = tf.where(
+        (mask & (role == OBJECT))[..., None], take(triples["other_formats"], triple), ""
+    )
     spelt = tf.reshape(triples["record_words"], [batch, 2 * length, MAX_VALUE_WORDS])
     spelt = take(spelt, 2 * triple + ints(role == OBJECT)) * ints(mask & is_value)[..., None]
     source = {feature: ids * ints(mask) for feature, ids in source.items()} | {"record_words": spelt}

@@ -45,6 +45,11 @@ def relation_words(relations: tf.Tensor) -> tf.Tensor:
     return tf.where(is_own_word, relations[:, None], rows)
 
 
+def phrases_of(words: tf.Tensor) -> tf.Tensor:
+    """Return each row of `relation_words` joined by spaces."""
+    return tf.strings.regex_replace(tf.strings.reduce_join(words, axis=1, separator=" "), " +$", "")
+
+
 def first_words(words: tf.Tensor) -> tf.Tensor:
     """Return `[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
     padded = tf.pad(words, [[0, 0], [0, MAX_RELATION_WORDS]], constant_values="")

@@ -108,7 +108,7 @@ def train_on_split(
                 if own_folder:
                     ensemble.save(own_folder, overwrite=True)
         group.exchange(b"")  # A worker that left before the chief had saved would count as lost.
-    if verbose and group.is_chief and ensemble.verdict:
+    if verbose and group.is_chief and checkpoint and ensemble.verdict:
         print(ensemble.verdict, file=sys.stderr)
     return ensemble
 
@@ -137,7 +137,7 @@ def _train_all(
     keras.utils.set_random_seed(config.seed)
     prep = Preprocessor(verbose, **config.data.model_dump())
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
-    prep.adapt(examples)
+    prep.adapt(examples, config.decoding.wording)
     rules_in_force(config.decoding.wording, prep.vocabulary, prep.config.columns)  # A slip must not cost the training.
     builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
     router = builder.cluster(prep, examples, dev)  # First, so that a wrong path does not cost the root's training.

@@ -68,7 +68,7 @@ def teach(
 ) -> Lessons:
     """Tune `config.pretrained` on the examples, and add those of its texts for other inputs that pass the check."""
     keras.utils.set_random_seed(config.seed)
-    prep = Preprocessor(verbose, **config.data.model_dump()).adapt(examples)
+    prep = Preprocessor(verbose, **config.data.model_dump()).adapt(examples, config.decoding.wording)
     rules_in_force(config.decoding.wording, prep.vocabulary, prep.config.columns)  # A slip must not cost the tuning.
     teacher, report = tune(prep, examples, dev, config, group.together, checkpoint, logs)
     inputs = _inputs(examples, dev, unlabelled, config)
@@ -86,8 +86,8 @@ def teach(
         kept, held = hold_out(taught, config.data.dev_share, config.seed)
         examples, dev = [*examples] * math.ceil(REAL_SHARE * len(kept) / len(examples)) + [*kept], [*dev, *held]
     # Recombined rows repeat their cells, which would make any column look like a category.
-    kinds = {name: column.kind for name, column in prep.table.columns.items()} if prep.table else {}
-    kinds.pop(prep.table.subject_relation if prep.table else "", None)
+    given = {triple.relation for one in examples for triple in one.triples}
+    kinds = {name: column.kind for name, column in prep.table.columns.items() if name in given} if prep.table else {}
     config = config.updated({"data": {"language": prep.language.tag, "kinds": kinds}})
     return Lessons(teacher, examples, dev, config, report | {"written": len(inputs), "taught": len(taught)})
 

@@ -14,8 +14,8 @@ from keras_dcnlg.language.base import Language, get_language
 from keras_dcnlg.language.detection import detect_language
 from keras_dcnlg.lexicon.forms import usual_number_styles
 from keras_dcnlg.lexicon.learning import learn_vocabulary
-from keras_dcnlg.rules.numbers import write_number
 from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.values.quantities import read_quantity
 
 GERMAN, CHINESE, CZECH, NEUTRAL = map(get_language, ("de", "zh", "cs", "und"))
 
@@ -75,7 +75,9 @@ def test_each_relation_learns_its_own_style_of_number():
         for price, said, year in rows
     ]
     styles = usual_number_styles(alignments)
-    assert [write_number("12345.6", styles["preis"]), write_number("1999", styles["jahr"])] == ["12.345,60", "1999"]
+    cells = {"preis": "12345.6", "jahr": "1999"}
+    written = [styles[name].as_format().write(read_quantity(cell), GERMAN) for name, cell in cells.items()]
+    assert written == ["12.345,60", "1999"]
 
 
 @pytest.mark.parametrize(
@@ -102,9 +104,7 @@ def test_an_unknown_language_is_refused():
 
 
 def test_a_subclass_serves_its_code_but_not_a_run_that_was_trained_without_it():
-    before = learn_vocabulary(
-        [align([Triple("a", "b", "c")], "a b c", get_language("eo"))], DataConfig(), [], [], [], {"b": ["b"]}
-    )
+    before = learn_vocabulary([align([Triple("a", "b", "c")], "a b c", get_language("eo"))], DataConfig(), {"b": ["b"]})
 
     class Esperanto(Language):
         code = "eo"
@@ -113,3 +113,10 @@ def test_a_subclass_serves_its_code_but_not_a_run_that_was_trained_without_it():
     assert type(before.language) is Language
     with pytest.raises(dcnlg.InputError, match="Import their class first"):
         _ = before.model_copy(update={"language_tag": "vo", "has_language_rules": True}).language
+
+
+def test_a_users_class_wins_over_a_built_in_one_that_is_imported_later(python):
+    program = (
+        "from keras_dcnlg.language import *\nclass Own(Language): code = 'fr'\nprint(type(get_language('fr')).__name__)"
+    )
+    assert python("-c", program).stdout == "Own\n"

@@ -49,7 +49,7 @@ def test_sentences_without_a_value_are_learnt_only_if_they_are_stock_phrases(has
     rng = random.Random(0)
     endings = ["".join(rng.choices("abcdefg", k=9)) if has_own_story and turn % 4 else "today" for turn in range(200)]
     alignments = [kiln(f"Kiln burns wood. See it {ending}.") for ending in endings]
-    vocabulary = learn_vocabulary(alignments, DataConfig(), [], [], [], {"fuel": ["fuel"]})
+    vocabulary = learn_vocabulary(alignments, DataConfig(), {"fuel": ["fuel"]})
     assert as_learnt(alignments[0], vocabulary)[-2].text == last_word
     assert ("see" in vocabulary.words) != has_own_story
 

@@ -30,7 +30,7 @@ def inn(rng, number):
 def vocabulary():
     rng = random.Random(0)
     words = {"land": ["land"], "familyFriendly": ["family", "friendly"], "wifi": ["wifi"], "shelf": ["shelf"]}
-    return learn_vocabulary([inn(rng, number) for number in range(400)], DataConfig(), [], [], [], words)
+    return learn_vocabulary([inn(rng, number) for number in range(400)], DataConfig(), words)
 
 
 def test_paraphrases_are_learnt_whole_and_for_the_right_value(vocabulary):

@@ -23,7 +23,7 @@ def learnt(row, language=ENGLISH, count=300):
     align = Aligner(language, True, table)
     alignments = [align([Triple(*fact) for fact in table.facts(one.triples)], one.references[0]) for one in examples]
     words = {name: name.split("_") for name in table.columns}
-    return learn_vocabulary(alignments, DataConfig(columns=columns), [], [], [], words)
+    return learn_vocabulary(alignments, DataConfig(columns=columns), words)
 
 
 def test_a_category_that_is_never_copied_is_learnt_in_all_its_inflections():

@@ -41,7 +41,7 @@ def test_commands_and_settings_parse_and_links_lead_somewhere(page):
             command = command.commands[words.pop(0)]
         command.make_context(command.name, words)
     for settings in blocks(page, "toml"):
-        if page.name == "wording.md":
+        if page.name in ("wording.md", "numbers.md"):
             assert dcnlg.Wording.from_toml(settings, page.name).columns
         else:
             assert dcnlg.Config().with_toml(settings, page.name) != dcnlg.Config()

@@ -26,8 +26,8 @@ def test_callbacks_know_that_a_lower_nll_is_better(model, dev, tmp_path):
         keras.callbacks.ReduceLROnPlateau("val_nll"),
     ]
     losses = model.fit(dev[:2], validation_data=dev[:2], epochs=2, callbacks=callbacks, verbose=0).history["val_nll"]
-    assert losses[1] < losses[0]
-    assert [float(callback.best) for callback in callbacks] == pytest.approx([losses[1]] * 3)
+    assert losses[1] != pytest.approx(losses[0])
+    assert [float(callback.best) for callback in callbacks] == pytest.approx([min(losses)] * 3)
 
 
 def test_fit_and_evaluate_take_examples_and_a_validation_split(model, prep, dev):

@@ -1,9 +1,12 @@
 """Each rule gives the same in Python and in the graph."""
 
+from decimal import Decimal
+from functools import partial
+
 import pytest
 import tensorflow as tf
 from helpers import PARTS, TRIPLES, align
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_dcnlg.alignment.slots import facts_of
@@ -11,16 +14,18 @@ from keras_dcnlg.data.example import Triple
 from keras_dcnlg.language.base import get_language
 from keras_dcnlg.rules.casing import CASES, write_in_case
 from keras_dcnlg.rules.casing_tf import write_all_in_case
-from keras_dcnlg.rules.cells import NO_SUBJECT, Column, Table
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO_SUBJECT, Column, Table
 from keras_dcnlg.rules.cells_tf import CellReader
 from keras_dcnlg.rules.columns import column_key, relation_name
 from keras_dcnlg.rules.columns_tf import column_keys, new_relation_names
 from keras_dcnlg.rules.dates import date_spellings
 from keras_dcnlg.rules.dates_tf import write_dates
+from keras_dcnlg.rules.derived import Derived, Groups
+from keras_dcnlg.rules.derived_tf import with_derived
+from keras_dcnlg.rules.formats_tf import write_cells
 from keras_dcnlg.rules.gender import allowed_pronouns
 from keras_dcnlg.rules.gender_tf import pronouns_of
-from keras_dcnlg.rules.numbers import number_styles, write_number
-from keras_dcnlg.rules.numbers_tf import write_numbers
+from keras_dcnlg.rules.numbers import number_styles
 from keras_dcnlg.rules.slots import object_slots
 from keras_dcnlg.rules.slots_tf import name_slots
 from keras_dcnlg.rules.tokens import TOKEN, words_of_cell
@@ -51,11 +56,18 @@ def test_dates(language):
         assert strings(write_dates(tf.constant(values), style, language)) == expected
 
 
+@settings(max_examples=15)
 @given(
-    st.lists(NUMBERS, min_size=1, max_size=6), st.sampled_from([one for own in LANGUAGES for one in number_styles(own)])
+    st.lists(NUMBERS, min_size=8, max_size=24),
+    st.sampled_from([one for own in LANGUAGES for one in number_styles(own)]),
 )
-def test_numbers(values, style):
-    assert strings(write_numbers(tf.constant(values), style)) == [write_number(value, style) for value in values]
+def test_a_style_rewrites_only_plain_numbers_and_keeps_their_value(values, style):
+    written = write_cells(
+        tf.constant(values), tf.fill([len(values)], "n"), {"n": [style.as_format()]}, {}, LANGUAGES[0]
+    )
+    for value, text in zip(values, strings(written[:, 0]), strict=True):
+        assert text == (NEW_COLUMN.write(value, style.as_format(), LANGUAGES[0]) or "")
+        assert not text or Decimal(text.replace(style.group or "_", "").replace(style.decimal, ".")) == Decimal(value)
 
 
 @given(
@@ -142,3 +154,33 @@ def test_a_name_that_one_subject_has_twice_is_two_slots():
         == object_slots(triples, False)
         == ["o0", "o1", "vKelm"]
     )
+
+
+ROW_CELLS = st.sampled_from(["", "0", "7", "-2.5", "7.0", "$7", "3 km", "Free", "2024-02-29", "2023-05", "2 BHK Flat"])
+GROUPED = Table(
+    columns={"d": Column(kind="date"), "e": Column(kind="date"), "home x": Column(kind="number", units=["$"])},
+    groups=Groups(pairs={"x": ("home x", "away x"), "y": ("d", "e")}, by="x", named_by="y"),
+    derived={
+        "ratio": Derived(expression="{higher x} / {lower x}"),
+        "time": Derived(expression="months({d}, {e})", dependents=["lower x"], is_optional=False),
+        "kind": Derived(expression="last_word({away x})"),
+        "size": Derived(cases={"big": ["{ratio} > 1", "{d} is filled"], "late": ["{d} > {e}"]}, wordings={}),
+        "free": Derived(cases={"yes": ['{home x} = "free"'], "part": ["number({away x}) <= 2"]}),
+    },
+)
+STRINGS, INTS = tf.TensorSpec([None, 3], tf.string), tf.TensorSpec([None], tf.int32)
+derived_in_graph = tf.function(
+    partial(with_derived, GROUPED), input_signature=[STRINGS, INTS, tf.TensorSpec([], tf.int32)], autograph=False
+)
+
+
+@given(st.lists(st.tuples(*[ROW_CELLS] * 4), min_size=1, max_size=5))
+def test_derived_facts(rows):
+    inputs = [
+        [("s", *cell) for cell in zip(("home x", "away x", "d", "e"), row, strict=True) if cell[1]] for row in rows
+    ]
+    parts = tf.reshape(tf.constant([one for own in inputs for one in own], tf.string), [-1, 3])
+    owners = tf.constant([at for at, own in enumerate(inputs) for _ in own], tf.int32)
+    facts, owners = derived_in_graph(parts, owners, len(rows))
+    found = [(int(at), tuple(strings(fact))) for at, fact in zip(owners, facts, strict=True)]
+    assert found == [(at, fact) for at, own in enumerate(inputs) for fact in GROUPED.facts(own)]

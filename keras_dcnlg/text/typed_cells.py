@@ -1,0 +1,73 @@
+"""Numbers and dates in their learnt formats, and the facts that a model must not be given because of them."""
+
+import tensorflow as tf
+
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.rules.cells import MOST_FORMATS, Column, Format, Table
+from keras_dcnlg.rules.derived import UNDEFINED
+from keras_dcnlg.rules.formats_tf import write_cells
+from keras_dcnlg.tensors.ops import is_one_of
+from keras_dcnlg.tensors.types import Facts
+from keras_dcnlg.values.number_formats import NumberFormat
+from keras_dcnlg.values.quantities_tf import read_quantities
+
+# Why a model is not given a fact: its format cannot take it; it cannot be worked out; or it goes with one like that.
+UNFORMATTED, NOT_DEFINED, DEPENDENT = 1, 2, 3
+PLAIN_DIGITS = 4  # Of a derived value that its format does not suit in a plain sentence.
+
+
+class TypedCells:
+    """Holds the formats of a vocabulary's columns, or the number styles of its relations."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._table, self._language = vocabulary.table or Table(columns={}), vocabulary.language
+        formats: dict[str, list[Format]] = {name: [one.as_format()] for name, one in vocabulary.number_styles.items()}
+        for name, column in self._table.columns.items():
+            if column.formats:
+                formats[name] = [*column.number_formats(self._language), *column.date_formats()]
+        self._formats = {
+            name: [self._plain(name, own[0]), *own, *[None] * (MOST_FORMATS - len(own))]
+            for name, own in formats.items()
+        }
+
+    def __call__(self, objects: tf.Tensor, relations: tf.Tensor, known: tf.Tensor) -> tuple[tf.Tensor, Facts]:
+        """Return each object in its first format, or ""; and the fields `plain_text`, `other_formats` and `withheld`.
+
+        `known` marks the objects that training often had.
+        """
+        written = tf.fill([tf.shape(objects)[0], tf.shape(objects)[1], 1 + MOST_FORMATS], "")
+        if self._formats:
+            written = write_cells(objects, relations, self._formats, self._table.columns, self._language)
+        # Where the usual format cannot take a number, as an ordinal cannot take 2.5, another may.
+        first = written[..., 1]
+        for place in range(2, 1 + MOST_FORMATS):
+            first = tf.where(first == "", written[..., place], first)
+        withheld = tf.where(self._are_unformatted(objects, relations, (first == "") & ~known), UNFORMATTED, 0)
+        for name, derived in self._table.derived.items():
+            is_undefined = (relations == name) & (objects == UNDEFINED)
+            is_dependent = tf.reduce_any(is_undefined, axis=1, keepdims=True) & is_one_of(relations, derived.dependents)
+            withheld = tf.where(
+                is_undefined, NOT_DEFINED, tf.where(is_dependent & (withheld == 0), DEPENDENT, withheld)
+            )
+        return first, {"plain_text": written[..., 0], "other_formats": written[..., 2:], "withheld": withheld}
+
+    def _plain(self, name: str, format: Format) -> Format:
+        """Return the format for a plain sentence, which has no words to say a sign or another unit."""
+        if not isinstance(format, NumberFormat):
+            return format
+        if format.factor == 1 or format.is_percent:
+            return format._replace(is_unsigned=False)
+        return NumberFormat(point=format.point, digits=PLAIN_DIGITS * (name in self._table.derived))
+
+    def _are_unformatted(self, objects: tf.Tensor, relations: tf.Tensor, is_odd: tf.Tensor) -> tf.Tensor:
+        """Return which odd cells would be false in a number's or a date's place.
+
+        One with a currency or a unit of its own can stand there as it is, unless texts add a unit to it.
+        """
+        regular: dict[str, Column] = {name: one for name, one in self._table.columns.items() if one.is_regular}
+        if not regular:
+            return tf.zeros_like(is_odd)
+        bare = [name for name, one in regular.items() if one.kind == "number" and not one.unit_word]
+        quantities = read_quantities(tf.where(is_odd & is_one_of(relations, bare), objects, ""))
+        has_own_unit = quantities.number.is_defined & (quantities.currency + quantities.unit != "")
+        return is_odd & is_one_of(relations, list(regular)) & ~has_own_unit
