@@ -24,7 +24,7 @@ def with_declared_values(table: Table, wording: Wording | None) -> Table:
         known = [one for one in columns if one not in later]
         if isinstance(definition, str):
             own = Derived(expression=_resolved(definition, known))
-            kind = Column(kind="name" if parse_value(own.expression).gives_words else "number")
+            kind = Column(kind="name") if parse_value(own.expression).gives_words else Column(kind="number", formats=[])
         else:
             own = Derived(
                 cases={case: [_resolved(test, known) for test in tests] for case, tests in definition.items()}

@@ -4,12 +4,13 @@ import random
 
 import numpy as np
 import pytest
-from helpers import align
+from helpers import ENGLISH, align
 
 from keras_dcnlg.alignment.plans import delexicalise
 from keras_dcnlg.alignment.slots import with_slots
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
+from keras_dcnlg.language import ClauseWords
 from keras_dcnlg.lexicon.agreement import reference_weights
 from keras_dcnlg.lexicon.digressions import tokens_to_learn
 from keras_dcnlg.lexicon.forms import other_forms, usual_forms
@@ -65,7 +66,22 @@ def test_sentences_without_a_value_are_learnt_only_if_they_are_stock_phrases(has
 )
 def test_unsupported_brackets_and_sentences_are_left_out(text, learnt):
     tokens = delexicalise(kiln(text, relation="built", value="1901"), {})
-    kept = tokens_to_learn(tokens, [token.text == "May" for token in tokens])
+    kept = tokens_to_learn(tokens, [token.text == "May" for token in tokens], ClauseWords())
+    assert " ".join(token.text.strip("￭") for token, keep in zip(tokens, kept, strict=True) if keep) == learnt
+
+
+@pytest.mark.parametrize(
+    ("text", "learnt"),
+    [
+        ("Kiln opened in 1901, on Monday night.", "Kiln opened in 1901 ."),
+        ("On Monday, Kiln opened in 1901.", "Kiln opened in 1901 ."),
+        ("Kiln opened on Monday in 1901 at last.", "Kiln opened in 1901 at last ."),
+        ("Kiln opened on a Monday of 1901.", "Kiln opened on a Monday of 1901 ."),
+    ],
+)
+def test_a_table_loses_an_unsupported_phrase_that_says_no_value(text, learnt):
+    tokens = delexicalise(kiln(text, relation="built", value="1901"), {})
+    kept = tokens_to_learn(tokens, [token.text == "Monday" for token in tokens], ENGLISH.clause_words)
     assert " ".join(token.text.strip("￭") for token, keep in zip(tokens, kept, strict=True) if keep) == learnt
 
 
