@@ -82,7 +82,7 @@ def _find_unspelt(evidence: Evidence) -> None:
         for value, count in Counter(filter(None, values)).items():
             having = [row for row, words in enumerate(texts) if text_key(value) in words]
             own, others = sum(values[row] == value for row in having), len(values) - count
-            if not own or 2 * own >= count or min(count, others) < FEW_ROWS:
+            if not own or 2 * own >= count or count < FEW_ROWS or others < LEAST_USES:
                 continue
             # The "New" of "New York" says another cell.
             alone = [row for row in having if not _in_other_cell(text_key(value), evidence.rows[row], name)]
