@@ -11,6 +11,7 @@ FINE, UNSUPPORTED, REPEATED, BROKEN = range(4)
 WORD_REASONS = ("", "unsupported", "repeated", "broken sentence")
 TRUNCATED, EMPTY, NO_ROOM, TOTAL = "truncated", "empty", "no room", "total"
 WITHHELD_REASONS = ("", "unformatted", "undefined", "")  # By a fact's `withheld`.
+THIN, UNLIKE = "thin pattern", "unlike its reference"  # Only the verdict has the second.
 NO_LABEL = -1
 
 _EXPLANATIONS = {
@@ -24,6 +25,8 @@ _EXPLANATIONS = {
     "unformatted": "the column's format cannot take {fact}, so it is given as it is or left out",
     "undefined": "the {relation} cannot be worked out for this row, or training had no such case",
     NO_ROOM: "the limit on words leaves no room for {fact}",
+    THIN: 'too few training rows bear out the pattern "{value}"',
+    UNLIKE: 'the reference has another word or order at "{value}"',
     TRUNCATED: "the text hit the length limit",
     EMPTY: NOTHING_TO_SAY,
     TOTAL: "the row seems to sum up those above it, so it gets no text",
@@ -36,7 +39,7 @@ class Doubt(NamedTuple):
     Attributes:
         reason: For a fact, `missing`, `contradicted`, `wrong relation`, `wrong subject`, `unformatted`,
             `undefined` or `no room`. For the text's own words, `unsupported`, `repeated`, `broken sentence`,
-            `truncated` or `empty`. For a totals row, `total`.
+            `thin pattern`, `truncated` or `empty`. For a totals row, `total`.
         relation: The fact's relation. It is empty for the text's own words, and for a subject that is missing.
         value: The fact's value, or the words in doubt.
     """

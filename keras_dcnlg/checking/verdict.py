@@ -30,6 +30,7 @@ class Verdict(BaseModel):
         reasons: The commonest.
         faults_found: The share of the faults, seeded into the dev references, that the checker found.
         false_alarms: The share of the untouched references that it doubted.
+        by_patterns: Whether the texts are from patterns. Those are judged by their references, and not by the checker.
     """
 
     texts: int
@@ -37,6 +38,7 @@ class Verdict(BaseModel):
     reasons: list[Reason]
     faults_found: float
     false_alarms: float
+    by_patterns: bool = False
 
     @property
     def warning(self) -> str | None:
@@ -45,7 +47,7 @@ class Verdict(BaseModel):
             cause = "there were no dev inputs to judge it on"
         elif self.passed < FIT * self.texts:
             cause = f"fewer than {FIT:.0%} of its texts pass the check"
-        elif self.faults_found - self.false_alarms < RELIABLE:
+        elif self.faults_found - self.false_alarms < RELIABLE and not self.by_patterns:
             cause = "its checker cannot tell true texts from false ones well enough, so an empty review proves little"
         else:
             return None

@@ -9,8 +9,8 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import say
-from keras_dcnlg.cli.loading import generate_from
-from keras_dcnlg.cli.options import Beam, Data, Flat, Json, Reader, Strict, reads_data
+from keras_dcnlg.cli.loading import Changes, generate_from
+from keras_dcnlg.cli.options import Beam, Data, Flat, Free, Json, Reader, Strict, reads_data
 from keras_dcnlg.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def evaluate(
     beam: Beam = None,
     flat: Flat = False,
     strict: Strict = False,
+    free: Free = False,
     *,
     reader: Reader,
 ) -> None:
@@ -53,7 +54,7 @@ def evaluate(
     breakdowns = listed(by or [], BREAKDOWNS, "breakdown")
     examples = read_for([model] if model else [], data, reader)
     chosen = check_scoring(examples, recipe, metrics)
-    options: dict[str, Any] = {"beam": beam, "flat": flat, "strict": strict}
+    options: dict[str, Any] = {"beam": beam, "flat": flat, "strict": strict, "changes": Changes(free=free)}
     results = [*generate_from(model, examples, reader, **options)] if model else read_outputs(str(outputs), examples)
     scores = dcnlg.evaluate(examples, results, recipe, metrics=chosen, by=breakdowns)
     print(json.dumps(scores) if as_json else scores.as_text())

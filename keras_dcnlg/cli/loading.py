@@ -24,13 +24,14 @@ class Changes(NamedTuple):
     max_words: int | None = None
     wording: Path | None = None
     small: bool = False
+    free: bool = False
 
     def applied(self, config: "Config", reader: Reader) -> "Config":
         for assignment in self.assignments:
             config = config.with_assignments([assignment])
             if not assignment.strip().startswith("decoding"):
                 raise dcnlg.InputError(f"--set {assignment}: was fixed in training. Only decoding.* can change now.")
-        limits = {"only": split_names(self.only), "max_words": self.max_words}
+        limits = {"only": split_names(self.only), "max_words": self.max_words, "free": self.free}
         decoding = reader.decoding(config) | {name: given for name, given in limits.items() if given}
         return with_wording_file(config.updated({"decoding": decoding}), self.wording)
 
@@ -87,7 +88,9 @@ def generate_from(
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated
-            doubted += bool(result.review and result.expert and (ensemble.reviewer or not result.text))
+            doubted += bool(
+                result.review and result.expert and (ensemble.reviewer or ensemble.patterns or not result.text)
+            )
             yield result
             progress.advance()
     if truncated:

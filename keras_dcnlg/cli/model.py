@@ -15,6 +15,7 @@ from keras_dcnlg.cli.options import (
     Data,
     DecodingSettings,
     Flat,
+    Free,
     Json,
     MaxWords,
     Only,
@@ -44,6 +45,7 @@ def generate(
     sample: Annotated[bool, typer.Option("--sample", help="Draw texts at random, in place of searching.")] = False,
     seed: Annotated[int, typer.Option(help="The random seed for --sample.")] = 0,
     assignments: DecodingSettings = None,
+    free: Free = False,
     small: Small = False,
     only: Only = None,
     max_words: MaxWords = None,
@@ -68,7 +70,7 @@ def generate(
     annotator = Annotator(examples, trace) if out else None
     options = {"beam": beam, "flat": flat, "strict": strict, "n_best": n_best, "sample": sample, "seed": seed}
     # On a terminal the texts are the progress, and a bar would write over them.
-    changes = Changes(assignments or (), only, max_words, wording, small)
+    changes = Changes(assignments or (), only, max_words, wording, small, free)
     results = generate_from(run, examples, reader, bool(out) or not sys.stdout.isatty(), changes, **options)
     if out and annotator:
         results = iter(kept := list(results))
@@ -102,6 +104,7 @@ def export(
         list[str] | None, typer.Option(metavar="NAMES", help="Export only these signatures, to shorten the warm-up.")
     ] = None,
     assignments: DecodingSettings = None,
+    free: Free = False,
     small: Small = False,
     only: Only = None,
     max_words: MaxWords = None,
@@ -123,7 +126,7 @@ def export(
         run,
         examples,
         reader,
-        Changes(assignments or (), only, max_words, wording, small and not (examples and has_extra())),
+        Changes(assignments or (), only, max_words, wording, small and not (examples and has_extra()), free),
     )
     scores = dcnlg.evaluate(examples, ensemble.generate(examples)) if examples else None
     alone = dcnlg.evaluate(examples, ensemble.small().generate(examples)) if examples and ensemble.pretrained else None

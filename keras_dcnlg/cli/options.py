@@ -25,6 +25,7 @@ DecodingSettings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One decoding setting, as in decoding.beam=3.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what --out already holds.")]
+Free = Annotated[bool, typer.Option("--free", help="Have a network write a table's texts word by word.")]
 WordingFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Rules of wording, as `wording` prints them.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="COLUMNS", help="Say only these columns.")]
 MaxWords = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most words in a text.")]

@@ -16,7 +16,7 @@ _PLAIN: Preset = {
     "data": {"plan": False, "sort_triples": False, "agreement": 0, "shortened_rows": 0},
     "model": {"checklist": False, "name_dropout": 0, "relation_dropout": 0, "label_smoothing": 0},
     "checker": {"enabled": False},
-    "decoding": {"guard": False, "missing_penalty": 0, "repeat_penalty": 0, "new_word_penalty": 0},
+    "decoding": {"free": True, "guard": False, "missing_penalty": 0, "repeat_penalty": 0, "new_word_penalty": 0},
 }
 _DIVIDE_AND_CONQUER = _merged(
     _PLAIN,

@@ -35,6 +35,7 @@ from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.lexicon.wording_file import as_toml
 from keras_dcnlg.models import T5, Generator
 from keras_dcnlg.models.loading import UnknownLayerError, load_generator
+from keras_dcnlg.patterns.pattern import Patterns
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.cache import cached
 from keras_dcnlg.runs.provenance import unpack
@@ -54,6 +55,7 @@ class Ensemble:
         provenance: The run's parts that record its training, by file name. No export holds them.
         reviewer: The checker that reads each text back. `train` and `add_checker` make one.
         pretrained: A `T5` that writes where the small models cannot. Its weights are shared, and not copied.
+        patterns: The sentences from which a table's texts are chosen. `train` learns them.
     """
 
     def __init__(
@@ -65,6 +67,7 @@ class Ensemble:
         provenance: Mapping[str, bytes] | None = None,
         reviewer: Reviewer | None = None,
         pretrained: T5 | None = None,
+        patterns: Patterns | None = None,
     ) -> None:
         self.root, self.hierarchy, self.reviewer = root.clone("float32"), hierarchy, reviewer
         own = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
@@ -72,11 +75,12 @@ class Ensemble:
         self.metrics = {path: dict(values) for path, values in (metrics or {}).items()}
         self.provenance = dict(provenance or {})
         self.pretrained = pretrained and pretrained.beside(self.root)
-        self._inference = Inference(self.root, hierarchy, self.config, reviewer, self.pretrained)
+        self.patterns = patterns
+        self._inference = Inference(self.root, hierarchy, self.config, reviewer, self.pretrained, patterns)
 
     def replace(self, **parts: Any) -> "Ensemble":
         """Return an ensemble with some of the constructor's arguments changed, as in `replace(pretrained=None)`."""
-        names = ("root", "hierarchy", "config", "metrics", "provenance", "reviewer", "pretrained")
+        names = ("root", "hierarchy", "config", "metrics", "provenance", "reviewer", "pretrained", "patterns")
         return Ensemble(**{name: getattr(self, name) for name in names} | parts)
 
     @property
@@ -139,6 +143,7 @@ class Ensemble:
         n_best: int = 1,
         sample: bool = False,
         seed: int = 0,
+        free: bool = False,
         context: Sequence[Iterable[tuple[Any, str]]] | None = None,
         verbose: bool = False,
     ) -> list[Generation]:
@@ -154,6 +159,7 @@ class Ensemble:
                 words, and have no doubt that the first has not.
             sample: Draw texts at random, in place of searching. Alternatives are drawn with the seeds after `seed`.
             seed: With the input, it alone decides a sampled text.
+            free: Have a network write a table's texts word by word, and not from its patterns.
             context: For memory networks, each input's earlier turns as (input, text) pairs, the latest last.
                 By default they read the nearest training pairs, or this call's earlier inputs: see `data.context`.
             verbose: Show progress.
@@ -161,7 +167,7 @@ class Ensemble:
         Raises:
             InputError: An input is malformed or over a limit.
         """
-        call = Call(self._inference, beam, flat, strict, n_best, sample, seed)
+        call = Call(self._writing(free), beam, flat, strict, n_best, sample, seed)
         examples = examples_of(inputs, self.config.data)
         if context is None:
             return call.answer(examples, verbose=verbose)
@@ -169,14 +175,21 @@ class Ensemble:
             raise InputError("generate: only a memory network reads a context. Leave it out, or train a Mem2Seq.")
         return call.answer(examples, contexts_of(context, len(examples), self.config.data), verbose)
 
-    def stream(self, examples: Iterable[Example], **options: Any) -> Iterator[Generation]:
+    def stream(self, examples: Iterable[Example], *, free: bool = False, **options: Any) -> Iterator[Generation]:
         """Yield what `generate` returns, for any number of `Example`s, holding only a few hundred at a time.
 
         `options` are those of `generate`, but for `context` and `verbose`.
         """
-        call, rest = Call(self._inference, **options), iter(examples)
+        call, rest = Call(self._writing(free), **options), iter(examples)
         size = 1 if call.reads_own_texts else STREAMED_AT_ONCE
         return chain.from_iterable(map(call.answer, iter(lambda: list(islice(rest, size)), [])))
+
+    def _writing(self, free: bool) -> Inference:
+        return self._free._inference if free and self._inference.patterns else self._inference
+
+    @cached_property
+    def _free(self) -> "Ensemble":
+        return self.with_decoding(free=True)
 
     def generate_table(
         self,
@@ -258,6 +271,8 @@ class Ensemble:
                 self.hierarchy.save(scratch / runs.TREE, scratch / runs.TREE_ARRAYS)
             if self.pretrained:
                 self.pretrained.save(scratch / runs.PRETRAINED_MODEL)
+            if self.patterns:
+                (scratch / runs.PATTERNS).write_text(self.patterns.model_dump_json(), encoding="utf-8")
             if self.reviewer:
                 self.reviewer.save(scratch / runs.CHECKER, scratch / runs.CHECKER_ARRAYS)
 
@@ -267,6 +282,7 @@ class Ensemble:
         *,
         scores: Mapping[str, Any] | None = None,
         signatures: str | Iterable[str] | None = None,
+        free: bool = False,
         small: bool = False,
         small_scores: Mapping[str, Any] | None = None,
     ) -> Path:
@@ -276,12 +292,13 @@ class Ensemble:
             folder: The model's base folder.
             scores: A result of `evaluate`, for the model card.
             signatures: The names of those to export, such as `["records"]`. The server warms each one up.
+            free: Export the networks that write word by word, in place of a table's patterns.
             small: Leave the pretrained root out.
             small_scores: The result of `evaluate` for `small()`, which the card gives beside the cascade's `scores`.
         """
         titles = ("With the pretrained root:" if self.pretrained else "", "The small models alone:")
         scored = {title: own for title, own in zip(titles, (scores, small_scores), strict=True) if own}
-        inference = (self.small() if small else self)._inference
+        inference = (self.small() if small else self)._writing(free)
         return export_saved_model(inference, Path(folder), self.metrics, scored, signatures)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -316,7 +333,8 @@ def load(folder: str | Path, *, small: bool = False) -> Ensemble:
     if runs.PRETRAINED_MODEL in parts and not small:
         require_extra()
         pretrained = cast(T5, load_generator(part(runs.PRETRAINED_MODEL)))
-    return Ensemble(root, hierarchy, config, metrics, provenance, reviewer, pretrained)
+    patterns = Patterns.model_validate_json(part(runs.PATTERNS).read_bytes()) if runs.PATTERNS in parts else None
+    return Ensemble(root, hierarchy, config, metrics, provenance, reviewer, pretrained, patterns)
 
 
 def use_cache(ensemble: Ensemble, manifest: bytes) -> None:

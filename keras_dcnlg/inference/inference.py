@@ -12,7 +12,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_dcnlg.checking.findings import Findings, find_by_rule, find_faults
-from keras_dcnlg.checking.reasons import EMPTY
+from keras_dcnlg.checking.reasons import EMPTY, THIN
 from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.config import Config
 from keras_dcnlg.decoding.policy import Policy
@@ -23,16 +23,19 @@ from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
 from keras_dcnlg.inference.groups import in_groups
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.limits import LENGTH, with_only, with_room_for, within_length
-from keras_dcnlg.inference.planning import best_of_plans, plan_inputs
+from keras_dcnlg.inference.patterns import PatternWriter
+from keras_dcnlg.inference.planning import best_of_plans, digests_of, plan_inputs
 from keras_dcnlg.inference.reviewing import Editor
 from keras_dcnlg.inference.rewriting import PROGRESS, next_marks, with_marks, with_plain, with_rewrites
 from keras_dcnlg.inference.segments import cut_into_segments, join_segments
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.lexicon.wording_file import rules_in_force
 from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.realisation.joining import escaped
 from keras_dcnlg.routing.tree import ROOT
 from keras_dcnlg.rules.gender_tf import pronouns_of
-from keras_dcnlg.tensors.ops import gather_rows, ints
+from keras_dcnlg.tensors.ops import floats, gather_rows, ints, merged
 from keras_dcnlg.tensors.types import Context, Facts, Pieces, Planned, Tensors, Written
 from keras_dcnlg.text.cells import NOTHING_TO_SAY
 from keras_dcnlg.text.context import read_contexts
@@ -84,6 +87,7 @@ class Inference:
         config: Config,
         reviewer: Reviewer | None = None,
         pretrained: Generator | None = None,
+        patterns: Patterns | None = None,
     ) -> None:
         self.pretrained = pretrained
         self.root, self.hierarchy, self.config, self.reviewer = root, hierarchy, config, reviewer
@@ -93,6 +97,12 @@ class Inference:
             self.vocabulary, config, (pretrained or root).words_new_relations, list(self.rules.columns)
         )
         self._editor = Editor(self.vocabulary, config.decoding, self.rules, self.find_faults)
+        self.patterns = None
+        if patterns and not config.decoding.free:
+            self.patterns = PatternWriter(patterns, self.vocabulary, self.rules.ban)
+            self._plain_editor = Editor(
+                self.vocabulary, config.decoding, self.rules, lambda *read: find_by_rule(*read[:2])
+            )
         self._ranks = bool(reviewer or self._editor.objects)
         room = round(config.data.max_words * TOKENS_PER_WORD) + 1
         longest = self.vocabulary.longest_text and self.vocabulary.longest_text + LAST_STEPS
@@ -105,6 +115,8 @@ class Inference:
         self._tables = [*self.featuriser.tables, *self.policy.tables, *(hierarchy.router.tables if hierarchy else ())]
         self._tables += reviewer.tables if reviewer else ()
         self._tables += self._editor.own.tables if self._editor.own else ()
+        if self.patterns:
+            self._tables += [*self.patterns.tables, *(self._plain_editor.own.tables if self._plain_editor.own else ())]
 
         signature = [
             tf.TensorSpec([None, None, 3], tf.string),
@@ -192,7 +204,50 @@ class Inference:
         facts = self.describe(parts, options)
         facts = self._editor.own.marked(facts) if self._editor.own else facts
         facts, room = with_room_for(facts, room, self.root, config.break_bias) if config.max_words else (facts, room)
-        facts = with_marks(facts, marks)
+        if self.patterns is None:
+            return self._by_network(parts, facts, error, seeds, contexts, marks, room, attempt, options)
+        node = self.route(parts, options)
+        outputs = self._by_patterns(self.patterns, parts, facts, error, seeds, node, options) | {"facts": room}
+        if self.hierarchy and self.vocabulary.amendments:  # What an update taught an expert is in its weights.
+            free = self._by_network(parts, facts, error, seeds, contexts, marks, room, attempt, options)
+            is_free = tf.gather([bool(one.claims) for one in self.hierarchy.router.nodes], node)
+            masks = {1: is_free, 2: is_free[:, None]}
+            outputs = {name: tf.where(masks[one.shape.rank], free[name], outputs[name]) for name, one in _ALL.items()}
+        return outputs
+
+    def _by_patterns(
+        self,
+        write: PatternWriter,
+        parts: tf.Tensor,
+        facts: Facts,
+        error: tf.Tensor,
+        seeds: tf.Tensor,
+        node: tf.Tensor,
+        options: Options,
+    ) -> Tensors:
+        """Return the outputs of the patterns that each row's expert prefers. Other facts get plain sentences."""
+        noise, experts = floats(options.sample) * self.config.decoding.temperature, tf.gather(self.paths, node)
+        written, thin = write(facts, node, options.texts, seeds + digests_of(parts), noise)
+        facts = merged(facts, {"owed": tf.maximum(facts["owed"], facts["required"])})
+        outputs = self._plain_editor.finish(facts, self._plain_editor.check(facts, written, experts, True))
+        lines = tf.strings.reduce_join(tf.where(thin == "", "", f"\n{THIN} |  | " + escaped(thin)), axis=-1)
+        outputs["review"] = tf.strings.regex_replace(outputs["review"] + lines, "^\n", "")
+        return _unless_failed(outputs, experts, error) | {"marks": tf.zeros_like(error), "faults": tf.zeros_like(node)}
+
+    def _by_network(
+        self,
+        parts: tf.Tensor,
+        facts: Facts,
+        error: tf.Tensor,
+        seeds: tf.Tensor,
+        contexts: tf.Tensor,
+        marks: tf.Tensor,
+        room: tf.Tensor,
+        attempt: tf.Tensor,
+        options: Options,
+    ) -> Tensors:
+        """Return the outputs of each row's network, which plans, writes word by word, and is checked."""
+        config, facts = self.config.decoding, with_marks(facts, marks)
         context, error = self._read_contexts(contexts, error)
         node, stage = self.route(parts, options), tf.fill(tf.shape(error), attempt)
         is_fussy = tf.fill(tf.shape(error), options.strict | options.sample)
@@ -215,16 +270,10 @@ class Inference:
 
         checked = self._editor.check(facts, written, experts, options.flat)
         checked = checked.best(options.texts) if self._ranks else checked
-        outputs = {
-            name: tf.where((error == "")[:, None], cells, tf.zeros_like(cells))
-            for name, cells in self._editor.finish(facts, checked).items()
-        }
-        outputs["review"] = tf.where((error == NOTHING_TO_SAY)[:, None], f"{EMPTY} |  | ", outputs["review"])
+        outputs = _unless_failed(self._editor.finish(facts, checked), experts, error)
         first = tf.nest.map_structure(lambda cells: cells[:, 0], checked)
         marks = next_marks(facts, plan["step"][:batch] > 0, first, stage[:, None], options.strict, is_fussy[:, None])
-        of_inputs = {name: tf.where(error == "", cells, "") for name, cells in (("expert", experts), ("marks", marks))}
-        progress = {"faults": first.faults, "words": outputs["words"][:, 0], "facts": room}
-        return outputs | of_inputs | progress | {"error": error}
+        return outputs | {"marks": tf.where(error == "", marks, ""), "faults": first.faults, "facts": room}
 
     def find_faults(self, facts: Facts, pieces: Pieces, experts: tf.Tensor) -> Findings:
         """Return what is wrong with a text for each input, as the checker of each one's expert reads it."""
@@ -271,3 +320,10 @@ class Inference:
         else:
             written = by_expert(segments, node)
         return join_segments(written, rows, planned, options.strict)
+
+
+def _unless_failed(finished: Tensors, experts: tf.Tensor, error: tf.Tensor) -> Tensors:
+    """Return the finished texts with each row's expert and error. A row that has an error gets blank ones."""
+    outputs = {name: tf.where((error == "")[:, None], cells, tf.zeros_like(cells)) for name, cells in finished.items()}
+    outputs["review"] = tf.where((error == NOTHING_TO_SAY)[:, None], f"{EMPTY} |  | ", outputs["review"])
+    return outputs | {"expert": tf.where(error == "", experts, ""), "error": error, "words": outputs["words"][:, 0]}

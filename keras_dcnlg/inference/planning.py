@@ -20,7 +20,7 @@ def plan_inputs(
     the input and its seed. The others are drawn by the input alone. With one plan each, the indices are `None`.
     """
     batch, length, count = tf.shape(parts)[0], tf.shape(parts)[1], tf.where(sample, 1, config.plans)
-    digests = tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
+    digests = digests_of(parts)
     seeds += digests
     if config.plans == 1:
         return None, root.plan(facts, uniforms_if(sample, seeds, length), config.break_bias), seeds
@@ -28,6 +28,11 @@ def plan_inputs(
     uniforms = tf.concat([uniforms_if(sample, seeds, length), uniforms_from(other_seeds, tf.range(length))], 0)
     inputs = tf.tile(tf.range(batch), [count])
     return inputs, root.plan(gather_rows(facts, inputs), uniforms, config.break_bias), tf.gather(seeds, inputs)
+
+
+def digests_of(parts: tf.Tensor) -> tf.Tensor:
+    """Return a string for each input, by which it gets random numbers of its own."""
+    return tf.as_string(tf.strings.to_hash_bucket_fast(tf.strings.reduce_join(parts, axis=[1, 2]), 2**62))
 
 
 def best_of_plans(facts: Facts, written: Written, batch: tf.Tensor) -> Written:

@@ -57,7 +57,7 @@ class Editor:
         """Whether it may have a text written again even if there is no checker."""
         return bool(self._ban or self._phrases)
 
-    def check(self, facts: Facts, written: Written, experts: tf.Tensor, is_flat: tf.Tensor) -> Checked:
+    def check(self, facts: Facts, written: Written, experts: tf.Tensor, is_flat: tf.Tensor | bool) -> Checked:
         """Read each input's texts back, and put them in the user's wording."""
         facts, experts = gather_rows((facts, experts), _inputs_of(written))
         pieces, score, truncated = tf.nest.map_structure(_text_by_text, written)
@@ -69,7 +69,7 @@ class Editor:
         findings = self._find(facts, pieces, experts)
         if self.own:  # Only a mention takes the wording.
             findings = _lacking(findings, (facts["worded"] != "") & ~is_among(facts["name"][..., 1], pieces["name"]))
-        uncorrected = self._uncorrected(facts, worded) & ~is_flat
+        uncorrected = self._uncorrected(facts, worded) & tf.logical_not(is_flat)
         faults = count_faults(facts, findings, truncated) + tf.reduce_sum(ints(uncorrected), axis=1)
         checked = Checked(
             Written(worded, score, truncated),

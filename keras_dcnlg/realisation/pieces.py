@@ -26,29 +26,47 @@ def write_pieces(tokens: Tokens, source: Source, strings: SourceStrings, vocabul
     """
     word, key, form = tokens["word"], tokens["key"], tokens["form"]
     entries = [""] * FIRST_WORD + vocabulary.words
+
+    def copied(cells: tf.Tensor) -> tf.Tensor:
+        return take(cells, tf.maximum(key - 1, 0))
+
+    bare = tf.gather([entry.strip(GLUE) for entry in entries], word)
+    text = tf.where((key > 0) & (word < FIRST_WORD), copied(strings["text"]), bare)
+    text = tf.where(form > 0, take(strings["form_text"], tf.maximum(form - 1, 0)), text)
+    ended = tf.cumsum(ints((word <= BOS_EOS) & (key == 0)), axis=1) > 0
+    value = tf.where((key > 0) & ~ended, copied(strings["value"]), "")
+    is_exact = (value != "") & (form == 0) & (copied(source["verbatim"]) > 0)
+    text, space = as_running_text(tf.where(ended, "", text), word, entries, key > 0, value != "", is_exact, vocabulary)
+    return {"space": space, "text": text, "name": tf.where(value != "", copied(strings["name"]), ""), "value": value}
+
+
+def as_running_text(
+    text: tf.Tensor,
+    word: tf.Tensor,
+    entries: Sequence[str],
+    is_copied: tf.Tensor,
+    is_value: tf.Tensor,
+    is_exact: tf.Tensor,
+    vocabulary: Vocabulary,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return `[batch, pieces]` strings with their agreement and capitals, and the space before each.
+
+    `word` has each one's place in the `entries`, which are tokens with their `GLUE`. An exact value keeps its case.
+    """
     bare = [entry.strip(GLUE) for entry in entries]
 
     def of_word(flags: list[bool]) -> tf.Tensor:
         return tf.gather(flags, word)
 
-    def copied(cells: tf.Tensor) -> tf.Tensor:
-        return take(cells, tf.maximum(key - 1, 0))
-
-    text = tf.where((key > 0) & (word < FIRST_WORD), copied(strings["text"]), tf.gather(bare, word))
-    text = tf.where(form > 0, take(strings["form_text"], tf.maximum(form - 1, 0)), text)
-    ended = tf.cumsum(ints((word <= BOS_EOS) & (key == 0)), axis=1) > 0
-    value = tf.where((key > 0) & ~ended, copied(strings["value"]), "")
-    text = tf.where(ended, "", text)
-    text = without_double_stops(text, key > 0)
-    text = _with_grammatical_number(text, word, value != "", vocabulary)
-    text = with_agreement(text, key > 0, value != "", vocabulary.language.agreements)
+    text = without_double_stops(text, is_copied)
+    text = _with_grammatical_number(text, word, entries, is_value, vocabulary)
+    text = with_agreement(text, is_copied, is_value, vocabulary.language.agreements)
 
     if vocabulary.capitalise:
         opens = previous(of_word([entry.lstrip(GLUE) in tuple(SENTENCE_ENDS) for entry in entries]), True)
         is_sign = of_word([(len(one) == 1 and not one.isalnum()) or bool(re.fullmatch(TAG, one)) for one in bare])
         for _ in range(NESTED_TAGS if vocabulary.is_html else 1):
             opens |= previous(opens & is_sign, False)
-        is_exact = (value != "") & (form == 0) & (copied(source["verbatim"]) > 0)
         text = with_capitals(text, opens & ~is_exact)
 
     joined = of_word([entry.startswith(GLUE) for entry in entries])
@@ -56,12 +74,7 @@ def write_pieces(tokens: Tokens, source: Source, strings: SourceStrings, vocabul
     if not vocabulary.language.space:
         ends_spaced = tf.strings.regex_full_match(previous(text, ""), f"(?s).*{_SPACED}")
         joined |= ~(ends_spaced & tf.strings.regex_full_match(text, f"(?s){_SPACED}.*"))
-    return {
-        "space": tf.where(joined, "", " "),
-        "text": text,
-        "name": tf.where(value != "", copied(strings["name"]), ""),
-        "value": value,
-    }
+    return text, tf.where(joined, "", " ")
 
 
 def without_double_stops(text: tf.Tensor, is_copied: tf.Tensor) -> tf.Tensor:
@@ -102,7 +115,7 @@ def previous(tokens: tf.Tensor, first: str | bool) -> tf.Tensor:
 
 
 def _with_grammatical_number(
-    text: tf.Tensor, word: tf.Tensor, is_value: tf.Tensor, vocabulary: Vocabulary
+    text: tf.Tensor, word: tf.Tensor, entries: Sequence[str], is_value: tf.Tensor, vocabulary: Vocabulary
 ) -> tf.Tensor:
     """Make a counted word singular after a value such as 1, and plural after any other number."""
     if not vocabulary.singulars:
@@ -112,7 +125,7 @@ def _with_grammatical_number(
     is_one = tf.strings.regex_full_match(before, one_pattern(vocabulary.language))
     is_more = ~is_one & tf.strings.regex_full_match(before, f"(?i){count_pattern(vocabulary.language)}")
     for forms, is_due in ((vocabulary.singulars, is_one), (plurals, is_more)):
-        other = tf.gather([""] * FIRST_WORD + [forms.get(entry.lower(), "") for entry in vocabulary.words], word)
+        other = tf.gather([forms.get(entry.lower(), "") for entry in entries], word)
         text = tf.where((other != "") & (text != "") & is_due, other, text)
     return text
 

@@ -11,13 +11,15 @@ import keras
 import numpy as np
 import regex
 
+from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checking import Checker, Reviewer, Verdict
 from keras_dcnlg.checking.batches import as_dataset, draw_samples, make_batches
 from keras_dcnlg.checking.faults import with_fault
 from keras_dcnlg.checking.findings import WORD_POWER
 from keras_dcnlg.checking.reading import WORD_OR_SIGN
-from keras_dcnlg.checking.reasons import NO_LABEL, SAID
+from keras_dcnlg.checking.reasons import NO_LABEL, SAID, UNLIKE, Doubt
+from keras_dcnlg.checking.references import contradicted_words
 from keras_dcnlg.checking.samples import Pool, Sample, true_sample
 from keras_dcnlg.checking.verdict import commonest_reasons
 from keras_dcnlg.config import Config
@@ -26,6 +28,7 @@ from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.display.progress import Progress
 from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.lexicon.amending import corrected_text
 from keras_dcnlg.lexicon.learning import as_learnt
 from keras_dcnlg.lexicon.relations import FEW_PAIRS
 from keras_dcnlg.lexicon.vocabulary import frequent
@@ -176,13 +179,29 @@ def _verdict(ensemble: Ensemble, checker: Checker, dev: Sequence[Example], rng: 
     pool = Pool((sample.without_unsaid_facts() for sample in _samples(prep, dev, 0.0)), prep.vocabulary)
     spoilt = list(filter(None, (with_fault(sample, pool, rng) for sample in pool.samples)))
     limit = ensemble.config.decoding.max_doubt
+    reviews = [result.review for result in results]
+    if by_patterns := bool(ensemble.patterns and not ensemble.config.decoding.free):
+        reviews = [
+            one.review + _against_references(one.text, own, prep)
+            for one, own in zip(results, prep.align(dev), strict=True)
+        ]
     return Verdict(
         texts=len(results),
-        passed=sum(not result.review for result in results),
-        reasons=commonest_reasons([one.text for one in results], [one.review for one in results]),
+        passed=sum(not review for review in reviews),
+        reasons=commonest_reasons([one.text for one in results], reviews),
         faults_found=_share_doubted(checker, spoilt, prep, limit),
         false_alarms=_share_doubted(checker, pool.samples, prep, limit),
+        by_patterns=by_patterns,
     )
+
+
+def _against_references(text: str, references: Sequence[Alignment], prep: Preprocessor) -> tuple[Doubt, ...]:
+    if not references:
+        return ()
+    ours, *theirs = (
+        corrected_text(one, prep.vocabulary) for one in (prep.aligner(references[0].triples, text), *references)
+    )
+    return (Doubt(UNLIKE, "", words),) if (words := contradicted_words(ours, theirs)) else ()
 
 
 def _share_doubted(checker: Checker, samples: Sequence[Sample], prep: Preprocessor, max_doubt: float) -> float:

@@ -27,6 +27,7 @@ from keras_dcnlg.runs.provenance import request_of
 from keras_dcnlg.training.checker import checker_in_training, with_verdict
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import Logs
+from keras_dcnlg.training.patterns import with_patterns
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.root import train_root
 from keras_dcnlg.training.teaching import teach
@@ -145,6 +146,8 @@ def _train_all(
         keras.utils.set_random_seed(config.seed)  # The root is the same with a checker and without.
         root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
         ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report, request)
+        if not config.pretrained.name:
+            ensemble = with_patterns(ensemble, prep, examples, dev, verbose)
         return with_verdict(ensemble, checker(), dev) if checker else ensemble
 
 

@@ -14,7 +14,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg import Doubt
 from keras_dcnlg.checking import Checker
 
-SETTINGS = ["model.units=32", "training.epochs=3", "training.logged_inputs=0", "checker.units=24"]
+SETTINGS = ["model.units=32", "training.epochs=3", "training.logged_inputs=0", "checker.units=24", "decoding.free=true"]
 ROW = inn(900, "ynn")
 TRUE = text_of(ROW, SHOWN_MIXES["ynn"])
 MIXES = list(map("".join, itertools.product("yn", repeat=3)))

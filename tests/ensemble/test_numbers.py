@@ -225,7 +225,7 @@ def test_english_doubles_no_preposition_and_no_possessive():
 
 @pytest.mark.slow
 def test_a_network_names_the_winner_first_and_no_weekday():
-    config = dcnlg.Config().with_assignments(["hierarchy.branches=[]", "checker.enabled=false"])
+    config = dcnlg.Config().with_assignments(["hierarchy.branches=[]", "checker.enabled=false", "decoding.free=true"])
     ensemble = dcnlg.train(games(), config=config, verbose=False)
     rows = [game("Os", 91, "Wyn", 99), game("Os", 120, "Wyn", 7), game("Os", 88, "Wyn", 88)]
     away_win, home_win, tie = ensemble.generate(rows)

@@ -51,11 +51,12 @@ TEXT = (
 )
 
 
-def test_cells_are_understood_in_python_and_in_the_export(boats, tmp_path):
+@pytest.mark.parametrize("free", [False, True])
+def test_cells_are_understood_in_python_and_in_the_export(boats, tmp_path, free):
     rows = [ROW, ROW | {"pets": False}, ROW | {"pets": "0", "builder": "-"}]
-    results = boats.generate(rows)
+    results = boats.generate(rows, free=free)
     assert [(result.text, result.missing) for result in results] == [(TEXT, ())] * 3
-    version = boats.export(tmp_path, signatures="records")
+    version = boats.export(tmp_path, signatures="records", free=free)
     records = [
         to_request((name, str(cell)) for name, cell in row.items()) for row in [*rows, ROW | {"notes": "secret"}]
     ]

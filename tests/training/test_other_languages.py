@@ -27,4 +27,5 @@ def test_a_german_table_gets_right_texts_for_new_rows(capsys):
     rows = [ferry(rng) for _ in range(320)]
     ensemble = dcnlg.train(dcnlg.read(rows[:300]), config=dcnlg.Config().with_assignments(SMALL))
     assert "Language: German (de)" in capsys.readouterr().err
-    assert texts(ensemble.generate(rows[300:])) == [row["text"] for row in rows[300:]]
+    for free in (False, True):
+        assert texts(ensemble.generate(rows[300:], free=free)) == [row["text"] for row in rows[300:]]

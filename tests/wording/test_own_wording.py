@@ -50,9 +50,13 @@ ROWS = st.lists(
 )
 
 
-@pytest.fixture(scope="module")
-def model():
-    config = dcnlg.Config().with_assignments([*SETTINGS, "checker.units=16", "checker.texts=4000"])
+@pytest.fixture(
+    scope="module", params=["false", pytest.param("true", marks=pytest.mark.slow)], ids=["patterns", "free"]
+)
+def model(request):
+    config = dcnlg.Config().with_assignments(
+        [*SETTINGS, "checker.units=16", "checker.texts=4000", f"decoding.free={request.param}"]
+    )
     return dcnlg.train(dcnlg.read(ferries(0, 300)), config=config, verbose=False)
 
 

@@ -1,0 +1,1 @@
+"""Sentences with slots, learnt from a table's references. Nothing here imports TensorFlow."""

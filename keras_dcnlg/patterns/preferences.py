@@ -1,0 +1,109 @@
+"""Rank patterns by how much of each the references bear out, in all the rows that it fits and in each expert's."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from keras_dcnlg.lexicon.significance import SIGNIFICANT, significance
+from keras_dcnlg.patterns.evidence import ORDER, Evidence, grams_of, keys_of
+from keras_dcnlg.patterns.pattern import Parts, Pattern, relations_of
+
+STOCK = 0.9  # Words that this share of the texts has are no claim about one row.
+BAR = 0.8  # A run of words gains merit if it is borne out so well, relative to the references' own runs.
+SENTENCE_COST = 3.0  # Any sentence gains by the words that all texts have.
+REACH = 3  # A word that stands further from every slot is more often a claim of its own.
+PRIOR_TEXTS, PARENT_TEXTS = 3, 10
+SAMPLE = 300
+KEPT = 3  # For each set of facts, beside each node's best.
+
+
+class Node(NamedTuple):
+    """A node of the hierarchy, after its parent, with the numbers of the references that reach it."""
+
+    parent: int
+    texts: Sequence[int]
+
+
+def with_preferences(
+    patterns: Sequence[Pattern], texts: Sequence[Sequence[Parts]], evidence: Evidence, nodes: Sequence[Node]
+) -> list[Pattern]:
+    """Return the best patterns for each set of facts, with their merits and places."""
+    merits, places = _Merits(texts, evidence, nodes), _places(texts, nodes)
+    groups = defaultdict[tuple[object, ...], list[Pattern]](list)
+    for pattern in patterns:
+        where = tuple(round(fmean(own.get(topic, 1.0) for topic in _topics(pattern.parts)), 3) for own in places)
+        scored = pattern.model_copy(update={"merits": tuple(merits(pattern).round(3).tolist()), "places": where})
+        groups[frozenset(pattern.topics), pattern.when, pattern.opens].append(scored)
+    kept = list[Pattern]()
+    for group in groups.values():
+        sound = [one for one in group if not one.is_thin] or group
+        best = np.argmax([one.merits for one in sound], axis=0)
+        kept += dict.fromkeys([*sorted(sound, key=lambda one: -one.merits[0])[:KEPT], *(sound[at] for at in best)])
+    return kept
+
+
+class _Merits:
+    """Gives a pattern its merit at each node: for each of its runs of words, the share of texts with it, less a bar."""
+
+    def __init__(self, texts: Sequence[Sequence[Parts]], evidence: Evidence, nodes: Sequence[Node]) -> None:
+        self._evidence, self._nodes, self._shares = evidence, nodes, cache(self._borne_out)
+        self._members = [sum(1 << number for number in node.texts) for node in nodes]
+        usual = defaultdict[int, list[float]](list)
+        for parts in (parts for sentences in texts[:: 1 + len(texts) // SAMPLE] for parts in sentences):
+            fitting = evidence.fitting(relations_of(parts))
+            for gram in grams_of(keys_of(parts)):
+                usual[len(gram)].append(_share(evidence.texts_with[gram] & fitting, fitting))
+        self._bars = {size: BAR * fmean(own) for size, own in usual.items()}
+
+    def __call__(self, pattern: Pattern) -> np.ndarray:
+        texts_with, merits = self._evidence.texts_with, np.full(len(self._nodes), -SENTENCE_COST)
+        fitting = self._evidence.fitting(pattern.says, pattern.when) or self._evidence.fitting(pattern.says)
+        for gram, count in Counter(grams_of(keys_of(pattern.parts))).items():
+            merits += (self._shares(texts_with[gram] & fitting, fitting) - self._bars[len(gram)] * count) / ORDER
+        slots = [at for at, part in enumerate(pattern.parts) if part.relation]
+        for at, part in enumerate(pattern.parts):
+            if part.text.isalpha() and all(abs(at - slot) > REACH for slot in slots):
+                merits -= max(STOCK - _share(texts_with[(part.key,)] & fitting, fitting), 0)
+        return merits
+
+    def _borne_out(self, having: int, fitting: int) -> np.ndarray:
+        """Return each node's share. It is its parent's, unless it differs from that beyond chance."""
+        shares = [_share(having, fitting)]
+        counts = [((having & own).bit_count(), (fitting & own).bit_count()) for own in self._members]
+        for node, (hits, count) in zip(self._nodes[1:], counts[1:], strict=True):
+            all_hits, all_count = counts[node.parent]
+            more = significance(hits, count, all_hits, all_count)
+            differs = max(more, significance(count - hits, count, all_count - all_hits, all_count)) >= SIGNIFICANT
+            shares.append(hits / (count + 1) if differs else shares[node.parent])
+        return np.array(shares)
+
+
+def _share(having: int, fitting: int) -> float:
+    """Return the share of the references that have some words, less the one that those came from."""
+    return max(having.bit_count() - 1, 0) / (fitting.bit_count() - 1 + PRIOR_TEXTS)
+
+
+def _topics(parts: Parts) -> list[str]:
+    return Pattern(parts=parts).topics
+
+
+def _places(texts: Sequence[Sequence[Parts]], nodes: Sequence[Node]) -> list[dict[str, float]]:
+    """Return, for each node, how far into a text each topic stands."""
+    placed = [
+        [(topic, at / max(len(sentences) - 1, 1)) for at, parts in enumerate(sentences) for topic in _topics(parts)]
+        for sentences in texts
+    ]
+    found: list[dict[str, float]] = []
+    for node in nodes:
+        seen = defaultdict[str, list[float]](list)
+        for topic, place in (pair for number in node.texts for pair in placed[number]):
+            seen[topic].append(place)
+        prior = found[node.parent] if found else {topic: fmean(own) for topic, own in seen.items()}
+        found.append(
+            {key: (sum(seen[key]) + PARENT_TEXTS * one) / (len(seen[key]) + PARENT_TEXTS) for key, one in prior.items()}
+        )
+    return found

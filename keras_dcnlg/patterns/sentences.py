@@ -1,0 +1,111 @@
+"""A reference as sentences with slots."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, groupby, pairwise
+
+import regex
+
+from keras_dcnlg.alignment.markup import tag_balance
+from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.alignment.words import text_key
+from keras_dcnlg.lexicon.digressions import tokens_to_learn
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.patterns.pattern import PHRASE, SENTENCE_CELL, SUBJECT, Part, Parts, joined, shape_patterns
+from keras_dcnlg.rules.cells import NEW_COLUMN, Format, Table
+from keras_dcnlg.rules.slots import SHARED, fact_key
+from keras_dcnlg.rules.tokens import GLUE
+
+LONGEST_JOINT = 4  # In tokens, between two items of a list.
+BROKEN = Part("\0")  # Stands for a mention that no slot could fill again, such as one item of a list.
+
+
+class SentenceReader:
+    """Reads references, and meanwhile counts how they join the items of lists."""
+
+    def __init__(self, vocabulary: Vocabulary, table: Table) -> None:
+        self._vocabulary, self._table, self._language = vocabulary, table, vocabulary.language
+        self._guarded = set(map(str.lower, vocabulary.guarded))
+        self._spellings = {word.lower(): word for word in vocabulary.words}
+        self._phrases = {(fact, text_key(one)): one for fact, own in vocabulary.phrases.items() for one in own}
+        self._joints = defaultdict[tuple[str, int], Counter[str]](Counter)
+
+    def __call__(self, alignment: Alignment, text: Sequence[Token]) -> list[Parts]:
+        facts = {slot: fact[1:] for slot, fact in zip(alignment.slots, alignment.triples, strict=True)}
+        sizes, subject = Counter(fact.relation for fact in alignment.triples), SHARED + alignment.triples[0].subject
+
+        def part(token: Token) -> Part:
+            if token.slot is None:
+                return Part(self._spellings.get(token.text.lower(), token.text))
+            if token.slot == subject:
+                return Part(relation=SUBJECT)
+            return self._slot(token, *facts[token.slot]) if token.slot in facts else BROKEN
+
+        banned = self._guarded.difference(*(self._vocabulary.wording.get(name, ()) for name in sizes))
+        unsupported = [one.slot is None and one.text.lower() in banned for one in text]
+        text = list(compress(text, tokens_to_learn(text, unsupported, self._language.clause_words)))
+        return [self._with_lists(own, list(map(part, own)), sizes) for own in _balanced_sentences(_with_stops(text))]
+
+    @property
+    def joints(self) -> dict[str, tuple[str, str, str]]:
+        """The commonest of each kind. One that the texts lack is taken from the others, or is a comma."""
+        found = {}
+        for name in (name for name, column in self._table.columns.items() if column.kind == "list"):
+            middle, last, pair = ([one for one, _ in self._joints[name, kind].most_common(1)] for kind in range(3))
+            comma = [f"{GLUE},"]
+            found[name] = (middle + comma)[0], (last + pair + comma)[0], (pair + last + comma)[0]
+        return found
+
+    def _slot(self, token: Token, relation: str, value: str) -> Part:
+        column, fact = self._table.columns.get(relation, NEW_COLUMN), fact_key(token.slot or "", relation, value)
+        if column.kind != "list" and (phrase := self._phrases.get((fact, text_key(token.text)))):
+            return Part(phrase, relation, value)
+        if fact in self._vocabulary.uncopied and column.kind != "list":
+            return BROKEN
+        formats: list[Format] = [*column.number_formats(self._language), *column.date_formats()]
+        spellings = [(column.write(value, one, self._language) or "").lower() for one in formats]
+        said = token.text.lower()
+        is_phrase = column.kind != "list" and bool(regex.fullmatch(shape_patterns(self._language)[PHRASE], value))
+        return Part("", relation, "", spellings.index(said) if said in spellings else 0, is_phrase)
+
+    def _with_lists(self, tokens: Sequence[Token], parts: list[Part], sizes: Counter[str]) -> Parts:
+        """Make one slot of each run of all of a list's items."""
+        places = defaultdict[str, list[int]](list)
+        for at, part in enumerate(parts):
+            if sizes[part.relation] > 1:
+                places[part.relation].append(at)
+        kept: list[Part | None] = list(parts)
+        for relation, own in places.items():
+            gaps = [parts[start + 1 : end] for start, end in pairwise(own)]
+            is_whole = len({tokens[at].slot for at in own}) == len(own) == sizes[relation]
+            if is_whole and all(len(gap) <= LONGEST_JOINT and not any(one.relation for one in gap) for gap in gaps):
+                kept[own[0] + 1 : own[-1] + 1] = [None] * (own[-1] - own[0])
+                for number, gap in enumerate(gaps, 1):
+                    kind = 2 if len(gaps) == 1 else int(number == len(gaps))
+                    self._joints[relation, kind][joined([one.text for one in gap])] += 1
+            else:
+                for at in own:
+                    kept[at] = BROKEN
+        return tuple(filter(None, kept))
+
+
+def _with_stops(text: Sequence[Token]) -> Iterator[Token]:
+    """End a sentence at each mention that has taken in its full stop."""
+    added = 0
+    for token, after in zip(text, [*text[1:], Token("")], strict=True):
+        yield token._replace(sentence=token.sentence + added)
+        if token.slot and after.text != f"{GLUE}." and regex.fullmatch(SENTENCE_CELL, token.text):
+            yield Token(f"{GLUE}.", None, token.sentence + added)
+            added += 1
+
+
+def _balanced_sentences(text: Iterable[Token]) -> Iterator[list[Token]]:
+    """Yield the sentences, with those that an HTML tag spans as one."""
+    held: list[Token] = []
+    for _, sentence in groupby(text, lambda token: token.sentence):
+        held += sentence
+        if tag_balance(token.text for token in held) == tag_balance(()):
+            yield held
+            held = []
+    yield from [held] * bool(held)

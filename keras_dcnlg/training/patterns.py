@@ -1,0 +1,71 @@
+"""Give a table's ensemble the patterns of its training examples."""
+
+import sys
+from collections.abc import Sequence
+
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.evaluation.scores import evaluate
+from keras_dcnlg.inference.hierarchy import Hierarchy
+from keras_dcnlg.lexicon.amending import corrected_text
+from keras_dcnlg.patterns.learning import learn_patterns
+from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.patterns.preferences import Node
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preparation.shortening import shortened_pairs
+from keras_dcnlg.rules.cells import NEW_COLUMN
+from keras_dcnlg.training.checker import JUDGED_INPUTS
+
+MOST_TEXTS = 4000
+MARGIN = 5.0  # In BLEU. Patterns are truer, and a network also gains by guessing what no cell tells.
+COPIES = 2.0  # Shortened ones, for each text.
+
+
+def with_patterns(
+    ensemble: Ensemble, prep: Preprocessor, examples: Sequence[Example], dev: Sequence[Example], verbose: bool
+) -> Ensemble:
+    """Return the ensemble with its table's patterns. They write its texts, unless the networks do far better on dev."""
+    if (patterns := patterns_of(prep, ensemble.hierarchy, examples)) is None:
+        return ensemble
+    by_patterns, sample = ensemble.replace(patterns=patterns), evenly_spaced(dev, JUDGED_INPUTS)
+    if ensemble.config.decoding.free or not sample:
+        return by_patterns
+
+    def bleu(writer: Ensemble) -> float:
+        return float(evaluate(sample, writer.generate(sample), metrics="bleu")["bleu"])
+
+    # Near the top no network can be far enough ahead, and to trace one takes seconds.
+    if (score := bleu(by_patterns)) >= 100 - MARGIN or (free_score := bleu(ensemble)) <= score + MARGIN:
+        return by_patterns
+    if verbose:
+        print(
+            f"The texts are too varied for patterns, which score {score:.0f} BLEU on dev against the networks' "
+            f"{free_score:.0f}. The networks will write them; --set decoding.free=false chooses otherwise.",
+            file=sys.stderr,
+        )
+    return by_patterns.with_decoding(free=True)
+
+
+def patterns_of(prep: Preprocessor, hierarchy: Hierarchy | None, examples: Sequence[Example]) -> Patterns | None:
+    """Return the patterns of a table, with the preferences of each of the hierarchy's nodes.
+
+    Triples get none. Nor does a table whose texts only pick single words from long cells, which only a network can.
+    """
+    if prep.table is None or any(
+        prep.table.columns.get(name, NEW_COLUMN).lends_words for name in prep.vocabulary.unsaid
+    ):
+        return None
+    sample = [one for one in evenly_spaced(examples, MOST_TEXTS) if one.references]
+    groups = prep.align(sample)
+    numbered = [(row, one) for row, own in enumerate(groups) for one in evenly_spaced(own, MOST_TEXTS // len(sample))]
+    alignments = [alignment for _, alignment in numbered]
+    texts = [corrected_text(alignment, prep.vocabulary) for alignment in alignments]
+    shortened = [pair[1:] for pair in shortened_pairs(alignments, texts, prep.vocabulary.unsaid, COPIES)]
+    nodes = [Node(-1, range(len(texts)))]
+    if hierarchy:
+        router, reached = hierarchy.router, hierarchy.router.route(prep.parse(sample))
+        for index, node in enumerate(router.nodes[1:], 1):
+            below = set(router.subtree(index))
+            nodes.append(Node(node.parent, [at for at, (row, _) in enumerate(numbered) if reached[row] in below]))
+    return learn_patterns(list(zip(alignments, texts, strict=True)), shortened, prep.vocabulary, prep.table, nodes)

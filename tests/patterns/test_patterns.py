@@ -1,0 +1,159 @@
+"""A table's texts, chosen from the patterns of its references."""
+
+import re
+from itertools import product
+
+import pytest
+from helpers import texts
+from model_helpers import serve, unchecked_ops
+from tables import examples_of, game, games, name, shop
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.checking.references import contradicted_words
+from keras_dcnlg.training.patterns import patterns_of
+
+
+def by_patterns(examples):
+    """An ensemble whose network is never used, and so needs no training."""
+    prep = dcnlg.Preprocessor(False, language="en").adapt(examples)
+    return dcnlg.Ensemble(dcnlg.models.Seq2Seq(prep, units=8), patterns=patterns_of(prep, None, examples))
+
+
+def boat(rng):
+    """Every cell but the flags is always filled. None tells of the crew, or whether the speed is a maximum."""
+    stops, cabins, kind = (
+        [name(rng) for _ in range(rng.randint(1, 3))],
+        rng.randint(2, 30),
+        rng.choice(["ferry", "yacht"]),
+    )
+    flags = {key: rng.choice(["yes", "no", ""]) for key in ("pets", "bikes")}
+    speed = rng.randint(8, 40)
+    text = f"{{name}} is a {kind} with {cabins} cabins. It sails at {'maximum ' * (rng.random() < 0.3)}{speed} knots. "
+    text += f"It {rng.choice(['calls', 'stops'])} at {' and '.join(filter(None, [', '.join(stops[:-1]), stops[-1]]))}."
+    text += "".join(f" {key.title()} are {'not ' * (flag == 'no')}allowed." for key, flag in flags.items() if flag)
+    text += rng.choice(["", "", " The crew is friendly.", " It was painted in spring."]) + " Book ahead."
+    return {"kind": kind, "cabins": cabins, "speed": speed, "stops": "; ".join(stops), **flags, "text": text}
+
+
+@pytest.fixture(scope="module")
+def boats():
+    return by_patterns(examples_of(boat, 150))
+
+
+ROW = {
+    "name": "Os",
+    "kind": "ice breaker",
+    "cabins": 1,
+    "speed": 21,
+    "stops": "A; B; C; D",
+    "pets": "no",
+    "bikes": "yes",
+}
+
+
+def sentences(text):
+    return sorted(re.findall(r"\S[^.]*\.", text.replace("stops at", "calls at")))
+
+
+def test_a_text_says_each_fact_once_and_nothing_that_the_row_leaves_open(boats):
+    (result,) = boats.generate([ROW])
+    assert (result.text.startswith("Os is an ice breaker with 1 cabin."), result.text.endswith("Book ahead.")) == (
+        True,
+        True,
+    )
+    assert sentences(result.text) == sentences(
+        "Os is an ice breaker with 1 cabin. It sails at 21 knots. It calls at A, B, C and D. Pets are not allowed. "
+        "Bikes are allowed. Book ahead."
+    )
+    assert (result.review, result.missing, result.fallback) == ((), (), False)
+    assert {"Os", "ice breaker", "1", "21", "A", "D"} <= {result.text[one.start : one.end] for one in result.spans}
+
+
+@pytest.mark.parametrize("sample", [False, True])
+def test_every_mix_of_flags_and_empty_cells_is_true(boats, sample):
+    choices = {"pets": ["yes", "no", ""], "bikes": ["yes", "no", ""], "speed": [21, ""], "stops": ["A", "A; B", ""]}
+    rows = [ROW | dict(zip(choices, cells, strict=True)) for cells in product(*choices.values())]
+    for row, text in zip(rows, texts(boats.generate(rows, sample=sample)), strict=True):
+        expected = "Os is an ice breaker with 1 cabin. Book ahead." + " It sails at 21 knots." * bool(row["speed"])
+        expected += f" It calls at {row['stops'].replace(';', ' and')}." * bool(row["stops"])
+        for key in ("pets", "bikes"):
+            expected += f" {key.title()} are {'not ' * (row[key] == 'no')}allowed." * bool(row[key])
+        assert sentences(text) == sentences(expected)
+
+
+def test_samples_and_alternatives_vary_the_patterns(boats):
+    drawn = texts(boats.generate([ROW | {"name": f"Os{number}"} for number in range(30)], sample=True))
+    assert {re.search(r"It (\w+) at A", text)[1] for text in drawn} == {"calls", "stops"}
+    (result,) = boats.generate([ROW], n_best=2)
+    assert (sentences(result.alternatives[0].text), result.alternatives[0].text != result.text) == (
+        sentences(result.text),
+        True,
+    )
+
+
+def test_a_row_that_no_opening_fits_gets_plain_sentences_and_no_pronoun(boats):
+    (result,) = boats.with_wording(dcnlg.Wording(ban=["is a", "sails", "calls", "stops"])).generate(
+        [{"name": "Os", "speed": 21}]
+    )
+    assert (result.text, result.fallback) == ("The speed of Os is 21.", True)
+
+
+def test_a_ban_removes_patterns_and_a_limit_chooses_fewer(boats):
+    limited = boats.with_wording(dcnlg.Wording(ban=["calls", "sails"])).with_decoding(
+        only=["kind", "cabins", "speed", "stops"]
+    )
+    assert texts(limited.generate([ROW])) == [
+        "Os is an ice breaker with 1 cabin. It stops at A, B, C and D. Book ahead. The speed of Os is 21."
+    ]
+
+
+def test_the_export_and_a_saved_run_write_the_same_and_the_export_has_no_network(boats, tmp_path):
+    examples = examples_of(boat, 40, seed=1)
+    boats.save(tmp_path / "run")
+    again, results = dcnlg.load(tmp_path / "run"), boats.generate(examples)
+    assert again.patterns == boats.patterns
+    version = again.export(tmp_path / "serving", signatures="serving_default")
+    assert [row["text"] for row in serve(version, examples)] == texts(results)
+    assert [boats.generate([one])[0].text for one in examples[:5]] == texts(results[:5])
+    assert unchecked_ops(version) == set()
+    assert sum(path.stat().st_size for path in (version / "variables").iterdir()) < 10_000
+
+
+def test_fifty_games_name_the_winner_and_no_weekday():
+    rows = [game("Os", 91, "Wyn", 99), game("Os", 120, "Wyn", 7), game("Os", 88, "Wyn", 88)]
+    away_win, home_win, tie = by_patterns(games(50)).generate(rows)
+    assert (away_win.text, home_win.text) == ("Wyn defeated Os 99-91.", "Os defeated Wyn 120-7.")
+    assert ("defeated" in tie.text, [one.reason for one in tie.review]) == (False, ["undefined"])
+
+
+def test_the_patterns_of_a_trend_have_its_case_as_a_condition():
+    patterns = by_patterns(examples_of(shop, 60)).patterns.patterns
+    cases = ((str(one), dict(one.when)["before against after"]) for one in patterns if "after" in one.says)
+    trends = {(re.search("rose|fell", text)[0], case) for text, case in cases}
+    assert trends == {("rose", "before < after"), ("fell", "before > after")}
+
+
+def test_a_word_that_takes_turns_with_many_is_named_in_the_review():
+    def flat(rng):
+        side, floor = rng.choice(["north", "east", "south", "west"]), rng.randint(2, 30)
+        return {"floor": floor, "text": f"{{name}} is to let. It faces {side} from floor {floor}."}
+
+    (result,) = by_patterns(examples_of(flat, 100)).generate([{"name": "Os", "floor": 4}])
+    assert [(one.reason, "faces" in one.value) for one in result.review] == [("thin pattern", True)]
+
+
+@pytest.mark.parametrize(
+    ("reference", "expected"),
+    [
+        ("A defeated B at home .", ""),
+        ("B lost to A .", ""),
+        ("B defeated A at home .", "A defeated B"),
+        ("A defeated B at night .", "at home ."),
+    ],
+)
+def test_a_reference_contradicts_a_word_or_an_order(reference, expected):
+    def tokens(text):
+        return [Token(word, word if word.isupper() else None) for word in text.split()]
+
+    assert contradicted_words(tokens("A defeated B at home ."), [tokens(reference)]) == expected
