@@ -3,11 +3,10 @@
 from collections.abc import Container, Iterator
 
 from keras_dcnlg.alignment.markup import tag_balance
-from keras_dcnlg.patterns.evidence import ORDER, SEAM, Evidence, Gram, grams_of, keys_of
+from keras_dcnlg.patterns.evidence import LEAST_SUPPORT, ORDER, SEAM, Evidence, Gram, grams_of, keys_of
 from keras_dcnlg.patterns.pattern import SUBJECT, Part, Parts, relations_of
 
 LONGEST_CUT = 24  # In parts.
-LEAST_SUPPORT = 2
 _BRACKETS = ("()", "[]", "“”")
 
 

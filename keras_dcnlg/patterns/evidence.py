@@ -8,6 +8,7 @@ from keras_dcnlg.lexicon.significance import significance
 from keras_dcnlg.patterns.pattern import EMPTY, Fact, Part, Parts, relations_of
 
 ORDER, SEAM = 3, 5  # The longest runs that give a pattern merit, and that must bear a cut out.
+LEAST_SUPPORT = 2  # In rows.
 EDGE = "\n"  # Stands before and after a sentence.
 PURE, LIKELY = 0.95, 8.0  # A likely condition is kept until there is evidence against it: too narrow is safe.
 NEEDED = 0.9  # The share of a word's sentences that must have a slot, for the word to belong to it.
@@ -46,8 +47,14 @@ class Evidence:
         self._filled, self._holds = defaultdict[str, int](int), defaultdict[Fact, int](int)
         self._rows = sum(1 << first for first in set(firsts))
         beside = defaultdict[str, Counter[str]](Counter)
+
+        def runs(sentences: Sequence[Parts]) -> set[Gram]:
+            return {gram for parts in sentences for gram in grams_of(keys_of(parts), range(1, SEAM + 1))}
+
+        # Most runs stand in one text only. They bear nothing out, and would take most of the memory.
+        counts = Counter(hash(gram) for sentences in texts for gram in runs(sentences))
         for number, (sentences, own, first) in enumerate(zip(texts, facts, firsts, strict=True)):
-            for gram in {gram for parts in sentences for gram in grams_of(keys_of(parts), range(1, SEAM + 1))}:
+            for gram in (gram for gram in runs(sentences) if counts[hash(gram)] > 1):
                 self.texts_with[gram] |= 1 << number
                 self.rows_with[gram] |= 1 << first
             for parts in sentences:
@@ -75,6 +82,11 @@ class Evidence:
         """Return whether the middle one of three words has a common place, at which most rows have other words."""
         others = self._between.get(gram[::2], 0).bit_count() * is_content(gram[1])
         return others >= COMMON_PLACE * self._rows.bit_count() and self.support(gram) < OUTVOTED * others
+
+    def stand_without(self, parts: Parts, name: str) -> bool:
+        """Return whether the words that need a relation have been seen in rows that lack it."""
+        words = (part.key for part in parts if name in self._needs.get(part.key, ()))
+        return all((self.rows_with[(word,)] & ~self._filled[name]).bit_count() >= LEAST_SUPPORT for word in words)
 
     def needs(self, parts: Parts) -> set[str]:
         """Return the relations that these words hardly ever stand in a sentence without."""

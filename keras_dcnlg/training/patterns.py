@@ -17,7 +17,7 @@ from keras_dcnlg.preparation.shortening import shortened_pairs
 from keras_dcnlg.rules.cells import NEW_COLUMN
 from keras_dcnlg.training.checker import JUDGED_INPUTS
 
-MOST_TEXTS = 4000
+MOST_TEXTS, MOST_TOKENS = 4000, 200_000
 MARGIN = 5.0  # In BLEU. Patterns are truer, and a network also gains by guessing what no cell tells.
 COPIES = 2.0  # Shortened ones, for each text.
 
@@ -56,9 +56,10 @@ def patterns_of(prep: Preprocessor, hierarchy: Hierarchy | None, examples: Seque
         prep.table.columns.get(name, NEW_COLUMN).lends_words for name in prep.vocabulary.unsaid
     ):
         return None
-    sample = [one for one in evenly_spaced(examples, MOST_TEXTS) if one.references]
+    most = min(MOST_TEXTS, int(MOST_TOKENS / prep.vocabulary.mean_length))
+    sample = [one for one in evenly_spaced(examples, most) if one.references]
     groups = prep.align(sample)
-    numbered = [(row, one) for row, own in enumerate(groups) for one in evenly_spaced(own, MOST_TEXTS // len(sample))]
+    numbered = [(row, one) for row, own in enumerate(groups) for one in evenly_spaced(own, most // len(sample))]
     alignments = [alignment for _, alignment in numbered]
     texts = [corrected_text(alignment, prep.vocabulary) for alignment in alignments]
     shortened = [pair[1:] for pair in shortened_pairs(alignments, texts, prep.vocabulary.unsaid, COPIES)]

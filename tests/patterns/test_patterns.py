@@ -157,3 +157,25 @@ def test_a_reference_contradicts_a_word_or_an_order(reference, expected):
         return [Token(word, word if word.isupper() else None) for word in text.split()]
 
     assert contradicted_words(tokens("A defeated B at home ."), [tokens(reference)]) == expected
+
+
+def test_words_whose_value_was_not_found_make_no_pattern():
+    def cafe(rng):
+        near, seats = name(rng) * (rng.random() < 0.6), rng.randint(10, 99)
+        where = f" close beside {near if rng.random() < 0.93 else ''}".rstrip() * bool(near)
+        return {"near": near, "seats": seats, "text": f"{{name}} has {seats} seats{where}."}
+
+    prep = dcnlg.Preprocessor(False, language="en").adapt(examples := examples_of(cafe, 300))
+    assert not [str(one) for one in patterns_of(prep, None, examples).patterns if str(one).endswith("beside.")]
+
+
+def test_a_table_with_no_sentence_twice_gets_plain_sentences():
+    def odd(rng):
+        return {
+            "size": (size := rng.randint(10, 99)),
+            "text": f"{name(rng).lower()} {{name}} {name(rng).lower()} {size}",
+        }
+
+    ensemble = by_patterns(examples_of(odd, 12))
+    (result,) = ensemble.generate([{"name": "Os", "size": 12}], n_best=2)
+    assert (ensemble.patterns.patterns, result.text.lower(), result.fallback) == ([], "the size of os is 12.", True)

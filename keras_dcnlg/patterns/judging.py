@@ -1,0 +1,101 @@
+"""Keep only the sentences that say what a row determines, each with the conditions under which it is true."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.patterns.evidence import LEAST_SUPPORT, ORDER, Evidence, grams_of, keys_of
+from keras_dcnlg.patterns.pattern import EMPTY, PHRASE, SENTENCE, SUBJECT, Fact, Part, Parts, Pattern, relations_of
+from keras_dcnlg.patterns.preferences import STOCK
+from keras_dcnlg.rules.cells import Table
+
+SOUND = 3  # So many rows must have each run of words in a pattern. With fewer it is thin.
+
+
+class Proposal(NamedTuple):
+    """A sentence that may become a pattern. The fields are as in `Pattern`."""
+
+    parts: Parts
+    when: frozenset[Fact]
+    opens: bool
+
+
+class Judge:
+    """Gives a proposal its conditions, or turns it down."""
+
+    def __init__(self, evidence: Evidence, vocabulary: Vocabulary, table: Table) -> None:
+        self._evidence, self._vocabulary, self._table = evidence, vocabulary, table
+        self._guarded, self._unsaid = set(vocabulary.guarded), vocabulary.unsaid
+        self._categories = [name for name, column in table.columns.items() if column.kind == "category"]
+        required = {name: one for name, one in table.conditions.items() if one.wordings and one.is_required}
+        self._dependents = {name: {name, *one.dependents} for name, one in required.items()}
+
+    def inherited(self, parts: Parts, facts: Iterable[Fact]) -> frozenset[Fact]:
+        """Return the row's case of each condition that goes with these slots. A lack of "minus" says a case too."""
+        said = set(relations_of(parts))
+        return frozenset(fact for fact in facts if said & self._dependents.get(fact[0], set()))
+
+    def __call__(self, proposal: Proposal, is_by_rule: bool = False) -> Pattern | None:
+        """Return the pattern, if any. One that was cut by a rule may have a seam that no reference has."""
+        (parts, inherited, opens), evidence = proposal, self._evidence
+        keys, said, mentions = keys_of(parts), relations_of(parts), Counter(part.relation for part in parts)
+        if not self._unsaid.isdisjoint(said) or any(mentions[name] > 1 for name in said):
+            return None
+        if opens and self._table.has_subject and SUBJECT not in mentions:
+            return None
+        supports = sorted(map(evidence.support, grams_of(keys, [ORDER])))[is_by_rule * (ORDER - 1) :]
+        if (support := min([*supports[:1], *map(evidence.support, grams_of(keys, [1]))])) < LEAST_SUPPORT:
+            return None
+        when = {*inherited, *((part.relation, part.value) for part in parts if part.value)}
+        when |= {(part.relation, PHRASE) for part in parts if part.is_phrase}
+        when |= evidence.conditions(parts, grams_of(keys, [1, 2]))
+        # Words that go with a slot may stand without it only where its cell is empty. Elsewhere it was just not found.
+        for name in evidence.needs(parts).difference(said):
+            if not (is_by_rule or evidence.stand_without(parts, name)):
+                return None
+            when.add((name, EMPTY))
+        if [part.relation for part in parts if part.relation or part.text.isalpha()] == said[:1]:
+            when |= {(name, SENTENCE) for name in said}  # It is nothing but its cell.
+        fitting = evidence.fitting(said, when)
+        if (
+            not (fitting or is_by_rule)
+            or self._states_more(parts)
+            or self._fills_a_slot(parts)
+            or not (said or self._is_stock(parts, fitting))
+        ):
+            return None
+        return Pattern(
+            parts=parts, when=tuple(sorted(when)), opens=opens, is_thin=support < SOUND or self._has_rivals(parts)
+        )
+
+    def _states_more(self, parts: Parts) -> bool:
+        """Return whether a name, a number or a weekday stands in it, which no slot and no condition explains."""
+        licensed = {word for name in relations_of(parts) for word in self._vocabulary.wording.get(name, ())}
+        guarded = (one for one in parts if one.text in self._guarded and not one.relation)
+        return any(
+            one.text.lower() not in licensed and not self._evidence.conditions(parts, [(one.key,)]) for one in guarded
+        )
+
+    def _fills_a_slot(self, parts: Parts) -> bool:
+        """Return whether a word stands where references mostly have a category, and so may say one of its values."""
+        support, said = self._evidence.support, relations_of(parts)
+        slots = [Part(relation=name).key for name in self._categories if name not in said]
+        return any(
+            support((before.key, slot)) > support((before.key, word.key)) > support((slot, word.key))
+            for before, word in pairwise(parts)
+            if before.relation and not word.relation and word.text.isalpha()
+            for slot in slots
+        )
+
+    def _has_rivals(self, parts: Parts) -> bool:
+        """Return whether it has a word that mostly gives way to others, as "east" may, with no condition to decide."""
+        return any(
+            self._evidence.is_outvoted(gram) and not self._evidence.conditions(parts, [gram[1:2]])
+            for gram in grams_of(keys_of(parts), [3])
+        )
+
+    def _is_stock(self, parts: Parts, fitting: int) -> bool:
+        counts = ((self._evidence.texts_with[(part.key,)] & fitting).bit_count() for part in parts)
+        return min(counts) >= STOCK * fitting.bit_count()
