@@ -1,12 +1,13 @@
 """Search for the patterns that say each of a row's facts once, in the graph."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.patterns.pattern import Pattern
 from keras_dcnlg.tensors.ops import flat, floats, growing_loop, ints, take, uniforms_from
 
 THIN, PLAIN = 30.0, 100.0  # What a thin pattern costs, and a required fact that none says. Merits are far smaller.
@@ -25,31 +26,34 @@ class Chooser:
     Attributes:
         relations: Those that patterns say. They are the first topics.
         tests: The facts that patterns need.
+        needs_opener: Whether a text must start with an opening pattern, which names the subject.
     """
 
-    def __init__(self, patterns: Patterns, has_subject: bool) -> None:
-        own, self.needs_opener = patterns.patterns, has_subject
+    def __init__(self, patterns: Sequence[Pattern], has_subject: bool) -> None:
+        self.needs_opener = has_subject
         # Those with the fewest patterns take their turns first, as they leave the least choice.
-        self.relations = [name for name, _ in Counter(name for one in own for name in one.says).most_common()[::-1]]
-        self.tests = list(dict.fromkeys(fact for one in own for fact in one.when))
-        said = [one.topics for one in own]
+        self.relations = [
+            name for name, _ in Counter(name for one in patterns for name in one.says).most_common()[::-1]
+        ]
+        self.tests = list(dict.fromkeys(fact for one in patterns for fact in one.when))
+        said = [one.topics for one in patterns]
         topics = list(dict.fromkeys([*self.relations, *(name for names in said for name in names), ""]))
         # Pattern 0 says nothing. To choose it leaves out the topic whose turn it is.
         self._says = _table([[], *said], topics)
-        copied = [[part.relation for part in one.parts if not part.text] for one in own]
-        worded = [[part.relation for part in one.parts if part.value] for one in own]
+        copied = [[part.relation for part in one.parts if not part.text] for one in patterns]
+        worded = [[part.relation for part in one.parts if part.value] for one in patterns]
         self._needs = np.concatenate(
             [
                 *(_table([[], *rows], self.relations) for rows in (copied, worded)),
-                _table([[], *(one.when for one in own)], self.tests),
+                _table([[], *(one.when for one in patterns)], self.tests),
             ],
             axis=1,
         )
-        self._opens = np.array([False, *(one.opens for one in own)])
-        blank = [0.0] * max((len(one.merits) for one in own), default=1)
-        merits = np.array([blank, *(one.merits for one in own)], "float32").T
-        self._merits = merits - THIN * np.array([False, *(one.is_thin for one in own)], "float32")
-        self._places = np.array([[2.0] * len(blank), *(one.places for one in own)], "float32").T - 2 * self._opens
+        self._opens = np.array([False, *(one.opens for one in patterns)])
+        blank = [0.0] * max((len(one.merits) for one in patterns), default=1)
+        merits = np.array([blank, *(one.merits for one in patterns)], "float32").T
+        self._merits = merits - THIN * np.array([False, *(one.is_thin for one in patterns)], "float32")
+        self._places = np.array([[2.0] * len(blank), *(one.places for one in patterns)], "float32").T - 2 * self._opens
         self._places = self._places.astype("float32")
         # What a topic is likely to gain, so that a text which has said more does not look better for that alone.
         shares = (merits[0] / np.maximum(self._says.sum(axis=1), 1))[:, None]

@@ -25,10 +25,7 @@ class PatternWriter:
     def __init__(self, patterns: Patterns, vocabulary: Vocabulary, ban: Sequence[str]) -> None:
         own = [one for one in patterns.patterns if not _is_banned(one.parts, ban)]
         has_subject = bool(vocabulary.table and vocabulary.table.has_subject)
-        self._vocabulary, self._chooser = (
-            vocabulary,
-            Chooser(patterns.model_copy(update={"patterns": own}), has_subject),
-        )
+        self._vocabulary, self._chooser = vocabulary, Chooser(own, has_subject)
         relations = numbered(self._chooser.relations, 1)
         joints = [patterns.joints.get(name, (f"{GLUE},",) * 3) for name in ("", *relations)]
         texts = [*(part.text for one in own for part in one.parts), *(joint for row in joints for joint in row)]
@@ -63,7 +60,8 @@ class PatternWriter:
         names, cells = facts["relation_name"], facts["value"][..., 1]
         shapes = shape_patterns(self._vocabulary.language).items()
         keys = [tf.where(tf.strings.regex_full_match(cells, pattern), shape, cells) for shape, pattern in shapes]
-        tests = self._tests.lookup(tf.concat([names, *(names + "\n" + key for key in (cells, *keys))], axis=1))
+        filled = tf.where(facts["allowed"] > 0, names, "")  # One that is left out or said plainly counts as empty.
+        tests = self._tests.lookup(tf.concat([filled, *(names + "\n" + key for key in (cells, *keys))], axis=1))
         offers = [
             is_allowed & ~of_relations(facts["uncopied"][..., 1] > 0),
             is_allowed & ~of_relations(facts["verbatim"][..., 1] == EXACTLY),

@@ -62,7 +62,8 @@ class TypedCells:
     def _are_unformatted(self, objects: tf.Tensor, relations: tf.Tensor, is_odd: tf.Tensor) -> tf.Tensor:
         """Return which odd cells would be false in a number's or a date's place.
 
-        One with a currency or a unit of its own can stand there as it is, unless texts add a unit to it.
+        One with a currency or a unit of its own can stand there as it is, unless texts add a unit to it. So can
+        digits that no format rewrites, such as 007.
         """
         regular: dict[str, Column] = {name: one for name, one in self._table.columns.items() if one.is_regular}
         if not regular:
@@ -70,4 +71,6 @@ class TypedCells:
         bare = [name for name, one in regular.items() if one.kind == "number" and not one.unit_word]
         quantities = read_quantities(tf.where(is_odd & is_one_of(relations, bare), objects, ""))
         has_own_unit = quantities.number.is_defined & (quantities.currency + quantities.unit != "")
-        return is_odd & is_one_of(relations, list(regular)) & ~has_own_unit
+        numbers = [name for name, one in regular.items() if one.kind == "number"]
+        is_digits = is_one_of(relations, numbers) & tf.strings.regex_full_match(objects, "[0-9]+")
+        return is_odd & is_one_of(relations, regular) & ~has_own_unit & ~is_digits

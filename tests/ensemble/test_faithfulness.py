@@ -130,12 +130,12 @@ ROW = {"name": "wyn", "fee": "12.0", "years": "007", "shelf": "K1", "badge": "b_
 
 
 @pytest.mark.slow
-def test_cells_are_verbatim_and_a_learnt_paraphrase_counts_as_said(guides):
+def test_cells_keep_their_value_and_a_learnt_paraphrase_counts_as_said(guides):
     yes, no, twice = guides.generate([ROW | {"dogs": "yes"}, ROW | {"dogs": "no"}, ROW | {"years": "12.0"}])
-    assert yes.text == "wyn works here. wyn asks 12.0 EUR and has guided for 007 years. Pets are welcome."
+    assert yes.text == "wyn works here. wyn asks 12.00 EUR and has guided for 007 years. Pets are welcome."
     assert no.text.endswith("years. Animals must stay home.")
     assert (yes.missing, no.missing) == (("K1", "b_x"), ("K1", "b_x"))
-    assert twice.text.count("12.0") == 2
+    assert "asks 12.00 EUR and has guided for 12 years" in twice.text
 
 
 @pytest.mark.slow
