@@ -27,6 +27,12 @@ set_variables()
 wrapt.register_post_import_hook(use_two_devices, "tensorflow")
 
 
+def pytest_collection_modifyitems(items):
+    """Start the files with the longest tests first, so that neither worker idles at the end."""
+    long = {item.path for item in items if item.get_closest_marker("promise")}
+    items.sort(key=lambda item: item.path not in long)
+
+
 @pytest.fixture(autouse=True)
 def seeded():
     """No test's weights depend on which tests ran before it."""

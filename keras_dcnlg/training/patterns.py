@@ -1,12 +1,12 @@
 """Give a table's ensemble the patterns of its training examples."""
 
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.ensemble import Ensemble
-from keras_dcnlg.evaluation.scores import evaluate
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.lexicon.amending import corrected_text
 from keras_dcnlg.patterns.learning import learn_patterns
@@ -18,33 +18,32 @@ from keras_dcnlg.rules.cells import NEW_COLUMN
 from keras_dcnlg.training.checker import JUDGED_INPUTS
 
 MOST_TEXTS, MOST_TOKENS = 4000, 200_000
-MARGIN = 5.0  # In BLEU. Patterns are truer, and a network also gains by guessing what no cell tells.
 COPIES = 2.0  # Shortened ones, for each text.
 
 
 def with_patterns(
     ensemble: Ensemble, prep: Preprocessor, examples: Sequence[Example], dev: Sequence[Example], verbose: bool
 ) -> Ensemble:
-    """Return the ensemble with its table's patterns. They write its texts, unless the networks do far better on dev."""
+    """Return the ensemble with its table's patterns. They write its texts, unless those vary too much."""
     if (patterns := patterns_of(prep, ensemble.hierarchy, examples)) is None:
         return ensemble
-    by_patterns, sample = ensemble.replace(patterns=patterns), evenly_spaced(dev, JUDGED_INPUTS)
-    if ensemble.config.decoding.free or not sample:
+    by_patterns = ensemble.replace(patterns=patterns)
+    if ensemble.config.decoding.free:
         return by_patterns
-
-    def bleu(writer: Ensemble) -> float:
-        return float(evaluate(sample, writer.generate(sample), metrics="bleu")["bleu"])
-
-    # Near the top no network can be far enough ahead, and to trace one takes seconds.
-    if (score := bleu(by_patterns)) >= 100 - MARGIN or (free_score := bleu(ensemble)) <= score + MARGIN:
+    if _mostly(len(one.references) > 1 for one in evenly_spaced(examples, JUDGED_INPUTS)):
+        cause = "Most rows have several texts"
+    elif _mostly(one.fallback for one in by_patterns.generate(evenly_spaced(dev, JUDGED_INPUTS))):
+        cause = "Patterns leave facts of most dev rows to plain sentences"
+    else:
         return by_patterns
     if verbose:
-        print(
-            f"The texts are too varied for patterns, which score {score:.0f} BLEU on dev against the networks' "
-            f"{free_score:.0f}. The networks will write them; --set decoding.free=false chooses otherwise.",
-            file=sys.stderr,
-        )
+        print(f"{cause}, so the networks will write. --set decoding.free=false uses the patterns.", file=sys.stderr)
     return by_patterns.with_decoding(free=True)
+
+
+def _mostly(truths: Iterable[bool]) -> bool:
+    counts = Counter(truths)
+    return counts[True] > counts[False]
 
 
 def patterns_of(prep: Preprocessor, hierarchy: Hierarchy | None, examples: Sequence[Example]) -> Patterns | None:

@@ -1,5 +1,6 @@
 """A table's texts, chosen from the patterns of its references."""
 
+import dataclasses
 import re
 from itertools import product
 
@@ -11,7 +12,7 @@ from tables import examples_of, game, games, name, shop
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.checking.references import contradicted_words
-from keras_dcnlg.training.patterns import patterns_of
+from keras_dcnlg.training.patterns import patterns_of, with_patterns
 
 
 def by_patterns(examples):
@@ -179,3 +180,17 @@ def test_a_table_with_no_sentence_twice_gets_plain_sentences():
     ensemble = by_patterns(examples_of(odd, 12))
     (result,) = ensemble.generate([{"name": "Os", "size": 12}], n_best=2)
     assert (ensemble.patterns.patterns, result.text.lower(), result.fallback) == ([], "the size of os is 12.", True)
+
+
+@pytest.mark.parametrize(("references", "is_free"), [(1, False), (2, True)])
+def test_the_networks_write_where_rows_have_several_texts(references, is_free):
+    def row(rng):
+        return {"seats": (seats := rng.randint(10, 99)), "text": f"{{name}} has {seats} seats."}
+
+    examples = [dataclasses.replace(one, references=one.references * references) for one in examples_of(row, 30)]
+    prep = dcnlg.Preprocessor(False, language="en").adapt(examples)
+    ensemble = with_patterns(dcnlg.Ensemble(dcnlg.models.Seq2Seq(prep, units=8)), prep, examples, examples, False)
+    assert (list(map(str, ensemble.patterns.patterns)), ensemble.config.decoding.free) == (
+        ["{subject} has {seats} seats."],
+        is_free,
+    )

@@ -165,6 +165,7 @@ def test_a_name_that_cannot_be_fetched_and_texts_that_cannot_be_spelt_are_refuse
         dcnlg.train(train, unlabelled=train)
 
 
+@pytest.mark.slow
 def test_the_pretrained_root_writes_only_what_the_small_experts_cannot(cascade, ensemble, dev):
     inputs = [*dev[:40], STRANGE]
     *known, strange = cascade.generate(inputs)

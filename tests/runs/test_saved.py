@@ -57,9 +57,12 @@ def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
     assert texts(results) == mended
     assert len(ensemble.examples) >= ensemble.tree[0].inputs > 0
     if "reviews" in expected:  # Those of each input for the next one's text.
-        assert (
-            json.loads(json.dumps(ensemble.check(expected["inputs"], mended[1:] + mended[:1]))) == expected["reviews"]
-        )
+        now = json.loads(json.dumps(ensemble.check(expected["inputs"], mended[1:] + mended[:1])))
+        for review, before in zip(now, expected["reviews"], strict=True):
+            # A rule now quotes a number that no cell gives, in place of the checker's longer quote with it.
+            numbers = [one for one in review if one not in before and one[0] == "unsupported" and one[2][0].isdigit()]
+            kept = [one for one in before if one[0] != "unsupported" or not any(own[2] in one[2] for own in numbers)]
+            assert review == numbers + kept
     version = ensemble.export(folder / "serving", signatures="serving_default")
     assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == mended
     assert unchecked_ops(version) == set()

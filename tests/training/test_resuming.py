@@ -133,15 +133,18 @@ def unbroken(command, tmp_path_factory):
     return dcnlg.load(folder)
 
 
+FAILURES = [
+    ("root.npz 2 SIGKILL", -9, "Training on"),
+    ("root.npz 2 ENOSPC", 1, "the disk is full"),
+    ("node-2.npz 1 SIGINT", 130, "--resume to go on"),
+    ("metrics.json 1 SIGKILL", -9, "after epoch 6"),
+]
+
+
 @pytest.mark.slow
-@pytest.mark.promise
-def test_a_run_that_fails_again_and_again_ends_as_an_unbroken_one(python, command, unbroken, dev, tmp_path):
-    for failure, status, message in [
-        ("root.npz 2 SIGKILL", -9, "Training on"),
-        ("root.npz 2 ENOSPC", 1, "the disk is full"),
-        ("node-2.npz 1 SIGINT", 130, "--resume to go on"),
-        ("metrics.json 1 SIGKILL", -9, "after epoch 6"),
-    ]:
+@pytest.mark.parametrize("failures", [pytest.param(FAILURES[:1], marks=pytest.mark.promise), FAILURES], ids=len)
+def test_a_run_that_fails_once_or_often_ends_as_an_unbroken_one(python, command, unbroken, dev, tmp_path, failures):
+    for failure, status, message in failures:
         result = python("-c", FAILING, failure, *command, "--out", "run", "--resume")
         assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (status, True, False)
     assert python("-m", "keras_dcnlg", *command, "--out", "run", "--resume").returncode == 0
