@@ -20,7 +20,7 @@ from keras_dcnlg.rules.tokens import CELL_WORDS, words_of_cell
 from keras_dcnlg.values.dates import read_date
 from keras_dcnlg.values.quantities import read_quantity
 
-SAMPLE = 3000
+SAMPLE, PARSED = 3000, 400  # Rows; and of those, the cells of a column that are read as dates and numbers.
 MOSTLY, HALF = 0.9, 0.5
 MOST_CATEGORIES, ROWS_PER_CATEGORY = 50, 4
 LEAST_LISTS = 0.05  # The share of a column's cells that must hold a separator.
@@ -165,16 +165,17 @@ def _kind_of_values(cells: Sequence[_Cell], is_closed: bool, language: Language)
         return _share(pattern.fullmatch(cell.value) for cell in cells) >= MOSTLY
 
     is_copied = _share(cell.says(cell.value) for cell in cells) >= HALF
-    dates = [read_date(cell.value, "dmy", language) or read_date(cell.value, "mdy", language) for cell in cells]
+    some = evenly_spaced(cells, PARSED)
+    dates = [read_date(cell.value, "dmy", language) or read_date(cell.value, "mdy", language) for cell in some]
     # A column of years is one of numbers, and 1998.5 is no May.
     has_months = _share(
         (date and date.month and not _NUMBER.fullmatch(cell.value)) or (date and date.day)
-        for date, cell in zip(dates, cells, strict=True)
+        for date, cell in zip(dates, some, strict=True)
     )
     if _share(dates) >= MOSTLY and has_months >= HALF:
         return "date"
-    units = Counter(quantity.unit for cell in cells if (quantity := read_quantity(cell.value)))
-    has_one_unit = max(units.values(), default=0) >= MOSTLY * len(cells)
+    units = Counter(quantity.unit for cell in some if (quantity := read_quantity(cell.value)))
+    has_one_unit = max(units.values(), default=0) >= MOSTLY * len(some)
     if (mostly(_NUMBER) or has_one_unit) and not any(regex.match(r"0\d", cell.value) for cell in cells):
         return "number"
     if is_closed:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.tables.guessing import SAMPLE_ROWS, SENTENCE_END
@@ -25,8 +26,9 @@ class Shape:
 
     def takes_as_header(self, row: Row) -> bool:
         """Return whether the row has the header's names, in any order. The rows below are then read in that order."""
-        keys = [column_key(cell) if len(cell) <= self._longest else "\n" for cell in row.cells]
-        if set(keys) - {""} != self._keys.keys():
+        given = (column_key(cell) if len(cell) <= self._longest else "\n" for cell in row.cells)
+        keys = list(takewhile(lambda key: not key or key in self._keys, given))  # Most rows fail at their first cell.
+        if len(keys) < len(row.cells) or set(keys) - {""} != self._keys.keys():
             return False
         self.names = [self._keys.get(key, "") for key in keys]
         return True

@@ -42,7 +42,7 @@ def _support_for(decimal_sign: str, name: str, evidence: Evidence) -> int:
     count, other_sign = 0, ".,".replace(decimal_sign, "")
     for row, text in zip(evidence.rows, evidence.texts, strict=True):
         cell = row.text(name)
-        if (quantity := read_quantity(cell, decimal_sign)) is None:
+        if ("." not in cell and "," not in cell) or (quantity := read_quantity(cell, decimal_sign)) is None:
             continue
         if quantity != read_quantity(cell, other_sign):
             count += any(one.size == abs(quantity.number) for one in find_numbers(text, evidence.language))
