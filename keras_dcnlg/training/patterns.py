@@ -14,7 +14,6 @@ from keras_dcnlg.patterns.pattern import Patterns
 from keras_dcnlg.patterns.preferences import Node
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.preparation.shortening import shortened_pairs
-from keras_dcnlg.rules.cells import NEW_COLUMN
 from keras_dcnlg.training.checker import JUDGED_INPUTS
 
 MOST_TEXTS, MOST_TOKENS = 4000, 200_000
@@ -49,11 +48,9 @@ def _mostly(truths: Iterable[bool]) -> bool:
 def patterns_of(prep: Preprocessor, hierarchy: Hierarchy | None, examples: Sequence[Example]) -> Patterns | None:
     """Return the patterns of a table, with the preferences of each of the hierarchy's nodes.
 
-    Triples get none. Nor does a table whose texts only pick single words from long cells, which only a network can.
+    Triples get none. Nor does a table whose texts pick single words from long cells, which only a network can.
     """
-    if prep.table is None or any(
-        prep.table.columns.get(name, NEW_COLUMN).lends_words for name in prep.vocabulary.unsaid
-    ):
+    if prep.table is None or any(column.lends_words for column in prep.table.columns.values()):
         return None
     most = min(MOST_TEXTS, int(MOST_TOKENS / prep.vocabulary.mean_length))
     sample = [one for one in evenly_spaced(examples, most) if one.references]
