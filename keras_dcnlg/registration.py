@@ -16,6 +16,7 @@ SAVEABLE = {
         *("CopyDecoder", "InputFeedingDecoder", "MemoryDecoder", "TransformerDecoder"),
     ),
     "checking": ("Checker",),
+    "models.no_network": ("NoNetwork",),
     "models.t5.generator": ("T5",),
     "models": ("Seq2Seq", "Mem2Seq", "Transformer", "MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt", "Template"),
 }

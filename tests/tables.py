@@ -3,6 +3,7 @@
 import datetime
 import random
 
+import keras_dcnlg as dcnlg
 from keras_dcnlg import read
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data.columns import shared_columns
@@ -29,6 +30,14 @@ def examples_of(make_row, count=200, seed=0):
     return read(
         [row | {"text": row["text"].replace("{name}", row["name"])} for row in rows], subject="name", text="text"
     )
+
+
+def by_patterns(examples, language="en"):
+    """An ensemble with no network."""
+    from keras_dcnlg.ensemble.patterns import patterns_of  # Most tests of tables need no TensorFlow.
+
+    root = dcnlg.models.NoNetwork(dcnlg.Preprocessor(False, language=language).adapt(examples))
+    return dcnlg.Ensemble(root, patterns=patterns_of(root, None, examples))
 
 
 def meanings_of(examples, wording=None, language=None):

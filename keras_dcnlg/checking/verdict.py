@@ -31,14 +31,16 @@ class Verdict(BaseModel):
         faults_found: The share of the faults, seeded into the dev references, that the checker found.
         false_alarms: The share of the untouched references that it doubted.
         by_patterns: Whether the texts are from patterns. Those are judged by their references, and not by the checker.
+        plain: How many of those texts have a plain sentence, for want of a pattern.
     """
 
     texts: int
     passed: int
     reasons: list[Reason]
-    faults_found: float
-    false_alarms: float
+    faults_found: float = 0.0
+    false_alarms: float = 0.0
     by_patterns: bool = False
+    plain: int = 0
 
     @property
     def warning(self) -> str | None:
@@ -47,6 +49,8 @@ class Verdict(BaseModel):
             cause = "there were no dev inputs to judge it on"
         elif self.passed < FIT * self.texts:
             cause = f"fewer than {FIT:.0%} of its texts pass the check"
+        elif 2 * self.plain > self.texts:
+            cause = "its training texts have no sound sentence for some facts, so most texts list those plainly"
         elif self.faults_found - self.false_alarms < RELIABLE and not self.by_patterns:
             cause = "its checker cannot tell true texts from false ones well enough, so an empty review proves little"
         else:
@@ -62,10 +66,13 @@ class Verdict(BaseModel):
         ]
         for one in self.reasons:
             lines += [f"  {one.reason}, in {one.texts:,}: {' '.join(one.example.split())}", f"    ({one.doubt})"]
-        lines.append(
-            f"The checker finds {self.faults_found:.0%} of the faults that were seeded into dev references, "
-            f"and doubts {self.false_alarms:.0%} of the untouched ones."
-        )
+        if self.by_patterns:
+            lines.append(f"They were compared with their references. {self.plain:,} have a plain sentence.")
+        else:
+            lines.append(
+                f"The checker finds {self.faults_found:.0%} of the faults that were seeded into dev references, "
+                f"and doubts {self.false_alarms:.0%} of the untouched ones."
+            )
         return "\n".join((lines if self.texts else []) + ([f"warning: {self.warning}"] if self.warning else []))
 
 

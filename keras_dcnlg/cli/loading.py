@@ -25,13 +25,19 @@ class Changes(NamedTuple):
     wording: Path | None = None
     small: bool = False
     free: bool = False
+    approved: bool = False
 
     def applied(self, config: "Config", reader: Reader) -> "Config":
         for assignment in self.assignments:
             config = config.with_assignments([assignment])
             if not assignment.strip().startswith("decoding"):
                 raise dcnlg.InputError(f"--set {assignment}: was fixed in training. Only decoding.* can change now.")
-        limits = {"only": split_names(self.only), "max_words": self.max_words, "free": self.free}
+        limits = {
+            "only": split_names(self.only),
+            "max_words": self.max_words,
+            "free": self.free,
+            "approved": self.approved,
+        }
         decoding = reader.decoding(config) | {name: given for name, given in limits.items() if given}
         return with_wording_file(config.updated({"decoding": decoding}), self.wording)
 

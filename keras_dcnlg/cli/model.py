@@ -11,6 +11,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import one_line, say
 from keras_dcnlg.cli.loading import Changes, generate_from, load_for
 from keras_dcnlg.cli.options import (
+    Approved,
     Beam,
     Data,
     DecodingSettings,
@@ -46,6 +47,7 @@ def generate(
     seed: Annotated[int, typer.Option(help="The random seed for --sample.")] = 0,
     assignments: DecodingSettings = None,
     free: Free = False,
+    approved: Approved = False,
     small: Small = False,
     only: Only = None,
     max_words: MaxWords = None,
@@ -70,7 +72,7 @@ def generate(
     annotator = Annotator(examples, trace) if out else None
     options = {"beam": beam, "flat": flat, "strict": strict, "n_best": n_best, "sample": sample, "seed": seed}
     # On a terminal the texts are the progress, and a bar would write over them.
-    changes = Changes(assignments or (), only, max_words, wording, small, free)
+    changes = Changes(assignments or (), only, max_words, wording, small, free, approved)
     results = generate_from(run, examples, reader, bool(out) or not sys.stdout.isatty(), changes, **options)
     if out and annotator:
         results = iter(kept := list(results))
@@ -90,6 +92,7 @@ def generate(
 
 def _fields(result: "Generation") -> dict[str, Any]:
     fields = {name: value for name, value in vars(result).items() if name not in ("id", "alternatives")}
+    fields["patterns"] = [one.model_dump(include={"text", "when"}) for one in result.patterns]
     return fields | {name: [one._asdict() for one in fields[name]] for name in ("spans", "review")}
 
 
@@ -105,6 +108,7 @@ def export(
     ] = None,
     assignments: DecodingSettings = None,
     free: Free = False,
+    approved: Approved = False,
     small: Small = False,
     only: Only = None,
     max_words: MaxWords = None,
@@ -126,7 +130,7 @@ def export(
         run,
         examples,
         reader,
-        Changes(assignments or (), only, max_words, wording, small and not (examples and has_extra()), free),
+        Changes(assignments or (), only, max_words, wording, small and not (examples and has_extra()), free, approved),
     )
     scores = dcnlg.evaluate(examples, ensemble.generate(examples)) if examples else None
     alone = dcnlg.evaluate(examples, ensemble.small().generate(examples)) if examples and ensemble.pretrained else None

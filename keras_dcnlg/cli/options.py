@@ -26,6 +26,7 @@ DecodingSettings = Annotated[
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what --out already holds.")]
 Free = Annotated[bool, typer.Option("--free", help="Have a network write a table's texts word by word.")]
+Approved = Annotated[bool, typer.Option("--approved", help="Use only the patterns that the wording approves.")]
 WordingFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Rules of wording, as `wording` prints them.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="COLUMNS", help="Say only these columns.")]
 MaxWords = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most words in a text.")]

@@ -1,7 +1,7 @@
 """Commands that train a run."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -93,11 +93,9 @@ def train(
     if was_finished:
         say(f"{out} is finished already.")
     elif place.number == 0:
-        if ensemble.reviewer and not ensemble.pretrained:  # The verdict has traced this very graph.
+        if ensemble.verdict and not ensemble.pretrained:  # The verdict has traced this very graph.
             fill_cache(ensemble, out)
-        sizes = f"{ensemble.root.parameter_count:,} parameters in the {'small ' * bool(ensemble.pretrained)}root"
-        sizes += f", {ensemble.pretrained.parameter_count:,} in the pretrained one" if ensemble.pretrained else ""
-        say(f"Saved {out}: {sizes}, {_shape(ensemble)}.")
+        say(f"Saved {out}: {', '.join(_sizes(ensemble))}.")
 
 
 @reads_data
@@ -160,10 +158,14 @@ def _numbers(given: list[str] | None, flag: str) -> list[int] | None:
     return list(map(int, words)) or None
 
 
-def _shape(ensemble: "dcnlg.Ensemble") -> str:
-    if ensemble.hierarchy is None:
-        return "no hierarchy"
-    tuned, share = ensemble.tuned_leaves
-    return (
-        f"{len(ensemble.leaves)} leaves, of which {tuned} differ from their parent and serve {share:.0%} of the inputs"
-    )
+def _sizes(ensemble: "dcnlg.Ensemble") -> Iterator[str]:
+    if ensemble.patterns:
+        yield f"{len(ensemble.patterns.patterns):,} patterns"
+    if has_network := ensemble.root.architecture != "none":
+        yield f"{ensemble.root.parameter_count:,} parameters in the {'small ' * bool(ensemble.pretrained)}root"
+    if ensemble.pretrained:
+        yield f"{ensemble.pretrained.parameter_count:,} in the pretrained one"
+    yield f"{len(ensemble.leaves)} leaves" if ensemble.hierarchy else "no hierarchy"
+    if ensemble.hierarchy and has_network:
+        tuned, share = ensemble.tuned_leaves
+        yield f"of which {tuned} differ from their parent and serve {share:.0%} of the inputs"

@@ -83,4 +83,4 @@ class T5Config(ModelConfig):
 
 # These are named here so that settings can be checked before TensorFlow loads. Other models add themselves.
 BUILT_IN = ("seq2seq", "mem2seq", "transformer", "maxenc", "rnnenc", "selfatt", "resatt", "linkatt", "template")
-MODEL_SETTINGS: dict[str, type[ModelConfig]] = {**dict.fromkeys(BUILT_IN, ModelConfig), "t5": T5Config}
+MODEL_SETTINGS: dict[str, type[ModelConfig]] = {**dict.fromkeys((*BUILT_IN, "none"), ModelConfig), "t5": T5Config}

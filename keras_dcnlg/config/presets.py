@@ -1,4 +1,4 @@
-"""Named sets of settings. All but `best` and `transformer` are a paper's."""
+"""Named sets of settings. All but `patterns`, `best` and `transformer` are a paper's."""
 
 from typing import Any
 
@@ -36,6 +36,7 @@ _RECORDS = _merged(
 )
 
 PRESETS: dict[str, Preset] = {
+    "patterns": {"model": {"architecture": "none"}, "checker": {"enabled": False}, "training": {"logged_inputs": 0}},
     "best": {"model": {"units": 96, "dropout": 0.2}, "training": {"effort": 2.0}, "decoding": {"plans": 8}},
     "h-seq2seq": _SEQ2SEQ,
     "h-mem2seq": _MEM2SEQ,

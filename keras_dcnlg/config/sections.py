@@ -174,6 +174,7 @@ class DecodingConfig(Settings):
     """How texts are searched for. These can change after training, with `--set` or `Ensemble.with_decoding`."""
 
     free: bool = setting(False, "Whether networks write a table's texts word by word, in place of its patterns.")
+    approved: bool = setting(False, "Whether only the patterns that the wording file approves are used.")
     beam: Count = setting(5, "The width of the beam; 1 is greedy search.")
     plans: Count = setting(1, "How many plans are written for each input, of which the best text is kept.")
     shortlist: Annotated[int, Field(ge=64)] = setting(

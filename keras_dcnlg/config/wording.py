@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -69,6 +69,7 @@ def _listed(given: Any) -> Any:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Sentence = Annotated[Text, AfterValidator(_checked_sentence)]
+SentenceOrNone = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(_checked_sentence)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 
 
@@ -76,7 +77,7 @@ class ColumnWording(Settings):
     """How one column is said. `docs/wording.md` explains each key."""
 
     values: dict[str, Annotated[Texts, Field(min_length=1)]] = Field(default={})
-    sentences: dict[str, Sentence] = Field(default={})
+    sentences: dict[str, SentenceOrNone] = Field(default={})
     sentence: Sentence | None = None
     always: bool | None = None
     unit: str | None = None
@@ -101,8 +102,21 @@ class ColumnWording(Settings):
         return self.model_copy(update=formats | other.model_dump(exclude_none=True) | tables)
 
 
+class WrittenPattern(Settings):
+    """A sentence pattern, as a wording file has it. `docs/wording.md` explains each key."""
+
+    text: Text
+    when: Texts = ()
+    status: Literal["learnt", "approved", "rejected"] = "learnt"
+    says: Texts | None = None
+    place: Literal["first", "last"] | Annotated[float, Field(ge=0, le=1)] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} (when {' and '.join(self.when)})" if self.when else self.text
+
+
 class Wording(Settings):
-    """Banned phrases, derived values, and how columns and values are said.
+    """Banned phrases, derived values, how columns and values are said, and sentence patterns.
 
     Example:
         >>> ensemble.with_wording(Wording(ban=["cheap"], columns={"view": {"values": {"bird view": "top-down"}}}))
@@ -112,6 +126,7 @@ class Wording(Settings):
     order: Text | None = None
     values: dict[str, Text | dict[Text, Annotated[Texts, Field(min_length=1)]]] = Field(default={})
     columns: dict[str, ColumnWording] = Field(default={})
+    patterns: tuple[WrittenPattern, ...] = ()
 
     def check_syntax(self) -> Self:
         """Raise `WordingError` for an expression or a `number_format` that cannot be read."""
@@ -143,6 +158,8 @@ class Wording(Settings):
         _refuse_unknown(rules, cls.model_fields, origin)
         for name, own in rules["columns"].items() if isinstance(rules.get("columns"), dict) else ():
             _refuse_unknown(own, ColumnWording.model_fields, f"{origin}, [columns.{name}]")
+        for number, own in enumerate(rules["patterns"] if isinstance(rules.get("patterns"), list) else (), 1):
+            _refuse_unknown(own, WrittenPattern.model_fields, f"{origin}, pattern {number}")
         with located_in(origin, text):
             return cls.checked(rules, origin).check_syntax()
 
@@ -153,7 +170,10 @@ class Wording(Settings):
             name = names.setdefault(column_key(given), given)
             columns[name] = columns.get(name, ColumnWording()).updated(own)
         ban, values = tuple(dict.fromkeys(self.ban + other.ban)), self.values | other.values
-        return Wording(ban=ban, order=other.order or self.order, values=values, columns=columns)
+        patterns = {(one.text, frozenset(one.when)): one for one in (*self.patterns, *other.patterns)}.values()
+        return Wording(
+            ban=ban, order=other.order or self.order, values=values, columns=columns, patterns=tuple(patterns)
+        )
 
 
 def _refuse_unknown(table: Any, known: Iterable[str], place: str) -> None:

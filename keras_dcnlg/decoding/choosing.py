@@ -9,10 +9,17 @@ import tensorflow as tf
 
 from keras_dcnlg.patterns.pattern import Pattern
 from keras_dcnlg.tensors.ops import flat, floats, growing_loop, ints, take, uniforms_from
+from keras_dcnlg.tensors.ragged import into_rows
 
-THIN, PLAIN = 30.0, 100.0  # What a thin pattern costs, and a required fact that none says. Merits are far smaller.
+# What each flaw of a text costs, in the order in which flaws are accepted. Merits differ by a few units.
+OUT_OF_PLACE = 12.0  # An opening sentence that follows, or another that opens.
+THIN, REPEATED, PLAIN = 30.0, 50.0, 100.0  # Only the user's patterns may repeat a fact.
+UNSAID, NAMELESS = 200.0, 400.0  # A required fact, and a text that does not start by naming its subject.
+WRITTEN = 1000.0  # Gained for each topic of a user's pattern.
+# A pattern costs this for each factor e by which fewer rows use it than is common. So a short list serves most rows.
+COMMON, UNUSED, RARITY = 0.02, 0.001, 2.0
 NEVER = -1e6
-LEAST_WIDTH, SPARE = 12, 4  # So many times the width are drawn, of which those that say the same count as one.
+LEAST_WIDTH, SPARE = 5, 3  # So many times the width are drawn, of which those that say the same count as one.
 
 
 class Choice(NamedTuple):
@@ -21,109 +28,131 @@ class Choice(NamedTuple):
 
 
 class Chooser:
-    """Holds what each pattern says and needs. A topic is a relation, or a sentence that says none.
+    """Holds what each pattern says. A topic is a relation, or a sentence that says none.
+
+    Pattern 0 says nothing. To choose it leaves out the topic whose turn it is.
 
     Attributes:
         relations: Those that patterns say. They are the first topics.
-        tests: The facts that patterns need.
-        needs_opener: Whether a text must start with an opening pattern, which names the subject.
+        says: `[1 + patterns, topics]`.
     """
 
     def __init__(self, patterns: Sequence[Pattern], has_subject: bool) -> None:
-        self.needs_opener = has_subject
         # Those with the fewest patterns take their turns first, as they leave the least choice.
-        self.relations = [
-            name for name, _ in Counter(name for one in patterns for name in one.says).most_common()[::-1]
-        ]
-        self.tests = list(dict.fromkeys(fact for one in patterns for fact in one.when))
+        counts = Counter(name for one in patterns for name in one.says)
+        self.relations = [name for name, _ in counts.most_common()[::-1]]
         said = [one.topics for one in patterns]
-        topics = list(dict.fromkeys([*self.relations, *(name for names in said for name in names), ""]))
-        # Pattern 0 says nothing. To choose it leaves out the topic whose turn it is.
-        self._says = _table([[], *said], topics)
-        copied = [[part.relation for part in one.parts if not part.text] for one in patterns]
-        worded = [[part.relation for part in one.parts if part.value] for one in patterns]
-        self._needs = np.concatenate(
-            [
-                *(_table([[], *rows], self.relations) for rows in (copied, worded)),
-                _table([[], *(one.when for one in patterns)], self.tests),
-            ],
-            axis=1,
-        )
-        self._opens = np.array([False, *(one.opens for one in patterns)])
-        blank = [0.0] * max((len(one.merits) for one in patterns), default=1)
-        merits = np.array([blank, *(one.merits for one in patterns)], "float32").T
-        self._merits = merits - THIN * np.array([False, *(one.is_thin for one in patterns)], "float32")
-        self._places = np.array([[2.0] * len(blank), *(one.places for one in patterns)], "float32").T - 2 * self._opens
-        self._places = self._places.astype("float32")
-        # What a topic is likely to gain, so that a text which has said more does not look better for that alone.
-        shares = (merits[0] / np.maximum(self._says.sum(axis=1), 1))[:, None]
-        self._worth = np.where(self._says > 0, shares, 0).max(axis=0).astype("float32")
+        self.says = incidence([[], *said], [*dict.fromkeys([*self.relations, *(n for own in said for n in own), ""])])
+        nodes = max((len(one.merits) for one in patterns), default=1)
+
+        def by_node(rows: list[tuple[float, ...]]) -> np.ndarray:
+            return np.array([np.broadcast_to(row, nodes) for row in [(0.0,), *rows]], "float32").T
+
+        shares = np.array([1.0, *(one.share for one in patterns)])
+        self._merits = by_node([one.merits for one in patterns])
+        self._rarities = (RARITY * np.log(COMMON / np.clip(shares, UNUSED, COMMON))).astype("float32")
+        self._places = by_node([one.places for one in patterns])
+        none = [0.0, NAMELESS if has_subject else OUT_OF_PLACE, 0.0, 0.0]
+        costs = [none, *(_costs(one, has_subject, number) for number, one in enumerate(patterns))]
+        self._cost, self._to_open, self._to_follow, self._to_repeat = np.array(costs, "float32").T
 
     def __call__(
         self,
-        offers: tf.Tensor,
-        has_name: tf.Tensor,
+        fits: tf.Tensor,
         required: tf.Tensor,
         node: tf.Tensor,
         beam: tf.Tensor,
-        seeds: tf.Tensor,
-        noise: tf.Tensor,
+        sampling: tuple[tf.Tensor, tf.Tensor],
     ) -> Choice:
         """Return each row's best texts, at least `beam` of them.
 
         Args:
-            offers: `[batch, any]` bool: whether each relation may be copied, may be worded, and each test holds.
-            has_name: `[batch, 1]` bool. No pattern fits a row that lacks its subject.
+            fits: `[batch, 1 + patterns]` bool.
             required: `[batch, relations]` bool.
             node: `[batch]`: whose preferences count.
             beam: The width of the search.
-            seeds: `[batch]` strings that decide the noise.
-            noise: How much Gumbel noise each merit gets.
+            sampling: `[batch]` strings that decide the noise, and how much Gumbel noise each merit gets.
         """
-        batch, (count, topics), width = tf.size(node), self._says.shape, tf.maximum(beam, LEAST_WIDTH)
-        node = tf.where(node < len(self._merits), node, 0)
-        fits = has_name & (tf.matmul(floats(~offers), self._needs, transpose_b=True) == 0)
-        gumbel = tf.cond(
-            noise > 0,
-            lambda: -noise * tf.math.log(-tf.math.log(uniforms_from(seeds, tf.range(count)))),
-            lambda: tf.zeros([batch, count]),
+        node, width = tf.where(node < len(self._places), node, 0), tf.maximum(beam, LEAST_WIDTH)
+        # Only the few that fit are searched. Pattern 0 stays the first.
+        rows, fitting = tf.unstack(ints(tf.where(fits)), 2, axis=1)
+        candidates = into_rows(fitting, rows, tf.size(node), 0)
+        fits = (candidates > 0) | (tf.range(tf.shape(candidates)[1]) == 0)
+        merits, rarity = tf.gather(self._merits, node), tf.gather(self._rarities, candidates)
+        seeds, noise = sampling  # A sample is meant to vary, so a rare pattern costs nothing there.
+        gains = tf.cond(
+            noise > 0, lambda: -noise * tf.math.log(-tf.math.log(uniforms_from(seeds, candidates))), lambda: -rarity
         )
-        gains = tf.where(fits, tf.gather(self._merits - self._says @ self._worth, node) + gumbel, NEVER)
-        lost = -tf.pad(PLAIN * floats(required), [[0, 0], [0, topics - len(self.relations)]], constant_values=0)
-        lost -= np.r_[self._worth[: len(self.relations)], [THIN] * (topics - len(self.relations))].astype("float32")
-        is_open = tf.matmul(floats(fits), self._says) > 0
-        is_none = tf.range(count) == 0
+        gains = tf.where(fits, gains + take(merits, candidates) - tf.gather(self._cost, candidates), NEVER)
+        stock = self.says.shape[1] - len(self.relations)
+        lost = tf.pad(UNSAID * floats(required), [[0, 0], [0, stock]], constant_values=THIN)
+        scores, chosen = self._search(candidates, gains, lost, width)
 
-        first = tf.where(is_none, -PLAIN * topics, tf.where(self._opens, gains, NEVER))
-        first = tf.pad(first, [[0, 0], [0, SPARE * width]], constant_values=NEVER)
-        scores, chosen = tf.math.top_k(first, SPARE * width)
-        chosen = tf.where(chosen < count, chosen, 0)
-        # With no opening sentence, no other has a subject to refer back to.
-        done = (tf.gather(self._says, chosen) > 0) | ~is_open[:, None] | ((chosen == 0) & self.needs_opener)[..., None]
-        gains, columns = tf.where(self._opens, NEVER, gains), tf.constant(self._says.T > 0)
+        chosen = take(candidates, chosen)
+        places = take(tf.gather(self._places, node), chosen)
+        places = tf.where(tf.range(tf.shape(chosen)[2]) == 0, tf.minimum(places - 2, -1), places)
+        chosen = tf.gather(chosen, tf.argsort(places, stable=True), batch_dims=2)
+        # A text with more flaws than the best is no alternative to it, and gives way to a copy.
+        chosen = tf.where((scores > scores[:, :1] - 0.9 * THIN)[..., None], chosen, chosen[:, :1])
+        return Choice(chosen, tf.reduce_sum(take(merits, chosen), axis=-1))
+
+    def _search(
+        self, candidates: tf.Tensor, gains: tf.Tensor, lost: tf.Tensor, width: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the `[batch, width]` scores of the best texts, and their places among the `[batch, any]` candidates.
+
+        A text starts with its opening sentence. Each step then says the first topic that is left, or leaves it out
+        at the cost in `lost`.
+        """
+        says, count, topics = tf.gather(self.says, candidates), tf.shape(candidates)[1], tf.range(self.says.shape[1])
+        to_open, to_follow, to_repeat = (
+            tf.gather(costs, candidates) for costs in (self._to_open, self._to_follow, self._to_repeat)
+        )
+        # What each topic is likely to gain. Without it, a text would look better just for having said more.
+        shares = (gains / tf.maximum(tf.reduce_sum(says, axis=2), 1) - to_follow)[..., None]
+        worth = tf.reduce_max(tf.where(says > 0, shares, NEVER), axis=1)
+        is_closed = worth < NEVER / len(self.says[0]) / 2
+        worth = tf.where(is_closed, 0.0, tf.maximum(worth, -lost))
+        gains, lost = gains - tf.linalg.matvec(says, worth), -lost - worth
+        following, by_topic, is_none = (gains - to_follow)[:, None], tf.transpose(says, [0, 2, 1]), tf.range(count) == 0
+
+        def best(options: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            padded = tf.pad(options, [[0, 0], [0, SPARE * width]], constant_values=4 * NEVER)
+            scores, places = tf.math.top_k(padded, SPARE * width)
+            return scores, tf.where(places < tf.shape(options)[1], places, 0)
 
         def step(scores: tf.Tensor, done: tf.Tensor, chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
             topic, is_over = tf.argmin(ints(done), axis=-1, output_type=tf.int32), tf.reduce_all(done, axis=-1)
-            clashes = tf.tensordot(floats(done), self._says.T, 1) > 0
-            options = tf.where(tf.gather(columns, topic) & ~clashes, gains[:, None], NEVER)
+            options = following - tf.matmul(floats(done), by_topic) * to_repeat[:, None]
+            options = tf.where((take(by_topic, topic) > 0) & ~is_over[..., None], options, NEVER)
             options = tf.where(is_none, (take(lost, topic) * floats(~is_over))[..., None], options)
-            scores, best = tf.math.top_k(
-                tf.pad(flat(scores[..., None] + options), [[0, 0], [0, SPARE * width]], constant_values=2 * NEVER),
-                SPARE * width,
-            )
-            origin, pattern = tf.minimum(best // count, width - 1), best % count
-            done = take(done, origin) | (tf.gather(self._says, pattern) > 0)
-            done |= take(topic, origin)[..., None] == tf.range(topics)
+            scores, places = best(flat(scores[..., None] + options))
+            origin, pattern = places // count, places % count
+            done = take(done, origin) | (take(says, pattern) > 0) | (take(topic, origin)[..., None] == topics)
             return _distinct(scores, done, tf.concat([take(chosen, origin), pattern[..., None]], axis=-1), width)
 
-        start = _distinct(scores, done, chosen[..., None], width)
+        scores, chosen = best(gains - to_open)
+        start = _distinct(scores, (take(says, chosen) > 0) | is_closed[:, None], chosen[..., None], width)
         scores, _, chosen = growing_loop(lambda _, done, __: ~tf.reduce_all(done), step, *start)
-        places = take(tf.gather(self._places, node), chosen)
-        chosen = tf.gather(chosen, tf.argsort(places, stable=True), batch_dims=2)
-        merit = tf.reduce_sum(take(tf.gather(self._merits, node), chosen), axis=-1)
-        # A text with more faults than the best is no alternative to it, and gives way to a copy.
-        is_fit = scores > scores[:, :1] - THIN / 2
-        return Choice(tf.where(is_fit[..., None], chosen, chosen[:, :1]), tf.where(is_fit, merit, merit[:, :1]))
+        return scores, chosen
+
+
+def incidence(rows: Sequence[Sequence[object]], columns: Sequence[object]) -> np.ndarray:
+    """Return 1 where a row has a column."""
+    places, table = {one: at for at, one in enumerate(columns)}, np.zeros((len(rows), len(columns)), "float32")
+    for row, own in zip(table, rows, strict=True):
+        row[[places[one] for one in own if one in places]] = 1
+    return table
+
+
+def _costs(pattern: Pattern, has_subject: bool, number: int) -> list[float]:
+    """Return what a pattern costs anywhere, as the first sentence, as a later one, and for each fact said again."""
+    can_open = pattern.names_subject if has_subject else pattern.opens
+    if pattern.origin == "written":  # The more conditions it has, the better it suits. Among equals, the first wins.
+        cost = 1 - WRITTEN * len(pattern.topics) - 2 * len(pattern.when)
+        return [cost, (not pattern.opens) + number * 1e-3 if can_open else -NEVER, 0, REPEATED]
+    cost = PLAIN - len(pattern.when) if pattern.origin == "plain" else THIN * pattern.is_thin
+    return [cost, OUT_OF_PLACE * (not pattern.opens) if can_open else -NEVER, OUT_OF_PLACE * pattern.opens, -NEVER]
 
 
 def _distinct(
@@ -135,11 +164,3 @@ def _distinct(
     is_needless = tf.reduce_any(is_same & (place < place[:, None]), axis=-1) & ~tf.reduce_all(done, axis=-1)
     scores, kept = tf.math.top_k(tf.where(is_needless, NEVER, scores), width)
     return scores, take(done, kept) | (scores < NEVER / 2)[..., None], take(chosen, kept)
-
-
-def _table(rows: list, columns: list) -> np.ndarray:
-    """Return 1 where a row has a column."""
-    places, table = {one: at for at, one in enumerate(columns)}, np.zeros((len(rows), len(columns)), "float32")
-    for row, own in zip(table, rows, strict=True):
-        row[[places[one] for one in own if one in places]] = 1
-    return table

@@ -23,6 +23,9 @@ class Policy:
     Args:
         words_new_relations: Whether the model can say a new relation, whatever the training texts show.
         worded: Relations that have a wording of the user's, and so are read even if they are new.
+
+    Attributes:
+        sayable: The relations that texts say, or that the user requires.
     """
 
     def __init__(
@@ -40,8 +43,12 @@ class Policy:
         self.only = named_relations(config.decoding.only, [*relations, *required, *worded, *subject], "--only")
         required |= self.only - set(subject)
         relations += sorted(required - {*relations, columns and columns.subject})
+        in_patterns = others if config.decoding.wording and config.decoding.wording.patterns else ()
         # A table's run says no column that it was not trained on, unless the user asks for it.
-        self.cells = CellFilter(table, [*vocabulary.said, *required, *worded], exact, self.only) if table else None
+        self.cells = (
+            CellFilter(table, [*vocabulary.said, *required, *worded, *in_patterns], exact, self.only) if table else None
+        )
+        self.sayable = [name for name in relations if name in required or vocabulary.said.get(name, NEVER) != NEVER]
         self._conditions = list(table.conditions) if table else []
         self._key = column_keys if table else tf.identity
         cell = AS_A_CELL if columns else 0
@@ -100,6 +107,7 @@ class Policy:
             "verbatim": verbatim,
             "demanded": ints(demanded),
             "plain": tf.zeros_like(row),
+            "has_room": ints(present),
             "no_room": tf.zeros_like(row),
             "uncopied": triples["uncopied"] * ints(verbatim < EXACTLY),
             "value_text": tf.where(verbatim == EXACTLY, triples["value"], triples["value_text"]),

@@ -48,6 +48,7 @@ class Call:
         self._inference, self._data, self._n_best = inference, config.data, n_best
         self._seed, self._drawing = seed, Options(1, 1, flat, strict, True)
         self._turns: deque[tuple[Example, str]] = deque(maxlen=config.data.context_size)
+        self._patterns = [entry.written for entry in inference.patterns.entries] if inference.patterns else []
         self._new_columns: set[str] = set()
         self.reads_own_texts = inference.reads_context and config.data.context == "previous"
 
@@ -93,7 +94,8 @@ class Call:
         def answers(rows: Sequence[int], seed: int, options: Options) -> Iterator[list[Generation]]:
             columns = [requests[row] for row in rows], [str(seed)] * len(rows), [contexts[row] for row in rows]
             outputs = self._inference.answer(*map(tf.constant, columns), options)
-            return read_results([examples[row] for row in rows], {name: one.numpy() for name, one in outputs.items()})
+            arrays = {name: one.numpy() for name, one in outputs.items()}
+            return read_results([examples[row] for row in rows], arrays, self._patterns)
 
         found = [_variants(own) for own in answers(range(len(examples)), self._seed, self._options)]
         for turn in range(1, 1 + DRAWS_PER_TEXT * (self._n_best - 1)):

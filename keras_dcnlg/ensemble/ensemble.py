@@ -25,6 +25,7 @@ from keras_dcnlg.data.writing import check_destination
 from keras_dcnlg.ensemble.calls import Call
 from keras_dcnlg.ensemble.checking import review_texts
 from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
+from keras_dcnlg.ensemble.patterns import patterns_of
 from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
@@ -77,6 +78,7 @@ class Ensemble:
         self.pretrained = pretrained and pretrained.beside(self.root)
         self.patterns = patterns
         self._inference = Inference(self.root, hierarchy, self.config, reviewer, self.pretrained, patterns)
+        self._variants: dict[frozenset[str], Inference] = {frozenset(): self._inference}
 
     def replace(self, **parts: Any) -> "Ensemble":
         """Return an ensemble with some of the constructor's arguments changed, as in `replace(pretrained=None)`."""
@@ -144,6 +146,7 @@ class Ensemble:
         sample: bool = False,
         seed: int = 0,
         free: bool = False,
+        approved: bool = False,
         context: Sequence[Iterable[tuple[Any, str]]] | None = None,
         verbose: bool = False,
     ) -> list[Generation]:
@@ -160,6 +163,7 @@ class Ensemble:
             sample: Draw texts at random, in place of searching. Alternatives are drawn with the seeds after `seed`.
             seed: With the input, it alone decides a sampled text.
             free: Have a network write a table's texts word by word, and not from its patterns.
+            approved: Use only the patterns that the wording approves. `review` names each fact that none of them says.
             context: For memory networks, each input's earlier turns as (input, text) pairs, the latest last.
                 By default they read the nearest training pairs, or this call's earlier inputs: see `data.context`.
             verbose: Show progress.
@@ -167,29 +171,32 @@ class Ensemble:
         Raises:
             InputError: An input is malformed or over a limit.
         """
-        call = Call(self._writing(free), beam, flat, strict, n_best, sample, seed)
+        call = Call(inference := self._writing(free, approved), beam, flat, strict, n_best, sample, seed)
         examples = examples_of(inputs, self.config.data)
         if context is None:
             return call.answer(examples, verbose=verbose)
-        if not self._inference.reads_context:
+        if not inference.reads_context:
             raise InputError("generate: only a memory network reads a context. Leave it out, or train a Mem2Seq.")
         return call.answer(examples, contexts_of(context, len(examples), self.config.data), verbose)
 
-    def stream(self, examples: Iterable[Example], *, free: bool = False, **options: Any) -> Iterator[Generation]:
+    def stream(
+        self, examples: Iterable[Example], *, free: bool = False, approved: bool = False, **options: Any
+    ) -> Iterator[Generation]:
         """Yield what `generate` returns, for any number of `Example`s, holding only a few hundred at a time.
 
         `options` are those of `generate`, but for `context` and `verbose`.
         """
-        call, rest = Call(self._writing(free), **options), iter(examples)
+        call, rest = Call(self._writing(free, approved), **options), iter(examples)
         size = 1 if call.reads_own_texts else STREAMED_AT_ONCE
         return chain.from_iterable(map(call.answer, iter(lambda: list(islice(rest, size)), [])))
 
-    def _writing(self, free: bool) -> Inference:
-        return self._free._inference if free and self._inference.patterns else self._inference
-
-    @cached_property
-    def _free(self) -> "Ensemble":
-        return self.with_decoding(free=True)
+    def _writing(self, free: bool, approved: bool) -> Inference:
+        """Return the inference with these settings switched on. Each is traced once."""
+        asked = {"free": free and self._inference.patterns, "approved": approved}
+        names = frozenset(name for name, is_on in asked.items() if is_on and not getattr(self.config.decoding, name))
+        if names not in self._variants:
+            self._variants[names] = self.with_decoding(**dict.fromkeys(names, True))._inference
+        return self._variants[names]
 
     def generate_table(
         self,
@@ -272,7 +279,9 @@ class Ensemble:
             if self.pretrained:
                 self.pretrained.save(scratch / runs.PRETRAINED_MODEL)
             if self.patterns:
-                (scratch / runs.PATTERNS).write_text(self.patterns.model_dump_json(), encoding="utf-8")
+                (scratch / runs.PATTERNS).write_text(
+                    self.patterns.model_dump_json(exclude_defaults=True), encoding="utf-8"
+                )
             if self.reviewer:
                 self.reviewer.save(scratch / runs.CHECKER, scratch / runs.CHECKER_ARRAYS)
 
@@ -283,6 +292,7 @@ class Ensemble:
         scores: Mapping[str, Any] | None = None,
         signatures: str | Iterable[str] | None = None,
         free: bool = False,
+        approved: bool = False,
         small: bool = False,
         small_scores: Mapping[str, Any] | None = None,
     ) -> Path:
@@ -293,12 +303,13 @@ class Ensemble:
             scores: A result of `evaluate`, for the model card.
             signatures: The names of those to export, such as `["records"]`. The server warms each one up.
             free: Export the networks that write word by word, in place of a table's patterns.
+            approved: Export what writes only from approved patterns.
             small: Leave the pretrained root out.
             small_scores: The result of `evaluate` for `small()`, which the card gives beside the cascade's `scores`.
         """
         titles = ("With the pretrained root:" if self.pretrained else "", "The small models alone:")
         scored = {title: own for title, own in zip(titles, (scores, small_scores), strict=True) if own}
-        inference = (self.small() if small else self)._writing(free)
+        inference = (self.small() if small else self)._writing(free, approved)
         return export_saved_model(inference, Path(folder), self.metrics, scored, signatures)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -334,6 +345,8 @@ def load(folder: str | Path, *, small: bool = False) -> Ensemble:
         require_extra()
         pretrained = cast(T5, load_generator(part(runs.PRETRAINED_MODEL)))
     patterns = Patterns.model_validate_json(part(runs.PATTERNS).read_bytes()) if runs.PATTERNS in parts else None
+    if runs.lacks_patterns(folder):
+        patterns = patterns_of(root, hierarchy, *(unpack(provenance.get(name)) for name in (runs.EXAMPLES, runs.DEV)))
     return Ensemble(root, hierarchy, config, metrics, provenance, reviewer, pretrained, patterns)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_dcnlg.checking.reasons import Doubt, read_review
+from keras_dcnlg.config.wording import WrittenPattern
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
 from keras_dcnlg.display.tables import Listing, marked
@@ -38,6 +39,8 @@ class Generation:
         spans: The characters that came from each value.
         alternatives: With `n_best`, the other texts, best first.
         review: Each reason to doubt the text, as a `Doubt`. It is empty if the text passes the check.
+        approved: Whether every sentence is from a pattern that the wording file approves.
+        patterns: The pattern of each sentence, unless a network wrote the text.
     """
 
     id: str | None
@@ -50,6 +53,8 @@ class Generation:
     spans: tuple[Span, ...] = ()
     alternatives: tuple["Generation", ...] = ()
     review: tuple[Doubt, ...] = ()
+    approved: bool = False
+    patterns: tuple[WrittenPattern, ...] = ()
 
     def cells(self) -> dict[str, str]:
         """Return the cells of its row in a table."""
@@ -61,7 +66,7 @@ class Generation:
             "score": f"{self.score:.2f}",
             "missing": "\n".join(self.missing),
             "review": "\n".join(map(str, self.review)),
-            "notes": ", ".join(name for name in ("truncated", "fallback") if getattr(self, name)),
+            "notes": ", ".join(name for name in ("truncated", "fallback", "approved") if getattr(self, name)),
         }
 
     def added_cells(self) -> list[str]:
@@ -72,13 +77,15 @@ class Generation:
         return Listing([self])._repr_html_()
 
 
-def read_results(examples: Sequence[Example], columns: Mapping[str, np.ndarray]) -> Iterator[list[Generation]]:
+def read_results(
+    examples: Sequence[Example], columns: Mapping[str, np.ndarray], patterns: Sequence[WrittenPattern]
+) -> Iterator[list[Generation]]:
     """Yield each example's texts, from the outputs of the inference function."""
     for row, example in enumerate(examples):
         error = columns["error"][row].decode()
         if error and error != NOTHING_TO_SAY:  # One such row must not cost a table its other texts.
             raise InputError(f"{example.place(row)}: {error}")
-        yield [_generation(example, columns, row, rank) for rank in range(columns["text"].shape[1])]
+        yield [_generation(example, columns, row, rank, patterns) for rank in range(columns["text"].shape[1])]
 
 
 def best_of(results: Sequence[Generation]) -> Generation:
@@ -86,7 +93,9 @@ def best_of(results: Sequence[Generation]) -> Generation:
     return dataclasses.replace(results[0], alternatives=tuple(results[1:]))
 
 
-def _generation(example: Example, columns: Mapping[str, np.ndarray], row: int, rank: int) -> Generation:
+def _generation(
+    example: Example, columns: Mapping[str, np.ndarray], row: int, rank: int, patterns: Sequence[WrittenPattern]
+) -> Generation:
     missing = [value.decode() for value in columns["missing_values"][row, rank].split(BETWEEN_VALUES) if value]
     given = {value: place for place, value in enumerate(values_of(example.triples) if missing else ())}
     spans = (line.split(" | ", 2) for line in columns["spans"][row, rank].decode().split("\n") if line)
@@ -100,4 +109,6 @@ def _generation(example: Example, columns: Mapping[str, np.ndarray], row: int, r
         bool(columns["fallback"][row, rank]),
         tuple(Span(int(start), int(end), unescape(value)) for start, end, value in spans),
         review=read_review(columns["review"][row, rank].decode()),
+        approved=bool(columns["approved"][row, rank]),
+        patterns=tuple(patterns[int(number)] for number in columns["patterns"][row, rank].split()),
     )

@@ -6,21 +6,23 @@ import tensorflow as tf
 
 from keras_dcnlg.tensors.types import Tensors
 
-LINES_PER_GROUP = 256  # With padding. A longer request is a group of its own.
 GROUPS_AT_ONCE = 4
 
 
 def in_groups(
-    answer: Callable[[tf.Tensor], Tensors], requests: tf.Tensor, outputs: Mapping[str, tf.TensorSpec]
+    answer: Callable[[tf.Tensor], Tensors], requests: tf.Tensor, outputs: Mapping[str, tf.TensorSpec], size: int
 ) -> Tensors:
-    """Call `answer` with the indices of each group, and put its `[rows, ...]` results in the requests' order."""
+    """Call `answer` with the indices of each group, and put its `[rows, ...]` results in the requests' order.
+
+    A group has `size` lines, with padding. A longer request is a group of its own.
+    """
     lines = 1 + tf.strings.length(requests) - tf.strings.length(tf.strings.regex_replace(requests, "\n", ""))
     order = tf.argsort(lines, direction="DESCENDING", stable=True)
 
     def answer_group(
         turn: tf.Tensor, start: tf.Tensor, found: dict[str, tf.TensorArray]
     ) -> tuple[tf.Tensor, tf.Tensor, dict[str, tf.TensorArray]]:
-        end = start + tf.maximum(LINES_PER_GROUP // lines[order[start]], 1)
+        end = start + tf.maximum(size // lines[order[start]], 1)
         return turn + 1, end, {name: found[name].write(turn, cells) for name, cells in answer(order[start:end]).items()}
 
     empty = {

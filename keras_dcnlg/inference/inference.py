@@ -1,29 +1,31 @@
 """The one inference function. `generate` calls it, and the export holds it.
 
-`Inference._answer` lists the stages. The tensors have a row for each input until `plan`, for each plan until
-`cut_into_segments`, and for each segment until `join_segments`. `rewriting` calls it again for the texts that fail.
+`Inference._by_patterns` and `Inference._by_network` list the stages of the two ways to write. In the second, the
+tensors have a row for each input until `plan`, for each plan until `cut_into_segments`, and for each segment until
+`join_segments`.
 """
 
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import tensorflow as tf
 
 from keras_dcnlg.checking.findings import Findings, find_by_rule, find_faults
-from keras_dcnlg.checking.reasons import EMPTY, THIN
+from keras_dcnlg.checking.reasons import EMPTY
 from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.config import Config
 from keras_dcnlg.decoding.policy import Policy
 from keras_dcnlg.decoding.repetition import LAST_STEPS
 from keras_dcnlg.decoding.writing import UNROLL, WriteOptions
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.inference.by_patterns import PatternWriter
 from keras_dcnlg.inference.cascade import PRETRAINED, SMALL_ATTEMPTS, are_flags, whose_turn
 from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
 from keras_dcnlg.inference.groups import in_groups
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.limits import LENGTH, with_only, with_room_for, within_length
-from keras_dcnlg.inference.patterns import PatternWriter
 from keras_dcnlg.inference.planning import best_of_plans, digests_of, plan_inputs
 from keras_dcnlg.inference.reviewing import Editor
 from keras_dcnlg.inference.rewriting import PROGRESS, next_marks, with_marks, with_plain, with_rewrites
@@ -31,11 +33,11 @@ from keras_dcnlg.inference.segments import cut_into_segments, join_segments
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.lexicon.wording_file import rules_in_force
 from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.models.no_network import NoNetwork
 from keras_dcnlg.patterns.pattern import Patterns
-from keras_dcnlg.realisation.joining import escaped
 from keras_dcnlg.routing.tree import ROOT
 from keras_dcnlg.rules.gender_tf import pronouns_of
-from keras_dcnlg.tensors.ops import floats, gather_rows, ints, merged
+from keras_dcnlg.tensors.ops import gather_rows, ints, is_one_of
 from keras_dcnlg.tensors.types import Context, Facts, Pieces, Planned, Tensors, Written
 from keras_dcnlg.text.cells import NOTHING_TO_SAY
 from keras_dcnlg.text.context import read_contexts
@@ -43,6 +45,7 @@ from keras_dcnlg.text.parsing import Parsed, parse_requests
 from keras_dcnlg.text.rows import RowParser
 
 TOKENS_PER_WORD = 4 / 3  # Room for punctuation.
+NETWORK_LINES, PATTERN_LINES = 256, 4096  # In a group of requests. A search word by word slows with its longest text.
 
 
 class Options(NamedTuple):
@@ -55,13 +58,20 @@ class Options(NamedTuple):
     sample: tf.Tensor | bool = False  # Needs a beam of one.
 
 
+class _Requests(NamedTuple):
+    lines: tf.Tensor
+    seeds: tf.Tensor
+    contexts: tf.Tensor
+    room: tf.Tensor  # For how many facts the limit on words leaves it.
+
+
 _STRINGS = tf.TensorSpec([None], tf.string)
 _COUNTS = tf.TensorSpec([None], tf.int32)
 _OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.bool, tf.bool, tf.bool)))
 _OUTPUTS = {
     **dict.fromkeys(("expert", "error"), _STRINGS),
-    **dict.fromkeys(("text", "spans", "missing_values", "review"), tf.TensorSpec([None, None], tf.string)),
-    **dict.fromkeys(("truncated", "fallback"), tf.TensorSpec([None, None], tf.bool)),
+    **dict.fromkeys(("text", "spans", "missing_values", "review", "patterns"), tf.TensorSpec([None, None], tf.string)),
+    **dict.fromkeys(("truncated", "fallback", "approved"), tf.TensorSpec([None, None], tf.bool)),
     "score": tf.TensorSpec([None, None], tf.float32),
     "missing": tf.TensorSpec([None, None], tf.int32),
 }
@@ -77,6 +87,8 @@ class Inference:
         from_triples: Takes `subject | relation | object` lines.
         answer: What `generate` calls: `from_triples`, unless a saved graph has taken its place.
         from_records: Takes `column | value` lines. Only a model of a table has it.
+        patterns: What writes a table's texts, or those that its networks get wrong.
+        uses_networks: Whether any text is written word by word.
         reads_context: Whether any node is a memory network. The others ignore the contexts.
     """
 
@@ -97,35 +109,33 @@ class Inference:
             self.vocabulary, config, (pretrained or root).words_new_relations, list(self.rules.columns)
         )
         self._editor = Editor(self.vocabulary, config.decoding, self.rules, self.find_faults)
-        self.patterns = None
-        if patterns and not config.decoding.free:
-            self.patterns = PatternWriter(patterns, self.vocabulary, self.rules.ban)
-            self._plain_editor = Editor(
-                self.vocabulary, config.decoding, self.rules, lambda *read: find_by_rule(*read[:2])
-            )
+        self.patterns = self._pattern_writer(patterns)
+        self._claiming = [node.path for node in hierarchy.router.nodes if node.claims] if hierarchy else []
+        self.uses_networks = not self.patterns or config.decoding.free or bool(self._claiming)
+        if self.uses_networks and isinstance(root, NoNetwork):
+            raise InputError("--free: this run has only patterns. Train without --preset patterns to get networks.")
         self._ranks = bool(reviewer or self._editor.objects)
         room = round(config.data.max_words * TOKENS_PER_WORD) + 1
         longest = self.vocabulary.longest_text and self.vocabulary.longest_text + LAST_STEPS
         self.max_tokens = config.decoding.max_tokens or UNROLL * math.ceil(max(room, longest) / UNROLL)
         self.roots = [root, *(hierarchy.other_roots if hierarchy else ())]
-        self.reads_context = any(one.reads_context for one in self.roots)
+        self.reads_context = self.uses_networks and any(one.reads_context for one in self.roots)
         self.paths = hierarchy.paths if hierarchy else [ROOT]
         self.paths = [*self.paths, PRETRAINED] if pretrained else self.paths
-        self._rewrites = self._ranks * config.decoding.rewrites + bool(pretrained) * (SMALL_ATTEMPTS - self._ranks)
+        # A text that fails falls back to patterns. Only an update's wordings are in none of those.
+        rewrites = config.decoding.rewrites * (self._ranks and (not self.patterns or bool(self._claiming)))
+        self._rewrites = rewrites + bool(pretrained) * (SMALL_ATTEMPTS - bool(rewrites))
         self._tables = [*self.featuriser.tables, *self.policy.tables, *(hierarchy.router.tables if hierarchy else ())]
         self._tables += reviewer.tables if reviewer else ()
         self._tables += self._editor.own.tables if self._editor.own else ()
-        if self.patterns:
-            self._tables += [*self.patterns.tables, *(self._plain_editor.own.tables if self._plain_editor.own else ())]
+        self._tables += self.patterns.tables if self.patterns else ()
 
-        signature = [
-            tf.TensorSpec([None, None, 3], tf.string),
-            *[_STRINGS] * 4,
-            _COUNTS,
-            tf.TensorSpec([], tf.int32),
-            _OPTIONS,
-        ]
-        self._traced_answer = tf.function(self._answer, input_signature=signature, autograph=False)
+        parsed, count = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS], tf.TensorSpec([], tf.int32)
+        trace = partial(tf.function, autograph=False)
+        self._patterns_graph = trace(self._by_patterns, input_signature=[*parsed, _STRINGS, _COUNTS, _OPTIONS])
+        self._network_graph = trace(
+            self._by_network, input_signature=[*parsed, _STRINGS, _COUNTS, _STRINGS, _STRINGS, count, _OPTIONS]
+        )
         self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data, self.policy.cells))
         self.answer: Callable[..., Tensors] = self.from_triples
         if config.data.columns:
@@ -153,8 +163,22 @@ class Inference:
         handles = [one.resource_handle for one in parts if hasattr(one, "resource_handle")]
         return handles + [one.handle for one in variables]
 
+    def _pattern_writer(self, patterns: Patterns | None) -> PatternWriter | None:
+        """Return the writer of a table's patterns, if the run or its wording has any."""
+        decoding = self.config.decoding
+        if decoding.approved and decoding.free:
+            raise InputError("--approved writes from patterns, and --free does not. Leave one of them out.")
+        has_own = isinstance(self.root, NoNetwork) or (decoding.wording and decoding.wording.patterns)
+        if self.vocabulary.table and (patterns or has_own):
+            sayable = [*self.policy.sayable, *self.rules.columns]
+            own = self._editor.own
+            return PatternWriter(patterns or Patterns(), self.vocabulary, self.config, self.rules, own, sayable)
+        if decoding.approved:
+            raise InputError("--approved: this run has no patterns. `train` learns them from a table.")
+        return None
+
     def _with_parser(self, parse: Callable[[tf.Tensor], Parsed]) -> tf.types.experimental.PolymorphicFunction:
-        """Return a function that parses requests, and answers them in groups of like size."""
+        """Return a function that parses requests, and answers them within the limit on words."""
 
         @tf.function(input_signature=[_STRINGS, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
         def infer(requests: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options) -> Tensors:
@@ -162,92 +186,86 @@ class Inference:
             # An empty batch gets one row to work on, since several ops have no answer for none.
             columns = [tf.concat([rows, [""]], 0)[: tf.maximum(count, 1)] for rows in (requests, seeds, contexts)]
 
-            def blank(size: tf.Tensor) -> Tensors:
-                return {
-                    name: tf.zeros([size, options.texts][: one.shape.rank], one.dtype) for name, one in _ALL.items()
-                }
-
-            def answer_rows(own_rows: tf.Tensor, room: tf.Tensor) -> Tensors:
-                def attempt(rows: tf.Tensor, marks: tf.Tensor, number: tf.Tensor) -> Tensors:
-                    chosen = [*gather_rows(columns, tf.gather(own_rows, rows)), marks, tf.gather(room, rows)]
-
-                    def answer(group: tf.Tensor) -> Tensors:
-                        own, *rest = gather_rows(chosen, group)
-                        return self._traced_answer(*parse(own), *rest, number, options)
-
-                    return in_groups(answer, chosen[0], _ALL)
-
-                return with_rewrites(attempt, blank(tf.size(own_rows)), self._rewrites)
+            def answer(rows: tf.Tensor, room: tf.Tensor) -> Tensors:
+                return self._answer(parse, _Requests._make([*gather_rows(columns, rows), room]), options)
 
             size, limit = tf.size(columns[0]), self.config.decoding.max_words
             every = tf.range(size)
-            best = within_length(answer_rows, blank(size), limit) if limit else answer_rows(every, every)
+            best = within_length(answer, _blank(size, options), limit) if limit else answer(every, every)
             return {name: best[name][:count] for name in _OUTPUTS}
 
         return infer
 
-    def _answer(
-        self,
-        parts: tf.Tensor,
-        error: tf.Tensor,
-        seeds: tf.Tensor,
-        contexts: tf.Tensor,
-        marks: tf.Tensor,
-        room: tf.Tensor,
-        attempt: tf.Tensor,
-        options: Options,
-    ) -> Tensors:
-        """Return one attempt's outputs for `[batch, facts, 3]` strings. A row with an `error` gets blank ones."""
-        config = self.config.decoding
-        if self.policy.only and self.policy.cells is None:
-            parts, error = with_only(parts, error, self.policy.only)
+    def _answer(self, parse: Callable[[tf.Tensor], Parsed], requests: _Requests, options: Options) -> Tensors:
+        """Return each request's outputs: those of its network where that writes and passes, and else of patterns."""
+
+        def by_patterns(own: _Requests) -> Tensors:
+            def answer(rows: tf.Tensor) -> Tensors:
+                group = gather_rows(own, rows)
+                return self._patterns_graph(*parse(group.lines), group.seeds, group.room, options)
+
+            return in_groups(answer, own.lines, _ALL, PATTERN_LINES)
+
+        def attempt(failing: tf.Tensor, marks: tf.Tensor, number: tf.Tensor) -> Tensors:
+            def answer(rows: tf.Tensor) -> Tensors:
+                group, own_marks = gather_rows(requests, tf.gather(failing, rows)), tf.gather(marks, rows)
+                more = group.seeds, group.room, group.contexts, own_marks, number, options
+                return self._network_graph(*parse(group.lines), *more)
+
+            return in_groups(answer, tf.gather(requests.lines, failing), _ALL, NETWORK_LINES)
+
+        if not self.uses_networks:
+            return by_patterns(requests)
+        written = with_rewrites(attempt, _blank(tf.size(requests.lines), options), self._rewrites)
+        if not self.patterns:
+            return written
+        is_rejected = (written["faults"] > 0) | (not self.config.decoding.free)
+        rejected = tf.where(
+            is_rejected & (~is_one_of(written["expert"], self._claiming) | self.config.decoding.approved)
+        )
+
+        def replaced() -> Tensors:
+            found = by_patterns(gather_rows(requests, rejected[:, 0]))
+            return {name: tf.tensor_scatter_nd_update(written[name], rejected, found[name]) for name in _ALL}
+
+        return tf.cond(tf.size(rejected) > 0, replaced, lambda: written)
+
+    def _facts(self, parts: tf.Tensor, options: Options) -> Facts:
         facts = self.describe(parts, options)
-        facts = self._editor.own.marked(facts) if self._editor.own else facts
-        facts, room = with_room_for(facts, room, self.root, config.break_bias) if config.max_words else (facts, room)
-        if self.patterns is None:
-            return self._by_network(parts, facts, error, seeds, contexts, marks, room, attempt, options)
-        node = self.route(parts, options)
-        outputs = self._by_patterns(self.patterns, parts, facts, error, seeds, node, options) | {"facts": room}
-        if self.hierarchy and self.vocabulary.amendments:  # What an update taught an expert is in its weights.
-            free = self._by_network(parts, facts, error, seeds, contexts, marks, room, attempt, options)
-            is_free = tf.gather([bool(one.claims) for one in self.hierarchy.router.nodes], node)
-            masks = {1: is_free, 2: is_free[:, None]}
-            outputs = {name: tf.where(masks[one.shape.rank], free[name], outputs[name]) for name, one in _ALL.items()}
-        return outputs
+        return self._editor.own.marked(facts) if self._editor.own else facts
 
     def _by_patterns(
-        self,
-        write: PatternWriter,
-        parts: tf.Tensor,
-        facts: Facts,
-        error: tf.Tensor,
-        seeds: tf.Tensor,
-        node: tf.Tensor,
-        options: Options,
+        self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, room: tf.Tensor, options: Options
     ) -> Tensors:
-        """Return the outputs of the patterns that each row's expert prefers. Other facts get plain sentences."""
-        noise, experts = floats(options.sample) * self.config.decoding.temperature, tf.gather(self.paths, node)
-        written, thin = write(facts, node, options.texts, seeds + digests_of(parts), noise)
-        facts = merged(facts, {"owed": tf.maximum(facts["owed"], facts["required"])})
-        outputs = self._plain_editor.finish(facts, self._plain_editor.check(facts, written, experts, True))
-        lines = tf.strings.reduce_join(tf.where(thin == "", "", f"\n{THIN} |  | " + escaped(thin)), axis=-1)
-        outputs["review"] = tf.strings.regex_replace(outputs["review"] + lines, "^\n", "")
-        return _unless_failed(outputs, experts, error) | {"marks": tf.zeros_like(error), "faults": tf.zeros_like(node)}
+        """Return the outputs of the patterns that each row's expert prefers, for `[batch, facts, 3]` strings."""
+        write, node = cast(PatternWriter, self.patterns), self.route(parts, options)
+        facts = write.marked(self._facts(parts, options))
+        if self.config.decoding.max_words:
+            facts, room = with_room_for(facts, room, write.steps(facts))
+        seeds = tf.cond(options.sample, lambda: seeds + digests_of(parts), lambda: seeds)
+        outputs = write(facts, node, options.texts, seeds, options.sample)
+        progress = {"marks": tf.zeros_like(error), "faults": tf.zeros_like(node), "facts": room}
+        return _unless_failed(outputs, tf.gather(self.paths, node), error) | progress
 
     def _by_network(
         self,
         parts: tf.Tensor,
-        facts: Facts,
         error: tf.Tensor,
         seeds: tf.Tensor,
+        room: tf.Tensor,
         contexts: tf.Tensor,
         marks: tf.Tensor,
-        room: tf.Tensor,
         attempt: tf.Tensor,
         options: Options,
     ) -> Tensors:
-        """Return the outputs of each row's network, which plans, writes word by word, and is checked."""
-        config, facts = self.config.decoding, with_marks(facts, marks)
+        """Return one attempt's outputs. Each row's network plans, writes word by word, and is checked."""
+        config = self.config.decoding
+        if self.policy.only and self.policy.cells is None:
+            parts, error = with_only(parts, error, self.policy.only)
+        facts = self._facts(parts, options)
+        if config.max_words:
+            facts, room = with_room_for(facts, room, self.root.plan(facts, break_bias=config.break_bias)["step"])
+        facts = with_marks(facts, marks)
         context, error = self._read_contexts(contexts, error)
         node, stage = self.route(parts, options), tf.fill(tf.shape(error), attempt)
         is_fussy = tf.fill(tf.shape(error), options.strict | options.sample)
@@ -320,6 +338,10 @@ class Inference:
         else:
             written = by_expert(segments, node)
         return join_segments(written, rows, planned, options.strict)
+
+
+def _blank(size: tf.Tensor, options: Options) -> Tensors:
+    return {name: tf.zeros([size, options.texts][: spec.shape.rank], spec.dtype) for name, spec in _ALL.items()}
 
 
 def _unless_failed(finished: Tensors, experts: tf.Tensor, error: tf.Tensor) -> Tensors:

@@ -5,7 +5,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.columns_tf import column_keys
 from keras_dcnlg.tensors.ops import gather_rows, growing_loop, ints, merged, take, true_first
@@ -26,18 +25,18 @@ def with_only(parts: tf.Tensor, error: tf.Tensor, relations: Collection[str]) ->
     return parts, tf.where(has_none & (error == ""), NOTHING_TO_SAY, error)
 
 
-def with_room_for(facts: Facts, room: tf.Tensor, root: Generator, break_bias: float) -> tuple[Facts, tf.Tensor]:
+def with_room_for(facts: Facts, room: tf.Tensor, step: tf.Tensor) -> tuple[Facts, tf.Tensor]:
     """Return the facts with only each row's `room` most important left to say, and how many that is.
 
-    Those that the user named come first, and then those that texts usually say. Among equals, the plan's order counts.
+    Those that the user named come first, and then those that texts usually say. Among equals, their `step` counts.
     """
-    step, length = root.plan(facts, break_bias=break_bias)["step"], tf.shape(facts["owed"])[1]
+    length = tf.shape(facts["owed"])[1]
     is_said, is_wanted = (step > 0) | (facts["owed"] > 0), facts["required"] + facts["owed"] > 0
     grade = 3 - ints(is_said) - ints(is_wanted) - facts["demanded"] * ints(is_said)
     order = tf.argsort(grade * (length + 2) + tf.where(step > 0, step, length + 1), stable=True)
     count = tf.reduce_sum(ints(is_said), axis=1)
     kept = ints((tf.argsort(order) < room[:, None]) | (count <= room)[:, None])
-    marks = {name: facts[name] * kept for name in ("required", "allowed", "shown", "owed", "plain")}
+    marks = {name: facts[name] * kept for name in ("required", "allowed", "shown", "owed", "plain", "has_room")}
     return merged(facts, marks, {"no_room": ints(is_wanted) * (1 - kept)}), tf.minimum(count, room)
 
 

@@ -36,7 +36,7 @@ from keras_dcnlg.rules.tokens import CELL_WORDS, words_of_cell
 from keras_dcnlg.values.number_formats import NumberFormat
 
 SAMPLE_TEXTS, SAMPLE_SIZE = 2000, 60_000  # The size is in triples and words.
-ENOUGH_TEXTS = 200
+ENOUGH_TEXTS, ENOUGH_FOR_PATTERNS = 200, 40  # Of fifty rows, a tenth are held out.
 ENOUGH_EXPLAINED = 0.7
 SHOWN_WORDINGS = 3
 
@@ -75,7 +75,14 @@ def inspect(examples: Sequence[Example], config: Config | None = None) -> Inspec
         columns = {data.columns.subject: ColumnSummary("name", 1.0, named, "as the subject", [])} | columns
     count = sum(len(example.references) for example in examples)
     unexplained = commonest_phrases(runs, language.space)
-    warnings = _warnings(count, explained, unexplained, language.tag, bool(config.pretrained.name))
+    warnings = _warnings(
+        count,
+        explained,
+        unexplained,
+        language.tag,
+        bool(config.pretrained.name),
+        bool(table) and not config.decoding.free,
+    )
     rivals = find_rivals(alignments, texts, vocabulary.singulars) if table else []
     doubts = [*chances, *(_doubt_of(one, vocabulary) for one in rivals)]
     return Inspection(len(examples), count, language.tag, explained, columns, unexplained, warnings, findings, doubts)
@@ -143,10 +150,20 @@ def _summaries(alignments: Sequence[Alignment], vocabulary: Vocabulary) -> dict[
 
 
 def _warnings(
-    texts: int, explained: float, unexplained: Mapping[str, float], language: str, is_pretrained: bool
+    texts: int,
+    explained: float,
+    unexplained: Mapping[str, float],
+    language: str,
+    is_pretrained: bool,
+    by_patterns: bool,
 ) -> list[str]:
     warnings = []
-    if texts < ENOUGH_TEXTS and not is_pretrained:
+    if by_patterns and texts < ENOUGH_FOR_PATTERNS:
+        warnings.append(
+            f"there are too few rows: {texts:,} texts. A sentence must stand in three to become a sound pattern, and "
+            "other facts get plain sentences. Add rows until there are about fifty, or write the patterns yourself."
+        )
+    elif texts < ENOUGH_TEXTS and not (is_pretrained or by_patterns):
         mend = f"Add rows until there are at least {ENOUGH_TEXTS} texts, or use a template."
         mend = (
             f"Train with --pretrained {SUGGESTED}, or a{mend[1:]}"
@@ -159,8 +176,9 @@ def _warnings(
         )
     if explained < ENOUGH_EXPLAINED:
         such_as = f', such as "{next(iter(unexplained))}"' if unexplained else ""
+        outcome = "new texts will leave the rest out" if by_patterns else "a model would have to make things up"
         warnings.append(
-            f"the data explains only {explained:.0%} of the texts' words, so a model would have to make things up"
+            f"the data explains only {explained:.0%} of the texts' words, so {outcome}"
             f"{such_as}. Add columns for what the texts say, or cut the texts down to what the columns hold."
         )
     return warnings

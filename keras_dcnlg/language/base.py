@@ -149,6 +149,13 @@ class Language:
         return numbers.get_group_symbol(self.locale), numbers.get_decimal_symbol(self.locale)
 
     @cached_property
+    def list_joints(self) -> tuple[str, str, str]:
+        """What stands between two items of a list, before the last of many, and in a pair; with any spaces."""
+        patterns = self.locale.list_patterns["standard"]
+        middle, last, pair = (patterns[key].partition("{0}")[2].partition("{1}")[0] for key in ("middle", "end", "2"))
+        return middle, last, pair
+
+    @cached_property
     def gendered(self) -> frozenset[str]:
         """The pronouns of all `genders`."""
         return frozenset(word for gender in self.genders for word in gender.pronouns)

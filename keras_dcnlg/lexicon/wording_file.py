@@ -98,7 +98,8 @@ def rules_in_force(wording: Wording | None, vocabulary: Vocabulary, columns: Col
 def _declared_table(wording: Wording, vocabulary: Vocabulary) -> Table:
     """Return the run's table with the file's values. Raises `WordingError` for what only training can honour."""
     table = vocabulary.table
-    if table is None and (names := [*wording.check_syntax().values, *filter(None, [wording.order])]):
+    names = [*wording.check_syntax().values, *filter(None, [wording.order]), *(one.text for one in wording.patterns)]
+    if table is None and names:
         raise WordingError(names[0], "needs a run that was trained on a table. Remove it.")
     compared = {column_key(name) for name in table.groups.pairs[table.groups.by]} if table and table.groups else None
     if wording.order and set(map(column_key, parsed(parse_test, wording.order).slots)) != compared:

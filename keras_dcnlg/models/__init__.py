@@ -8,6 +8,7 @@ from keras_dcnlg.models.generator import ARCHITECTURES, KERAS_ARGUMENTS, Generat
 from keras_dcnlg.models.heat_maps import AttentionMaps, attention_maps
 from keras_dcnlg.models.loss import TextLosses
 from keras_dcnlg.models.mem2seq.generator import Mem2Seq
+from keras_dcnlg.models.no_network import NoNetwork
 from keras_dcnlg.models.records.generators import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
 from keras_dcnlg.models.seq2seq import Seq2Seq
 from keras_dcnlg.models.t5.generator import T5
@@ -24,6 +25,7 @@ __all__ = [
     "LinkAtt",
     "MaxEnc",
     "Mem2Seq",
+    "NoNetwork",
     "Planned",
     "ReSAtt",
     "RecordGenerator",

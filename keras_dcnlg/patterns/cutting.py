@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 
 from keras_dcnlg.alignment.markup import tag_balance
-from keras_dcnlg.patterns.evidence import LEAST_SUPPORT, ORDER, SEAM, Evidence, Gram, grams_of, keys_of
+from keras_dcnlg.patterns.evidence import LEAST_SUPPORT, ORDER, SEAM, Evidence, Gram, grams_of
 from keras_dcnlg.patterns.pattern import SUBJECT, Part, Parts, relations_of
 
 LONGEST_CUT = 24  # In parts.
@@ -25,7 +25,7 @@ class Cutter:
     def without_extras(self, parts: Parts) -> Parts:
         """Return the sentence without the words that most others lack at their place, and that no fact calls for."""
         while True:
-            keys, cuts = keys_of(parts), []
+            keys, cuts = self._evidence.frame_of(parts), []
             for start, end, support in self._cuts(parts, keys, takes_slots=False):
                 gone = grams_of(keys[max(start - 2, 0) : end + 4], [min(SEAM, len(keys))])
                 if (gain := support / max(min(map(self._evidence.support, gone)), 1)) > 1:
@@ -38,7 +38,7 @@ class Cutter:
     def with_fewer_slots(self, parts: Parts) -> Iterator[Parts]:
         """Yield the sentence without each of its slots in turn, and the words that go with it."""
         best: dict[tuple[str, ...], tuple[int, int, int]] = {}
-        for start, end, support in self._cuts(parts, keys_of(parts), takes_slots=True):
+        for start, end, support in self._cuts(parts, self._evidence.frame_of(parts), takes_slots=True):
             gone = tuple(relations_of(parts[start:end]))
             rest = parts[:start] + parts[end:]
             if gone and relations_of(rest) and self._evidence.needs(rest).isdisjoint(gone):

@@ -1,13 +1,13 @@
 """Keep only the sentences that say what a row determines, each with the conditions under which it is true."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.patterns.evidence import LEAST_SUPPORT, ORDER, Evidence, grams_of, keys_of
-from keras_dcnlg.patterns.pattern import EMPTY, PHRASE, SENTENCE, SUBJECT, Fact, Part, Parts, Pattern, relations_of
+from keras_dcnlg.patterns.evidence import COMMON_PLACE, LEAST_SUPPORT, ORDER, Evidence, grams_of, keys_of
+from keras_dcnlg.patterns.pattern import EMPTY, NOT, SENTENCE, STARTS, SUBJECT, Fact, Part, Parts, Pattern, relations_of
 from keras_dcnlg.patterns.preferences import STOCK
 from keras_dcnlg.rules.cells import Table
 
@@ -25,8 +25,14 @@ class Proposal(NamedTuple):
 class Judge:
     """Gives a proposal its conditions, or turns it down."""
 
-    def __init__(self, evidence: Evidence, vocabulary: Vocabulary, table: Table) -> None:
+    def __init__(
+        self, evidence: Evidence, vocabulary: Vocabulary, table: Table, openings: Mapping[str, Sequence[str]]
+    ) -> None:
         self._evidence, self._vocabulary, self._table = evidence, vocabulary, table
+        self._usual = {
+            name: NOT + STARTS + "|".join(shape.removeprefix(STARTS) for shape in shapes)
+            for name, shapes in openings.items()
+        }
         self._guarded, self._unsaid = set(vocabulary.guarded), vocabulary.unsaid
         self._categories = [name for name, column in table.columns.items() if column.kind == "category"]
         required = {name: one for name, one in table.conditions.items() if one.wordings and one.is_required}
@@ -43,26 +49,35 @@ class Judge:
         keys, said, mentions = keys_of(parts), relations_of(parts), Counter(part.relation for part in parts)
         if not self._unsaid.isdisjoint(said) or any(mentions[name] > 1 for name in said):
             return None
-        if opens and self._table.has_subject and SUBJECT not in mentions:
-            return None
-        supports = sorted(map(evidence.support, grams_of(keys, [ORDER])))[is_by_rule * (ORDER - 1) :]
-        if (support := min([*supports[:1], *map(evidence.support, grams_of(keys, [1]))])) < LEAST_SUPPORT:
+        opens &= SUBJECT in mentions or not self._table.has_subject
+        supports = sorted(map(evidence.support, grams_of(evidence.frame_of(parts), [ORDER])))
+        if (
+            support := min([*supports[is_by_rule * (ORDER - 1) :][:1], *map(evidence.support, grams_of(keys, [1]))])
+        ) < LEAST_SUPPORT:
             return None
         when = {*inherited, *((part.relation, part.value) for part in parts if part.value)}
-        when |= {(part.relation, PHRASE) for part in parts if part.is_phrase}
+        when |= {(part.relation, part.shape) for part in parts if part.shape}
+        unshaped = (part.relation for part in parts[1:] if not (part.text or part.shape))
+        when |= {(name, self._usual[name]) for name in unshaped if name in self._usual}
         when |= evidence.conditions(parts, grams_of(keys, [1, 2]))
         # Words that go with a slot may stand without it only where its cell is empty. Elsewhere it was just not found.
-        for name in evidence.needs(parts).difference(said):
-            if not (is_by_rule or evidence.stand_without(parts, name)):
+        for name in () if is_by_rule else evidence.needs(parts).difference(said):
+            if not evidence.stand_without(parts, name):
                 return None
             when.add((name, EMPTY))
-        if [part.relation for part in parts if part.relation or part.text.isalpha()] == said[:1]:
-            when |= {(name, SENTENCE) for name in said}  # It is nothing but its cell.
+        if any((name, EMPTY) in when for name, value in when if value != EMPTY):
+            return None
+        is_wordless = not any(map(str.isalpha, "".join(part.text for part in parts)))
+        if is_wordless and len(said) == 1 and SUBJECT not in mentions:
+            when.add((said[0], SENTENCE))  # It is nothing but its cell.
+        elif is_wordless and supports[0] < COMMON_PLACE * evidence.everything.bit_count():
+            return None  # What is left when a cut takes the verb.
         fitting = evidence.fitting(said, when)
         if (
             not (fitting or is_by_rule)
             or self._states_more(parts)
-            or self._fills_a_slot(parts)
+            or any(not evidence.conditions(parts, [(word,)]) for word in evidence.claims(parts, fitting))
+            or self._fills_a_slot(parts, {name for name, value in when if value != EMPTY})
             or not (said or self._is_stock(parts, fitting))
         ):
             return None
@@ -78,10 +93,10 @@ class Judge:
             one.text.lower() not in licensed and not self._evidence.conditions(parts, [(one.key,)]) for one in guarded
         )
 
-    def _fills_a_slot(self, parts: Parts) -> bool:
+    def _fills_a_slot(self, parts: Parts, tested: set[str]) -> bool:
         """Return whether a word stands where references mostly have a category, and so may say one of its values."""
         support, said = self._evidence.support, relations_of(parts)
-        slots = [Part(relation=name).key for name in self._categories if name not in said]
+        slots = [Part(relation=name).key for name in self._categories if name not in {*said, *tested}]
         return any(
             support((before.key, slot)) > support((before.key, word.key)) > support((slot, word.key))
             for before, word in pairwise(parts)

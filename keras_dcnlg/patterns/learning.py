@@ -1,43 +1,63 @@
 """Learn a table's patterns: propose the references' sentences and shorter forms of them, judge and rank those."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
 from keras_dcnlg.alignment.mentions import Alignment
-from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.cutting import Cutter
-from keras_dcnlg.patterns.evidence import Evidence
+from keras_dcnlg.patterns.evidence import Evidence, is_content
 from keras_dcnlg.patterns.judging import SOUND, Judge, Proposal
+from keras_dcnlg.patterns.openings import Pair, first_words, lowered_words, odd_openings
 from keras_dcnlg.patterns.pattern import (
     EMPTY,
+    PHRASE,
+    SENTENCE,
+    STARTS,
     SUBJECT,
     Fact,
+    Part,
     Parts,
     Patterns,
-    shape_patterns,
+    relations_of,
+    shape_regex,
 )
-from keras_dcnlg.patterns.preferences import Node, with_preferences
+from keras_dcnlg.patterns.preferences import STOCK, Node, with_preferences
 from keras_dcnlg.patterns.sentences import BROKEN, SentenceReader
 from keras_dcnlg.rules.cells import Table
+from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
 
+MOST_SPLICED, PUT_TOGETHER = 120, 6.0  # So many of the commonest sentences; and the merit that a result loses.
 CUT_ROUNDS, MOST_CUT = 3, 1500  # In each round, so many of the commonest sentences lose slots.
-Pair = tuple[Alignment, Sequence[Token]]
 
 
 def learn_patterns(
-    pairs: Sequence[Pair], shortened: Sequence[Pair], vocabulary: Vocabulary, table: Table, nodes: Sequence[Node]
+    pairs: Sequence[Pair],
+    shortened: Sequence[Pair],
+    proposed: Sequence[Pair],
+    vocabulary: Vocabulary,
+    table: Table,
+    nodes: Sequence[Node],
 ) -> Patterns:
-    """Return the patterns of aligned references. Their `shortened` copies propose more, but are no evidence."""
-    read = SentenceReader(vocabulary, table)
+    """Return the patterns of aligned references.
+
+    Their `shortened` copies propose more, and so do the texts that a network has `proposed`. Neither is evidence.
+    """
+    openings = odd_openings(pairs, table)
+    ((end, count),) = Counter(text[-1].text for _, text in pairs if text).most_common(1) or [("", 0)]
+    stop = end if end.strip(GLUE) in tuple(SENTENCE_ENDS) and 2 * count >= len(pairs) else ""
+    read = SentenceReader(vocabulary, table, openings, stop)
     texts, firsts = [read(*pair) for pair in pairs], dict[object, int]()
     joints, facts = read.joints, [_facts(alignment) for alignment, _ in pairs]
     closed = {name for name, column in table.columns.items() if column.is_closed} - vocabulary.hidden
     tests = {fact for own in facts for fact in own if fact[0] in closed or fact[0] in table.conditions}
+    starts = Counter(fact for own in facts for fact in own if fact[1].startswith(STARTS))
+    tests |= {fact for fact, count in starts.items() if count >= SOUND}
+    categories = {name for name, column in table.columns.items() if column.kind == "category"} - table.conditions.keys()
     rows = [firsts.setdefault(tuple(alignment.triples), at) for at, (alignment, _) in enumerate(pairs)]
-    judge = Judge(evidence := Evidence(texts, facts, rows, tests), vocabulary, table)
+    judge = Judge(evidence := Evidence(texts, facts, rows, tests, categories), vocabulary, table, openings)
     flags = {name for name, column in table.columns.items() if column.kind == "flag"}
     cutter = Cutter(evidence, flags, vocabulary.language.negations)
 
@@ -53,6 +73,9 @@ def learn_patterns(
             found[one._replace(parts=cutter.without_extras(one.parts))] += count
         return found
 
+    def proposals_of(others: Sequence[Pair], least: int) -> Counter[Proposal]:
+        return proposals((read(*pair) for pair in others), (_facts(one) for one, _ in others), least)
+
     found = latest = proposals(texts, facts, 1)
     for _ in range(CUT_ROUNDS):
         shorter = Counter[Proposal]()
@@ -61,27 +84,69 @@ def learn_patterns(
                 shorter[Proposal(parts, judge.inherited(parts, one.when), one.opens)] += count
         latest = Counter({one: count for one, count in shorter.items() if one not in found})
         found = found + latest
-    of_clauses = proposals((read(*pair) for pair in shortened), (_facts(one) for one, _ in shortened), SOUND)
+    of_clauses = proposals_of(shortened, SOUND)
     for one, _ in found.most_common(MOST_CUT):
         of_clauses.update(_without_a_modifier(one))
     judged = [*map(judge, found), *(judge(one, is_by_rule=True) for one in of_clauses if one not in found)]
     patterns = list(dict.fromkeys(filter(None, judged)))
-    return Patterns(patterns=with_preferences(patterns, texts, evidence, nodes), joints=joints)
+    # What is put together in other ways only fills the gaps.
+    known = {(frozenset(one.topics), one.opens) for one in patterns if not one.is_thin}
+    more = [*proposals_of(proposed, 1), *_spliced([one for one, _ in found.most_common(MOST_SPLICED)])]
+    gaps = (one for one in dict.fromkeys(more) if (frozenset(relations_of(one.parts)), one.opens) not in known)
+    pronoun = _usual_pronoun(texts, vocabulary)
+    turned = (other for one in (found + of_clauses if pronoun else ()) for other in _with_other_reference(one, pronoun))
+    judged = [*map(judge, gaps), *(judge(one, is_by_rule=True) for one in dict.fromkeys(turned) if one not in found)]
+    patterns += [one.model_copy(update={"merits": (-PUT_TOGETHER,)}) for one in dict.fromkeys(judged) if one]
+    ranked = with_preferences(patterns, texts, evidence, nodes)
+    return Patterns(patterns=ranked, joints=joints, lowered=lowered_words(pairs))
+
+
+def _spliced(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
+    """Yield the start of one sentence with the end of another, joined at a slot that both have."""
+    ends = defaultdict[Part, list[tuple[Parts, Proposal]]](list)
+    for one in proposals:
+        for at, part in enumerate(one.parts):
+            if part.relation not in ("", SUBJECT):
+                ends[part].append((one.parts[at:], one))
+    for one in proposals:
+        for at, part in enumerate(one.parts):
+            for end, other in ends.get(part, ()):
+                if other.opens == one.opens:
+                    yield Proposal(one.parts[:at] + end, one.when | other.when, one.opens)
+
+
+def _usual_pronoun(texts: Sequence[Sequence[Parts]], vocabulary: Vocabulary) -> str:
+    """Return the pronoun that starts the references' later sentences, if they keep to one that has no gender."""
+    language = vocabulary.language
+    starts = (parts[0].key for sentences in texts for parts in sentences[1:])
+    counts = Counter(word for word in starts if word in language.clause_words.subject_pronouns)
+    usual = (word for word, count in counts.items() if count >= max(SOUND, STOCK * counts.total()))
+    return next((word for word in usual if word not in language.gendered), "")
+
+
+def _with_other_reference(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:
+    """Yield an opening sentence as a later one, with a pronoun for the name; or a later one as an opening."""
+    first, *rest = proposal.parts
+    if relations_of(rest) and rest[0].text.isalpha() and all(part.relation != SUBJECT for part in rest):
+        if proposal.opens and first.relation == SUBJECT:
+            yield Proposal((Part(pronoun), *rest), proposal.when, False)
+        elif first.key == pronoun:
+            yield Proposal((Part(relation=SUBJECT), *rest), proposal.when, True)
 
 
 def _without_a_modifier(proposal: Proposal) -> Iterator[Proposal]:
     """Yield a sentence without one of two slots that stand together before a word, for rows that lack that cell."""
     parts = proposal.parts
     for at in range(1, len(parts) - 2):
-        if all(one.relation not in ("", SUBJECT) for one in parts[at : at + 2]) and parts[at + 2].text.isalpha():
+        if all(one.relation not in ("", SUBJECT) for one in parts[at : at + 2]) and is_content(parts[at + 2].key):
             for gone in (place for place in (at, at + 1) if not parts[place].value):
                 when = proposal.when | {(parts[gone].relation, EMPTY)}
                 yield Proposal(parts[:gone] + parts[gone + 1 :], when, proposal.opens)
 
 
 def _facts(alignment: Alignment) -> list[Fact]:
-    """Return a row's facts, and the shape of each cell that is a phrase or a sentence."""
-    facts, shapes = [triple[1:] for triple in alignment.triples], shape_patterns(alignment.language).items()
-    return facts + [
-        (name, shape) for name, cell in facts for shape, pattern in shapes if regex.fullmatch(pattern, cell)
-    ]
+    """Return a row's facts, and the shapes of its cells."""
+    facts = [triple[1:] for triple in alignment.triples]
+    shapes = {shape: shape_regex(shape, alignment.language) or "" for shape in (PHRASE, SENTENCE)}
+    matched = [(name, shape) for name, cell in facts for shape in shapes if regex.fullmatch(shapes[shape], cell)]
+    return [*facts, *matched, *((name, STARTS + word) for name, word in first_words(alignment).items())]

@@ -1,8 +1,10 @@
 """A sentence with slots and the conditions under which it is true, and a run's list of them."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -10,8 +12,10 @@ from keras_dcnlg.language.base import Language
 from keras_dcnlg.rules.tokens import GLUE
 
 SUBJECT = "\n"  # As a part's relation. No column has this name.
-# As a fact's value, each is a condition on the shape of its cell. No value starts with a line feed.
-EMPTY, PHRASE, SENTENCE = "\nempty", "\nphrase", "\nsentence"
+EXPRESSION = ""  # As a condition's relation. Its value is then a test such as "{won} > {lost}".
+# A condition's value is a cell's, or one of these, as no cell starts with a line feed. After `STARTS` come words with
+# bars between them, after `ROLE` the role of a grouped column, and after `NOT` any other value.
+EMPTY, PHRASE, SENTENCE, STARTS, ROLE, NOT = "\nempty", "\nphrase", "\nsentence", "\nstarts ", "\nrole ", "\nnot "
 SENTENCE_CELL = r"(?s).* .*\p{Ll}{4}\."  # With fewer letters, the stop may be that of "Inc.".
 Fact = tuple[str, str]  # A relation and a value.
 
@@ -22,16 +26,14 @@ class Part(NamedTuple):
     text: str = ""  # As a token has it, with any `GLUE`.
     relation: str = ""
     value: str = ""
-    format: int = 0  # Which of its column's formats a slot has.
-    is_phrase: bool = False  # Whether a slot's cell brings a preposition of its own.
+    format: str = ""  # A slot's, if it is not its column's usual one.
+    shape: str = ""  # `PHRASE` or `STARTS`, if a slot is only for cells that begin in that way.
 
     @property
     def key(self) -> str:
         """What it is counted as."""
         word = self.text.strip(GLUE).lower()
-        return (
-            f"{{{self.relation}:{self.value}:{self.format}{PHRASE * self.is_phrase}}}{word}" if self.relation else word
-        )
+        return f"{{{self.relation}:{self.value}:{self.format}{self.shape}}}{word}" if self.relation else word
 
 
 Parts = tuple[Part, ...]
@@ -43,27 +45,39 @@ class Pattern(BaseModel, frozen=True):
     Attributes:
         parts: Its words and slots. It fits a row in which all the slots are filled.
         when: The facts that the row must also have.
-        opens: Whether it stands first in a text. The others never do.
+        opens: Whether it stands first in the references.
         is_thin: Whether so few rows bear its words out that it is used last, and named in the review.
         merits: For each node of the hierarchy, how well its references bear the words out.
         places: For each node, where in a text it stands, from 0 to 1.
+        share: Of the training rows, those whose texts would use it. A rare pattern gives way to a common one.
+        origin: Whether it was `learnt`, is the `plain` sentence for one fact, or was `written` by the user.
+        implies: The relations that it says with no part of their own.
+        excuses: The relations that a text with it need not say, such as the two scores behind a margin.
     """
 
     parts: Parts
     when: tuple[Fact, ...] = ()
     opens: bool = False
     is_thin: bool = False
-    merits: tuple[float, ...] = ()
-    places: tuple[float, ...] = ()
+    merits: tuple[float, ...] = (0.0,)
+    places: tuple[float, ...] = (1.0,)
+    share: float = 1.0
+    origin: Literal["learnt", "plain", "written"] = "learnt"
+    implies: tuple[str, ...] = ()
+    excuses: tuple[str, ...] = ()
 
     @property
     def says(self) -> list[str]:
-        return relations_of(self.parts)
+        return list(dict.fromkeys([*relations_of(self.parts), *self.implies]))
 
     @property
     def topics(self) -> list[str]:
-        """What a text may have only once: its relations, or else the sentence itself, unless it is the opening one."""
-        return self.says or [str(self)] * (not self.opens)
+        """What a text may have only once: its relations, or else the sentence itself, unless it is a learnt opening."""
+        return self.says or [f"{SUBJECT}{self}"] * (not self.opens or self.origin == "written")
+
+    @property
+    def names_subject(self) -> bool:
+        return any(part.relation == SUBJECT for part in self.parts)
 
     def __str__(self) -> str:
         def shown(part: Part) -> str:
@@ -73,15 +87,17 @@ class Pattern(BaseModel, frozen=True):
 
 
 class Patterns(BaseModel, frozen=True):
-    """All that a run's texts are chosen from.
+    """All that was learnt for a run's texts to be chosen from.
 
     Attributes:
         patterns: The sentences.
         joints: For each column of lists, what stands between two items, before the last of many, and in a pair.
+        lowered: For a column whose cells lose their first capital inside a sentence, the words that do.
     """
 
-    patterns: list[Pattern]
+    patterns: list[Pattern] = []
     joints: dict[str, tuple[str, str, str]] = {}
+    lowered: dict[str, list[str]] = {}
 
 
 def relations_of(parts: Sequence[Part]) -> list[str]:
@@ -96,7 +112,11 @@ def joined(tokens: Sequence[str]) -> str:
     return GLUE * spaced.startswith(GLUE) + inner + GLUE * spaced.endswith(GLUE)
 
 
-def shape_patterns(language: Language) -> dict[str, str]:
-    """Return what a cell matches if it is a phrase with a preposition of its own, or a sentence."""
-    phrases = "|".join(f"(?:{rule.pattern})" for rule in language.contractions if not rule.written)
-    return {PHRASE: phrases or r"[^\s\S]", SENTENCE: SENTENCE_CELL}
+@cache
+def shape_regex(shape: str, language: Language) -> str | None:
+    """Return what a cell of this shape matches, or `None` for a condition's value that is no shape."""
+    if shape == PHRASE:  # It has a preposition of its own.
+        return "|".join(f"(?:{rule.pattern})" for rule in language.contractions if not rule.written) or r"[^\s\S]"
+    if shape.startswith(STARTS):
+        return f"(?is)({'|'.join(map(re.escape, shape.removeprefix(STARTS).split('|')))})( .*)?"
+    return SENTENCE_CELL if shape == SENTENCE else None

@@ -1,5 +1,6 @@
 """Rank patterns by how much of each the references bear out, in all the rows that it fits and in each expert's."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -8,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_dcnlg.lexicon.significance import SIGNIFICANT, significance
 from keras_dcnlg.patterns.evidence import ORDER, Evidence, grams_of, keys_of
 from keras_dcnlg.patterns.pattern import Parts, Pattern, relations_of
 
 STOCK = 0.9  # Words that this share of the texts has are no claim about one row.
 BAR = 0.8  # A run of words gains merit if it is borne out so well, relative to the references' own runs.
 SENTENCE_COST = 3.0  # Any sentence gains by the words that all texts have.
+SEEN, OFTEN = 0.5, 10  # A sentence that references have whole is surely sound, and gains by it up to so many uses.
 REACH = 3  # A word that stands further from every slot is more often a claim of its own.
-PRIOR_TEXTS, PARENT_TEXTS = 3, 10
+PRIOR_TEXTS, PARENT_TEXTS = 3, 5
 SAMPLE = 300
 KEPT = 3  # For each set of facts, beside each node's best.
 
@@ -34,7 +35,8 @@ def with_preferences(
     """Return the best patterns for each set of facts, with their merits and places."""
     merits, places = _Merits(texts, evidence, nodes), _places(texts, nodes)
     groups = defaultdict[tuple[object, ...], list[Pattern]](list)
-    for pattern in patterns:
+    firsts = {(one.parts, one.when, one.opens): one for one in reversed(patterns)}
+    for pattern in reversed(firsts.values()):
         where = tuple(round(fmean(own.get(topic, 1.0) for topic in _topics(pattern.parts)), 3) for own in places)
         scored = pattern.model_copy(update={"merits": tuple(merits(pattern).round(3).tolist()), "places": where})
         groups[frozenset(pattern.topics), pattern.when, pattern.opens].append(scored)
@@ -60,10 +62,11 @@ class _Merits:
         self._bars = {size: BAR * fmean(own) for size, own in usual.items()}
 
     def __call__(self, pattern: Pattern) -> np.ndarray:
-        texts_with, merits = self._evidence.texts_with, np.full(len(self._nodes), -SENTENCE_COST)
+        texts_with, merits = self._evidence.texts_with, np.full(len(self._nodes), pattern.merits[0] - SENTENCE_COST)
         fitting = self._evidence.fitting(pattern.says, pattern.when) or self._evidence.fitting(pattern.says)
         for gram, count in Counter(grams_of(keys_of(pattern.parts))).items():
             merits += (self._shares(texts_with[gram] & fitting, fitting) - self._bars[len(gram)] * count) / ORDER
+        merits += SEEN * math.log1p(min(self._evidence.sentences[keys_of(pattern.parts)], OFTEN))
         slots = [at for at, part in enumerate(pattern.parts) if part.relation]
         for at, part in enumerate(pattern.parts):
             if part.text.isalpha() and all(abs(at - slot) > REACH for slot in slots):
@@ -71,14 +74,11 @@ class _Merits:
         return merits
 
     def _borne_out(self, having: int, fitting: int) -> np.ndarray:
-        """Return each node's share. It is its parent's, unless it differs from that beyond chance."""
+        """Return each node's share. A node with few texts keeps near its parent's."""
         shares = [_share(having, fitting)]
-        counts = [((having & own).bit_count(), (fitting & own).bit_count()) for own in self._members]
-        for node, (hits, count) in zip(self._nodes[1:], counts[1:], strict=True):
-            all_hits, all_count = counts[node.parent]
-            more = significance(hits, count, all_hits, all_count)
-            differs = max(more, significance(count - hits, count, all_count - all_hits, all_count)) >= SIGNIFICANT
-            shares.append(hits / (count + 1) if differs else shares[node.parent])
+        for node, own in zip(self._nodes[1:], self._members[1:], strict=True):
+            hits, count = max((having & own).bit_count() - 1, 0), max((fitting & own).bit_count() - 1, 0)
+            shares.append((hits + PARENT_TEXTS * shares[node.parent]) / (count + PARENT_TEXTS))
         return np.array(shares)
 
 

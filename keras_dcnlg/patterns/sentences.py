@@ -1,7 +1,7 @@
 """A reference as sentences with slots."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, groupby, pairwise
 
 import regex
@@ -12,7 +12,7 @@ from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.lexicon.digressions import tokens_to_learn
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.patterns.pattern import PHRASE, SENTENCE_CELL, SUBJECT, Part, Parts, joined, shape_patterns
+from keras_dcnlg.patterns.pattern import PHRASE, SENTENCE_CELL, SUBJECT, Part, Parts, joined, shape_regex
 from keras_dcnlg.rules.cells import NEW_COLUMN, Format, Table
 from keras_dcnlg.rules.slots import SHARED, fact_key
 from keras_dcnlg.rules.tokens import GLUE
@@ -22,9 +22,17 @@ BROKEN = Part("\0")  # Stands for a mention that no slot could fill again, such 
 
 
 class SentenceReader:
-    """Reads references, and meanwhile counts how they join the items of lists."""
+    """Reads references, and meanwhile counts how they join the items of lists.
 
-    def __init__(self, vocabulary: Vocabulary, table: Table) -> None:
+    Args:
+        vocabulary: The run's vocabulary.
+        table: Its table.
+        openings: For each column, the shapes of the cells that need words of their own around them.
+        stop: What ends a sentence that lacks an end, if anything does.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, table: Table, openings: Mapping[str, Sequence[str]], stop: str) -> None:
+        self._openings, self._stop = openings, stop
         self._vocabulary, self._table, self._language = vocabulary, table, vocabulary.language
         self._guarded = set(map(str.lower, vocabulary.guarded))
         self._spellings = {word.lower(): word for word in vocabulary.words}
@@ -45,6 +53,8 @@ class SentenceReader:
         banned = self._guarded.difference(*(self._vocabulary.wording.get(name, ()) for name in sizes))
         unsupported = [one.slot is None and one.text.lower() in banned for one in text]
         text = list(compress(text, tokens_to_learn(text, unsupported, self._language.clause_words)))
+        if self._stop and text and (text[-1].slot or text[-1].text[-1].isalnum()):
+            text.append(Token(self._stop, None, text[-1].sentence))
         return [self._with_lists(own, list(map(part, own)), sizes) for own in _balanced_sentences(_with_stops(text))]
 
     @property
@@ -53,8 +63,8 @@ class SentenceReader:
         found = {}
         for name in (name for name, column in self._table.columns.items() if column.kind == "list"):
             middle, last, pair = ([one for one, _ in self._joints[name, kind].most_common(1)] for kind in range(3))
-            comma = [f"{GLUE},"]
-            found[name] = (middle + comma)[0], (last + pair + comma)[0], (pair + last + comma)[0]
+            if middle or last or pair:
+                found[name] = (middle or [f"{GLUE},"])[0], (last or pair or middle)[0], (pair or last or middle)[0]
         return found
 
     def _slot(self, token: Token, relation: str, value: str) -> Part:
@@ -66,8 +76,10 @@ class SentenceReader:
         formats: list[Format] = [*column.number_formats(self._language), *column.date_formats()]
         spellings = [(column.write(value, one, self._language) or "").lower() for one in formats]
         said = token.text.lower()
-        is_phrase = column.kind != "list" and bool(regex.fullmatch(shape_patterns(self._language)[PHRASE], value))
-        return Part("", relation, "", spellings.index(said) if said in spellings else 0, is_phrase)
+        number = spellings.index(said) if said in spellings else 0
+        shapes = () if column.kind == "list" else (PHRASE, *self._openings.get(relation, ()))
+        shape = next((one for one in shapes if regex.fullmatch(shape_regex(one, self._language) or "", value)), "")
+        return Part("", relation, "", (column.formats or ())[number] if number else "", shape)
 
     def _with_lists(self, tokens: Sequence[Token], parts: list[Part], sizes: Counter[str]) -> Parts:
         """Make one slot of each run of all of a list's items."""

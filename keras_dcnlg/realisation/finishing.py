@@ -15,17 +15,20 @@ from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 BETWEEN_VALUES = b"\xff"  # No UTF-8 text has this byte.
 
 
-def finish_texts(facts: Facts, pieces: Pieces, added: Pieces, said: tf.Tensor, vocabulary: Vocabulary) -> Tensors:
-    """Return the `[batch]` outputs for the model's `pieces` and the `added` ones, which together have `said`."""
+def finish_texts(
+    facts: Facts, pieces: Pieces, added: Pieces | None, said: tf.Tensor, vocabulary: Vocabulary
+) -> Tensors:
+    """Return the `[batch]` outputs for the model's `pieces` and any `added` ones, which together have `said`."""
     pieces = with_contractions(pieces, vocabulary.language)
     if vocabulary.is_html:
         pieces = merged(pieces, {"text": tf.where(pieces["value"] == "", pieces["text"], _escaped(pieces["text"]))})
-        added = merged(added, {"text": _escaped(added["text"])})
+        added = added and merged(added, {"text": _escaped(added["text"])})
     # What follows from the cells counts as lacking only if texts always have it.
     is_derived = is_one_of(facts["relation_name"], vocabulary.table.derived if vocabulary.table else ())
     missing = missing_values(facts, said | (is_derived & (facts["required"] == 0))[..., None] & [False, True])
-    return join_pieces(tf.nest.map_structure(lambda *both: tf.concat(both, axis=1), pieces, added)) | {
-        "fallback": tf.reduce_any(added["text"] != "", axis=1),
+    if added:
+        pieces = tf.nest.map_structure(lambda *both: tf.concat(both, axis=1), pieces, added)
+    return join_pieces(pieces) | {
         "missing": tf.reduce_sum(ints(missing != ""), axis=1),
         "missing_values": tf.strings.reduce_join(missing, axis=1, separator=BETWEEN_VALUES),
     }

@@ -9,7 +9,7 @@ from keras_dcnlg.language.base import Agreement
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD, Vocabulary
 from keras_dcnlg.rules.casing_tf import capitalised
 from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TAG
-from keras_dcnlg.tensors.ops import ints, on_distinct, take
+from keras_dcnlg.tensors.ops import ints, is_one_of, on_distinct, take
 from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
 from keras_dcnlg.values.numerals import count_pattern, one_pattern
 
@@ -79,9 +79,8 @@ def as_running_text(
 
 def without_double_stops(text: tf.Tensor, is_copied: tf.Tensor) -> tf.Tensor:
     """Blank each full stop that follows a piece which ends in one, such as "F.C."."""
-    return tf.where(
-        (text == ".") & ~is_copied & tf.strings.regex_full_match(previous(text, ""), r"(?s).+[.!?]"), "", text
-    )
+    before = tf.where((text == ".") & ~is_copied, previous(text, ""), "")
+    return tf.where(tf.strings.regex_full_match(before, r"(?s).+[.!?]"), "", text)
 
 
 def with_capitals(text: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
@@ -95,18 +94,24 @@ def with_capitals(text: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
 
 def with_agreement(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, rules: Sequence[Agreement]) -> tf.Tensor:
     """Make each word suit the copied piece after it, whose spelling the model never sees."""
-    copied = following(tf.where(is_copied, text, ""))
-    mended, second = text, following(following(text))
+    if not rules:
+        return text
+    copied, words = following(tf.where(is_copied, text, "")), {word for rule in rules for word in rule.words}
+    at = tf.where(~is_value & (copied != ""))  # Few pieces stand before a value, so the rules see only those.
+    at = tf.gather(at, tf.where(is_one_of(tf.gather_nd(text, at), sorted(words)))[:, 0])
+    word, copied, second, earlier = (
+        tf.gather_nd(one, at) for one in (text, copied, following(following(text)), previous(text, ""))
+    )
+    mended = word
     for rule in reversed(rules):
-        is_subject_to = ~is_value & tf.reduce_any(text[..., None] == rule.words, axis=-1)
-        fits = is_subject_to & tf.strings.regex_full_match(copied, rule.pattern)
+        fits = is_one_of(word, rule.words) & tf.strings.regex_full_match(copied, rule.pattern)
         if rule.then:
             fits &= tf.strings.regex_full_match(second, rule.then)
         if rule.after:
-            fits &= tf.strings.regex_full_match(previous(text, ""), rule.after)
+            fits &= tf.strings.regex_full_match(earlier, rule.after)
         before, placeholder, after = rule.written.partition("{}")
-        mended = tf.where(fits, before + text + after if placeholder else rule.written, mended)
-    return mended
+        mended = tf.where(fits, before + word + after if placeholder else rule.written, mended)
+    return tf.tensor_scatter_nd_update(text, at, mended)
 
 
 def previous(tokens: tf.Tensor, first: str | bool) -> tf.Tensor:

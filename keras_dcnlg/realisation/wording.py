@@ -33,6 +33,7 @@ class OwnWording:
             sentences = own.sentences | ({"": own.sentence} if own.sentence else {})
             templates |= {key + value: sentence for value, sentence in sentences.items()}
             self._is_always += [bool(value or own.always) for value in sentences]
+        self._is_silent = [False, *(not sentence for sentence in templates.values())]
         self._templates = [[""], *(FIELD.split(sentence) for sentence in templates.values())]
         with tf.init_scope():
             self._values, self._allowed = string_table(values, ""), string_table(allowed, 0)
@@ -48,12 +49,13 @@ class OwnWording:
         sentence = tf.where(of_value > 0, of_value, self._sentences.lookup(column))
         is_defined = facts["value"][..., 1] != UNDEFINED
         plain, must = ints(tf.gather(self._is_always, sentence) & is_defined), ints(worded != "")
+        is_said = 1 - ints(tf.gather(self._is_silent, sentence))
         changed = {
             "worded": tf.where(worded == "", self._formatted(facts, column), worded),
             "sentence": sentence,
             "withheld": tf.where(is_defined, facts["withheld"] * ints(worded == "") * ints(of_value == 0), NOT_DEFINED),
             "plain": plain,
-            "owed": tf.sign(facts["owed"] + plain + must),
+            "owed": tf.sign(facts["owed"] + plain + must) * is_said,
             "required": tf.maximum(facts["required"], must * facts["allowed"]) * (1 - plain),
         }
         return merged(facts, changed, {name: facts[name] * (1 - plain) for name in ("allowed", "shown")})

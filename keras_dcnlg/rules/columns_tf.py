@@ -3,10 +3,15 @@
 import tensorflow as tf
 
 from keras_dcnlg.rules.columns import CAMEL_CASE, KEPT_SIGNS, SEPARATORS, SPACES
+from keras_dcnlg.tensors.ops import on_distinct
 
 
 def column_keys(names: tf.Tensor) -> tf.Tensor:
     """Return the `column_key` of each name."""
+    return on_distinct(_column_keys, names)
+
+
+def _column_keys(names: tf.Tensor) -> tf.Tensor:
     marked = names
     for pattern, rewrite in KEPT_SIGNS:
         marked = tf.strings.regex_replace(marked, pattern, rewrite)

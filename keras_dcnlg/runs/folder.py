@@ -12,7 +12,7 @@ import filelock
 from keras_dcnlg import __version__
 from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.runs.migration import FORMAT
+from keras_dcnlg.runs.migration import FORMAT, is_owed_patterns
 from keras_dcnlg.storage.files import SCRATCH_PREFIX, copy_access, flush_to_disk, make_folder, scratch_in
 
 MANIFEST = "run.json"
@@ -138,6 +138,12 @@ def verify(folder: Path) -> tuple[Config, set[str]]:
         if _digest(path_of(folder, name)) != digests[name]:
             raise InputError(f"{folder / name}: damaged, or changed since it was saved. {_MEND}")
     return Config.checked(settings, str(path)), set(digests)
+
+
+def lacks_patterns(folder: Path) -> bool:
+    """Return whether a verified run is to get its patterns as it is opened."""
+    manifest = json.loads(path_of(folder, MANIFEST).read_text(encoding="utf-8-sig"))
+    return is_owed_patterns(manifest, EXAMPLES, (REQUEST, CORRECTIONS))
 
 
 def _event_files(log_dir: Path) -> list[Path]:

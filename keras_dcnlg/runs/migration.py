@@ -1,11 +1,12 @@
 """Bring what an earlier release saved up to date, as it is loaded. No other file knows of an earlier format.
 
-Format 1 had no language, no kinds of column and no dtype policy. Format 2 did not number its `.keras` files.
+Format 1 had no language, no kinds of column and no dtype policy. Format 2 did not number its `.keras` files, and
+had no patterns.
 """
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from keras_dcnlg.config import Config
@@ -55,6 +56,16 @@ def current_request(saved: Mapping[str, Any]) -> dict[str, Any]:
         settings[name] = settings.get(name, {}) | section if isinstance(section, dict) else section
     no_inputs = {"inputs": 0, "sha256": hashlib.sha256().hexdigest()}
     return {"unlabelled data": no_inputs, **saved, "settings": settings}
+
+
+def is_owed_patterns(manifest: Mapping[str, Any], examples: str, marks_of_training: Iterable[str]) -> bool:
+    """Return whether a run is one for which `train` would now learn patterns, and keeps the `examples` to learn from.
+
+    A run from a user's own `fit` has none of the parts in `marks_of_training`, and the papers' presets have no guard.
+    """
+    settings, parts = manifest["config"], manifest["sha256"]
+    is_trained = settings["decoding"].get("guard", True) and any(name in parts for name in marks_of_training)
+    return bool(manifest["format"] < FORMAT and settings["data"].get("columns") and examples in parts and is_trained)
 
 
 def _language_of(words: list[str]) -> Language:

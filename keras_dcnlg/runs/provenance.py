@@ -14,6 +14,7 @@ from keras_dcnlg.data.jsonl import to_json
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.runs.migration import current_request
 
+TAUGHT = "taught"  # The category of the examples that a pretrained root wrote.
 _MEND = "Give the same data and settings as before, or pass --overwrite in place of --resume to start again."
 
 

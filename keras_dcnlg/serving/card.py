@@ -40,7 +40,7 @@ def model_card(
         f"Structured data in, text out. The root is a {root.architecture} of {root.parameter_count:,} parameters, and "
         f"the tree has {len(hierarchy.paths) if hierarchy else 1:,} nodes. Signatures: {', '.join(signatures)}.",
         *["Its texts are chosen from learnt sentence patterns, so it holds no network."]
-        * bool(inference.patterns and not inference.vocabulary.amendments),
+        * (not inference.uses_networks),
         *_of_pretrained(inference, metrics.get(PRETRAINED)),
         "## Data",
         f"Trained on {size}{corrected}. {keeps}; its vocabulary has words, names and phrases "

@@ -11,7 +11,7 @@ from keras_dcnlg.inference.inference import Inference, Options
 from keras_dcnlg.tensors.types import Tensors
 
 DEFAULT = "serving_default"
-OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans", "review")
+OF_EACH_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans", "review", "approved")
 
 
 class Signature(NamedTuple):

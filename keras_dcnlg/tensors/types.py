@@ -62,6 +62,7 @@ class Facts(TypedDict, total=False):
     owed: tf.Tensor  # It gets a fallback sentence if the text lacks it.
     verbatim: tf.Tensor  # [..., 2]: 0, `AS_A_CELL` or `EXACTLY`.
     demanded: tf.Tensor  # The user has named it.
+    has_room: tf.Tensor  # The limit of `max_words` leaves room for it.
     no_room: tf.Tensor  # It was required, but a text of `max_words` cannot have it.
 
     # Where the user has set wordings.

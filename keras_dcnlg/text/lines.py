@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.tensors.ops import ints, masked
+from keras_dcnlg.tensors.ops import ints, masked, on_distinct
 from keras_dcnlg.tensors.ragged import row_ids
 
 _PART = r"((?:\\.|[^|\\])*)\|"
@@ -55,6 +55,10 @@ def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int, may
     pattern = rf"(?s)^{_PART * (len(names) - 1)}(.*)$"
     lines = lines.failing_at(~tf.strings.regex_full_match(lines.parts, pattern), f"has too few parts. {form}")
     parts = tf.stack([tf.strings.regex_replace(lines.parts, pattern, rf"\{n + 1}") for n in range(len(names))], -1)
+    return lines._replace(parts=on_distinct(_unescaped, parts))
+
+
+def _unescaped(parts: tf.Tensor) -> tf.Tensor:
     for escape, character in _UNESCAPING:
         parts = tf.strings.regex_replace(parts, escape, character)
-    return lines._replace(parts=tf.strings.regex_replace(parts, f"^{_BLANKS}|{_BLANKS}$", ""))
+    return tf.strings.regex_replace(parts, f"^{_BLANKS}|{_BLANKS}$", "")

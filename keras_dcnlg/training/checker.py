@@ -104,10 +104,10 @@ def checker_in_training(
             given_up.set()
 
 
-def with_verdict(ensemble: Ensemble, checker: Checker, dev: Sequence[Example]) -> Ensemble:
-    """Return the ensemble with a trained checker, and with its verdict on `dev`."""
-    config, reviewer = ensemble.config.updated({"checker": {"enabled": True}}), Reviewer([checker])
-    checked = ensemble.replace(config=config, reviewer=reviewer)
+def with_verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example]) -> Ensemble:
+    """Return the ensemble with any trained checker, and with its verdict on `dev`."""
+    config = ensemble.config.updated({"checker": {"enabled": bool(checker)}})
+    checked = ensemble.replace(config=config, reviewer=checker and Reviewer([checker]))
     verdict = _verdict(checked, checker, evenly_spaced(dev, JUDGED_INPUTS), random.Random(config.seed))
     checked.metrics[ROOT] = checked.metrics.get(ROOT, {}) | {"verdict": verdict.model_dump()}
     return checked
@@ -174,25 +174,27 @@ def _fit(
     checker.fit(as_dataset(batches), shuffle=False, verbose=0, callbacks=list(callbacks))
 
 
-def _verdict(ensemble: Ensemble, checker: Checker, dev: Sequence[Example], rng: random.Random) -> Verdict:
+def _verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example], rng: random.Random) -> Verdict:
     prep, results = ensemble.root.preprocessor, ensemble.generate(dev)
-    pool = Pool((sample.without_unsaid_facts() for sample in _samples(prep, dev, 0.0)), prep.vocabulary)
-    spoilt = list(filter(None, (with_fault(sample, pool, rng) for sample in pool.samples)))
-    limit = ensemble.config.decoding.max_doubt
-    reviews = [result.review for result in results]
-    if by_patterns := bool(ensemble.patterns and not ensemble.config.decoding.free):
+    reviews, by_patterns = [result.review for result in results], any(result.patterns for result in results)
+    if by_patterns := by_patterns and not ensemble.config.decoding.free:
         reviews = [
             one.review + _against_references(one.text, own, prep)
             for one, own in zip(results, prep.align(dev), strict=True)
         ]
-    return Verdict(
+    verdict = Verdict(
         texts=len(results),
         passed=sum(not review for review in reviews),
         reasons=commonest_reasons([one.text for one in results], reviews),
-        faults_found=_share_doubted(checker, spoilt, prep, limit),
-        false_alarms=_share_doubted(checker, pool.samples, prep, limit),
         by_patterns=by_patterns,
+        plain=sum(result.fallback for result in results) * by_patterns,
     )
+    if checker:
+        pool = Pool((sample.without_unsaid_facts() for sample in _samples(prep, dev, 0.0)), prep.vocabulary)
+        spoilt = list(filter(None, (with_fault(sample, pool, rng) for sample in pool.samples)))
+        verdict.faults_found = _share_doubted(checker, spoilt, prep, ensemble.config.decoding.max_doubt)
+        verdict.false_alarms = _share_doubted(checker, pool.samples, prep, ensemble.config.decoding.max_doubt)
+    return verdict
 
 
 def _against_references(text: str, references: Sequence[Alignment], prep: Preprocessor) -> tuple[Doubt, ...]:

@@ -146,9 +146,9 @@ def _train_all(
         keras.utils.set_random_seed(config.seed)  # The root is the same with a checker and without.
         root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
         ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report, request)
-        if not config.pretrained.name:
-            ensemble = with_patterns(ensemble, prep, examples, dev, verbose)
-        return with_verdict(ensemble, checker(), dev) if checker else ensemble
+        ensemble = with_patterns(ensemble, root, examples, dev) if prep.table else ensemble
+        has_verdict = checker or (ensemble.patterns and not config.decoding.free)
+        return with_verdict(ensemble, checker() if checker else None, dev) if has_verdict else ensemble
 
 
 def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any], request: bytes) -> Ensemble:

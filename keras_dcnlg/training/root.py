@@ -48,15 +48,15 @@ def train_root(
     prep.examples = prep.examples or frozen(examples)  # A loaded one has none.
     with strategy.scope():
         root = create(prep, dtype="mixed_bfloat16" if settings.mixed_precision else None, **config.model.model_dump())
+    report = {"architecture": config.model.architecture, "inputs": len(examples), "dev_inputs": len(dev)}
+    if not root.trainable_weights:
+        return root, report | {"epochs": 0, "dev_loss": None}
     pairs = root.pairs(examples, copies)
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
     epochs = settings.epochs or defaults.root_epochs(
         defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, copies, settings.effort
     )
-    report = {"architecture": config.model.architecture, "inputs": len(examples), "dev_inputs": len(dev)}
-    if not root.trainable_weights:
-        return root, report | {"epochs": 0, "dev_loss": None}
     with strategy.scope():
         root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch))
         root.optimizer.build(root.trainable_variables)

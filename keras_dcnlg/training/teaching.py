@@ -29,6 +29,7 @@ from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.preparation.recombining import said_flags
 from keras_dcnlg.rules.cells import NO, YES
 from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot
+from keras_dcnlg.runs.provenance import TAUGHT
 from keras_dcnlg.text.words import words_of_relations
 from keras_dcnlg.training.checker import train_checker
 from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, warm_cosine
@@ -43,7 +44,6 @@ MAX_DOUBT, MAX_DOUBT_IF_NEW = 0.75, 0.9
 SAMPLED_TEXTS = 1000
 LEAST_LIKELY = 0.25  # This share of its texts is not taught.
 REAL_SHARE = 0.2  # The real examples are repeated until they are at least this share of the training data.
-TAUGHT = "taught"  # The category of the examples that the pretrained root wrote.
 
 
 class Lessons(NamedTuple):

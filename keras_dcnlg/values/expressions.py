@@ -22,6 +22,7 @@ COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+DATE_CONSTANT = r"\d{4}-\d\d-\d\d"  # In a pattern's condition, it is read as a column of that name.
 DURATIONS = ("days", "months", "years")
 # Patterns that both `regex` and TensorFlow's RE2 read alike. The first group is the part of a cell that each picks.
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
@@ -30,6 +31,7 @@ PARTS = {
     "second_number": rf"(?s)[^0-9]*{_NUMBER}[^0-9.,][^0-9]*({_NUMBER})(?:[^0-9].*)?",
     "words": rf"(?s)[^0-9]*{_NUMBER} +(\pL[^0-9]*)",
     "last_word": r"(?s).* (\pL+)",
+    "text": r"(?s)(.+)",
 }
 _FUNCTIONS = {"abs": 1, "change": 2} | dict.fromkeys(DURATIONS, 2) | dict.fromkeys(PARTS, 1)  # And their arguments.
 _OPERATORS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Lt: "<", ast.LtE: "<="}
@@ -57,7 +59,7 @@ class Node(NamedTuple):
 
     @property
     def gives_words(self) -> bool:
-        return self.kind in ("words", "last_word", "string")
+        return self.kind in ("words", "last_word", "text", "string")
 
 
 class Row(Protocol):

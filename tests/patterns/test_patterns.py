@@ -1,24 +1,16 @@
 """A table's texts, chosen from the patterns of its references."""
 
-import dataclasses
 import re
 from itertools import product
 
 import pytest
 from helpers import texts
 from model_helpers import serve, unchecked_ops
-from tables import examples_of, game, games, name, shop
+from tables import by_patterns, examples_of, game, games, name, shop
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.checking.references import contradicted_words
-from keras_dcnlg.training.patterns import patterns_of, with_patterns
-
-
-def by_patterns(examples):
-    """An ensemble whose network is never used, and so needs no training."""
-    prep = dcnlg.Preprocessor(False, language="en").adapt(examples)
-    return dcnlg.Ensemble(dcnlg.models.Seq2Seq(prep, units=8), patterns=patterns_of(prep, None, examples))
 
 
 def boat(rng):
@@ -93,11 +85,11 @@ def test_samples_and_alternatives_vary_the_patterns(boats):
     )
 
 
-def test_a_row_that_no_opening_fits_gets_plain_sentences_and_no_pronoun(boats):
+def test_a_row_that_no_opening_fits_is_named_in_a_plain_sentence(boats):
     (result,) = boats.with_wording(dcnlg.Wording(ban=["is a", "sails", "calls", "stops"])).generate(
         [{"name": "Os", "speed": 21}]
     )
-    assert (result.text, result.fallback) == ("The speed of Os is 21.", True)
+    assert (result.text, result.fallback) == ("The speed of Os is 21. Book ahead.", True)
 
 
 def test_a_ban_removes_patterns_and_a_limit_chooses_fewer(boats):
@@ -166,8 +158,11 @@ def test_words_whose_value_was_not_found_make_no_pattern():
         where = f" close beside {near if rng.random() < 0.93 else ''}".rstrip() * bool(near)
         return {"near": near, "seats": seats, "text": f"{{name}} has {seats} seats{where}."}
 
-    prep = dcnlg.Preprocessor(False, language="en").adapt(examples := examples_of(cafe, 300))
-    assert not [str(one) for one in patterns_of(prep, None, examples).patterns if str(one).endswith("beside.")]
+    patterns = by_patterns(examples_of(cafe, 300)).patterns.patterns
+    assert {str(one) for one in patterns} == {
+        "{subject} has {seats} seats.",
+        "{subject} has {seats} seats close beside {near}.",
+    }
 
 
 def test_a_table_with_no_sentence_twice_gets_plain_sentences():
@@ -180,17 +175,3 @@ def test_a_table_with_no_sentence_twice_gets_plain_sentences():
     ensemble = by_patterns(examples_of(odd, 12))
     (result,) = ensemble.generate([{"name": "Os", "size": 12}], n_best=2)
     assert (ensemble.patterns.patterns, result.text.lower(), result.fallback) == ([], "the size of os is 12.", True)
-
-
-@pytest.mark.parametrize(("references", "is_free"), [(1, False), (2, True)])
-def test_the_networks_write_where_rows_have_several_texts(references, is_free):
-    def row(rng):
-        return {"seats": (seats := rng.randint(10, 99)), "text": f"{{name}} has {seats} seats."}
-
-    examples = [dataclasses.replace(one, references=one.references * references) for one in examples_of(row, 30)]
-    prep = dcnlg.Preprocessor(False, language="en").adapt(examples)
-    ensemble = with_patterns(dcnlg.Ensemble(dcnlg.models.Seq2Seq(prep, units=8)), prep, examples, examples, False)
-    assert (list(map(str, ensemble.patterns.patterns)), ensemble.config.decoding.free) == (
-        ["{subject} has {seats} seats."],
-        is_free,
-    )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg import runs
@@ -15,7 +16,7 @@ from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.display.progress import Progress
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.inference.hierarchy import Hierarchy
-from keras_dcnlg.models import Generator
+from keras_dcnlg.models import Generator, NoNetwork
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import InputVectors, Router, grow_tree
 from keras_dcnlg.runs.checkpoints import Checkpoint
@@ -114,6 +115,16 @@ class HierarchyBuilder:
             return Ensemble(root, config=config, provenance=provenance)
 
         self.logs.project(train, prep, router)
+        if isinstance(root, NoNetwork):  # Its experts will be preferences among patterns.
+            reached, untuned = (
+                router.route(prep.parse(train)),
+                Hierarchy(router, settings.experts, [{}] * len(router.nodes)),
+            )
+            sizes = {
+                path: {"inputs": int(np.isin(reached, router.subtree(at)).sum())}
+                for at, path in enumerate(untuned.paths)
+            }
+            return Ensemble(root, untuned, config, sizes, provenance)
 
         def train_other(model: ModelConfig, name: str) -> Generator:
             keras.utils.set_random_seed(config.seed)

@@ -1,0 +1,119 @@
+"""Learn a table's patterns, and settle how far the experts' own preferences count and which patterns are common."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.config import Config, Wording
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.inference.by_patterns import PatternWriter
+from keras_dcnlg.inference.hierarchy import Hierarchy
+from keras_dcnlg.inference.inference import Inference, Options
+from keras_dcnlg.lexicon.amending import corrected_text
+from keras_dcnlg.models import Generator
+from keras_dcnlg.patterns.learning import learn_patterns
+from keras_dcnlg.patterns.openings import Pair
+from keras_dcnlg.patterns.pattern import Pattern, Patterns
+from keras_dcnlg.patterns.preferences import Node
+from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preparation.shortening import shortened_pairs
+from keras_dcnlg.runs.provenance import TAUGHT
+
+MOST_TEXTS, MOST_TOKENS = 4000, 200_000
+COPIES = 2.0  # Shortened ones, for each text.
+TRIED_ROWS = 600
+BLENDS = (0.0, 0.5, 1.0)  # The weight of an expert's own merits, beside the root's.
+ROUNDS = 5  # Of choosing and counting. Each makes the patterns that were seldom chosen dearer.
+
+
+def patterns_of(
+    root: Generator,
+    hierarchy: Hierarchy | None,
+    examples: Sequence[Example],
+    dev: Sequence[Example] = (),
+    proposed: Sequence[Example] = (),
+) -> Patterns:
+    """Return the patterns of a table's examples, with the preferences of each of the hierarchy's nodes.
+
+    Texts that a network has `proposed`, or that a pretrained root has taught, may add patterns but are no evidence.
+    """
+    prep, most = root.preprocessor, min(MOST_TEXTS, int(MOST_TOKENS / root.preprocessor.vocabulary.mean_length))
+    if prep.table is None:
+        raise ValueError("only a table has patterns")
+    given = [one for one in dict.fromkeys(evenly_spaced(examples, 2 * most)) if one.references]
+    taught = [one for one in given if one.category == TAUGHT]
+    sample = evenly_spaced([one for one in given if one.category != TAUGHT], most)
+    rows, pairs = _aligned(prep, sample, most // max(len(sample), 1))
+    alignments, texts = [alignment for alignment, _ in pairs], [text for _, text in pairs]
+    shortened = [pair[1:] for pair in shortened_pairs(alignments, texts, prep.vocabulary.unsaid, COPIES)]
+    nodes = [Node(-1, range(len(pairs)))]
+    if hierarchy:
+        router, reached = hierarchy.router, hierarchy.router.route(prep.parse(sample))
+        for index, node in enumerate(router.nodes[1:], 1):
+            below = set(router.subtree(index))
+            nodes.append(Node(node.parent, [at for at, row in enumerate(rows) if reached[row] in below]))
+    _, of_networks = _aligned(prep, [*taught, *proposed], 1)
+    learnt = learn_patterns(pairs, shortened, of_networks, prep.vocabulary, prep.table, nodes)
+    if len(nodes) > 1 and (dev := [one for one in evenly_spaced(dev, TRIED_ROWS) if one.category != TAUGHT]):
+        learnt = _best_blend(learnt, Trial(root, hierarchy, dev))
+    return _with_shares(learnt, Trial(root, hierarchy, evenly_spaced(sample, TRIED_ROWS)))
+
+
+class Trial:
+    """Writes for some rows from one set of patterns after another, with the default settings and no tracing."""
+
+    def __init__(self, root: Generator, hierarchy: Hierarchy | None, examples: Sequence[Example]) -> None:
+        self.examples, self._config = examples, Config(data=root.preprocessor.config)
+        self._inference, options = Inference(root, hierarchy, self._config), Options(beam=1)
+        self._chunks = [
+            (self._inference.describe(parts, options), self._inference.route(parts, options))
+            for parts in root.preprocessor.parse(examples)
+        ]
+
+    def __call__(self, patterns: Patterns) -> tuple[list[str], list[list[Pattern]]]:
+        """Return each row's text, and its patterns."""
+        vocabulary, sayable = self._inference.vocabulary, self._inference.policy.sayable
+        write, texts, used = PatternWriter(patterns, vocabulary, self._config, Wording(), None, sayable), [], []
+        for facts, node in self._chunks:
+            outputs = write(write.marked(facts), node, tf.constant(1), tf.as_string(node), tf.constant(False))
+            texts += [text.decode() for text in outputs["text"][:, 0].numpy()]
+            for numbers in outputs["patterns"][:, 0].numpy():
+                used.append([one for number in numbers.split() for one in write.entries[int(number)].patterns])
+        return texts, used
+
+
+def _aligned(prep: Preprocessor, examples: Sequence[Example], most: int) -> tuple[list[int], list[Pair]]:
+    """Return up to `most` references of each example, and the number of each one's example."""
+    groups = prep.align(examples) if examples else []
+    numbered = [(row, alignment) for row, own in enumerate(groups) for alignment in evenly_spaced(own, most)]
+    return [row for row, _ in numbered], [(one, corrected_text(one, prep.vocabulary)) for _, one in numbered]
+
+
+def _best_blend(learnt: Patterns, dev: Trial) -> Patterns:
+    """Return the patterns with the mix of the root's merits and the experts' that has the best BLEU."""
+    from keras_dcnlg.evaluation import evaluate  # Slow to import, and not needed to generate.
+
+    def blended(weight: float) -> Patterns:
+        def mixed(values: tuple[float, ...]) -> tuple[float, ...]:
+            return tuple((values[0] + weight * (np.array(values) - values[0])).round(3).tolist())
+
+        patterns = [
+            one.model_copy(update={"merits": mixed(one.merits), "places": mixed(one.places)}) for one in learnt.patterns
+        ]
+        return learnt.model_copy(update={"patterns": patterns})
+
+    return max(map(blended, BLENDS), key=lambda one: evaluate(dev.examples, dev(one)[0], metrics="bleu")["bleu"])
+
+
+def _with_shares(learnt: Patterns, train: Trial) -> Patterns:
+    """Return the patterns with the share of the rows that each serves, once the rare ones have given way."""
+    for _ in range(ROUNDS):
+        uses = Counter(id(pattern) for used in train(learnt)[1] for pattern in used)
+        patterns = [
+            one.model_copy(update={"share": round(uses[id(one)] / len(train.examples), 4)}) for one in learnt.patterns
+        ]
+        learnt = learnt.model_copy(update={"patterns": patterns})
+    return learnt

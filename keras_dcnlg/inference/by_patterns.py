@@ -1,0 +1,218 @@
+"""Write a table's texts from patterns: see which fit each row, choose among them, fill them in and review them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.checking.findings import Findings, write_reviews
+from keras_dcnlg.checking.reasons import EMPTY, MISSING, SAID, THIN, WORD_REASONS
+from keras_dcnlg.config.config import Config
+from keras_dcnlg.config.wording import Wording
+from keras_dcnlg.data.requests import ESCAPES
+from keras_dcnlg.decoding.bans import in_banned_part
+from keras_dcnlg.decoding.choosing import Choice, Chooser, incidence
+from keras_dcnlg.decoding.fitting import PLAIN, WRITTEN, Fitter
+from keras_dcnlg.lexicon.declared import with_declared_values
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.patterns.in_force import patterns_in_force, topic_of_value
+from keras_dcnlg.patterns.notation import Notation
+from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.realisation.filling import Filler
+from keras_dcnlg.realisation.finishing import finish_texts
+from keras_dcnlg.realisation.joining import joined_texts
+from keras_dcnlg.realisation.wording import OwnWording
+from keras_dcnlg.rules.cells import NO_SUBJECT, Table
+from keras_dcnlg.rules.phrases_tf import count_words
+from keras_dcnlg.tensors.ops import each_repeated, floats, gather_rows, ints, is_one_of, merged, sizes_of, take
+from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
+from keras_dcnlg.text.words import phrases_of, relation_words
+
+
+class PatternWriter:
+    """Holds a run's patterns under its settings.
+
+    Args:
+        learnt: The run's patterns.
+        vocabulary: The run's vocabulary.
+        config: Its settings.
+        rules: The result of `rules_in_force`.
+        own: Those rules in the graph, if there are any for columns.
+        columns: The relations that a text may have to say.
+
+    Attributes:
+        entries: All the patterns in force, as the user sees them. The output `patterns` numbers them from 0.
+        notation: How they are printed and read.
+    """
+
+    def __init__(
+        self,
+        learnt: Patterns,
+        vocabulary: Vocabulary,
+        config: Config,
+        rules: Wording,
+        own: OwnWording | None,
+        columns: Sequence[str],
+    ) -> None:
+        wording = config.decoding.wording or Wording()
+        subject = config.data.columns.subject if config.data.columns else None
+        table = with_declared_values(vocabulary.table or Table(columns={}), wording)
+        self._vocabulary, self._config, self._ban, self._own = vocabulary, config.decoding, rules.ban, own
+        self.notation = Notation(table, subject, vocabulary.capitalise)
+        self._lending = [name for name, column in table.columns.items() if column.lends_words]
+        columns = [*columns, *self._lending]
+        names = dict.fromkeys(one for name in columns if name not in table.conditions for one in table.columns_of(name))
+        phrases = phrases_of(relation_words(tf.constant(list(names), tf.string))).numpy() if names else ()
+        words = {name: phrase.decode().split() for name, phrase in zip(names, phrases, strict=True)}
+        self.entries = patterns_in_force(learnt.patterns, wording.patterns, rules, words, self.notation, vocabulary)
+        numbered = [(number, one) for number, entry in enumerate(self.entries) for one in entry.patterns]
+        patterns, listed = [one for _, one in numbered], [self.entries[number].written for number, _ in numbered]
+
+        self._chooser = Chooser(patterns, table.has_subject)
+        # A value that the user has silenced has a topic with no pattern.
+        silenced = [
+            topic_of_value(name, value)
+            for name, column in rules.columns.items()
+            for value, sentence in column.sentences.items()
+            if not sentence
+        ]
+        excused = [name for one in patterns for name in one.excuses]
+        self._topics = topics = list(dict.fromkeys([*self._chooser.relations, *silenced, *excused]))
+        self._fitter = Fitter(patterns, topics, table, subject)
+        self._filler = Filler(patterns, topics, learnt, table, vocabulary, rules.ban)
+        self.tables = [*self._fitter.tables, *self._filler.tables]
+
+        self._says = incidence([[], *(one.says for one in patterns)], topics)
+        self._excuses = incidence([[], *(one.excuses for one in patterns)], topics)
+        self._is_silenced = np.array([False, *(name in silenced for name in topics)])
+        self._is_approved = np.array([True, *(one.status == "approved" for one in listed)])
+        self._is_stock = np.array([False, *(bool(one.topics and not one.says) for one in patterns)])
+        self._is_plain = np.array([False, *(one.origin == "plain" for one in patterns)])
+        self._names_subject = np.array([False, *(one.names_subject for one in patterns)])
+        self._numbers = ["", *(f"{number} " for number, _ in numbered)]
+        self._doubts = [""] + [
+            f"\n{THIN} |  | {written.text.translate(ESCAPES)}" * (one.is_thin and written.status != "approved")
+            for one, written in zip(patterns, listed, strict=True)
+        ]
+        places = {name: one.places[0] - 2 * one.opens for one in patterns[::-1] for name in one.says}
+        ranked = sorted(topics, key=lambda name: places.get(name, 0.0))
+        self._steps = np.array([0, *(1 + ranked.index(name) for name in topics)], "int32")
+        self._is_written = np.array(
+            [False, *(any(name in one.says for one in patterns if one.origin == "written") for name in topics)]
+        )
+
+    def marked(self, facts: Facts) -> Facts:
+        """Return the facts with each long cell that texts pick words from owed. A pattern can only say it whole."""
+        lends = is_one_of(facts["relation_name"], self._lending) & (facts["plain"] == 0)
+        return merged(facts, {"owed": tf.maximum(facts["owed"], ints(lends))})
+
+    def steps(self, facts: Facts) -> tf.Tensor:
+        """Return `[batch, facts]`: the order in which texts say the facts, from 1; 0 for one that none says."""
+        topic = self._fitter.topics_of(facts)
+        is_said = (facts["allowed"] > 0) | tf.gather(self._is_written, topic)
+        step = tf.argsort(tf.argsort(tf.gather(self._steps, topic), stable=True)) + 1
+        return step * ints(is_said & (topic > 0))
+
+    def __call__(self, facts: Facts, node: tf.Tensor, texts: tf.Tensor, seeds: tf.Tensor, sample: tf.Tensor) -> Tensors:
+        """Return the `[batch, texts]` outputs of the patterns that each row's `node` prefers."""
+        topic = self._fitter.topics_of(facts)
+        fits = self._fitter(facts, topic)
+        if self._config.max_words:  # A stock sentence gives way to any fact.
+            fits &= ~(self._is_stock & tf.reduce_any(facts["has_room"] == 0, axis=1, keepdims=True))
+        is_wanted = (facts["required"] + facts["owed"] > 0) & ~tf.gather(self._is_silenced, topic)
+        sampling = seeds, floats(sample) * self._config.temperature
+        chosen, merit = self._choose(fits, topic, is_wanted, node, texts, sampling)
+
+        usable = self._fitter.usable(facts)
+        is_item = usable[PLAIN] | (
+            usable[WRITTEN] & ~take(_with_blank(self._fitter.marked(topic, usable[PLAIN])), topic)
+        )
+        pieces = self._filler(facts, topic * ints(is_item), chosen)
+        facts, topic, is_wanted = gather_rows(
+            (facts, topic * ints(is_item | (facts["withheld"] > 0)), is_wanted), each_repeated(tf.size(node), texts)
+        )
+        chosen = tf.reshape(chosen, [-1, tf.shape(chosen)[2]])
+        pieces = self._own.reworded(facts, pieces) if self._own else pieces
+        words = tf.zeros_like(topic[:, 0])
+        if self._ban or self._config.max_words:  # The last resort, which makes both rules hold whatever was chosen.
+            words = count_words(joined_texts(pieces))
+            is_void = (words > (self._config.max_words or tf.int32.max))[:, None]
+            is_void |= in_banned_part(pieces, tf.zeros_like(pieces["text"], tf.int32), self._ban)[:, :1]
+            pieces, chosen = (
+                tf.nest.map_structure(lambda cells: tf.where(is_void, "", cells), pieces),
+                chosen * ints(~is_void),
+            )
+        outputs = self._finish(facts, topic, is_wanted, chosen, pieces) | {"words": words}
+        length = tf.reduce_sum(floats(pieces["text"] != ""), axis=-1)
+        outputs["score"] = -tf.math.log(1 + tf.exp(-tf.reshape(merit, [-1]) / tf.maximum(length, 1)))
+        return {name: tf.reshape(cells, sizes_of(merit)) for name, cells in outputs.items()}
+
+    def _choose(
+        self,
+        fits: tf.Tensor,
+        topic: tf.Tensor,
+        is_wanted: tf.Tensor,
+        node: tf.Tensor,
+        texts: tf.Tensor,
+        sampling: tuple[tf.Tensor, tf.Tensor],
+    ) -> Choice:
+        def among(fits: tf.Tensor) -> Choice:
+            required = self._fitter.marked(topic, is_wanted) & (tf.matmul(floats(fits), self._excuses) == 0)
+            found = self._chooser(fits, required[:, : len(self._chooser.relations)], node, texts, sampling)
+            return Choice(found.patterns[:, :texts], found.merit[:, :texts])
+
+        usual = among(fits)
+        if not self._config.approved:
+            return usual
+        # A text that is approved as it stands must not change, as it could in a search among fewer patterns.
+        stays = tf.reduce_all(tf.gather(self._is_approved, usual.patterns), axis=[1, 2])
+
+        def again() -> Choice:
+            other = among(fits & self._is_approved)
+            width = tf.maximum(*(tf.shape(one.patterns)[2] for one in (usual, other)))
+            padded = (
+                tf.pad(one.patterns, [[0, 0], [0, 0], [0, width - tf.shape(one.patterns)[2]]]) for one in (usual, other)
+            )
+            return Choice(tf.where(stays[:, None, None], *padded), tf.where(stays[:, None], usual.merit, other.merit))
+
+        return tf.cond(tf.reduce_all(stays), lambda: usual, again)
+
+    def _finish(
+        self, facts: Facts, topic: tf.Tensor, is_wanted: tf.Tensor, chosen: tf.Tensor, pieces: Pieces
+    ) -> Tensors:
+        """Return the outputs for one text in each row."""
+
+        def of_facts(table: np.ndarray) -> tf.Tensor:
+            return take(_with_blank(tf.reduce_sum(tf.gather(table, chosen), axis=1) > 0), topic)
+
+        def any_is(marks: np.ndarray) -> tf.Tensor:
+            return tf.reduce_any(tf.gather(marks, chosen), axis=1)
+
+        is_said, is_excused = of_facts(self._says), of_facts(self._excuses)
+        is_named = any_is(self._names_subject)[:, None] | (facts["value"][..., 0] == NO_SUBJECT)
+        said, wanted = tf.stack([is_named, is_said], axis=-1), ints(is_wanted & ~is_excused)
+        marks = {"required": wanted, "owed": wanted, "withheld": facts["withheld"] * ints(~is_excused)}
+        facts = merged(facts, marks, {"no_room": facts["no_room"] * ints(~is_excused)})
+        outputs = finish_texts(facts, pieces, None, said, self._vocabulary)
+
+        none = tf.zeros_like(outputs["missing"], tf.bool)
+        no_words, no_facts = tf.fill([tf.size(none), len(WORD_REASONS) - 1], ""), tf.zeros_like(is_said)
+        findings = Findings(said, tf.where(is_said, SAID, MISSING), no_words, no_facts, no_facts)
+        is_doubted = ((wanted > 0) & ~(is_named & is_said)) | (facts["withheld"] + facts["no_room"] > 0)
+        review = tf.cond(
+            tf.reduce_any(is_doubted), lambda: write_reviews(facts, findings, none), lambda: no_words[:, 0]
+        )
+        review += tf.strings.reduce_join(tf.gather(self._doubts, chosen), axis=1)
+        review = tf.where((review == "") & (outputs["text"] == ""), f"{EMPTY} |  | ", review)
+        return outputs | {
+            "review": tf.strings.regex_replace(review, "^\n", ""),
+            "truncated": none,
+            "fallback": any_is(self._is_plain),
+            "approved": ~any_is(~self._is_approved) & (outputs["text"] != ""),
+            "patterns": tf.strings.reduce_join(tf.gather(self._numbers, chosen), axis=1),
+        }
+
+
+def _with_blank(of_topics: tf.Tensor) -> tf.Tensor:
+    """Return `[batch, topics]` marks with one more in front, for the facts that have no topic."""
+    return tf.pad(of_topics, [[0, 0], [1, 0]])
