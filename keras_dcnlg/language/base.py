@@ -59,6 +59,7 @@ class ClauseWords(NamedTuple):
     relative_pronouns: tuple[str, ...] = ()
     prepositions: tuple[str, ...] = ()
     other_openers: tuple[str, ...] = ()  # More words that start a clause and are no verb.
+    auxiliaries: tuple[str, ...] = ()  # Verbs by which a sentence's subject is told from the rest.
 
 
 class Language:
@@ -181,6 +182,10 @@ class Language:
     def singular(self, plural: str) -> str:
         """Return a counted noun as it stands after 1. This is used where no training text shows that."""
         return plural
+
+    def plain_sentences(self, words: Sequence[str]) -> tuple[str, str]:
+        """Return `fallback_sentence` and `fallback_without_subject` as they suit a column with these words."""
+        return self.fallback_sentence, self.fallback_without_subject
 
     def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str] | None:
         """Return the plain sentences for a flag's yes and its no, or `None` to use `fallback_sentence`.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import ClassVar
 
 from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Contraction, Gender, Language
@@ -64,6 +65,7 @@ class English(Language):
         relative_pronouns=("that", "which", "who"),
         prepositions=("at", "by", "from", "in", "on", "with"),
         other_openers=("its", "his", "her", "their", "there", "you", "we"),
+        auxiliaries=("is", "are", "was", "were", "has", "have", "had", "will", "can"),
     )
     date_styles = (
         ISO_STYLE,
@@ -113,6 +115,14 @@ class English(Language):
 
     def ordinal_ending(self, number: int) -> str:
         return {"one": "st", "two": "nd", "few": "rd"}.get(self.locale.ordinal_form(number), "th")
+
+    def plain_sentences(self, words: Sequence[str]) -> tuple[str, str]:
+        head = list(takewhile(lambda word: word not in _PREPOSITIONS and word != "per", words)) or words
+        is_plural = self.singular(head[-1]) != head[-1] and head[-1] not in ("series", "species", "news", "lens", "gas")
+        named, nameless = (
+            one.replace(" is ", " are " if is_plural else " is ") for one in super().plain_sentences(words)
+        )
+        return named, nameless
 
     def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str] | None:
         return flag_sentences(words, texts, has_subject)

@@ -6,7 +6,7 @@ from functools import cache
 
 import regex
 
-from keras_dcnlg.lexicon.significance import significance
+from keras_dcnlg.lexicon.significance import SIGNIFICANT, significance
 from keras_dcnlg.patterns.pattern import EMPTY, NOT, STARTS, Fact, Part, Parts, relations_of
 from keras_dcnlg.rules.tokens import UNSPACED
 
@@ -16,6 +16,7 @@ EDGE = "\n"  # Stands before and after a sentence.
 PURE, LIKELY = 0.95, 8.0  # A likely condition is kept until there is evidence against it: too narrow is safe.
 NEEDED = 0.9  # The share of a word's sentences that must have a slot, for the word to belong to it.
 NEAR, TIED = 5, 0.7  # A word helps to say a slot if it stands within so many tokens of it, so often.
+NEARLY_ALL = 0.7  # Of the rows that have a word; and of those that make an exception, which lack it.
 USUAL = 0.5  # A word that this share of the rows has needs no slot.
 ABOUT_THE_CELLS = 0.3  # With fewer of their words tied or usual, texts say so much else that a tie is mere chance.
 COMMON_PLACE, OUTVOTED = 0.1, 0.4  # Of two synonyms, one has at least half the uses.
@@ -75,12 +76,15 @@ class Evidence:
                 self._filled[fact[0]] |= 1 << number
                 self._holds[fact] |= 1 << number
         self._needs, self._neighbours = _needed_relations(texts, facts), _neighbours(texts)
-        self._between = defaultdict[Gram, int](int)
+        self._between, self._followers = defaultdict[Gram, int](int), dict[str, tuple[int, str]]()
         for gram, rows in self.rows_with.items():
             if len(gram) == 3 and is_content(gram[1]):
                 self._between[gram[::2]] |= rows
+            elif len(gram) == 2 and is_content(gram[1]):
+                self._followers[gram[0]] = max(self._followers.get(gram[0], (0, "")), (rows.bit_count(), gram[1]))
         self._tests = sorted(tests)
         self._tests_of, self._is_tied = cache(self._find_tests), cache(self._find_tie)
+        self._exceptions_of = cache(self._find_exceptions)
         uses = {word: near.total() for word, near in self._neighbours.items()}
         explained = (
             count
@@ -99,6 +103,11 @@ class Evidence:
     def support(self, gram: Gram) -> int:
         """Return how many rows have a text with these words."""
         return self.rows_with.get(gram, 0).bit_count()
+
+    def usual_word_after(self, slot: str) -> tuple[str, float]:
+        """Return the word with content that most often follows a slot, and the share of its rows in which it does."""
+        count, word = self._followers.get(slot, (0, ""))
+        return word, count / max(self.support((slot,)), 1)
 
     def is_outvoted(self, gram: Gram) -> bool:
         """Return whether the middle one of three words has a common place, at which most rows have other words."""
@@ -137,9 +146,11 @@ class Evidence:
         for name in relations:
             found &= self._filled[name]
         for name, value in when:
-            if value.startswith(NOT):
+            if value.startswith(NOT + STARTS):
                 for word in value.removeprefix(NOT + STARTS).split("|"):
                     found &= ~self._holds[name, STARTS + word]
+            elif value.startswith(NOT):
+                found &= ~self._holds[name, value.removeprefix(NOT)]
             else:
                 found &= ~self._filled[name] if value == EMPTY else self._holds[name, value]
         return found
@@ -156,6 +167,21 @@ class Evidence:
                     for holds in [self._holds[test] & rows]
                 )
                 found |= {best} if score >= LIKELY else set()
+        return found
+
+    def exceptions(self, parts: Parts, fitting: int) -> set[Fact]:
+        """Return conditions that rule out the rows whose texts never have a word which nearly all the others have."""
+        words = {part.key for part in parts if not part.relation and is_content(part.key)}
+        return {
+            (name, NOT + value) for word in words for name, value in self._exceptions_of(word, fitting & self._rows)
+        }
+
+    def _find_exceptions(self, word: str, rows: int) -> list[Fact]:
+        lacking, total, found = rows & ~self.rows_with.get((word,), 0), rows.bit_count(), list[Fact]()
+        for test in self._tests if LEAST_SUPPORT < lacking.bit_count() <= (1 - NEARLY_ALL) * total else ():
+            count, both = (self._holds[test] & rows).bit_count(), (self._holds[test] & lacking).bit_count()
+            if both >= NEARLY_ALL * count and significance(both, count, lacking.bit_count(), total) >= SIGNIFICANT:
+                found.append(test)
         return found
 
     def _find_tests(self, gram: Gram) -> list[Fact]:

@@ -15,6 +15,7 @@ from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.rules.tokens import GLUE
 
 PLAIN_PLACE = 2.0  # After all the learnt sentences.
+AGAIN = 0.1  # What a plain sentence loses for naming the subject.
 NUDGE = 1e-4  # Keeps the user's sentences in the file's order, where their places are equal.
 
 
@@ -81,7 +82,7 @@ def _plain(
 ) -> Iterator[Pattern]:
     """Yield a column's plain sentences: the user's, or else those of the language."""
     language, table = vocabulary.language, vocabulary.table or Table(columns={})
-    own = rules.columns.get(name, ColumnWording())
+    own, (named, nameless) = rules.columns.get(name, ColumnWording()), language.plain_sentences(words)
 
     def pattern(sentence: str, topic: str, *when: Fact) -> Pattern:
         fields = {"subject": Part(relation=SUBJECT), "value": Part(relation=topic)}
@@ -98,8 +99,12 @@ def _plain(
         yield from [pattern(sentence, topic_of_value(name, value), (name, value))] if sentence else ()
     if own.sentence:
         yield pattern(own.sentence, name)
+        if "{subject}" in own.sentence:  # A row may lack the subject that the others have.
+            yield pattern(nameless, name, (SUBJECT, EMPTY))
     else:
-        yield pattern(language.fallback_sentence if table.has_subject else language.fallback_without_subject, name)
+        yield pattern(nameless, name)
+        if table.has_subject:  # For a text that has no other sentence to name it.
+            yield pattern(named, name).model_copy(update={"merits": (-AGAIN,)})
         if table.columns.get(name, NEW_COLUMN).kind in ("name", "text"):
             yield pattern("{value}", name, (name, SENTENCE))
         of_flags = vocabulary.flag_sentences.get(name)
@@ -108,8 +113,6 @@ def _plain(
             of_flags, answers = language.flag_sentences(words, "", table.has_subject), answers | {"true": 0, "false": 1}
         for answer, at in answers.items() if of_flags else ():
             yield pattern((of_flags or ())[at], name, (name, answer))
-    if table.has_subject:  # A row may lack the subject that the others have.
-        yield pattern(language.fallback_without_subject, name, (SUBJECT, EMPTY))
 
 
 def _lowered(text: str) -> str:

@@ -81,9 +81,11 @@ class Judge:
             or not (said or self._is_stock(parts, fitting))
         ):
             return None
-        return Pattern(
-            parts=parts, when=tuple(sorted(when)), opens=opens, is_thin=support < SOUND or self._has_rivals(parts)
-        )
+        if support < SOUND and is_by_rule:
+            return None  # With so little behind it, it may be no sentence.
+        when |= evidence.exceptions(parts, fitting)
+        is_thin = support < SOUND or self._has_rivals(parts)
+        return Pattern(parts=parts, when=tuple(sorted(when)), opens=opens, is_thin=is_thin)
 
     def _states_more(self, parts: Parts) -> bool:
         """Return whether a name, a number or a weekday stands in it, which no slot and no condition explains."""

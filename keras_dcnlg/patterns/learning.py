@@ -1,30 +1,28 @@
 """Learn a table's patterns: propose the references' sentences and shorter forms of them, judge and rank those."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import regex
 
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.cutting import Cutter
-from keras_dcnlg.patterns.evidence import Evidence, is_content
+from keras_dcnlg.patterns.evidence import Evidence
 from keras_dcnlg.patterns.judging import SOUND, Judge, Proposal
 from keras_dcnlg.patterns.openings import Pair, first_words, lowered_words, odd_openings
 from keras_dcnlg.patterns.pattern import (
-    EMPTY,
     PHRASE,
     SENTENCE,
     STARTS,
-    SUBJECT,
     Fact,
-    Part,
     Parts,
     Patterns,
     relations_of,
     shape_regex,
 )
 from keras_dcnlg.patterns.preferences import STOCK, Node, with_preferences
+from keras_dcnlg.patterns.proposing import shorter_by_rule, spliced, with_other_reference
 from keras_dcnlg.patterns.sentences import BROKEN, SentenceReader
 from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
@@ -86,33 +84,19 @@ def learn_patterns(
         found = found + latest
     of_clauses = proposals_of(shortened, SOUND)
     for one, _ in found.most_common(MOST_CUT):
-        of_clauses.update(_without_a_modifier(one))
+        of_clauses.update(shorter_by_rule(one, vocabulary.language.clause_words))
     judged = [*map(judge, found), *(judge(one, is_by_rule=True) for one in of_clauses if one not in found)]
     patterns = list(dict.fromkeys(filter(None, judged)))
     # What is put together in other ways only fills the gaps.
     known = {(frozenset(one.topics), one.opens) for one in patterns if not one.is_thin}
-    more = [*proposals_of(proposed, 1), *_spliced([one for one, _ in found.most_common(MOST_SPLICED)])]
+    more = [*proposals_of(proposed, 1), *spliced([one for one, _ in found.most_common(MOST_SPLICED)])]
     gaps = (one for one in dict.fromkeys(more) if (frozenset(relations_of(one.parts)), one.opens) not in known)
     pronoun = _usual_pronoun(texts, vocabulary)
-    turned = (other for one in (found + of_clauses if pronoun else ()) for other in _with_other_reference(one, pronoun))
+    turned = (other for one in (found + of_clauses if pronoun else ()) for other in with_other_reference(one, pronoun))
     judged = [*map(judge, gaps), *(judge(one, is_by_rule=True) for one in dict.fromkeys(turned) if one not in found)]
     patterns += [one.model_copy(update={"merits": (-PUT_TOGETHER,)}) for one in dict.fromkeys(judged) if one]
     ranked = with_preferences(patterns, texts, evidence, nodes)
     return Patterns(patterns=ranked, joints=joints, lowered=lowered_words(pairs))
-
-
-def _spliced(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
-    """Yield the start of one sentence with the end of another, joined at a slot that both have."""
-    ends = defaultdict[Part, list[tuple[Parts, Proposal]]](list)
-    for one in proposals:
-        for at, part in enumerate(one.parts):
-            if part.relation not in ("", SUBJECT):
-                ends[part].append((one.parts[at:], one))
-    for one in proposals:
-        for at, part in enumerate(one.parts):
-            for end, other in ends.get(part, ()):
-                if other.opens == one.opens:
-                    yield Proposal(one.parts[:at] + end, one.when | other.when, one.opens)
 
 
 def _usual_pronoun(texts: Sequence[Sequence[Parts]], vocabulary: Vocabulary) -> str:
@@ -122,26 +106,6 @@ def _usual_pronoun(texts: Sequence[Sequence[Parts]], vocabulary: Vocabulary) -> 
     counts = Counter(word for word in starts if word in language.clause_words.subject_pronouns)
     usual = (word for word, count in counts.items() if count >= max(SOUND, STOCK * counts.total()))
     return next((word for word in usual if word not in language.gendered), "")
-
-
-def _with_other_reference(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:
-    """Yield an opening sentence as a later one, with a pronoun for the name; or a later one as an opening."""
-    first, *rest = proposal.parts
-    if relations_of(rest) and rest[0].text.isalpha() and all(part.relation != SUBJECT for part in rest):
-        if proposal.opens and first.relation == SUBJECT:
-            yield Proposal((Part(pronoun), *rest), proposal.when, False)
-        elif first.key == pronoun:
-            yield Proposal((Part(relation=SUBJECT), *rest), proposal.when, True)
-
-
-def _without_a_modifier(proposal: Proposal) -> Iterator[Proposal]:
-    """Yield a sentence without one of two slots that stand together before a word, for rows that lack that cell."""
-    parts = proposal.parts
-    for at in range(1, len(parts) - 2):
-        if all(one.relation not in ("", SUBJECT) for one in parts[at : at + 2]) and is_content(parts[at + 2].key):
-            for gone in (place for place in (at, at + 1) if not parts[place].value):
-                when = proposal.when | {(parts[gone].relation, EMPTY)}
-                yield Proposal(parts[:gone] + parts[gone + 1 :], when, proposal.opens)
 
 
 def _facts(alignment: Alignment) -> list[Fact]:

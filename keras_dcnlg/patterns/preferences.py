@@ -4,18 +4,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from keras_dcnlg.patterns.evidence import ORDER, Evidence, grams_of, keys_of
+from keras_dcnlg.patterns.evidence import ORDER, USUAL, Evidence, grams_of, keys_of
 from keras_dcnlg.patterns.pattern import Parts, Pattern, relations_of
 
 STOCK = 0.9  # Words that this share of the texts has are no claim about one row.
 BAR = 0.8  # A run of words gains merit if it is borne out so well, relative to the references' own runs.
 SENTENCE_COST = 3.0  # Any sentence gains by the words that all texts have.
 SEEN, OFTEN = 0.5, 10  # A sentence that references have whole is surely sound, and gains by it up to so many uses.
+HEADLESS = 4.0  # What a slot loses without the word that usually follows it, as "game" does a genre.
 REACH = 3  # A word that stands further from every slot is more often a claim of its own.
 PRIOR_TEXTS, PARENT_TEXTS = 3, 5
 SAMPLE = 300
@@ -67,6 +69,10 @@ class _Merits:
         for gram, count in Counter(grams_of(keys_of(pattern.parts))).items():
             merits += (self._shares(texts_with[gram] & fitting, fitting) - self._bars[len(gram)] * count) / ORDER
         merits += SEEN * math.log1p(min(self._evidence.sentences[keys_of(pattern.parts)], OFTEN))
+        for part, after in pairwise(pattern.parts):
+            word, share = self._evidence.usual_word_after(part.key)
+            if part.relation and not after.relation and after.key != word and share >= USUAL:
+                merits -= HEADLESS
         slots = [at for at, part in enumerate(pattern.parts) if part.relation]
         for at, part in enumerate(pattern.parts):
             if part.text.isalpha() and all(abs(at - slot) > REACH for slot in slots):

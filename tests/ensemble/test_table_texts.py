@@ -70,12 +70,12 @@ def test_a_new_column_is_not_said_unless_it_is_required(boats):
         assert texts(boats.generate(rows, strict=True)) == [TEXT] * 2
     assert len(caught) == 1
     (result,) = boats.with_decoding(require=["internal_notes"]).generate(rows[:1])
-    assert result.text == f"{TEXT} The internal notes of Lark &lt;2&gt; is leaks &amp; rusts."
+    assert result.text == f"{TEXT} The internal notes are leaks &amp; rusts."
 
 
 def test_a_value_that_has_no_wording_gets_a_plain_sentence_and_an_empty_row_a_review(boats):
     (result,) = boats.generate([ROW | {"pets": "on request"}])
-    assert result.text.endswith("Wyn.</p> The pets of Lark &lt;2&gt; is on request.")
+    assert result.text.endswith("Wyn.</p> The pets are on request.")
     (empty,) = boats.generate([{"name": "Wyn", "builder": "N/A"}])
     assert (empty.text, empty.review) == ("", (dcnlg.Doubt("empty", "", ""),))
 

@@ -97,7 +97,7 @@ def test_a_ban_removes_patterns_and_a_limit_chooses_fewer(boats):
         only=["kind", "cabins", "speed", "stops"]
     )
     assert texts(limited.generate([ROW])) == [
-        "Os is an ice breaker with 1 cabin. It stops at A, B, C and D. Book ahead. The speed of Os is 21."
+        "Os is an ice breaker with 1 cabin. It stops at A, B, C and D. Book ahead. The speed is 21."
     ]
 
 
