@@ -16,9 +16,9 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$work/source"; do
   pip install --quiet "$package"
   test -f "$(python -c 'import keras_dcnlg; print(keras_dcnlg.__path__[0])')/py.typed"
   dcnlg demo --out demo > demo.log
-  grep --quiet "Example Bridge crosses the River Sample" demo.log
+  grep --quiet "MV Example is an ice breaker that sails from Port Sample" demo.log
   echo "ok: $(python --version), ${package##*/}"
-  if [[ $package == *.whl ]]; then dcnlg report demo/run demo/data/test.jsonl --out report.html; fi
+  if [[ $package == *.whl ]]; then dcnlg report demo/run demo/data/test.csv --out report.html; fi
   pip uninstall --quiet --yes keras-dcnlg
   rm -r demo
 done

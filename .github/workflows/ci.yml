@@ -41,7 +41,7 @@ jobs:
       - run: pip install --constraint constraints.txt . tensorflow-serving-api
       - name: Train and export
         run: |
-          dcnlg demo --out demo
+          dcnlg demo --triples --out demo
           dcnlg export demo/run serving/bio
           head -n 20 demo/data/test.jsonl > inputs.jsonl
           dcnlg generate demo/run inputs.jsonl > expected.txt

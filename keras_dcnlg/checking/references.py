@@ -1,4 +1,4 @@
-"""Whether a row's own references contradict a text, by another word at one place or by two values turned round."""
+"""Whether a row's own references contradict a text, by another word or number, or by two values turned round."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,9 +14,11 @@ def contradicted_words(text: Sequence[Token], references: Sequence[Sequence[Toke
     """Return the first words of a text that a reference contradicts and none bears out, or ""."""
     ours, theirs = _keys(text), [_keys(reference) for reference in references]
     words = {word for own in theirs for word in own}
-    places = {(own[at - 1], own[at + 1]) for own in theirs for at in range(1, len(own) - 1) if is_content(own[at])}
-    for at in range(1, len(ours) - 1):
-        if is_content(ours[at]) and ours[at] not in words and (ours[at - 1], ours[at + 1]) in places:
+    places = {
+        place for own in theirs for at in range(1, len(own) - 1) if is_content(own[at]) for place in _places(own, at)
+    }
+    for at in (at for at in range(1, len(ours) - 1) if ours[at] not in words):
+        if ours[at].isdigit() or (is_content(ours[at]) and not places.isdisjoint(_places(ours, at))):
             return _words(text[max(at - 2, 0) : at + 1])
     links = {link for own in theirs for _, link in _links(own)}
     for start, link in _links(ours):
@@ -27,6 +29,11 @@ def contradicted_words(text: Sequence[Token], references: Sequence[Sequence[Toke
 
 def _keys(text: Sequence[Token]) -> list[str]:
     return ["", *(f"{{{one.slot}" if one.slot else one.text.strip(GLUE).lower() for one in text), ""]
+
+
+def _places(keys: Sequence[str], at: int) -> list[tuple[str, ...]]:
+    """Return what marks a word's place: its two neighbours, or else the three words after it."""
+    return [(keys[at - 1], "", keys[at + 1]), *[("", *keys[at + 1 : at + 4])] * (at + 4 < len(keys))]
 
 
 def _links(keys: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:

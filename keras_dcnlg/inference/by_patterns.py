@@ -24,7 +24,17 @@ from keras_dcnlg.realisation.joining import joined_texts
 from keras_dcnlg.realisation.wording import OwnWording
 from keras_dcnlg.rules.cells import NO_SUBJECT, Table
 from keras_dcnlg.rules.phrases_tf import count_words
-from keras_dcnlg.tensors.ops import each_repeated, floats, gather_rows, ints, is_one_of, merged, sizes_of, take
+from keras_dcnlg.tensors.ops import (
+    each_repeated,
+    floats,
+    gather_rows,
+    ints,
+    is_one_of,
+    merged,
+    sizes_of,
+    string_table,
+    take,
+)
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.text.words import phrases_of, relation_words
 
@@ -80,7 +90,11 @@ class PatternWriter:
         self._topics = topics = list(dict.fromkeys([*self._chooser.relations, *silenced, *excused]))
         self._fitter = Fitter(patterns, topics, table, subject)
         self._filler = Filler(patterns, topics, learnt, table, vocabulary, rules.ban)
-        self.tables = [*self._fitter.tables, *self._filler.tables]
+        with tf.init_scope():
+            self._optional = string_table(
+                {f"{node}\n{key}": 1 for key, own in learnt.optional.items() for node in own}, 0
+            )
+        self.tables = [*self._fitter.tables, *self._filler.tables, self._optional]
 
         self._says = incidence([[], *(one.says for one in patterns)], topics)
         self._excuses = incidence([[], *(one.excuses for one in patterns)], topics)
@@ -119,7 +133,9 @@ class PatternWriter:
         fits = self._fitter(facts, topic)
         if self._config.max_words:  # A stock sentence gives way to any fact.
             fits &= ~(self._is_stock & tf.reduce_any(facts["has_room"] == 0, axis=1, keepdims=True))
-        is_wanted = (facts["required"] + facts["owed"] > 0) & ~tf.gather(self._is_silenced, topic)
+        keys = tf.as_string(node)[:, None] + "\n" + facts["relation_name"]
+        is_optional = self._optional.lookup(keys) + self._optional.lookup(keys + "\n" + facts["value"][..., 1]) > 0
+        is_wanted = (facts["required"] * ints(~is_optional) + facts["owed"] > 0) & ~tf.gather(self._is_silenced, topic)
         sampling = seeds, floats(sample) * self._config.temperature
         chosen, merit = self._choose(fits, topic, is_wanted, node, texts, sampling)
 

@@ -59,6 +59,7 @@ class ClauseWords(NamedTuple):
     relative_pronouns: tuple[str, ...] = ()
     prepositions: tuple[str, ...] = ()
     other_openers: tuple[str, ...] = ()  # More words that start a clause and are no verb.
+    other_prepositions: tuple[str, ...] = ()  # Those that may also belong to a verb, as "to" does.
     auxiliaries: tuple[str, ...] = ()  # Verbs by which a sentence's subject is told from the rest.
 
 

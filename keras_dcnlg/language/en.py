@@ -65,6 +65,7 @@ class English(Language):
         relative_pronouns=("that", "which", "who"),
         prepositions=("at", "by", "from", "in", "on", "with"),
         other_openers=("its", "his", "her", "their", "there", "you", "we"),
+        other_prepositions=("to", "for"),
         auxiliaries=("is", "are", "was", "were", "has", "have", "had", "will", "can"),
     )
     date_styles = (

@@ -51,9 +51,10 @@ def tokens_to_learn(text: Sequence[Token], unsupported: Sequence[bool], words: C
                     for at in range(start, place + 1):
                         kept[at] &= bool(values) and at in (start, *values, place)
             start = None
+    end = None
     for span in _phrases_without_values(text, words):
-        if any(unsupported[span]):
-            kept[span] = [False] * (span.stop - span.start)
+        if any(unsupported[span]) or span.start == end:  # The next phrase may speak of the one that goes.
+            kept[span], end = [False] * (span.stop - span.start), span.stop
     return _without_stray_commas(text, kept) if words.prepositions else kept
 
 

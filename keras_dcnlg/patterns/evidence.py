@@ -1,7 +1,7 @@
 """Which references have each run of words, and which rows have each fact, as sets of bits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 
 import regex
@@ -20,6 +20,7 @@ NEARLY_ALL = 0.7  # Of the rows that have a word; and of those that make an exce
 USUAL = 0.5  # A word that this share of the rows has needs no slot.
 ABOUT_THE_CELLS = 0.3  # With fewer of their words tied or usual, texts say so much else that a tie is mere chance.
 COMMON_PLACE, OUTVOTED = 0.1, 0.4  # Of two synonyms, one has at least half the uses.
+TURNS = 0.2  # A word takes turns if other words have so large a share of its place.
 SHORTEST_CONTENT = 4  # In letters. Shorter words are grammar.
 Gram = tuple[str, ...]
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
@@ -82,6 +83,11 @@ class Evidence:
                 self._between[gram[::2]] |= rows
             elif len(gram) == 2 and is_content(gram[1]):
                 self._followers[gram[0]] = max(self._followers.get(gram[0], (0, "")), (rows.bit_count(), gram[1]))
+        self._at_place = defaultdict[Gram, Counter[str]](Counter)
+        for keys, count in self.sentences.items():
+            for at in (at for at, key in enumerate(keys) if is_content(key)):
+                for place in _places(keys, at):
+                    self._at_place[place][keys[at]] += count
         self._tests = sorted(tests)
         self._tests_of, self._is_tied = cache(self._find_tests), cache(self._find_tie)
         self._exceptions_of = cache(self._find_exceptions)
@@ -123,9 +129,24 @@ class Evidence:
             one for one in words if not (self._is_usual(one, fitting) or (ties_count and self._is_tied(one, slots)))
         ]
 
-    def _is_usual(self, word: str, fitting: int) -> bool:
+    def share(self, key: str, fitting: int) -> float:
+        """Return the share of the `fitting` rows whose texts have this part, had there been one more without it."""
         rows = fitting & self._rows
-        return (self.rows_with.get((word,), 0) & rows).bit_count() >= USUAL * rows.bit_count() > 0
+        return (self.rows_with.get((key,), 0) & rows).bit_count() / (rows.bit_count() + 1)
+
+    def turns(self, keys: Gram) -> dict[str, str]:
+        """Return the words of a sentence that take turns with others at their place, each with its commonest rival."""
+        found = {}
+        for at in (at for at, key in enumerate(keys) if is_content(key)):
+            for place in _places(keys, at):
+                words = self._at_place.get(place, Counter())
+                rivals = Counter({word: count for word, count in words.items() if word != keys[at]})
+                if rivals.total() >= max(LEAST_SUPPORT, TURNS * words.total()):
+                    found[keys[at]] = rivals.most_common(1)[0][0]
+        return found
+
+    def _is_usual(self, word: str, fitting: int) -> bool:
+        return self.share(word, fitting) >= USUAL
 
     def _find_tie(self, word: str, slots: frozenset[str]) -> bool:
         near = self._neighbours.get(word, Counter())
@@ -190,6 +211,13 @@ class Evidence:
         tests = (test for test in self._tests if (used & self._holds[test]).bit_count() >= least)
         # How a cell starts bears only on the word before it.
         return [test for test in tests if not test[1].startswith(STARTS) or gram[1:] == (Part(relation=test[0]).key,)]
+
+
+def _places(keys: Gram, at: int) -> Iterator[Gram]:
+    """Yield what marks a word's place: the three parts after it, and the three before."""
+    for place in (("", *keys[at + 1 : at + 1 + ORDER]), (*keys[max(at - ORDER, 0) : at], "")):
+        if len(place) > ORDER:
+            yield place
 
 
 def _needed_relations(texts: Sequence[Sequence[Parts]], facts: Sequence[Sequence[Fact]]) -> dict[str, set[str]]:

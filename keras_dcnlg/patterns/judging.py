@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.patterns.evidence import COMMON_PLACE, LEAST_SUPPORT, ORDER, Evidence, grams_of, keys_of
+from keras_dcnlg.patterns.evidence import COMMON_PLACE, LEAST_SUPPORT, ORDER, USUAL, Evidence, grams_of, keys_of
 from keras_dcnlg.patterns.pattern import EMPTY, NOT, SENTENCE, STARTS, SUBJECT, Fact, Part, Parts, Pattern, relations_of
 from keras_dcnlg.patterns.preferences import STOCK
 from keras_dcnlg.rules.cells import Table
 
+A_WORDING = 0.15  # A phrase in a smaller share of a value's rows more likely goes with it than says it.
 SOUND = 3  # So many rows must have each run of words in a pattern. With fewer it is thin.
 
 
@@ -35,6 +36,7 @@ class Judge:
         }
         self._guarded, self._unsaid = set(vocabulary.guarded), vocabulary.unsaid
         self._categories = [name for name, column in table.columns.items() if column.kind == "category"]
+        self._hints = {name for name, one in table.conditions.items() if not one.is_required}
         required = {name: one for name, one in table.conditions.items() if one.wordings and one.is_required}
         self._dependents = {name: {name, *one.dependents} for name, one in required.items()}
 
@@ -75,8 +77,8 @@ class Judge:
         fitting = evidence.fitting(said, when)
         if (
             not (fitting or is_by_rule)
-            or self._states_more(parts)
-            or any(not evidence.conditions(parts, [(word,)]) for word in evidence.claims(parts, fitting))
+            or self._states_more(parts, fitting or evidence.fitting(said))
+            or evidence.claims(parts, fitting or evidence.fitting(said))
             or self._fills_a_slot(parts, {name for name, value in when if value != EMPTY})
             or not (said or self._is_stock(parts, fitting))
         ):
@@ -85,15 +87,24 @@ class Judge:
             return None  # With so little behind it, it may be no sentence.
         when |= evidence.exceptions(parts, fitting)
         is_thin = support < SOUND or self._has_rivals(parts)
-        return Pattern(parts=parts, when=tuple(sorted(when)), opens=opens, is_thin=is_thin)
+        turns = {word: rival for word, rival in evidence.turns(keys).items() if evidence.share(word, fitting) < STOCK}
+        return Pattern(parts=parts, when=tuple(sorted(when)), opens=opens, is_thin=is_thin, rivals=tuple(turns.items()))
 
-    def _states_more(self, parts: Parts) -> bool:
-        """Return whether a name, a number or a weekday stands in it, which no slot and no condition explains."""
+    def _states_more(self, parts: Parts, fitting: int) -> bool:
+        """Return whether it has a name, a number, a weekday or a wording that the `fitting` rows do not call for.
+
+        That a word goes only with some fact is not enough: a wind chill of 20 is always on a cold day.
+        """
         licensed = {word for name in relations_of(parts) for word in self._vocabulary.wording.get(name, ())}
-        guarded = (one for one in parts if one.text in self._guarded and not one.relation)
-        return any(
-            one.text.lower() not in licensed and not self._evidence.conditions(parts, [(one.key,)]) for one in guarded
-        )
+
+        def least_share(part: Part) -> float:
+            if part.value:
+                return STOCK if part.relation in self._hints else A_WORDING
+            if part.relation or part.text not in self._guarded:
+                return 0.0
+            return STOCK if part.text.lower() not in licensed else 0.0 if part.text.islower() else USUAL
+
+        return any(self._evidence.share(part.key, fitting) < least_share(part) for part in parts)
 
     def _fills_a_slot(self, parts: Parts, tested: set[str]) -> bool:
         """Return whether a word stands where references mostly have a category, and so may say one of its values."""

@@ -21,7 +21,7 @@ from keras_dcnlg.patterns.pattern import (
     relations_of,
     shape_regex,
 )
-from keras_dcnlg.patterns.preferences import STOCK, Node, with_preferences
+from keras_dcnlg.patterns.preferences import STOCK, Node, optional_facts, with_preferences
 from keras_dcnlg.patterns.proposing import shorter_by_rule, spliced, with_other_reference
 from keras_dcnlg.patterns.sentences import BROKEN, SentenceReader
 from keras_dcnlg.rules.cells import Table
@@ -95,8 +95,11 @@ def learn_patterns(
     turned = (other for one in (found + of_clauses if pronoun else ()) for other in with_other_reference(one, pronoun))
     judged = [*map(judge, gaps), *(judge(one, is_by_rule=True) for one in dict.fromkeys(turned) if one not in found)]
     patterns += [one.model_copy(update={"merits": (-PUT_TOGETHER,)}) for one in dict.fromkeys(judged) if one]
+    supported = [(alignment, read.supported(alignment, text)) for alignment, text in pairs]
     ranked = with_preferences(patterns, texts, evidence, nodes)
-    return Patterns(patterns=ranked, joints=joints, lowered=lowered_words(pairs))
+    return Patterns(
+        patterns=ranked, joints=joints, lowered=lowered_words(pairs), optional=optional_facts(supported, table, nodes)
+    )
 
 
 def _usual_pronoun(texts: Sequence[Sequence[Parts]], vocabulary: Vocabulary) -> str:

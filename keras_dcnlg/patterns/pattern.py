@@ -47,6 +47,8 @@ class Pattern(BaseModel, frozen=True):
         when: The facts that the row must also have.
         opens: Whether it stands first in the references.
         is_thin: Whether so few rows bear its words out that it is used last, and named in the review.
+        rivals: Each of its words that takes turns with others, and the commonest of those. They are synonyms, or else
+            they state a fact that the table lacks.
         merits: For each node of the hierarchy, how well its references bear the words out.
         places: For each node, where in a text it stands, from 0 to 1.
         share: Of the training rows, those whose texts would use it. A rare pattern gives way to a common one.
@@ -59,6 +61,7 @@ class Pattern(BaseModel, frozen=True):
     when: tuple[Fact, ...] = ()
     opens: bool = False
     is_thin: bool = False
+    rivals: tuple[tuple[str, str], ...] = ()
     merits: tuple[float, ...] = (0.0,)
     places: tuple[float, ...] = (1.0,)
     share: float = 1.0
@@ -93,11 +96,13 @@ class Patterns(BaseModel, frozen=True):
         patterns: The sentences.
         joints: For each column of lists, what stands between two items, before the last of many, and in a pair.
         lowered: For a column whose cells lose their first capital inside a sentence, the words that do.
+        optional: For a column or one of its values, the nodes whose references often do without it.
     """
 
     patterns: list[Pattern] = []
     joints: dict[str, tuple[str, str, str]] = {}
     lowered: dict[str, list[str]] = {}
+    optional: dict[str, list[int]] = {}
 
 
 def relations_of(parts: Sequence[Part]) -> list[str]:

@@ -11,15 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_dcnlg.patterns.evidence import ORDER, USUAL, Evidence, grams_of, keys_of
+from keras_dcnlg.patterns.openings import Pair
 from keras_dcnlg.patterns.pattern import Parts, Pattern, relations_of
+from keras_dcnlg.rules.cells import NEW_COLUMN, Table
 
 STOCK = 0.9  # Words that this share of the texts has are no claim about one row.
 BAR = 0.8  # A run of words gains merit if it is borne out so well, relative to the references' own runs.
 SENTENCE_COST = 3.0  # Any sentence gains by the words that all texts have.
 SEEN, OFTEN = 0.5, 10  # A sentence that references have whole is surely sound, and gains by it up to so many uses.
 HEADLESS = 4.0  # What a slot loses without the word that usually follows it, as "game" does a genre.
+RIVALLED = 2.0  # For each word that takes turns with others, so that a sentence without it is preferred.
 REACH = 3  # A word that stands further from every slot is more often a claim of its own.
 PRIOR_TEXTS, PARENT_TEXTS = 3, 5
+SELDOM = 0.3  # Of the references that say a fact. It is well below a half, as some wordings are never found.
 SAMPLE = 300
 KEPT = 3  # For each set of facts, beside each node's best.
 
@@ -50,6 +54,30 @@ def with_preferences(
     return kept
 
 
+def optional_facts(pairs: Sequence[Pair], table: Table, nodes: Sequence[Node]) -> dict[str, list[int]]:
+    """Return, for each column, flag and category, the nodes whose references mostly leave it out."""
+    rows = list[dict[str, bool]]()
+    for alignment, text in pairs:
+        mentioned, row = {token.slot for token in text}, dict[str, bool]()
+        for slot, (_, name, value) in zip(alignment.slots, alignment.triples, strict=True):
+            is_by_value = table.columns.get(name, NEW_COLUMN).kind in ("flag", "category") or name in table.conditions
+            key = f"{name}\n{value}" if is_by_value else name
+            row[key] = row.get(key, False) or slot in mentioned
+        rows.append(row)
+    found, shares = defaultdict[str, list[int]](list), list[dict[str, float]]()
+    for index, node in enumerate(nodes):
+        said = Counter(key for number in node.texts for key, is_said in rows[number].items() if is_said)
+        filled = Counter(key for number in node.texts for key in rows[number])
+        prior = shares[node.parent] if shares else dict.fromkeys(filled, 1.0)
+        shares.append(
+            {key: (said[key] + PARENT_TEXTS * one) / (filled[key] + PARENT_TEXTS) for key, one in prior.items()}
+        )
+        for key, share in shares[-1].items():
+            if share < SELDOM:
+                found[key].append(index)
+    return dict(found)
+
+
 class _Merits:
     """Gives a pattern its merit at each node: for each of its runs of words, the share of texts with it, less a bar."""
 
@@ -69,6 +97,7 @@ class _Merits:
         for gram, count in Counter(grams_of(keys_of(pattern.parts))).items():
             merits += (self._shares(texts_with[gram] & fitting, fitting) - self._bars[len(gram)] * count) / ORDER
         merits += SEEN * math.log1p(min(self._evidence.sentences[keys_of(pattern.parts)], OFTEN))
+        merits -= RIVALLED * len(pattern.rivals)
         for part, after in pairwise(pattern.parts):
             word, share = self._evidence.usual_word_after(part.key)
             if part.relation and not after.relation and after.key != word and share >= USUAL:

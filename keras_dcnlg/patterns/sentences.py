@@ -1,7 +1,7 @@
 """A reference as sentences with slots."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import compress, groupby, pairwise
 
 import regex
@@ -13,7 +13,7 @@ from keras_dcnlg.alignment.words import text_key
 from keras_dcnlg.lexicon.digressions import tokens_to_learn
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.pattern import PHRASE, SENTENCE_CELL, SUBJECT, Part, Parts, joined, shape_regex
-from keras_dcnlg.rules.cells import NEW_COLUMN, Format, Table
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO, Format, Table
 from keras_dcnlg.rules.slots import SHARED, fact_key
 from keras_dcnlg.rules.tokens import GLUE
 
@@ -50,12 +50,37 @@ class SentenceReader:
                 return Part(relation=SUBJECT)
             return self._slot(token, *facts[token.slot]) if token.slot in facts else BROKEN
 
-        banned = self._guarded.difference(*(self._vocabulary.wording.get(name, ()) for name in sizes))
-        unsupported = [one.slot is None and one.text.lower() in banned for one in text]
-        text = list(compress(text, tokens_to_learn(text, unsupported, self._language.clause_words)))
+        text = self.supported(alignment, text)
         if self._stop and text and (text[-1].slot or text[-1].text[-1].isalnum()):
-            text.append(Token(self._stop, None, text[-1].sentence))
+            text = [*text, Token(self._stop, None, text[-1].sentence)]
         return [self._with_lists(own, list(map(part, own)), sizes) for own in _balanced_sentences(_with_stops(text))]
+
+    def supported(self, alignment: Alignment, text: Sequence[Token]) -> list[Token]:
+        """Return a reference without the phrases that have a name or a number which the row lacks."""
+        banned = self._guarded.difference(
+            *(self._vocabulary.wording.get(one.relation, ()) for one in alignment.triples)
+        )
+        facts, words = dict(zip(alignment.slots, alignment.triples, strict=True)), self._language.clause_words
+        joints = (*words.prepositions, *words.other_prepositions)
+
+        def is_mention(token: Token, after: Token) -> bool:
+            """A category before a stray number is a part of something else, as in "gate B 12". Nor does "to" say no."""
+            fact = facts.get(token.slot or "")
+            if fact is None or not self._table.columns.get(fact.relation, NEW_COLUMN).is_closed:
+                return True
+            is_stray = after.slot is None and after.text.isdigit() and self._is_unsupported(after.text, banned)
+            return not is_stray and not (fact.object == NO and token.text.lower() in joints)
+
+        kept = [
+            one if is_mention(one, after) else one._replace(slot=None) for one, after in pairwise([*text, Token("")])
+        ]
+        for own in (words, words._replace(prepositions=joints)):
+            unsupported = [one.slot is None and self._is_unsupported(one.text.lower(), banned) for one in kept]
+            kept = list(compress(kept, tokens_to_learn(kept, unsupported, own)))
+        return kept
+
+    def _is_unsupported(self, word: str, banned: Container[str]) -> bool:
+        return word in banned or (word.isdigit() and word not in self._spellings)
 
     @property
     def joints(self) -> dict[str, tuple[str, str, str]]:
@@ -105,7 +130,7 @@ class SentenceReader:
 def _with_stops(text: Sequence[Token]) -> Iterator[Token]:
     """End a sentence at each mention that has taken in its full stop."""
     added = 0
-    for token, after in zip(text, [*text[1:], Token("")], strict=True):
+    for token, after in pairwise([*text, Token("")]):
         yield token._replace(sentence=token.sentence + added)
         if token.slot and after.text != f"{GLUE}." and regex.fullmatch(SENTENCE_CELL, token.text):
             yield Token(f"{GLUE}.", None, token.sentence + added)

@@ -27,7 +27,8 @@ def test_training_is_quiet_logs_each_node_and_repeats_with_one_seed(python, data
         assert (result.returncode, result.stdout) == (0, ""), result.stderr
         *progress, last = re.sub(r"(?s)\d+ of 12 dev texts.*not fit to ship[^\n]*\n", "", result.stderr).splitlines()
         assert all(
-            line.startswith(("Language", "Training", "Clustering", "Tuning", "warning: there")) for line in progress
+            line.startswith(("Device", "Language", "Training", "Clustering", "Tuning", "warning: there"))
+            for line in progress
         )
         assert last.startswith("Saved")
     assert {path.name for path in (tmp_path / "a" / "logs").iterdir()} == {"root", "1", "2", "inputs"}
@@ -122,11 +123,22 @@ def test_bad_input_gets_one_message_and_status_2(cli, run, data, tmp_path, monke
 
 
 @pytest.mark.slow
-def test_the_demo_shows_texts_a_score_and_a_working_export(python, tmp_path):
-    result = python("-m", "keras_dcnlg", "demo")
+@pytest.mark.parametrize(
+    ("flags", "bleu", "answer"),
+    [
+        (
+            [],
+            70,
+            "MV Example is an ice breaker that sails from Port Sample. A ticket costs €1250.00. Pets are not allowed.",
+        ),
+        (["--triples"], 80, "Example Bridge crosses the River Sample"),
+    ],
+)
+def test_the_demo_shows_texts_a_score_and_a_working_export(python, tmp_path, flags, bleu, answer):
+    result = python("-m", "keras_dcnlg", "demo", *flags)
     assert result.returncode == 0, result.stderr
-    assert float(result.stdout.split("BLEU")[1].split()[0]) > 80
-    assert "Example Bridge crosses the River Sample" in result.stdout
+    assert float(result.stdout.split("BLEU")[1].split()[0]) > bleu
+    assert answer in result.stdout
     assert (
         python("-m", "keras_dcnlg", "export", "dcnlg-demo/run", "dcnlg-demo/serving").stdout == "dcnlg-demo/serving/2\n"
     )
@@ -141,7 +153,7 @@ def test_the_demos_next_steps_work_in_a_shell_that_is_outside_the_environment(tm
 
     def first_step(path):
         monkeypatch.setenv("PATH", str(path))
-        return shlex.split(next_steps(Path("my $demo")).splitlines()[0])
+        return shlex.split(next_steps(Path("my $demo"), Path("my $demo/data/test.jsonl")).splitlines()[0])
 
     assert first_step(tmp_path) == ["source", str(scripts / "activate")]
     assert first_step(scripts) == ["dcnlg", "generate", "my $demo/run", "my $demo/data/test.jsonl"]

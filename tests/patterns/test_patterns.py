@@ -143,6 +143,7 @@ def test_a_word_that_takes_turns_with_many_is_named_in_the_review():
         ("B lost to A .", ""),
         ("B defeated A at home .", "A defeated B"),
         ("A defeated B at night .", "at home ."),
+        ("Then A narrowly beat B at home .", "A defeated B"),
     ],
 )
 def test_a_reference_contradicts_a_word_or_an_order(reference, expected):

@@ -1,6 +1,7 @@
 """What earlier releases saved opens whole, keeps its corrections, says its facts and exports."""
 
 import json
+import re
 import shutil
 import tomllib
 import zipfile
@@ -20,6 +21,7 @@ FOLDER = Path(__file__).parents[1] / "saved"
 ALL = sorted(path.stem for path in FOLDER.glob("format-*.zip"))
 WITH_EXPORTS = [f"format-{number}" for number in range(1, FORMAT + 1)]
 CORRECTED = [name for name in ALL if name.endswith("corrected")]
+OLD_TABLES = ["format-1-table", "format-2-corrected"]
 pytestmark = [pytest.mark.slow, pytest.mark.promise]
 
 
@@ -44,25 +46,32 @@ def opened(tmp_path_factory):
     return call
 
 
+def with_articles(saved):
+    """Format 1 had no rule for "a" and "an" unless its texts had "the" too."""
+    return [text.replace(" a usher", " an usher").replace(" a auditor", " an auditor") for text in saved]
+
+
 @pytest.mark.parametrize("name", ALL)
 def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
     """Texts are free to get better. These have not changed, which shows that each weight and word is in its place."""
     folder, expected, ensemble = opened(name)
+    ensemble = ensemble.replace(patterns=None) if ensemble.patterns and name in OLD_TABLES else ensemble
     results = ensemble.generate(expected["inputs"])
     assert [result.expert for result in results] == [expert for expert, _ in expected["routed"]]
-    # Format 1 had no rule for "a" and "an" unless its texts had "the" too.
-    mended = [
-        text.replace(" a usher", " an usher").replace(" a auditor", " an auditor") for _, text in expected["routed"]
-    ]
+    mended = with_articles(text for _, text in expected["routed"])
     assert texts(results) == mended
-    assert len(ensemble.examples) >= ensemble.tree[0].inputs > 0
+    assert texts(ensemble.generate(expected["inputs"], flat=True)) == with_articles(expected["flat"])
+    if "scores" in expected:
+        assert [result.score for result in results] == pytest.approx(expected["scores"], abs=1e-4)
+    if name in WITH_EXPORTS:
+        assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
     if "reviews" in expected:  # Those of each input for the next one's text.
         now = json.loads(json.dumps(ensemble.check(expected["inputs"], mended[1:] + mended[:1])))
-        for review, before in zip(now, expected["reviews"], strict=True):
-            # A rule now quotes a number that no cell gives, in place of the checker's longer quote with it.
-            numbers = [one for one in review if one not in before and one[0] == "unsupported" and one[2][0].isdigit()]
-            kept = [one for one in before if one[0] != "unsupported" or not any(own[2] in one[2] for own in numbers)]
-            assert review == numbers + kept
+        for review, before, text in zip(now, expected["reviews"], mended[1:] + mended[:1], strict=True):
+            # For a table, a rule now quotes a weight that the row lacks, in place of any longer quote with it.
+            weights = re.findall(r"\d,\d{3}", text) if name == "format-2-corrected" else []
+            kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in weights)]
+            assert review == [["unsupported", "", weight] for weight in weights] + kept
     version = ensemble.export(folder / "serving", signatures="serving_default")
     assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == mended
     assert unchecked_ops(version) == set()
@@ -75,6 +84,7 @@ def test_it_is_saved_again_in_the_current_format_with_nothing_lost(opened, name,
     again = dcnlg.load(tmp_path)
     assert json.loads((tmp_path / "run.json").read_text())["format"] == FORMAT
     assert again.root.preprocessor.vocabulary == ensemble.root.preprocessor.vocabulary
+    assert again.patterns == ensemble.patterns
     assert (again.config, again.metrics, again.provenance) == (ensemble.config, ensemble.metrics, ensemble.provenance)
 
 
@@ -90,14 +100,24 @@ def test_both_kinds_of_update_and_the_wording_files_hold(opened, name):
     assert ensemble.with_wording(folder / "printed.toml").config.decoding.wording.ban == ("inside",)
 
 
+@pytest.mark.parametrize("name", OLD_TABLES)
+def test_an_earlier_table_gets_patterns_that_say_what_its_networks_did(opened, name):
+    _, expected, ensemble = opened(name)
+    results = ensemble.generate(expected["inputs"])
+    assert sum(bool(result.patterns) for result in results) >= 4
+    for result, before in zip(results, with_articles(text for _, text in expected["routed"]), strict=True):
+        assert (sorted(result.text.split()), result.review) == (sorted(before.split()), ())
+
+
 def test_the_wording_of_the_oldest_table_is_printed(opened, cli):
     assert "home port" in tomllib.loads(cli("wording", opened("format-1-table").folder / "run").stdout)["columns"]
 
 
 @pytest.mark.parametrize("name", WITH_EXPORTS)
 def test_a_keras_file_opens_with_the_roots_weights(opened, name):
-    folder, _, ensemble = opened(name)
+    folder, expected, ensemble = opened(name)
     model = keras.saving.load_model(folder / "model.keras")
+    assert texts(dcnlg.Ensemble(model).generate(expected["inputs"])) == expected["flat"]
     assert model.preprocessor.vocabulary == ensemble.root.preprocessor.vocabulary
     assert [one.tolist() for one in model.get_weights()] == [one.tolist() for one in ensemble.root.get_weights()]
 
