@@ -21,6 +21,7 @@ USUAL = 0.5  # A word that this share of the rows has needs no slot.
 ABOUT_THE_CELLS = 0.3  # With fewer of their words tied or usual, texts say so much else that a tie is mere chance.
 COMMON_PLACE, OUTVOTED = 0.1, 0.4  # Of two synonyms, one has at least half the uses.
 TURNS = 0.2  # A word takes turns if other words have so large a share of its place.
+JOINING = tuple("-–:/×")
 SHORTEST_CONTENT = 4  # In letters. Shorter words are grammar.
 Gram = tuple[str, ...]
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
@@ -83,6 +84,17 @@ class Evidence:
                 self._between[gram[::2]] |= rows
             elif len(gram) == 2 and is_content(gram[1]):
                 self._followers[gram[0]] = max(self._followers.get(gram[0], (0, "")), (rows.bit_count(), gram[1]))
+        joined = [
+            gram
+            for gram in self.rows_with
+            if len(gram) == 3 and gram[1] in JOINING and gram[0][:1] == gram[2][:1] == "{"
+        ]
+        self._halves = {
+            half: other
+            for gram in joined
+            for half, other in (gram[::2], gram[::-2])
+            if self.support(gram) >= NEEDED * self.support((half,))
+        }
         self._at_place = defaultdict[Gram, Counter[str]](Counter)
         for keys, count in self.sentences.items():
             for at in (at for at, key in enumerate(keys) if is_content(key)):
@@ -114,6 +126,10 @@ class Evidence:
         """Return the word with content that most often follows a slot, and the share of its rows in which it does."""
         count, word = self._followers.get(slot, (0, ""))
         return word, count / max(self.support((slot,)), 1)
+
+    def lacks_a_half(self, keys: Gram) -> bool:
+        """Return whether a slot stands without one that a sign nearly always joins it to, as in a score."""
+        return any(key in keys and other not in keys for key, other in self._halves.items())
 
     def is_outvoted(self, gram: Gram) -> bool:
         """Return whether the middle one of three words has a common place, at which most rows have other words."""

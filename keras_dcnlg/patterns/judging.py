@@ -49,7 +49,7 @@ class Judge:
         """Return the pattern, if any. One that was cut by a rule may have a seam that no reference has."""
         (parts, inherited, opens), evidence = proposal, self._evidence
         keys, said, mentions = keys_of(parts), relations_of(parts), Counter(part.relation for part in parts)
-        if not self._unsaid.isdisjoint(said) or any(mentions[name] > 1 for name in said):
+        if evidence.lacks_a_half(keys) or not self._unsaid.isdisjoint(said) or any(mentions[name] > 1 for name in said):
             return None
         opens &= SUBJECT in mentions or not self._table.has_subject
         supports = sorted(map(evidence.support, grams_of(evidence.frame_of(parts), [ORDER])))

@@ -85,7 +85,10 @@ def learn_patterns(
     of_clauses = proposals_of(shortened, SOUND)
     for one, _ in found.most_common(MOST_CUT):
         of_clauses.update(shorter_by_rule(one, vocabulary.language.clause_words))
-    judged = [*map(judge, found), *(judge(one, is_by_rule=True) for one in of_clauses if one not in found)]
+    judged = [
+        *(judge(one) for one, _ in found.most_common()),
+        *(judge(one, is_by_rule=True) for one in of_clauses if one not in found),
+    ]
     patterns = list(dict.fromkeys(filter(None, judged)))
     # What is put together in other ways only fills the gaps.
     known = {(frozenset(one.topics), one.opens) for one in patterns if not one.is_thin}

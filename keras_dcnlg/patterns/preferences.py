@@ -12,7 +12,7 @@ import numpy as np
 
 from keras_dcnlg.patterns.evidence import ORDER, USUAL, Evidence, grams_of, keys_of
 from keras_dcnlg.patterns.openings import Pair
-from keras_dcnlg.patterns.pattern import Parts, Pattern, relations_of
+from keras_dcnlg.patterns.pattern import SUBJECT, Parts, Pattern, relations_of
 from keras_dcnlg.rules.cells import NEW_COLUMN, Table
 
 STOCK = 0.9  # Words that this share of the texts has are no claim about one row.
@@ -21,6 +21,7 @@ SENTENCE_COST = 3.0  # Any sentence gains by the words that all texts have.
 SEEN, OFTEN = 0.5, 10  # A sentence that references have whole is surely sound, and gains by it up to so many uses.
 HEADLESS = 4.0  # What a slot loses without the word that usually follows it, as "game" does a genre.
 RIVALLED = 2.0  # For each word that takes turns with others, so that a sentence without it is preferred.
+SAID = 1.5  # For a slot that all the references have, so that an optional fact is said if most of them do.
 REACH = 3  # A word that stands further from every slot is more often a claim of its own.
 PRIOR_TEXTS, PARENT_TEXTS = 3, 5
 SELDOM = 0.3  # Of the references that say a fact. It is well below a half, as some wordings are never found.
@@ -41,7 +42,7 @@ def with_preferences(
     """Return the best patterns for each set of facts, with their merits and places."""
     merits, places = _Merits(texts, evidence, nodes), _places(texts, nodes)
     groups = defaultdict[tuple[object, ...], list[Pattern]](list)
-    firsts = {(one.parts, one.when, one.opens): one for one in reversed(patterns)}
+    firsts = {(keys_of(one.parts), one.when, one.opens): one for one in reversed(patterns)}  # Of its spellings.
     for pattern in reversed(firsts.values()):
         where = tuple(round(fmean(own.get(topic, 1.0) for topic in _topics(pattern.parts)), 3) for own in places)
         scored = pattern.model_copy(update={"merits": tuple(merits(pattern).round(3).tolist()), "places": where})
@@ -97,6 +98,8 @@ class _Merits:
         for gram, count in Counter(grams_of(keys_of(pattern.parts))).items():
             merits += (self._shares(texts_with[gram] & fitting, fitting) - self._bars[len(gram)] * count) / ORDER
         merits += SEEN * math.log1p(min(self._evidence.sentences[keys_of(pattern.parts)], OFTEN))
+        for part in (part for part in pattern.parts if part.relation not in ("", SUBJECT) and not part.value):
+            merits += SAID * self._shares(texts_with[(part.key,)] & fitting, fitting)
         merits -= RIVALLED * len(pattern.rivals)
         for part, after in pairwise(pattern.parts):
             word, share = self._evidence.usual_word_after(part.key)
