@@ -76,3 +76,18 @@ def games(count=300, seed=0):
 
 def game(*cells):
     return dict(zip(("home team", "home points", "away team", "away points"), cells, strict=True))
+
+
+def harbour(rng):
+    """A number, a date, a price, a flag and a name, each in a sentence of its own."""
+    berths, opened, fee = rng.randint(5, 400), day(rng), f"{rng.randrange(500, 4000) / 100:.2f}"
+    fuel, keeper = rng.choice(["yes", "no"]), name(rng)
+    parts = [
+        ({"berths": berths}, f"{{name}} is a harbour with {berths} berths."),
+        ({"opened": str(opened)}, f"It opened on {opened.day} {opened:%B %Y}."),
+        ({"fee": fee}, f"A night costs {fee} euros."),
+        ({"fuel": fuel}, f"Fuel is {'not ' * (fuel == 'no')}sold."),
+        ({"keeper": keeper}, f"It is kept by {keeper}."),
+    ]
+    parts = [part for part in parts if rng.random() < 0.7 or part in (parts[0], parts[3])]
+    return {key: cell for cells, _ in parts for key, cell in cells.items()} | {"text": " ".join(t for _, t in parts)}

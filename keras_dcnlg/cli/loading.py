@@ -89,16 +89,22 @@ def generate_from(
 ) -> "Iterator[Generation]":
     """Yield each example's result, as it comes. All are checked before the first is answered."""
     from keras_dcnlg.display.progress import Progress
+    from keras_dcnlg.ensemble.approvals import Approvals
 
     ensemble, truncated, doubted = load_for(run, examples, reader, changes, generates=True), 0, 0
+    approvals = Approvals()
     with Progress("Generating", len(examples), show_progress and len(examples) >= MANY_INPUTS) as progress:
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated
             doubted += bool(
-                result.review and result.expert and (ensemble.reviewer or ensemble.patterns or not result.text)
+                result.review and result.expert and (ensemble.reviewer or result.patterns or not result.text)
             )
+            approvals.count(result)
             yield result
             progress.advance()
+    wording = ensemble.config.decoding.wording
+    if ensemble.config.decoding.approved or (wording and any(one.status == "approved" for one in wording.patterns)):
+        say(str(approvals))
     if truncated:
         say(f"warning: {truncated:,} of the texts hit the length limit (decoding.max_tokens); --json marks them.")
     if doubted:

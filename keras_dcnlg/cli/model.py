@@ -91,8 +91,15 @@ def generate(
 
 
 def _fields(result: "Generation") -> dict[str, Any]:
-    fields = {name: value for name, value in vars(result).items() if name not in ("id", "alternatives")}
-    fields["patterns"] = [one.model_dump(include={"text", "when"}) for one in result.patterns]
+    fields = {
+        name: value
+        for name, value in vars(result).items()
+        if name not in ("id", "alternatives", "starts", "unapproved")
+    }
+    fields["patterns"] = [
+        pattern.model_dump(include={"text", "when"}) | {"start": start}
+        for pattern, start in zip(result.patterns, result.starts, strict=True)
+    ]
     return fields | {name: [one._asdict() for one in fields[name]] for name in ("spans", "review")}
 
 

@@ -54,17 +54,16 @@ def settings_from(
 
 def naming_lines_of(file: Path | None) -> AbstractContextManager[None]:
     """Return a context in which an error about the wording names this file, and if it can the line."""
-    from keras_dcnlg.config.wording import located_in
-    from keras_dcnlg.data.readers.textfile import read_text
+    from keras_dcnlg.patterns import sheet
 
-    return located_in(str(file), read_text(file)) if file else nullcontext()
+    return sheet.naming_lines_of(file) if file else nullcontext()
 
 
 def with_wording_file(config: "Config", file: Path | None) -> "Config":
     """Return the settings with the file's rules on top of any that they have."""
-    from keras_dcnlg.data.readers.textfile import read_text
+    from keras_dcnlg.patterns.sheet import read_wording
 
     if file is None:
         return config
-    rules = dcnlg.Wording.from_toml(read_text(file), str(file))
+    rules = read_wording(file)
     return config.updated({"decoding": {"wording": (config.decoding.wording or dcnlg.Wording()).updated(rules)}})

@@ -58,6 +58,7 @@ def train(
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
     from keras_dcnlg.config.workers import place_in_cluster
+    from keras_dcnlg.data.splitting import has_only_patterns
     from keras_dcnlg.hub import check_teaching
     from keras_dcnlg.inspection.inspecting import print_warnings
     from keras_dcnlg.storage.files import make_folder
@@ -69,7 +70,12 @@ def train(
     # In a cluster the folder is checked once the workers have met, so that all of them hear a refusal.
     if place.workers == 1 and not (overwrite or resume):
         runs.refuse_existing(out, with_logs=True)
-    examples, dev_examples = _splits(data, dev, settings, reader)
+    if has_only_patterns(examples := reader.hold(data, settings.data), settings):
+        load_tensorflow()
+        with naming_lines_of(wording):
+            dcnlg.train(examples, out=out, config=settings, overwrite=overwrite)
+        return say(f"Saved {out}: no row has a text, so it writes from the wording's patterns alone.")
+    examples, dev_examples = _splits(examples, dev, settings, reader)
     like = _like(examples, settings)
     # They have no column of texts, so the flags that name one are not for them.
     inputs = dataclasses.replace(reader, text=None).hold(unlabelled, like) if unlabelled else ()
@@ -118,7 +124,7 @@ def sweep(
 
     settings = settings_from(preset, config, assignments, seed, kinds, reader)
     firsts, lasts = _numbers(children, "--children"), _numbers(leaves, "--leaves")
-    examples, dev_examples = _splits(data, dev, settings, reader)
+    examples, dev_examples = _splits(reader.hold(data, settings.data), dev, settings, reader)
     make_folder(out)
     load_tensorflow()
     from keras_dcnlg.reporting import plot_sweep
@@ -135,11 +141,10 @@ def sweep(
 
 
 def _splits(
-    data: str, dev: str | None, settings: "Config", reader: Reader
+    examples: "Sequence[Example]", dev: str | None, settings: "Config", reader: Reader
 ) -> "tuple[Sequence[Example], Sequence[Example]]":
     from keras_dcnlg.data.splitting import training_split
 
-    examples = reader.hold(data, settings.data)
     return training_split(examples, reader.hold(dev, _like(examples, settings)) if dev else None, settings)
 
 

@@ -1,7 +1,5 @@
 """Commands that change a run's wording."""
 
-import json
-import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +7,8 @@ import typer
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.console import one_line, say
-from keras_dcnlg.cli.options import Data, Overwrite, Reader, Run, reads_data, split_names
-from keras_dcnlg.startup import load_tensorflow
+from keras_dcnlg.cli.loading import Changes, load_for
+from keras_dcnlg.cli.options import Data, Overwrite, Reader, Run, WordingFile, reads_data, split_names
 
 if TYPE_CHECKING:
     from keras_dcnlg import Update
@@ -28,12 +26,13 @@ def update(
         list[str] | None,
         typer.Option(metavar="COLUMN[=VALUE],...", help="The facts to change. By default the corrections tell."),
     ] = None,
+    wording: WordingFile = None,
     *,
     reader: Reader,
 ) -> None:
     """Learn corrected texts for the facts whose wording they change, and for no others."""
     from keras_dcnlg import runs
-    from keras_dcnlg.data.splitting import with_references
+    from keras_dcnlg.data.corrections import check_corrections
     from keras_dcnlg.storage.files import make_folder
 
     config, _ = runs.verify(run)
@@ -43,27 +42,43 @@ def update(
         )
     if not overwrite:
         runs.refuse_existing(out)
-    examples = with_references(reader.read(data, config.data), "learn from")
+    examples = reader.read(data, config.data)
+    check_corrections(examples, config.data.columns)
     make_folder(out)
-    load_tensorflow()
-    result = dcnlg.update(dcnlg.load(run), examples, facts=split_names(facts))
+    result = dcnlg.update(load_for(run, (), reader, Changes(wording=wording)), examples, facts=split_names(facts))
     result.ensemble.save(out, overwrite=overwrite)
     _show_changes(result)
     say(f"Saved {out}. Inputs without these facts keep their texts. --facts narrows or widens the change.")
 
 
-def wording(run: Run) -> None:
-    """Print how the run says each column and value, as a file to edit and pass to --wording."""
+@reads_data
+def wording(
+    run: Run,
+    data: Annotated[
+        str | None, typer.Option("--for", metavar="DATA", help="List only the patterns that these rows' texts use.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write .toml, or a sheet of the patterns as .xlsx or .csv.")
+    ] = None,
+    overwrite: Overwrite = False,
+    wording: WordingFile = None,
+    *,
+    reader: Reader,
+) -> None:
+    """Print the run's wordings, values and sentence patterns, as a file to edit and pass to --wording."""
     from keras_dcnlg import runs
-    from keras_dcnlg.lexicon.vocabulary import Vocabulary
-    from keras_dcnlg.lexicon.wording_file import as_toml
-    from keras_dcnlg.runs.migration import current_preprocessor
+    from keras_dcnlg.data.writing import check_destination
+    from keras_dcnlg.patterns.sheet import SUFFIXES
 
     config, _ = runs.verify(run)
-    # Read by hand, so that TensorFlow need not load.
-    with zipfile.ZipFile(runs.path_of(run, runs.ROOT_MODEL)) as model:
-        saved = current_preprocessor(json.loads(model.read("config.json"))["config"]["preprocessor"])["vocabulary"]
-    print(as_toml(Vocabulary.model_validate_json(saved), config.decoding.wording), end="")
+    if out:
+        check_destination(out, overwrite, (".toml", *SUFFIXES))
+    examples = None if data is None else reader.hold(data, config.data)
+    ensemble = load_for(run, examples or (), reader, Changes(wording=wording), generates=bool(config.data.columns))
+    if out:
+        say(f"Wrote {ensemble.write_wording(out, examples, overwrite=overwrite)}.")
+    else:
+        print(ensemble.wording_file(examples), end="")
 
 
 def _show_changes(result: "Update") -> None:

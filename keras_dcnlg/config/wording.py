@@ -18,6 +18,7 @@ from keras_dcnlg.values.expressions import parse_test, parse_value
 
 FIELD = regex.compile(r"\{(\w*)\}")
 FIELDS = ("subject", "value")
+NOTES = ("meaning", "share", "example", "doubt")  # What is printed beside a pattern, and is not read back.
 Parsed = TypeVar("Parsed")
 
 
@@ -110,6 +111,7 @@ class WrittenPattern(Settings):
     status: Literal["learnt", "approved", "rejected"] = "learnt"
     says: Texts | None = None
     place: Literal["first", "last"] | Annotated[float, Field(ge=0, le=1)] | None = None
+    replaces: Text | None = None
 
     def __str__(self) -> str:
         return f"{self.text} (when {' and '.join(self.when)})" if self.when else self.text
@@ -159,7 +161,12 @@ class Wording(Settings):
         for name, own in rules["columns"].items() if isinstance(rules.get("columns"), dict) else ():
             _refuse_unknown(own, ColumnWording.model_fields, f"{origin}, [columns.{name}]")
         for number, own in enumerate(rules["patterns"] if isinstance(rules.get("patterns"), list) else (), 1):
-            _refuse_unknown(own, WrittenPattern.model_fields, f"{origin}, pattern {number}")
+            place = origin + _line_of_pattern(text, number)
+            _refuse_unknown(own, [*WrittenPattern.model_fields, *NOTES], place)
+            if isinstance(own, dict):
+                rules["patterns"][number - 1] = WrittenPattern.checked(
+                    {key: own[key] for key in own if key not in NOTES}, place
+                )
         with located_in(origin, text):
             return cls.checked(rules, origin).check_syntax()
 
@@ -174,6 +181,11 @@ class Wording(Settings):
         return Wording(
             ban=ban, order=other.order or self.order, values=values, columns=columns, patterns=tuple(patterns)
         )
+
+
+def _line_of_pattern(text: str, number: int) -> str:
+    lines = [at for at, line in enumerate(text.split("\n"), 1) if regex.match(r"\s*\[\[\s*patterns\s*\]\]", line)]
+    return f", line {lines[number - 1]}" if number <= len(lines) else f", pattern {number}"
 
 
 def _refuse_unknown(table: Any, known: Iterable[str], place: str) -> None:

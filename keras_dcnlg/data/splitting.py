@@ -27,6 +27,14 @@ def with_references(examples: Iterable[Example], purpose: str) -> Sequence[Examp
     )
 
 
+def has_only_patterns(examples: Sequence[Example], config: Config) -> bool:
+    """Return whether a run is to come from the patterns of its wording, as no row of its table has a text."""
+    wording = config.decoding.wording
+    return bool(
+        wording and wording.patterns and examples and all(one.columns and not one.references for one in examples)
+    )
+
+
 def training_split(
     examples: Sequence[Example], dev: Sequence[Example] | None, config: Config
 ) -> tuple[Sequence[Example], Sequence[Example]]:

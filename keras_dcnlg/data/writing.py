@@ -20,10 +20,10 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 FOR_EXCEL = Dialect()
 
 
-def check_destination(path: Path, overwrite: bool) -> None:
+def check_destination(path: Path, overwrite: bool, suffixes: Sequence[str] = SUFFIXES) -> None:
     """Raise `InputError` unless a table may be written to `path`."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: cannot be written as a table. End the name in one of {', '.join(SUFFIXES)}.")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: cannot be written as a table. End the name in one of {', '.join(suffixes)}.")
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Name a file.")
     if path.exists() and not overwrite:

@@ -39,8 +39,8 @@ class Chooser:
 
     def __init__(self, patterns: Sequence[Pattern], has_subject: bool) -> None:
         # Those with the fewest patterns take their turns first, as they leave the least choice.
-        counts = Counter(name for one in patterns for name in one.says)
-        self.relations = [name for name, _ in counts.most_common()[::-1]]
+        counts = Counter(name for one in patterns if one.origin == "learnt" for name in one.says)
+        self.relations = sorted({name for one in patterns for name in one.says}, key=lambda name: (counts[name], name))
         said = [one.topics for one in patterns]
         self.says = incidence([[], *said], [*dict.fromkeys([*self.relations, *(n for own in said for n in own), ""])])
         nodes = max((len(one.merits) for one in patterns), default=1)

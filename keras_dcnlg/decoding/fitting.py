@@ -123,11 +123,17 @@ class Fitter:
 
 
 def _needs(pattern: Pattern) -> Iterable[object]:
+    copied = {part.relation for part in pattern.parts if not part.text}
+
     def use(part: Part) -> str:
         return (REWORDS if part.text else COPIES) if pattern.origin == "learnt" else pattern.origin
 
     yield from (SUBJECT if part.relation == SUBJECT else (use(part), part.relation) for part in pattern.parts)
-    yield from ((pattern.origin, name) for name in pattern.implies)
+    yield from (
+        (REWORDS if pattern.origin == "learnt" else pattern.origin, name)
+        for name in pattern.implies
+        if name not in copied
+    )
     yield from pattern.when
 
 

@@ -41,7 +41,7 @@ class Policy:
         subject = [columns.subject] if columns and columns.subject else []
         required, exact = named_in_decoding(config.decoding, relations, columns, allows_new=table is not None)
         self.only = named_relations(config.decoding.only, [*relations, *required, *worded, *subject], "--only")
-        required |= self.only - set(subject)
+        foremost, required = required, required | (self.only - set(subject))
         relations += sorted(required - {*relations, columns and columns.subject})
         in_patterns = others if config.decoding.wording and config.decoding.wording.patterns else ()
         # A table's run says no column that it was not trained on, unless the user asks for it.
@@ -58,8 +58,10 @@ class Policy:
             {column_key(name) if table else name: row for row, name in enumerate(relations, 1)}, 0
         )
         if_new = USUALLY if vocabulary.new_relations_said else SOMETIMES
-        self._said = [if_new, *(vocabulary.said.get(name, if_new) for name in relations)]
-        self._demanded = [0, *(int(name in required) for name in relations)]
+        # What is read only for the user's patterns is owed no sentence where none of them fits.
+        said = dict.fromkeys(set(in_patterns) - {*required, *worded}, NEVER) | vocabulary.said
+        self._said = [if_new, *(said.get(name, if_new) for name in relations)]
+        self._demanded = [0, *((name in required) + (name in foremost) for name in relations)]
         self._verbatim = [cell] + [
             EXACTLY if name in exact else 0 if name in vocabulary.reworded else cell for name in relations
         ]
@@ -105,7 +107,7 @@ class Policy:
             "owed": ints(wanted & (strict | demanded | ~shown) & ~is_condition & (withheld != NOT_DEFINED)),
             "withheld": withheld,
             "verbatim": verbatim,
-            "demanded": ints(demanded),
+            "demanded": tf.gather(self._demanded, column),
             "plain": tf.zeros_like(row),
             "has_room": ints(present),
             "no_room": tf.zeros_like(row),

@@ -14,12 +14,11 @@ import tensorflow as tf
 from keras_dcnlg import runs
 from keras_dcnlg.checking import Doubt, Reviewer, Verdict
 from keras_dcnlg.config import Config, Wording
-from keras_dcnlg.config.wording import located_in
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.annotating import Annotator
 from keras_dcnlg.data.limits import Limits
-from keras_dcnlg.data.readers.textfile import read_text
 from keras_dcnlg.data.reading import read_options, stream
+from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.data.splitting import first_references
 from keras_dcnlg.data.writing import check_destination
 from keras_dcnlg.ensemble.calls import Call
@@ -30,19 +29,25 @@ from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.hub import require_extra
+from keras_dcnlg.inference.by_patterns import PatternWriter
 from keras_dcnlg.inference.graphs import restored_function, saved_graph
 from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.lexicon.wording_file import as_toml
 from keras_dcnlg.models import T5, Generator
 from keras_dcnlg.models.loading import UnknownLayerError, load_generator
+from keras_dcnlg.patterns.listing import PatternList, list_patterns
 from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.patterns.sheet import SUFFIXES, naming_lines_of, read_wording, write_sheet
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.cache import cached
 from keras_dcnlg.runs.provenance import unpack
 from keras_dcnlg.serving.export import export_saved_model
+from keras_dcnlg.storage.files import write_whole
 
 STREAMED_AT_ONCE = 512
+LISTED_ROWS = 1000
+Inputs = Iterable[Example | Sequence[Sequence[str]] | Mapping[str, Any]]
 
 
 class Ensemble:
@@ -114,6 +119,10 @@ class Ensemble:
         saved = self.metrics.get(ROOT, {}).get("verdict")
         return Verdict.model_validate(saved) if saved else None
 
+    @property
+    def pattern_writer(self) -> PatternWriter | None:
+        return self._inference.patterns
+
     @cached_property
     def tree(self) -> Tree:
         """Each node's size, typical relations and gain over its parent."""
@@ -137,7 +146,7 @@ class Ensemble:
 
     def generate(
         self,
-        inputs: Iterable[Example | Sequence[Sequence[str]] | Mapping[str, Any]],
+        inputs: Inputs,
         *,
         beam: int | None = None,
         flat: bool = False,
@@ -228,7 +237,7 @@ class Ensemble:
 
     def check(
         self,
-        inputs: Iterable[Example | Sequence[Sequence[str]] | Mapping[str, Any]],
+        inputs: Inputs,
         texts: Sequence[str] | None = None,
     ) -> list[tuple[Doubt, ...]]:
         """Review anyone's texts, and return the reasons to doubt each one.
@@ -253,15 +262,47 @@ class Ensemble:
         return self.replace(config=self.config.updated({"decoding": settings}, "with_decoding"))
 
     def with_wording(self, wording: Wording | str | Path) -> "Ensemble":
-        """Return the same models with these rules, or those of this wording file, on top of any that they have."""
+        """Return the same models with these rules, or those of a wording file or sheet, on top of their own."""
         if isinstance(wording, Wording):
             return self.with_decoding(wording=(self.config.decoding.wording or Wording()).updated(wording))
-        with located_in(str(wording), text := read_text(wording)):
-            return self.with_wording(Wording.from_toml(text, str(wording)))
+        with naming_lines_of(wording):
+            return self.with_wording(read_wording(wording))
 
-    def wording_file(self) -> str:
-        """Return what has been learnt and set for each column and value, as TOML that `with_wording` takes."""
-        return as_toml(self.root.preprocessor.vocabulary, self.config.decoding.wording)
+    def list_patterns(self, inputs: Inputs | None = None) -> PatternList:
+        """Return the patterns that the texts for these inputs use, the doubtful and the most used first.
+
+        With no `inputs` it has them all, with shares and examples from the training rows that the run keeps.
+
+        Raises:
+            InputError: The run has no patterns.
+        """
+        if self._inference.patterns is None:
+            raise InputError("this run has no patterns to list. `train` learns them from a table.")
+        config = self.config.decoding
+        writer = self.with_decoding(free=False, approved=False) if config.free or config.approved else self
+        rows = evenly_spaced(self.examples, LISTED_ROWS) if inputs is None else examples_of(inputs, self.config.data)
+        texts = [list(zip(one.patterns, one.sentences, strict=True)) for one in writer.stream(rows) if one.expert]
+        return list_patterns(self._inference.patterns.entries, texts, only_used=inputs is not None)
+
+    def wording_file(self, inputs: Inputs | None = None) -> str:
+        """Return the wordings, the values and `list_patterns`, as TOML that `with_wording` takes."""
+        patterns = self.list_patterns(inputs).as_toml() if self._inference.patterns or inputs is not None else ""
+        return as_toml(self.root.preprocessor.vocabulary, self.config.decoding.wording) + patterns
+
+    def write_wording(
+        self,
+        path: str | Path,
+        inputs: Inputs | None = None,
+        *,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write `wording_file` to a `.toml` file, or `list_patterns` to an `.xlsx` or `.csv` sheet."""
+        check_destination(path := Path(path), overwrite, (".toml", *SUFFIXES))
+        if path.suffix.lower() in SUFFIXES:
+            write_sheet(path, self.list_patterns(inputs))
+        else:
+            write_whole(path, self.wording_file(inputs).encode())
+        return path
 
     def small(self) -> "Ensemble":
         """Return the ensemble without its pretrained root."""

@@ -80,8 +80,8 @@ class Trial:
         for facts, node in self._chunks:
             outputs = write(write.marked(facts), node, tf.constant(1), tf.as_string(node), tf.constant(False))
             texts += [text.decode() for text in outputs["text"][:, 0].numpy()]
-            for numbers in outputs["patterns"][:, 0].numpy():
-                used.append([one for number in numbers.split() for one in write.entries[int(number)].patterns])
+            for lines in outputs["patterns"][:, 0].numpy():
+                used.append([one for number in lines.split()[::2] for one in write.entries[int(number)].patterns])
         return texts, used
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,8 @@ class Generation:
         review: Each reason to doubt the text, as a `Doubt`. It is empty if the text passes the check.
         approved: Whether every sentence is from a pattern that the wording file approves.
         patterns: The pattern of each sentence, unless a network wrote the text.
+        starts: The character at which each of those sentences starts.
+        unapproved: The patterns to approve, for the row to get the text that it has without `approved=True`.
     """
 
     id: str | None
@@ -55,6 +58,13 @@ class Generation:
     review: tuple[Doubt, ...] = ()
     approved: bool = False
     patterns: tuple[WrittenPattern, ...] = ()
+    starts: tuple[int, ...] = ()
+    unapproved: tuple[WrittenPattern, ...] = ()
+
+    @property
+    def sentences(self) -> list[str]:
+        """The part of the text that each of its `patterns` wrote."""
+        return [self.text[start:end].strip() for start, end in pairwise([*self.starts, len(self.text)])]
 
     def cells(self) -> dict[str, str]:
         """Return the cells of its row in a table."""
@@ -99,6 +109,7 @@ def _generation(
     missing = [value.decode() for value in columns["missing_values"][row, rank].split(BETWEEN_VALUES) if value]
     given = {value: place for place, value in enumerate(values_of(example.triples) if missing else ())}
     spans = (line.split(" | ", 2) for line in columns["spans"][row, rank].decode().split("\n") if line)
+    sentences = list(map(int, columns["patterns"][row, rank].split()))
     return Generation(
         example.id,
         columns["text"][row, rank].decode(),
@@ -110,5 +121,7 @@ def _generation(
         tuple(Span(int(start), int(end), unescape(value)) for start, end, value in spans),
         review=read_review(columns["review"][row, rank].decode()),
         approved=bool(columns["approved"][row, rank]),
-        patterns=tuple(patterns[int(number)] for number in columns["patterns"][row, rank].split()),
+        patterns=tuple(patterns[number] for number in sentences[::2]),
+        starts=tuple(sentences[1::2]),
+        unapproved=tuple(patterns[int(number)] for number in columns["unapproved"][row, rank].split()),
     )

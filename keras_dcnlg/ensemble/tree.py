@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.display.tables import html_table, table_of
+from keras_dcnlg.lexicon.significance import significance
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT, Router
 
 TYPICAL = 4
+NOTABLE = 6.0  # The significance from which a trait is worth naming: a chance of about 1 in 70.
 
 
 class NodeSummary(NamedTuple):
@@ -23,13 +25,15 @@ class NodeSummary(NamedTuple):
     relations: tuple[str, ...]  # The most typical of them first.
     gain: float | None  # The share by which its dev loss is below its parent's, on its own dev inputs.
     corrections: int
+    traits: tuple[str, ...] | None = None  # For a table, what its rows have or lack more often than its parent's.
 
     def cells(self) -> dict[str, str]:
         return {
             "node": " " * 4 * self.depth + self.path,
             "model": self.architecture,
             "inputs": f"{self.inputs:,}",
-            "typical relations": ", ".join(self.relations),
+            "typical relations": ", ".join(self.relations) if self.traits is None else "",
+            "what sets it apart": "; ".join(self.traits or ()),
             "gain over parent": "" if self.gain is None else f"{self.gain:.1%}",
             "corrections": str(self.corrections or ""),
         }
@@ -51,10 +55,12 @@ def describe_tree(
 ) -> Tree:
     """Summarise each node. `architectures` has each one's, and the `examples` show its typical relations."""
     nodes, sizes = router.nodes, Counter[int]()
-    counts = [Counter[str]() for _ in nodes]
+    counts, traits = [Counter[str]() for _ in nodes], [Counter[str]() for _ in nodes]
     for index, example in zip(router.route(prep.parse(examples)), examples, strict=True):
         relations = dict.fromkeys((triple.relation for triple in example.triples), 1)
+        own = _traits(example, prep)
         while index >= 0:
+            traits[index].update(own)
             counts[index].update(relations)
             sizes[index] += 1
             index = nodes[index].parent
@@ -64,7 +70,7 @@ def describe_tree(
         node, report = nodes[index], metrics.get(nodes[index].path, {})
         # Typical is both common here and seldom elsewhere.
         merits = Counter({name: count * count / counts[0][name] for name, count in counts[index].items()})
-        before = report.get("parent_dev_loss")
+        before, parent = report.get("parent_dev_loss"), max(node.parent, 0)
         tree.append(
             NodeSummary(
                 node.path,
@@ -75,6 +81,24 @@ def describe_tree(
                 tuple(name for name, _ in merits.most_common(TYPICAL)),
                 1 - report["dev_loss"] / before if before else None,
                 report.get("corrections", 0),
+                _apart(traits[index], sizes[index], traits[parent], sizes[parent]) if prep.table else None,
             )
         )
     return tree
+
+
+def _traits(example: Example, prep: Preprocessor) -> set[str]:
+    """Return which of a table's columns a row has and lacks, and its values, but for those that no text says."""
+    if (table := prep.table) is None:
+        return set()
+    facts, hidden = [fact[1:] for fact in table.facts(example.triples)], prep.vocabulary.hidden
+    filled = {name for name, _ in facts}
+    return {
+        f"{'has' if name in filled else 'no'} {name}" for name in prep.vocabulary.said.keys() - table.derived.keys()
+    } | {value if name in table.conditions else f"{name} = {value}" for name, value in facts if name not in hidden}
+
+
+def _apart(own: Counter[str], size: int, of_parent: Counter[str], parents_size: int) -> tuple[str, ...]:
+    merits = {name: significance(count, size, of_parent[name], parents_size) for name, count in sorted(own.items())}
+    best = [name for name, merit in Counter(merits).most_common(TYPICAL) if merit >= NOTABLE]
+    return tuple(name if own[name] == size else f"{name} ({own[name] / size:.0%})" for name in best)

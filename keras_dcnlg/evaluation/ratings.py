@@ -11,11 +11,12 @@ from typing import Any
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.example import as_lines
+from keras_dcnlg.data.readers.sheets import named_rows
 from keras_dcnlg.data.readers.textfile import read_text
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation.outputs import checked_texts
 from keras_dcnlg.evaluation.scores import require_references
-from keras_dcnlg.evaluation.sheets import CRITERIA, HIGHEST, LOWEST, SUFFIXES, read_rows, write_rows
+from keras_dcnlg.evaluation.sheets import CRITERIA, HIGHEST, LOWEST, SUFFIXES, write_rows
 from keras_dcnlg.storage.files import move_into_place, scratch_in
 
 REFERENCES = "references"
@@ -107,7 +108,7 @@ def read_ratings(sheets: str | Path | Iterable[str | Path], key: str | Path) -> 
         if path.resolve() in (earlier.resolve() for earlier in paths[:index]):
             raise InputError(f"{path}: is named twice, and would count double. Name each sheet once.")
         rows: dict[str, int] = {}
-        for number, row in read_rows(path):
+        for number, row in named_rows(path, ("item", *CRITERIA)):
             if not any(row.values()):
                 continue
             place, item = f"{path}, row {number}", row["item"].lower()

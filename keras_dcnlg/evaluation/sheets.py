@@ -1,17 +1,12 @@
 """Rating sheets as CSV or Excel files."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from keras_dcnlg.data.readers.delimited import delimited_rows
-from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.data.writing import delimited_bytes, new_workbook, workbook_bytes
-from keras_dcnlg.errors import InputError
 
 CRITERIA = ("naturalness", "informativeness")
 HEADER = ("item", "data", "text", *CRITERIA)
@@ -42,39 +37,3 @@ def _workbook(rows: list[list[str]]) -> bytes:
         rule.add(f"{column}2:{column}{len(rows) + 1}")
         sheet.add_data_validation(rule)
     return workbook_bytes(workbook)
-
-
-def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
-    """Return the item and the ratings of each row below the header, with the row's number as a spreadsheet shows it."""
-    columns = ("item", *CRITERIA)
-    for table in _workbook_tables(path) if path.suffix.lower() == ".xlsx" else _csv_tables(path):
-        for header_number, header in enumerate(table, 1):
-            names = [cell.strip().lower() for cell in header]
-            if set(columns) <= set(names):
-                return [
-                    (number, {name: "".join(row[names.index(name) :][:1]).strip() for name in columns})
-                    for number, row in enumerate(table[header_number:], header_number + 1)
-                ]
-    raise InputError(f"{path}: no header row with {', '.join(columns)}. Keep the header that the sheet came with.")
-
-
-def _csv_tables(path: Path) -> list[list[list[str]]]:
-    rows = []
-    for row in delimited_rows(InputFile(path)):
-        if isinstance(row, InputError):
-            raise row
-        rows.append(row.cells)
-    return [rows]
-
-
-def _workbook_tables(path: Path) -> list[list[list[str]]]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Check the path.")
-    try:
-        with warnings.catch_warnings(action="ignore"):  # About styles and extensions that do not matter here.
-            workbook = openpyxl.load_workbook(path, data_only=True)
-    except Exception as error:  # A damaged workbook fails in the zip, XML or cell layer, each in its own way.
-        raise InputError(f"{path}: not a readable workbook ({error}). Save it again as .xlsx or CSV.") from None
-    return [
-        [["" if cell is None else str(cell) for cell in row] for row in sheet.values] for sheet in workbook.worksheets
-    ]

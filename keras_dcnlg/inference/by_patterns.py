@@ -22,7 +22,7 @@ from keras_dcnlg.realisation.filling import Filler
 from keras_dcnlg.realisation.finishing import finish_texts
 from keras_dcnlg.realisation.joining import joined_texts
 from keras_dcnlg.realisation.wording import OwnWording
-from keras_dcnlg.rules.cells import NO_SUBJECT, Table
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO_SUBJECT, Table
 from keras_dcnlg.rules.phrases_tf import count_words
 from keras_dcnlg.tensors.ops import (
     each_repeated,
@@ -30,6 +30,7 @@ from keras_dcnlg.tensors.ops import (
     gather_rows,
     ints,
     is_one_of,
+    masked,
     merged,
     sizes_of,
     string_table,
@@ -51,7 +52,9 @@ class PatternWriter:
         columns: The relations that a text may have to say.
 
     Attributes:
-        entries: All the patterns in force, as the user sees them. The output `patterns` numbers them from 0.
+        entries: All the patterns in force, as the user sees them. They are numbered from 0 in the output
+            `unapproved`, and in `patterns`, which has a line for each sentence with its number and its start.
+        table: The run's table, with the user's values and columns.
         notation: How they are printed and read.
     """
 
@@ -68,6 +71,8 @@ class PatternWriter:
         subject = config.data.columns.subject if config.data.columns else None
         table = with_declared_values(vocabulary.table or Table(columns={}), wording)
         self._vocabulary, self._config, self._ban, self._own = vocabulary, config.decoding, rules.ban, own
+        new = {name: NEW_COLUMN for name in rules.columns if name not in table.columns}
+        self.table = table = table.model_copy(update={"columns": table.columns | new})
         self.notation = Notation(table, subject, vocabulary.capitalise)
         self._lending = [name for name, column in table.columns.items() if column.lends_words]
         columns = [*columns, *self._lending]
@@ -137,28 +142,29 @@ class PatternWriter:
         is_optional = self._optional.lookup(keys) + self._optional.lookup(keys + "\n" + facts["value"][..., 1]) > 0
         is_wanted = (facts["required"] * ints(~is_optional) + facts["owed"] > 0) & ~tf.gather(self._is_silenced, topic)
         sampling = seeds, floats(sample) * self._config.temperature
-        chosen, merit = self._choose(fits, topic, is_wanted, node, texts, sampling)
+        (chosen, merit), usual = self._choose(fits, topic, is_wanted, node, texts, sampling)
 
         usable = self._fitter.usable(facts)
-        is_item = usable[PLAIN] | (
-            usable[WRITTEN] & ~take(_with_blank(self._fitter.marked(topic, usable[PLAIN])), topic)
-        )
-        pieces = self._filler(facts, topic * ints(is_item), chosen)
-        facts, topic, is_wanted = gather_rows(
-            (facts, topic * ints(is_item | (facts["withheld"] > 0)), is_wanted), each_repeated(tf.size(node), texts)
-        )
-        chosen = tf.reshape(chosen, [-1, tf.shape(chosen)[2]])
+        is_listed = take(_with_blank(self._fitter.marked(topic, usable[PLAIN])), topic)
+        topic *= ints(usable[PLAIN] | (usable[WRITTEN] & ~is_listed) | (facts["withheld"] > 0))
+        pieces, started = self._filler(facts, topic * ints(usable[PLAIN] | usable[WRITTEN]), chosen)
+        facts, topic, is_wanted = gather_rows((facts, topic, is_wanted), each_repeated(tf.size(node), texts))
+        chosen, usual = (tf.reshape(one, [-1, tf.shape(one)[2]]) for one in (chosen, usual))
+        is_wanted |= _of_facts(self._says, usual, topic)  # So a fact that only lacks an approval is named.
         pieces = self._own.reworded(facts, pieces) if self._own else pieces
         words = tf.zeros_like(topic[:, 0])
         if self._ban or self._config.max_words:  # The last resort, which makes both rules hold whatever was chosen.
             words = count_words(joined_texts(pieces))
             is_void = (words > (self._config.max_words or tf.int32.max))[:, None]
             is_void |= in_banned_part(pieces, tf.zeros_like(pieces["text"], tf.int32), self._ban)[:, :1]
-            pieces, chosen = (
-                tf.nest.map_structure(lambda cells: tf.where(is_void, "", cells), pieces),
-                chosen * ints(~is_void),
-            )
+            pieces = tf.nest.map_structure(lambda cells: tf.where(is_void, "", cells), pieces)
+            chosen, started = chosen * ints(~is_void), started * ints(~is_void)
         outputs = self._finish(facts, topic, is_wanted, chosen, pieces) | {"words": words}
+        pattern, start = masked((started, outputs.pop("start")), started > 0)
+        numbers = tf.gather(self._numbers, pattern) + tf.as_string(start) + "\n"
+        outputs["patterns"] = tf.strings.unsorted_segment_join(numbers, tf.where(started > 0)[:, 0], tf.size(words))
+        unapproved = tf.where(tf.gather(self._is_approved, usual), 0, usual)
+        outputs["unapproved"] = tf.strings.reduce_join(tf.gather(self._numbers, unapproved), axis=1)
         length = tf.reduce_sum(floats(pieces["text"] != ""), axis=-1)
         outputs["score"] = -tf.math.log(1 + tf.exp(-tf.reshape(merit, [-1]) / tf.maximum(length, 1)))
         return {name: tf.reshape(cells, sizes_of(merit)) for name, cells in outputs.items()}
@@ -171,7 +177,9 @@ class PatternWriter:
         node: tf.Tensor,
         texts: tf.Tensor,
         sampling: tuple[tf.Tensor, tf.Tensor],
-    ) -> Choice:
+    ) -> tuple[Choice, tf.Tensor]:
+        """Return the choice, and the patterns that it would have if all were approved."""
+
         def among(fits: tf.Tensor) -> Choice:
             required = self._fitter.marked(topic, is_wanted) & (tf.matmul(floats(fits), self._excuses) == 0)
             found = self._chooser(fits, required[:, : len(self._chooser.relations)], node, texts, sampling)
@@ -179,7 +187,7 @@ class PatternWriter:
 
         usual = among(fits)
         if not self._config.approved:
-            return usual
+            return usual, usual.patterns
         # A text that is approved as it stands must not change, as it could in a search among fewer patterns.
         stays = tf.reduce_all(tf.gather(self._is_approved, usual.patterns), axis=[1, 2])
 
@@ -191,20 +199,17 @@ class PatternWriter:
             )
             return Choice(tf.where(stays[:, None, None], *padded), tf.where(stays[:, None], usual.merit, other.merit))
 
-        return tf.cond(tf.reduce_all(stays), lambda: usual, again)
+        return tf.cond(tf.reduce_all(stays), lambda: usual, again), usual.patterns
 
     def _finish(
         self, facts: Facts, topic: tf.Tensor, is_wanted: tf.Tensor, chosen: tf.Tensor, pieces: Pieces
     ) -> Tensors:
         """Return the outputs for one text in each row."""
 
-        def of_facts(table: np.ndarray) -> tf.Tensor:
-            return take(_with_blank(tf.reduce_sum(tf.gather(table, chosen), axis=1) > 0), topic)
-
         def any_is(marks: np.ndarray) -> tf.Tensor:
             return tf.reduce_any(tf.gather(marks, chosen), axis=1)
 
-        is_said, is_excused = of_facts(self._says), of_facts(self._excuses)
+        is_said, is_excused = _of_facts(self._says, chosen, topic), _of_facts(self._excuses, chosen, topic)
         is_named = any_is(self._names_subject)[:, None] | (facts["value"][..., 0] == NO_SUBJECT)
         said, wanted = tf.stack([is_named, is_said], axis=-1), ints(is_wanted & ~is_excused)
         marks = {"required": wanted, "owed": wanted, "withheld": facts["withheld"] * ints(~is_excused)}
@@ -225,8 +230,12 @@ class PatternWriter:
             "truncated": none,
             "fallback": any_is(self._is_plain),
             "approved": ~any_is(~self._is_approved) & (outputs["text"] != ""),
-            "patterns": tf.strings.reduce_join(tf.gather(self._numbers, chosen), axis=1),
         }
+
+
+def _of_facts(of_patterns: np.ndarray, chosen: tf.Tensor, topic: tf.Tensor) -> tf.Tensor:
+    """Return `[batch, facts]`: whether a `[patterns, topics]` table gives a chosen pattern each fact's topic."""
+    return take(_with_blank(tf.reduce_sum(tf.gather(of_patterns, chosen), axis=1) > 0), topic)
 
 
 def _with_blank(of_topics: tf.Tensor) -> tf.Tensor:

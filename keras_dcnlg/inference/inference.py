@@ -70,7 +70,9 @@ _COUNTS = tf.TensorSpec([None], tf.int32)
 _OPTIONS = Options(*(tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.bool, tf.bool, tf.bool)))
 _OUTPUTS = {
     **dict.fromkeys(("expert", "error"), _STRINGS),
-    **dict.fromkeys(("text", "spans", "missing_values", "review", "patterns"), tf.TensorSpec([None, None], tf.string)),
+    **dict.fromkeys(
+        ("text", "spans", "missing_values", "review", "patterns", "unapproved"), tf.TensorSpec([None, None], tf.string)
+    ),
     **dict.fromkeys(("truncated", "fallback", "approved"), tf.TensorSpec([None, None], tf.bool)),
     "score": tf.TensorSpec([None, None], tf.float32),
     "missing": tf.TensorSpec([None, None], tf.int32),

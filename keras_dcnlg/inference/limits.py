@@ -28,7 +28,7 @@ def with_only(parts: tf.Tensor, error: tf.Tensor, relations: Collection[str]) ->
 def with_room_for(facts: Facts, room: tf.Tensor, step: tf.Tensor) -> tuple[Facts, tf.Tensor]:
     """Return the facts with only each row's `room` most important left to say, and how many that is.
 
-    Those that the user named come first, and then those that texts usually say. Among equals, their `step` counts.
+    The most `demanded` come first, and then those that texts usually say. Among equals, their `step` counts.
     """
     length = tf.shape(facts["owed"])[1]
     is_said, is_wanted = (step > 0) | (facts["owed"] > 0), facts["required"] + facts["owed"] > 0

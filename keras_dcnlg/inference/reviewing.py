@@ -99,7 +99,8 @@ class Editor:
             findings = _lacking(findings, is_void)
         outputs = finish_texts(facts, pieces, added, findings.said, self._vocabulary)
         outputs |= {"fallback": tf.reduce_any(added["text"] != "", axis=1), "approved": tf.zeros_like(truncated)}
-        outputs |= {"patterns": tf.zeros_like(outputs["text"])}
+        outputs |= dict.fromkeys(("patterns", "unapproved"), tf.zeros_like(outputs["text"]))
+        del outputs["start"]
         outputs |= {"score": score, "truncated": truncated, "review": write_reviews(facts, findings, truncated)}
         return {name: _by_input(cells, checked.written) for name, cells in (outputs | {"words": words}).items()}
 

@@ -29,6 +29,7 @@ HEADER = """\
 #   unit                  For numbers, as in "kg".
 #   format                For numbers and dates, as in "$#,##0.00", "0.0[ million| billion]", "0%" or "MMMM d, y".
 #   [values]              Values that are worked out, as in margin = "{home goals} - {away goals}".
+#   [[patterns]]          A table's sentences. Set `status` to "approved" or "rejected", or add your own.
 
 """
 
@@ -66,9 +67,9 @@ def learnt_wording(vocabulary: Vocabulary) -> Wording:
 
 
 def as_toml(vocabulary: Vocabulary, own: Wording | None) -> str:
-    """Return the wording file of a run that has its `own` rules."""
+    """Return the wording file of a run that has its `own` rules, up to its patterns."""
     wording = learnt_wording(vocabulary).updated(own or Wording())
-    return HEADER + tomli_w.dumps({"ban": []} | wording.model_dump(exclude_defaults=True))
+    return HEADER + tomli_w.dumps({"ban": []} | wording.model_dump(exclude_defaults=True, exclude={"patterns"}))
 
 
 def rules_in_force(wording: Wording | None, vocabulary: Vocabulary, columns: Columns | None) -> Wording:

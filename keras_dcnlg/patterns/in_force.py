@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, WrittenPattern
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.patterns.notation import PLACES, Notation
+from keras_dcnlg.patterns.notation import PLACES, Identity, Notation
 from keras_dcnlg.patterns.pattern import EMPTY, SENTENCE, SUBJECT, Fact, Part, Pattern, joined
 from keras_dcnlg.rules.cells import NEW_COLUMN, NO, YES, Table
 from keras_dcnlg.rules.phrases import phrase_key
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.rules.tokens import GLUE, TOKEN
 
 PLAIN_PLACE = 2.0  # After all the learnt sentences.
 AGAIN = 0.1  # What a plain sentence loses for naming the subject.
@@ -47,29 +47,77 @@ def patterns_in_force(
     Raises:
         WordingError: One of the user's cannot be read, or has a banned phrase.
     """
-    entries = dict[object, Entry]()
+    entries = dict[Identity, Entry]()
     plain = (one for name, words in names.items() for one in _plain(name, words, rules, notation, vocabulary))
     for pattern in (*learnt, *(twin for one in plain for twin in notation.by_role(one))):
         written = notation.printed(pattern)
         entries.setdefault(notation.identity(written), Entry(written, [])).patterns.append(pattern)
     places = _usual_places(learnt)
     for number, written in enumerate(own):
-        known = entries.get(key := notation.identity(written))
-        if known and written.place in (None, known.written.place) and written.says in (None, known.written.says):
+        key = notation.identity(written)
+        known, replaced = entries.get(key), _with_text(entries, written.replaces, key, notation)
+        if written.status == "rejected":  # It is kept even if the run lacks it, as a later training may learn it.
+            for other in _with_text(entries, written.text, key, notation):
+                entries[other] = Entry(entries[other].written.model_copy(update={"status": "rejected"}), [])
+            entries.setdefault(key, Entry(written, []))
+        elif known and known.patterns and not replaced and _is_unchanged(written, known.written):
             entries[key] = known._replace(written=known.written.model_copy(update={"status": written.status}))
-        elif written.status != "rejected" or known:
+        else:
             patterns = [_placed(one, written, places, number) for one in notation.read(written)]
-            if written.status != "rejected" and (phrase := _banned_in(patterns[0], rules.ban, vocabulary)):
+            if phrase := _banned_in(patterns[0], rules.ban, vocabulary):
                 raise WordingError(written.text, f"has the banned '{phrase}'. Change one of them.")
-            entries[key] = Entry(written, patterns)
-        else:  # It is kept, as a later training may learn it.
-            entries[key] = Entry(written, [])
+            if replaced and len(patterns) == 1:
+                old = [one for other in replaced for one in entries[other].patterns]
+                patterns = [_in_place_of(one, patterns[0], written, replaced[0][1] == key[1]) for one in old]
+            for other in replaced:
+                del entries[other]
+            entries[key] = Entry(
+                written, patterns + (known.patterns if known and replaced and key not in replaced else [])
+            )
     return [
-        Entry(one.written, [])
-        if one.written.status == "rejected" or _banned_in(one.patterns[0], rules.ban, vocabulary)
-        else one
+        Entry(one.written, []) if one.patterns and _banned_in(one.patterns[0], rules.ban, vocabulary) else one
         for one in entries.values()
     ]
+
+
+def _with_text(
+    entries: Mapping[Identity, Entry], text: str | None, key: Identity, notation: Notation
+) -> list[Identity]:
+    """Return the keys of the patterns with this text: the one with the conditions of `key`, or else all."""
+    if text is None:
+        return []
+    spelt = notation.identity(WrittenPattern(text=text))[0]
+    found = [(spelt, key[1])] if (spelt, key[1]) in entries else [other for other in entries if other[0] == spelt]
+    return [other for other in found if entries[other].patterns]
+
+
+def _is_unchanged(written: WrittenPattern, known: WrittenPattern) -> bool:
+    return written.place in (None, known.place) and written.says in (None, known.says)
+
+
+def _in_place_of(old: Pattern, new: Pattern, written: WrittenPattern, has_its_conditions: bool) -> Pattern:
+    """Return the user's pattern with the standing of the one that it replaces, so that it serves the same rows."""
+    parts = list(new.parts)
+    for worded in (part for part in old.parts if part.value):  # A value's words that are still there keep their span.
+        key, size = phrase_key(worded.text), len(TOKEN.findall(worded.text))
+        spelt = (
+            phrase_key(" ".join(one.text.strip(GLUE) or "0" for one in parts[at : at + size]))
+            for at in range(len(parts))
+        )
+        if (at := next((at for at, words in enumerate(spelt) if words == key), None)) is not None:
+            parts[at : at + size] = [worded._replace(text=joined([one.text for one in parts[at : at + size]]))]
+    is_learnt = old.origin == "learnt" and set(new.says) <= set(old.says)
+    changed = {
+        "parts": tuple(parts),
+        "when": old.when if has_its_conditions else new.when,
+        "implies": tuple(dict.fromkeys([*old.says, *new.implies])),
+        "is_thin": False,
+        "rivals": (),
+        "places": old.places if written.place in (None, "first") else new.places,
+    }
+    if is_learnt or (old.origin == "plain" and set(new.says) <= set(old.says)):
+        return old.model_copy(update=changed)
+    return new.model_copy(update=changed | {"opens": old.opens, "places": changed["places"][:1]})  # type: ignore[index]
 
 
 def topic_of_value(column: str, value: str) -> str:

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import regex
+
+from keras_dcnlg.language.base import Gender
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.evidence import COMMON_PLACE, LEAST_SUPPORT, ORDER, USUAL, Evidence, grams_of, keys_of
 from keras_dcnlg.patterns.pattern import EMPTY, NOT, SENTENCE, STARTS, SUBJECT, Fact, Part, Parts, Pattern, relations_of
@@ -41,9 +44,23 @@ class Judge:
         self._dependents = {name: {name, *one.dependents} for name, one in required.items()}
 
     def inherited(self, parts: Parts, facts: Iterable[Fact]) -> frozenset[Fact]:
-        """Return the row's case of each condition that goes with these slots. A lack of "minus" says a case too."""
-        said = set(relations_of(parts))
-        return frozenset(fact for fact in facts if said & self._dependents.get(fact[0], set()))
+        """Return the row's gender for a pronoun, and its case of each condition that goes with these slots.
+
+        The lack of a "minus" says a case too.
+        """
+        said, keys, language = set(relations_of(parts)), {part.key for part in parts}, self._vocabulary.language
+        genders = [gender for gender in language.genders if not keys.isdisjoint(gender.pronouns)]
+        return frozenset(
+            fact
+            for fact in facts
+            if said & self._dependents.get(fact[0], set()) or any(self._gives(gender, fact) for gender in genders)
+        )
+
+    def _gives(self, gender: Gender, fact: Fact) -> bool:
+        is_its_column = regex.fullmatch(self._vocabulary.language.gender_relation, fact[0])
+        return bool(
+            regex.fullmatch(gender.value, fact[1]) or (is_its_column and regex.fullmatch(gender.short_value, fact[1]))
+        )
 
     def __call__(self, proposal: Proposal, is_by_rule: bool = False) -> Pattern | None:
         """Return the pattern, if any. One that was cut by a rule may have a seam that no reference has."""
@@ -57,6 +74,9 @@ class Judge:
             support := min([*supports[is_by_rule * (ORDER - 1) :][:1], *map(evidence.support, grams_of(keys, [1]))])
         ) < LEAST_SUPPORT:
             return None
+        for gender in (one for one in self._vocabulary.language.genders if not set(keys).isdisjoint(one.pronouns)):
+            if not any(self._gives(gender, fact) for fact in inherited):
+                return None
         when = {*inherited, *((part.relation, part.value) for part in parts if part.value)}
         when |= {(part.relation, part.shape) for part in parts if part.shape}
         unshaped = (part.relation for part in parts[1:] if not (part.text or part.shape))
@@ -100,7 +120,7 @@ class Judge:
         def least_share(part: Part) -> float:
             if part.value:
                 return STOCK if part.relation in self._hints else A_WORDING
-            if part.relation or part.text not in self._guarded:
+            if part.relation or part.text not in self._guarded or part.key in self._vocabulary.language.gendered:
                 return 0.0
             return STOCK if part.text.lower() not in licensed else 0.0 if part.text.islower() else USUAL
 

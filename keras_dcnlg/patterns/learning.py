@@ -25,6 +25,7 @@ from keras_dcnlg.patterns.preferences import STOCK, Node, optional_facts, with_p
 from keras_dcnlg.patterns.proposing import shorter_by_rule, spliced, with_other_reference
 from keras_dcnlg.patterns.sentences import BROKEN, SentenceReader
 from keras_dcnlg.rules.cells import Table
+from keras_dcnlg.rules.slots import FLAG
 from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
 
 MOST_SPLICED, PUT_TOGETHER = 120, 6.0  # So many of the commonest sentences; and the merit that a result loses.
@@ -48,9 +49,13 @@ def learn_patterns(
     stop = end if end.strip(GLUE) in tuple(SENTENCE_ENDS) and 2 * count >= len(pairs) else ""
     read = SentenceReader(vocabulary, table, openings, stop)
     texts, firsts = [read(*pair) for pair in pairs], dict[object, int]()
-    joints, facts = read.joints, [_facts(alignment) for alignment, _ in pairs]
+    joints, by_rule, facts = read.joints, read.by_rule, [_facts(alignment) for alignment, _ in pairs]
     closed = {name for name, column in table.columns.items() if column.is_closed} - vocabulary.hidden
     tests = {fact for own in facts for fact in own if fact[0] in closed or fact[0] in table.conditions}
+    # An earlier run may not know its flags as such.
+    tests |= {
+        fact for own in facts for fact in own if fact[0] not in vocabulary.hidden and regex.fullmatch(FLAG, fact[1])
+    }
     starts = Counter(fact for own in facts for fact in own if fact[1].startswith(STARTS))
     tests |= {fact for fact, count in starts.items() if count >= SOUND}
     categories = {name for name, column in table.columns.items() if column.kind == "category"} - table.conditions.keys()
@@ -101,7 +106,11 @@ def learn_patterns(
     supported = [(alignment, read.supported(alignment, text)) for alignment, text in pairs]
     ranked = with_preferences(patterns, texts, evidence, nodes)
     return Patterns(
-        patterns=ranked, joints=joints, lowered=lowered_words(pairs), optional=optional_facts(supported, table, nodes)
+        patterns=ranked,
+        joints=joints,
+        by_rule=by_rule,
+        lowered=lowered_words(pairs),
+        optional=optional_facts(supported, table, nodes),
     )
 
 

@@ -31,6 +31,7 @@ from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TOKEN
 from keras_dcnlg.values.expressions import DATE_CONSTANT, SLOT, parse_test
 
 PLACES = {"first": -2.0, "last": 3.0}  # Beyond the opening sentence, and beyond the plain ones.
+Identity = tuple[str, frozenset[str]]
 _SHAPES = {EMPTY: "is empty", PHRASE: "is a phrase", SENTENCE: "is a sentence"}
 _FIELD = regex.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 _QUOTED = r"""(?:"([^"]*)"|'([^']*)')"""
@@ -48,9 +49,9 @@ class Notation:
     """
 
     def __init__(self, table: Table, subject: str | None, capitalise: bool) -> None:
-        self._table, self._subject, self._capitalise = table, subject or "subject", capitalise
+        self._table, self.subject, self._capitalise = table, subject or "subject", capitalise
         names = [*table.columns, *(table.groups.roles(False) if table.groups else ())]
-        self._relations = {column_key(self._subject): SUBJECT, "subject": SUBJECT} if table.has_subject else {}
+        self._relations = {column_key(self.subject): SUBJECT, "subject": SUBJECT} if table.has_subject else {}
         self._relations |= {column_key(name): name for name in names}
 
     def printed(self, pattern: Pattern) -> WrittenPattern:
@@ -58,7 +59,7 @@ class Notation:
         roles = {value.removeprefix(ROLE): name for name, value in pattern.when if value.startswith(ROLE)}
 
         def name_of(relation: str) -> str:
-            return self._subject if relation == SUBJECT else roles.get(relation, relation.partition("\n")[0])
+            return self.subject if relation == SUBJECT else roles.get(relation, relation.partition("\n")[0])
 
         tokens = [
             part.text.replace("{", "{{").replace("}", "}}")
@@ -148,7 +149,7 @@ class Notation:
             }
             yield pattern.model_copy(update=changed)
 
-    def identity(self, written: WrittenPattern) -> tuple[str, frozenset[str]]:
+    def identity(self, written: WrittenPattern) -> Identity:
         """Return what is equal for two spellings of one pattern."""
 
         def spelt(text: str) -> str:
@@ -197,7 +198,7 @@ class Notation:
 
     def _braced(self, name: str, quoted: str) -> str:
         relation = self._relation(name, quoted)
-        return f"{{{self._subject if relation == SUBJECT else relation}}}"
+        return f"{{{self.subject if relation == SUBJECT else relation}}}"
 
     def _slots(self, test: str) -> list[str]:
         tree = parse_test(test)
@@ -219,7 +220,7 @@ class Notation:
 
     def _relation(self, name: str, quoted: str) -> str:
         if column_key(name := name.strip()) not in self._relations:
-            known = [self._subject if one == SUBJECT else one for one in dict.fromkeys(self._relations.values())]
+            known = [self.subject if one == SUBJECT else one for one in dict.fromkeys(self._relations.values())]
             raise WordingError(quoted, f"names '{name}', which is no column and no value. {suggest(name, known)}")
         return self._relations[column_key(name)]
 

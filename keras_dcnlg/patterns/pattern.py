@@ -95,12 +95,14 @@ class Patterns(BaseModel, frozen=True):
     Attributes:
         patterns: The sentences.
         joints: For each column of lists, what stands between two items, before the last of many, and in a pair.
+        by_rule: The columns whose cells are written as the values of triples are.
         lowered: For a column whose cells lose their first capital inside a sentence, the words that do.
         optional: For a column or one of its values, the nodes whose references often do without it.
     """
 
     patterns: list[Pattern] = []
     joints: dict[str, tuple[str, str, str]] = {}
+    by_rule: list[str] = []
     lowered: dict[str, list[str]] = {}
     optional: dict[str, list[int]] = {}
 

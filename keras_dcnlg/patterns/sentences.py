@@ -37,6 +37,7 @@ class SentenceReader:
         self._guarded = set(map(str.lower, vocabulary.guarded))
         self._spellings = {word.lower(): word for word in vocabulary.words}
         self._phrases = {(fact, text_key(one)): one for fact, own in vocabulary.phrases.items() for one in own}
+        self._respelt = defaultdict[str, list[bool]](list)
         self._joints = defaultdict[tuple[str, int], Counter[str]](Counter)
 
     def __call__(self, alignment: Alignment, text: Sequence[Token]) -> list[Parts]:
@@ -60,6 +61,7 @@ class SentenceReader:
         banned = self._guarded.difference(
             *(self._vocabulary.wording.get(one.relation, ()) for one in alignment.triples)
         )
+        banned -= self._language.gendered  # Alignment has left only those that the row's gender calls for.
         facts, words = dict(zip(alignment.slots, alignment.triples, strict=True)), self._language.clause_words
         joints = (*words.prepositions, *words.other_prepositions)
 
@@ -83,6 +85,11 @@ class SentenceReader:
         return word in banned or (word.isdigit() and word not in self._spellings)
 
     @property
+    def by_rule(self) -> list[str]:
+        """The columns with no format that texts mostly respell, as they do `Port_Osvik` or `1987-05-14`."""
+        return [name for name, own in self._respelt.items() if 2 * sum(own) > len(own)]
+
+    @property
     def joints(self) -> dict[str, tuple[str, str, str]]:
         """The commonest of each kind. One that the texts lack is taken from the others, or is a comma."""
         found = {}
@@ -101,6 +108,8 @@ class SentenceReader:
         formats: list[Format] = [*column.number_formats(self._language), *column.date_formats()]
         spellings = [(column.write(value, one, self._language) or "").lower() for one in formats]
         said = token.text.lower()
+        if column.formats is None:
+            self._respelt[relation].append(said != value.lower())
         number = spellings.index(said) if said in spellings else 0
         shapes = () if column.kind == "list" else (PHRASE, *self._openings.get(relation, ()))
         shape = next((one for one in shapes if regex.fullmatch(shape_regex(one, self._language) or "", value)), "")

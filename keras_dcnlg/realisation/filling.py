@@ -1,7 +1,6 @@
 """Fill a row's values into the patterns that were chosen for it."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 import tensorflow as tf
@@ -14,7 +13,7 @@ from keras_dcnlg.rules.cells import NEW_COLUMN, Table
 from keras_dcnlg.rules.formats_tf import write_cells
 from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.rules.tokens import GLUE
-from keras_dcnlg.tensors.ops import ints, numbered, string_table
+from keras_dcnlg.tensors.ops import ints, is_one_of, numbered, string_table
 from keras_dcnlg.tensors.ragged import into_rows
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.phrasebook import EXACTLY
@@ -44,7 +43,7 @@ class Filler:
         vocabulary: Vocabulary,
         ban: Sequence[str],
     ) -> None:
-        self._table, self._vocabulary = table, vocabulary
+        self._table, self._vocabulary, self._by_rule = table, vocabulary, learnt.by_rule
         standard = [GLUE * (joint[0] != " ") + joint.strip() for joint in table.language.list_joints]
         joints = [
             [COMMA if any(phrase_key(phrase) in phrase_key(joint) for phrase in ban) else joint for joint in own]
@@ -83,8 +82,8 @@ class Filler:
                 self._lowered = string_table({f"{n}\n{w}": 1 for n, own in learnt.lowered.items() for w in own}, 0)
         self.tables = [self._lowered] if self._lowered else []
 
-    def __call__(self, facts: Facts, topic: tf.Tensor, chosen: tf.Tensor) -> Pieces:
-        """Return the `[batch * texts, pieces]` of `[batch, texts, sentences]` patterns.
+    def __call__(self, facts: Facts, topic: tf.Tensor, chosen: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+        """Return the `[batch * texts, pieces]` of `[batch, texts, sentences]` patterns, and the one that each starts.
 
         `topic` is 0 for a fact that is not to be said. The work is done on flat lists, of parts and then of pieces.
         """
@@ -96,7 +95,7 @@ class Filler:
         chosen = tf.reshape(chosen, [-1])
         sentence, place = _spread(lengths)
         parts = tf.gather(self._parts, tf.gather(self._starts, tf.gather(chosen, sentence)) + place)
-        is_inside = place > 0
+        is_inside, started = place > 0, tf.gather(chosen, sentence) * ints(place == 0)
         goes_on = place + 1 < tf.gather(lengths, sentence)
         is_item = (tf.gather(topic, sentence // sentences // texts) == parts[:, 1:2]) & (parts[:, 1:2] > 0)
         items = tf.reduce_sum(ints(is_item), axis=1)
@@ -106,6 +105,7 @@ class Filler:
         parts, text_of, items, is_item, is_inside, goes_on = (
             tf.gather(one, part) for one in (parts, sentence // sentences, items, is_item, is_inside, goes_on)
         )
+        started = tf.gather(started, part) * ints(place == 0)
         word, slot, style, takes_wording = tf.unstack(parts, 4, axis=1)
         kind, is_joint = tf.where(items == 2, 2, ints(place == 2 * items - 3)), place % 2 == 1
         joints = tf.where(style == PLAINLY, 0, tf.maximum(slot, 0))
@@ -129,14 +129,15 @@ class Filler:
         words = into_rows(word, text_of, batch * texts, 0)
         value, is_exact = (spread_out(tf.gather_nd(facts[name], side)) for name in ("value", "verbatim"))
         text = tf.where(words > 0, tf.gather([one.strip(GLUE) for one in self._entries], words), spread_out(cells))
-        is_named = (side[:, 2] > 0) & (tf.gather_nd(takes_wording, at) > 0)
+        is_named = tf.gather_nd(takes_wording, at) > 0
         name = spread_out(tf.where(is_named, tf.gather_nd(facts["name"], side), ""))
         is_value = value != ""
         text = _without_echoes(text, is_value)
         text, space = as_running_text(
             text, words, self._entries, is_value, is_value, (is_exact > 0) & (words == 0), self._vocabulary
         )
-        return cast(Pieces, {"text": text, "space": space, "name": name, "value": value})
+        pieces: Pieces = {"text": text, "space": space, "name": name, "value": value}
+        return pieces, into_rows(started, text_of, batch * texts, 0)
 
     def _cells(
         self, facts: Facts, side: tf.Tensor, style: tf.Tensor, is_inside: tf.Tensor, goes_on: tf.Tensor
@@ -145,6 +146,9 @@ class Filler:
         cells, is_free = tf.gather_nd(facts["value_text"], side), tf.gather_nd(facts["verbatim"], side) < EXACTLY
         relations, other = (tf.gather_nd(facts[name], side[:, :2]) for name in ("relation_name", "plain_text"))
         other = tf.where(style == PLAINLY, other, "")
+        if self._by_rule:
+            is_respelt = is_one_of(relations, self._by_rule) & (side[:, 2] > 0) & (style == USUAL)
+            other = tf.where(is_respelt, tf.gather_nd(facts["by_rule"], side), other)
         if self._formats:
             width, language = max(map(len, self._formats.values())), self._table.language
             formats = {

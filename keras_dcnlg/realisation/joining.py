@@ -31,13 +31,16 @@ def joined_texts(pieces: Pieces) -> tf.Tensor:
 
 
 def join_pieces(pieces: Pieces) -> Tensors:
-    """Return `[batch]` strings: the `text`, and its `spans` with one `start | end | value` a line, in characters."""
+    """Return the `[batch]` strings `text` and `spans`, and each piece's `start`, in characters.
+
+    The spans are one `start | end | value` a line.
+    """
     filled = pieces["text"] != ""
     spaced = tf.where(filled & (tf.cumsum(ints(filled), axis=1) > 1), pieces["space"], "") + pieces["text"]
     end = tf.cumsum(tf.strings.length(spaced, unit="UTF8_CHAR"), axis=1)
     start = end - tf.strings.length(pieces["text"], unit="UTF8_CHAR")
     is_value = filled & (pieces["value"] != "")
-    start, stop, values = masked((start, end, pieces["value"]), is_value)
-    lines = tf.strings.join([tf.as_string(start), tf.as_string(stop), escaped(values)], " | ")
+    first, stop, values = masked((start, end, pieces["value"]), is_value)
+    lines = tf.strings.join([tf.as_string(first), tf.as_string(stop), escaped(values)], " | ")
     spans = tf.strings.unsorted_segment_join(lines, tf.where(is_value)[:, 0], tf.shape(end)[0], separator="\n")
-    return {"text": tf.strings.reduce_join(spaced, axis=1), "spans": spans}
+    return {"text": tf.strings.reduce_join(spaced, axis=1), "spans": spans, "start": start}

@@ -67,6 +67,8 @@ class OwnWording:
         lowered, vocabulary = tf.strings.lower(text, encoding="utf-8"), self._vocabulary
         column, key = (take(keys, fact) for keys in _keys(facts))
         changes = tf.reduce_any(is_named, axis=-1) & (self._allowed.lookup(key + "\n" + lowered) == 0) & (text != "")
+        is_subject = pieces["name"] == facts["name"][:, :1, 0]  # A cell may have the subject's own name.
+        changes &= ~(is_subject & (tf.cumsum(ints(is_subject), axis=1) == 1) & (vocabulary.table is not None))
         text = tf.where(changes, take(facts["worded"], fact), text)
         for name, own in self._rules.items():
             if (unit := vocabulary.units.get(name)) and has_unit(

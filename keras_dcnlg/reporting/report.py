@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from keras_dcnlg import __version__
+from keras_dcnlg.config.wording import WrittenPattern
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.display.tables import html_table, pieces, table_of
@@ -20,6 +21,7 @@ from keras_dcnlg.evaluation.metrics import measure
 from keras_dcnlg.evaluation.recipes import get_recipe
 from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of
 from keras_dcnlg.evaluation.tables import signature_lines
+from keras_dcnlg.patterns.listing import PatternList, list_patterns
 from keras_dcnlg.storage.files import write_whole
 
 KEPT_EXAMPLES = 500  # Shown when no data is given.
@@ -50,6 +52,9 @@ def write_report(
     unsaid = ensemble.root.preprocessor.vocabulary.unsaid
     relations = {triple.relation for example in examples for triple in example.triples}
     known = {frozenset(example.triples) for example in trained_on}
+    listed = PatternList()
+    if writer := ensemble.pattern_writer:
+        listed = list_patterns(writer.entries, [zip(one.patterns, one.sentences, strict=True) for one in results], True)
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -65,7 +70,8 @@ def write_report(
         scored=len(scored),
         verdict=ensemble.verdict,
         unsaid=sorted(unsaid & relations),
-        outputs=_outputs(examples, results, unsaid, recipe),
+        outputs=_outputs(examples, results, unsaid, recipe, [one.pattern for one in listed]),
+        patterns=[one.cells() for one in listed],
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -74,11 +80,15 @@ def write_report(
 
 
 def _outputs(
-    examples: Sequence[Example], results: Sequence[Generation], unsaid: set[str], recipe: str | None
+    examples: Sequence[Example],
+    results: Sequence[Generation],
+    unsaid: set[str],
+    recipe: str | None,
+    patterns: Sequence[WrittenPattern],
 ) -> list[dict[str, Any]]:
     """Return the worst first: by their reviews, the values that they lack, chrF++ and the model's own score."""
     labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
-    outputs: list[dict[str, Any]] = []
+    outputs, numbers = list[dict[str, Any]](), {pattern: number for number, pattern in enumerate(patterns, 1)}
     for row, (example, result) in enumerate(zip(examples, results, strict=True)):
         chrf = measure("chrf", [example], [result.text], get_recipe(recipe)) if example.references else None
         # A stock number that no text ever gives would flag every row, and hide the real faults.
@@ -93,6 +103,8 @@ def _outputs(
                 "references": example.references,
                 "missing": [value for value in result.missing if value in expected],
                 "review": [[doubt.reason, str(doubt)] for doubt in result.review],
+                "patterns": [numbers[pattern] for pattern in result.patterns],
+                "approved": result.approved,
                 "truncated": result.truncated,
                 "score": round(result.score, 3),
                 "chrf": round(chrf.over([0])["chrf"], 1) if chrf else None,

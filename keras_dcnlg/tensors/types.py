@@ -61,7 +61,7 @@ class Facts(TypedDict, total=False):
     shown: tf.Tensor  # The model sees it.
     owed: tf.Tensor  # It gets a fallback sentence if the text lacks it.
     verbatim: tf.Tensor  # [..., 2]: 0, `AS_A_CELL` or `EXACTLY`.
-    demanded: tf.Tensor  # The user has named it.
+    demanded: tf.Tensor  # 1 if `only` names it, and 2 if `require` does.
     has_room: tf.Tensor  # The limit of `max_words` leaves room for it.
     no_room: tf.Tensor  # It was required, but a text of `max_words` cannot have it.
 

@@ -13,13 +13,14 @@ import keras
 from keras_dcnlg import runs
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.splitting import training_split
+from keras_dcnlg.data.splitting import has_only_patterns, training_split
 from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.hub import check_teaching
 from keras_dcnlg.inference.cascade import PRETRAINED
 from keras_dcnlg.inspection.inspecting import print_warnings
 from keras_dcnlg.lexicon.wording_file import rules_in_force
+from keras_dcnlg.models import NoNetwork
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.checkpoints import Checkpoint
@@ -32,6 +33,7 @@ from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.root import train_root
 from keras_dcnlg.training.teaching import teach
 from keras_dcnlg.training.workers import WorkerGroup, explaining_lost_workers, join_workers
+from keras_dcnlg.training.written import run_of_wording
 
 
 def train(
@@ -51,7 +53,7 @@ def train(
     With `TF_CONFIG` set, every worker makes the same call, before any other use of TensorFlow.
 
     Args:
-        examples: The training examples.
+        examples: The training examples. A table needs no texts if the settings have a wording with patterns.
         dev: Examples for early stopping. By default, some training inputs are held out.
         out: A run folder for the logs, the checkpoints and the result.
         config: The settings.
@@ -70,6 +72,8 @@ def train(
     if resume and folder is None:
         raise InputError("train: resume=True needs the run folder. Name it with out=.")
     config = config.updated({"pretrained": {"name": str(pretrained)}}) if pretrained else config
+    if has_only_patterns(examples, config):
+        return run_of_wording(examples, config, folder, overwrite, verbose)
     examples, dev = training_split(examples, dev, config)
     check_teaching(config, examples, unlabelled)
     if verbose:
@@ -140,6 +144,8 @@ def _train_all(
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples, config.decoding.wording)
     rules_in_force(config.decoding.wording, prep.vocabulary, prep.config.columns)  # A slip must not cost the training.
+    if prep.table and config.decoding.wording:
+        Ensemble(NoNetwork(prep), config=config.updated({"decoding": {"free": False}}))
     builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
     router = builder.cluster(prep, examples, dev)  # First, so that a wrong path does not cost the root's training.
     with checker_in_training(prep, examples, config, verbose) if config.checker.enabled else nullcontext() as checker:

@@ -41,7 +41,7 @@ def test_commands_and_settings_parse_and_links_lead_somewhere(page):
             command = command.commands[words.pop(0)]
         command.make_context(command.name, words)
     for settings in blocks(page, "toml"):
-        if page.name in ("wording.md", "numbers.md"):
+        if page.name in ("wording.md", "numbers.md", "approving.md"):
             assert dcnlg.Wording.from_toml(settings, page.name).columns
         else:
             assert dcnlg.Config().with_toml(settings, page.name) != dcnlg.Config()
@@ -84,6 +84,8 @@ def test_the_commands_lead_from_a_spreadsheet_to_a_served_text(cli, tmp_path, mo
             if words not in done and words[:2] != ("ratings", "read"):  # That needs sheets that people filled in.
                 done[words] = cli(*words)
                 assert done[words].returncode == 0, (words, done[words].stderr)
+                if words[0] == "wording":
+                    pandas.read_excel(words[-1]).assign(status="approved").to_excel(words[-1], index=False)
     assert done["generate", "run", "new-boats.xlsx"].stdout.startswith("Boat0 sails from Port0.\n")
     (body,) = (
         json.loads(one)

@@ -176,3 +176,31 @@ def test_a_table_with_no_sentence_twice_gets_plain_sentences():
     ensemble = by_patterns(examples_of(odd, 12))
     (result,) = ensemble.generate([{"name": "Os", "size": 12}], n_best=2)
     assert (ensemble.patterns.patterns, result.text.lower(), result.fallback) == ([], "the size of os is 12.", True)
+
+
+def test_a_claim_that_only_goes_with_a_fact_is_never_made():
+    def forecast(rng):
+        high = rng.randint(2, 35)
+        sky = rng.choice(["Sunny"] * 3 + ["Cloudy", "Foggy"])
+        chill = " Wind chill as low as 20." * (high < 12 and rng.random() < 0.7)
+        return {"high": high, "text": f"{{name}} has a high near {high}. {sky}.{chill}"}
+
+    results = by_patterns(examples_of(forecast, 200)).generate([{"name": "Os", "high": high} for high in (3, 30)])
+    assert texts(results) == ["Os has a high near 3.", "Os has a high near 30."]
+
+
+@pytest.mark.slow
+def test_a_pronoun_follows_its_row_and_a_phrase_stays_from_the_rows_that_never_have_it():
+    def clerk(rng):
+        sex, office, cases = rng.choice(["male", "female"]), rng.choice(["city"] * 4 + ["port"]), rng.randint(2, 99)
+        how = " over the wire" * (office == "city")
+        text = f"{{name}} works at the {office} office. {'He' if sex == 'male' else 'She'} closed {cases} cases{how}."
+        return {"gender": sex, "office": office, "cases": cases, "text": text}
+
+    rows = [
+        {"name": "Os", "gender": sex, "office": at, "cases": 5} for sex, at in (("female", "port"), ("male", "city"))
+    ]
+    assert texts(by_patterns(examples_of(clerk, 200)).generate(rows)) == [
+        "Os works at the port office. She closed 5 cases.",
+        "Os works at the city office. He closed 5 cases over the wire.",
+    ]

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from helpers import MARKUP, write_jsonl
 from playwright.sync_api import expect, sync_playwright
+from tables import by_patterns, examples_of, harbour
 
 import keras_dcnlg as dcnlg
 
@@ -128,3 +129,20 @@ def test_a_browser_filters_the_texts_and_runs_no_markup(report, terse, examples)
         page.get_by_label("Order").select_option("given")
         expect(articles.nth(2)).to_contain_text("dev-1 ")
         assert (page.title(), page.locator("img").count(), faults) == (CLOSING, 0, [])
+
+
+@pytest.mark.skipif(BROWSER is None, reason="Chromium is not on the PATH")
+@pytest.mark.slow
+def test_a_browser_lists_a_tables_patterns_with_their_texts(tmp_path):
+    rows, own = examples_of(harbour, 40, seed=1), {"text": f"{MARKUP} Call ahead.", "place": "last"}
+    ensemble = by_patterns(examples_of(harbour, 100)).with_wording(dcnlg.Wording(patterns=[own]))
+    unsold = sum("Fuel is not sold." in one.text for one in ensemble.generate(rows))
+    with sync_playwright() as playwright:
+        page, faults = playwright.chromium.launch(executable_path=BROWSER).new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(dcnlg.reporting.write_report(ensemble, rows, tmp_path / "a.html").as_uri())
+        page.locator("#pattern-list tr", has_text="Fuel is not sold.").get_by_role("button").click()
+        expect(page.locator("#count")).to_have_text(f"{unsold} of 40")
+        expect(page.locator("article .used", has_text="Fuel is not sold.")).to_have_count(unsold)
+        expect(page.locator("article .used", has_text=MARKUP)).to_have_count(unsold)
+        assert (0 < unsold < 40, page.locator("img").count(), faults) == (True, 0, [])

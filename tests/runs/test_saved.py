@@ -46,9 +46,10 @@ def opened(tmp_path_factory):
     return call
 
 
-def with_articles(saved):
-    """Format 1 had no rule for "a" and "an" unless its texts had "the" too."""
-    return [text.replace(" a usher", " an usher").replace(" a auditor", " an auditor") for text in saved]
+def in_english(saved):
+    """Format 1 had none of English's rules unless its texts had "the" too."""
+    mended = (text.replace(" a usher", " an usher").replace(" a auditor", " an auditor") for text in saved)
+    return [re.sub(r"(\w+), ship: ", r"The ship of \1 is ", text) for text in mended]
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -58,20 +59,23 @@ def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
     ensemble = ensemble.replace(patterns=None) if ensemble.patterns and name in OLD_TABLES else ensemble
     results = ensemble.generate(expected["inputs"])
     assert [result.expert for result in results] == [expert for expert, _ in expected["routed"]]
-    mended = with_articles(text for _, text in expected["routed"])
+    mended = in_english(text for _, text in expected["routed"])
     assert texts(results) == mended
-    assert texts(ensemble.generate(expected["inputs"], flat=True)) == with_articles(expected["flat"])
+    assert texts(ensemble.generate(expected["inputs"], flat=True)) == in_english(expected["flat"])
     if "scores" in expected:
         assert [result.score for result in results] == pytest.approx(expected["scores"], abs=1e-4)
     if name in WITH_EXPORTS:
         assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
     if "reviews" in expected:  # Those of each input for the next one's text.
         now = json.loads(json.dumps(ensemble.check(expected["inputs"], mended[1:] + mended[:1])))
-        for review, before, text in zip(now, expected["reviews"], mended[1:] + mended[:1], strict=True):
-            # For a table, a rule now quotes a weight that the row lacks, in place of any longer quote with it.
-            weights = re.findall(r"\d,\d{3}", text) if name == "format-2-corrected" else []
-            kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in weights)]
-            assert review == [["unsupported", "", weight] for weight in weights] + kept
+        for review, before, triples, text in zip(
+            now, expected["reviews"], expected["inputs"], mended[1:] + mended[:1], strict=True
+        ):
+            # For a table, a rule now quotes each number that the row lacks, in place of any longer quote with it.
+            numbers = re.findall(r"(?<!\w)\d[\d,]*\d", text) if name in OLD_TABLES else []
+            numbers = [one for one in numbers if one.replace(",", "") not in [value for *_, value in triples]]
+            kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in numbers)]
+            assert review == [["unsupported", "", number] for number in numbers] + kept
     version = ensemble.export(folder / "serving", signatures="serving_default")
     assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == mended
     assert unchecked_ops(version) == set()
@@ -100,13 +104,11 @@ def test_both_kinds_of_update_and_the_wording_files_hold(opened, name):
     assert ensemble.with_wording(folder / "printed.toml").config.decoding.wording.ban == ("inside",)
 
 
-@pytest.mark.parametrize("name", OLD_TABLES)
-def test_an_earlier_table_gets_patterns_that_say_what_its_networks_did(opened, name):
-    _, expected, ensemble = opened(name)
+def test_the_oldest_table_gets_patterns_that_write_as_its_networks_did(opened):
+    _, expected, ensemble = opened("format-1-table")
     results = ensemble.generate(expected["inputs"])
-    assert sum(bool(result.patterns) for result in results) >= 4
-    for result, before in zip(results, with_articles(text for _, text in expected["routed"]), strict=True):
-        assert (sorted(result.text.split()), result.review) == (sorted(before.split()), ())
+    assert [bool(result.patterns) for result in results] == [False] * 4 + [True] * 8  # An update taught four a column.
+    assert texts(results) == in_english(text for _, text in expected["routed"])
 
 
 def test_the_wording_of_the_oldest_table_is_printed(opened, cli):

@@ -42,6 +42,7 @@ def test_the_export_answers_as_generate_does_and_bad_rows_spoil_nothing(exported
             "truncated": False,
             "missing": len(result.missing),
             "fallback": False,
+            "approved": False,
             "spans": to_request((str(start), str(end), value) for start, end, value in result.spans),
             "review": to_request(result.review),
             "error": "",

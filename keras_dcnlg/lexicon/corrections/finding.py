@@ -34,8 +34,9 @@ class Change(NamedTuple):
         relation: Its column or relation.
         value: The one value that it holds for, or `None` for all.
         how: `sentence` if the fact gets a sentence of its own, `value` if other words stand for its value, and
-            `expert` if a new expert learns it.
-        wording: That sentence, those words, or what the expert's texts must have, if anything.
+            `expert` if a new expert learns it. In a table's patterns it may also be `words` around the value, a
+            `format`, another `place` in the text, or `silence`.
+        wording: That sentence, those words, that format, or what the expert's texts must have, if anything.
         sentence: For an expert, the sentence to fall back on, if there is one.
         edits: Old and new words, by which earlier references can be corrected too.
     """
@@ -58,7 +59,15 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         ways = {"sentence": "gets the sentence", "value": "is written", "expert": "is said with"}
-        return f'{self.fact} {ways[self.how]} "{self.wording}"' if self.wording else f"{self.fact} is worded anew"
+        ways |= {
+            "words": "is said with",
+            "format": "has the format",
+            "place": "has another place for",
+            "silence": "loses",
+        }
+        if not self.wording:
+            return f"{self.fact} {'is left unsaid' if self.how == 'silence' else 'is worded anew'}"
+        return f'{self.fact or "Every text"} {ways[self.how]} "{self.wording}"'
 
 
 def find_changes(

@@ -30,7 +30,7 @@ def learn_dates(evidence: Evidence) -> Spans:
         spellings = {row: evidence.texts[row][one.start : one.end] for row, one in said.items()}
         fits = {
             format: {row for row in said if format.write(dates[row], evidence.language) == spellings[row]}
-            for format in _candidates(list(said.values()), evidence.language)
+            for format in date_formats(list(said.values()), evidence.language)
         }
         formats, filled = covering(fits), sum(bool(row.text(name)) for row in evidence.rows)
         evidence.change_column(
@@ -73,7 +73,7 @@ def _said(evidence: Evidence, dates: dict[int, Date], taken: Spans) -> dict[int,
     return said
 
 
-def _candidates(said: Sequence[WrittenDate], language: Language) -> Iterator[DateFormat]:
+def date_formats(said: Sequence[WrittenDate], language: Language) -> Iterator[DateFormat]:
     """Yield the formats that the dates may be in, the plainest first."""
     names = defaultdict[int, Counter[str]](Counter)
     for written in (one for one in said if one.month_name):

@@ -5,6 +5,7 @@ const outputs = JSON.parse(document.getElementById("data").textContent);
 const [form, list, more, count] = ["filters", "outputs", "more", "count"].map((id) => document.getElementById(id));
 const fields = form.elements;
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
+const patterns = [...document.querySelectorAll(".pattern")].map((node) => node.textContent);
 let matches = [];
 
 function element(tag, className, ...children) {
@@ -30,15 +31,17 @@ function article(output) {
     `score ${output.score.toFixed(2)}`,
     output.missing.length && `${output.missing.length} missing`,
     output.truncated && "truncated",
+    output.approved && "approved",
   ];
   const references = output.references.slice(0, 3).map((reference) => element("p", "reference", reference));
   const doubts = output.review.map(([, words]) => element("p", "doubt", words));
+  const used = output.patterns.map((number) => element("p", "used", `${number}. ${patterns[number - 1]}`));
   return element(
     "article",
     "",
     element("div", "facts", facts.filter(Boolean).join(" · ")),
     element("div", "triples", ...triples),
-    element("div", "", element("p", "text", ...text), ...doubts, ...references),
+    element("div", "", element("p", "text", ...text), ...doubts, ...used, ...references),
   );
 }
 
@@ -58,6 +61,7 @@ function filter() {
     (output) =>
       ["category", "size", "expert"].every((name) => inGroup(output, name)) &&
       (!fields.review.value || output.reasons.includes(fields.review.value)) &&
+      (!fields.pattern.value || output.patterns.includes(Number(fields.pattern.value))) &&
       (!fields.faulty.checked || output.missing.length) &&
       words.every((word) => output.searched.includes(word)),
   );
@@ -80,6 +84,14 @@ for (const name of ["category", "size", "expert"]) {
   if (name === "expert") for (const path of labels) labels.add(path.replace(/\.\d+$/, ""));
   const sorted = [...labels].sort((one, other) => one.localeCompare(other, "en", { numeric: true }));
   fields[name].append(new Option("all", ""), ...sorted.map((label) => new Option(label, label)));
+}
+fields.pattern.append(new Option("all", ""), ...patterns.map((text, at) => new Option(`${at + 1}. ${text}`, at + 1)));
+for (const button of document.querySelectorAll("#pattern-list button")) {
+  button.addEventListener("click", () => {
+    fields.pattern.value = button.value;
+    filter();
+    document.getElementById("texts").scrollIntoView();
+  });
 }
 form.addEventListener("input", filter);
 form.addEventListener("submit", (event) => event.preventDefault());

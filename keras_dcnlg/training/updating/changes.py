@@ -64,7 +64,7 @@ def wording_after(wording: Wording | None, changes: Sequence[Change]) -> Wording
                 own["values" if change.how == "value" else "sentences"][change.value] = change.wording
         columns[name] = ColumnWording.model_validate(own)
     columns = {name: own for name, own in columns.items() if own != ColumnWording()}
-    return Wording(ban=wording.ban if wording else (), columns=columns) if wording or columns else None
+    return (wording or Wording()).model_copy(update={"columns": columns}) if wording or columns else None
 
 
 def _as_named(fact: str, found: Sequence[Change], corrections: Sequence[Alignment]) -> list[Change]:

@@ -1,6 +1,7 @@
 """Learn corrections for the facts whose wording they change, and leave every other input's text as it is."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,12 +12,12 @@ from keras_dcnlg import runs
 from keras_dcnlg.config import Columns, Wording
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.columns import without_ignored
+from keras_dcnlg.data.corrections import check_corrections, split_off_ours
 from keras_dcnlg.data.requests import checked_requests
 from keras_dcnlg.data.shards import evenly_spaced
-from keras_dcnlg.data.splitting import with_references
 from keras_dcnlg.display.tables import html_table
-from keras_dcnlg.ensemble import Ensemble
-from keras_dcnlg.errors import InputError
+from keras_dcnlg.ensemble import Ensemble, Generation
+from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.lexicon.corrections.finding import Change
 from keras_dcnlg.lexicon.unwording import in_learnt_words
 from keras_dcnlg.lexicon.wording_file import rules_in_force
@@ -26,6 +27,7 @@ from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.runs.provenance import pack, unpack
 from keras_dcnlg.training.updating.branch import with_branch
 from keras_dcnlg.training.updating.changes import changes_in, wording_after
+from keras_dcnlg.training.updating.of_patterns import check_corrected, check_others, edited_wording, is_same_text
 
 COMPARED_INPUTS = 200
 
@@ -67,22 +69,25 @@ def update(
     """Work out which facts' wording the examples correct, and give it to every input with those facts.
 
     Every other input keeps its text. New relations count as corrected. A later correction of a fact replaces an
-    earlier one. `ensemble` is left as it is.
+    earlier one. A table's patterns are edited, with no training. `ensemble` is left as it is.
 
     Args:
         ensemble: The model.
-        examples: Inputs with the texts that you want.
+        examples: Inputs with the texts that you want, or a table from `generate_table` in which some are edited.
         facts: The facts to change in place of those that are found, each as `"column"` or `"column=value"`.
         verbose: Whether to show progress.
 
     Raises:
-        InputError: No example has a reference, one is over a limit, or none has one of the `facts`.
+        InputError: No example has a reference, one is over a limit, or none has one of the `facts`. For a table,
+            also if a correction contradicts its row, cannot be explained, or would change texts without its fact.
     """
-    examples = with_references(examples, "learn from")
+    examples, facts = list(examples), [facts] if isinstance(facts, str) else list(facts)
+    check_corrections(examples, ensemble.config.data.columns)
     if columns := ensemble.config.data.columns:
+        examples = _corrected_rows(ensemble, examples)
         columns = columns.model_copy(update={"ignore": _ignored_columns(columns, examples)})
         examples = [_without(example, columns) for example in examples]
-    examples = _merged(examples)
+    examples = _merged([example for example in examples if example.references])
     checked_requests(examples, ensemble.config.data)
     keras.utils.set_random_seed(ensemble.config.seed)
     replaced = {frozenset(example.triples) for example in examples}
@@ -90,10 +95,15 @@ def update(
         [one for one in unpack(ensemble.provenance.get(part)) if frozenset(one.triples) not in replaced]
         for part in (runs.EXAMPLES, runs.CORRECTIONS)
     )
-    changes = changes_in(ensemble, examples, earlier, [facts] if isinstance(facts, str) else list(facts))
+    writer = None if ensemble.config.decoding.free else ensemble.pattern_writer
+    results = _quietly(ensemble, examples) if writer else []
+    if edits_patterns := writer and all(result.patterns or not result.text for result in results):
+        wording, changes = edited_wording(ensemble, writer, examples, results, facts)
+    else:
+        changes = changes_in(ensemble, examples, earlier, facts) if examples else []
+        wording = wording_after(ensemble.config.decoding.wording, changes)
     provenance = ensemble.provenance | {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
     provenance.pop(runs.REQUEST, None)  # It is no longer the run that `train` was asked for.
-    wording = wording_after(ensemble.config.decoding.wording, changes)
     parts: dict[str, Any] = {
         "config": ensemble.config.updated({"decoding": {"wording": wording}}),
         "provenance": provenance,
@@ -105,7 +115,38 @@ def update(
         parts |= more
     if columns:
         parts["root"] = _ignoring(parts.get("root", ensemble.root), columns.ignore)
-    return Update(ensemble.replace(**parts), {branch: taken} if branch else {}, branch, changes, ensemble)
+    result = Update(ensemble.replace(**parts), {branch: taken} if branch else {}, branch, changes, ensemble)
+    if edits_patterns and changes:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            check_corrected(result.ensemble, () if facts else examples)
+        check_others(ensemble, changes, result.dev_texts, examples[0].place(0))
+    return result
+
+
+def _corrected_rows(ensemble: Ensemble, examples: Sequence[Example]) -> list[Example]:
+    """Return a table's corrections. In one that `generate --out` wrote, they are the rows that were changed.
+
+    If any of our own texts was edited, those are the corrections. Otherwise the references are that training lacked.
+    """
+    rows, texts = zip(*(split_off_ours(one, ensemble.config.data.columns) for one in examples), strict=True)
+    if not any(texts):
+        return list(rows)
+    edited = [
+        dataclasses.replace(row, references=(text,))
+        for row, text, result in zip(rows, texts, _quietly(ensemble, rows), strict=True)
+        if text and not is_same_text(text, result.text)
+    ]
+    known = {
+        (frozenset(one.triples), one.references)
+        for one in (*ensemble.examples, *unpack(ensemble.provenance.get(runs.DEV)))
+    }
+    return edited or [row for row in rows if (frozenset(row.triples), row.references) not in known]
+
+
+def _quietly(ensemble: Ensemble, examples: Sequence[Example]) -> list[Generation]:
+    """Generate with no warning of new columns, which the update may be about to teach."""
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return ensemble.generate(examples)
 
 
 def _ignored_columns(columns: Columns, examples: Sequence[Example]) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""From corrected texts to changes in a table's patterns."""
