@@ -97,5 +97,5 @@ def test_words_are_copied_from_a_long_cell_and_no_subject_is_demanded():
     ensemble = ensemble_of([product(thing) for thing in things], text="text")
     rows = [product(thing) for thing in ("lamp", "watch")]
     assert texts(ensemble.generate(rows, free=True)) == [row["text"] for row in rows]
-    assert texts(ensemble.generate(rows)) == [f"The name is {row['name']}." for row in rows]
+    assert texts(ensemble.generate(rows)) == [f"Name: {row['name']}." for row in rows]  # In no known language.
     assert ensemble.config.data.columns.subject is None
