@@ -57,7 +57,7 @@ def learn_patterns(
         fact for own in facts for fact in own if fact[0] not in vocabulary.hidden and regex.fullmatch(FLAG, fact[1])
     }
     starts = Counter(fact for own in facts for fact in own if fact[1].startswith(STARTS))
-    tests |= {fact for fact, count in starts.items() if count >= SOUND}
+    tests |= {fact for fact, count in starts.items() if count >= SOUND and fact[0] not in vocabulary.hidden}
     categories = {name for name, column in table.columns.items() if column.kind == "category"} - table.conditions.keys()
     rows = [firsts.setdefault(tuple(alignment.triples), at) for at, (alignment, _) in enumerate(pairs)]
     judge = Judge(evidence := Evidence(texts, facts, rows, tests, categories), vocabulary, table, openings)
@@ -110,7 +110,7 @@ def learn_patterns(
         joints=joints,
         by_rule=by_rule,
         lowered=lowered_words(pairs),
-        optional=optional_facts(supported, table, nodes),
+        optional=optional_facts(supported, table, vocabulary.hidden, nodes),
     )
 
 

@@ -55,14 +55,16 @@ def with_preferences(
     return kept
 
 
-def optional_facts(pairs: Sequence[Pair], table: Table, nodes: Sequence[Node]) -> dict[str, list[int]]:
+def optional_facts(
+    pairs: Sequence[Pair], table: Table, hidden: set[str], nodes: Sequence[Node]
+) -> dict[str, list[int]]:
     """Return, for each column, flag and category, the nodes whose references mostly leave it out."""
     rows = list[dict[str, bool]]()
     for alignment, text in pairs:
         mentioned, row = {token.slot for token in text}, dict[str, bool]()
         for slot, (_, name, value) in zip(alignment.slots, alignment.triples, strict=True):
             is_by_value = table.columns.get(name, NEW_COLUMN).kind in ("flag", "category") or name in table.conditions
-            key = f"{name}\n{value}" if is_by_value else name
+            key = f"{name}\n{value}" if is_by_value and name not in hidden else name
             row[key] = row.get(key, False) or slot in mentioned
         rows.append(row)
     found, shares = defaultdict[str, list[int]](list), list[dict[str, float]]()

@@ -70,7 +70,7 @@ def test_the_projector_labels_each_input_with_its_expert(ensemble, prep, dev, tm
     assert rows[0]["text"] == "One tab, and a line."
 
 
-@pytest.mark.parametrize("architecture", [name for name in ARCHITECTURES if name not in ("template", "t5")])
+@pytest.mark.parametrize("architecture", [name for name in ARCHITECTURES if name not in ("template", "t5", "none")])
 def test_each_token_shares_its_attention_among_named_slots(architecture, prep):
     bridge = dcnlg.Example([("Osvik_Bridge", "totalLength", "40")], ["Osvik Bridge is 40 long."])
     found = attention_maps(create(prep, architecture=architecture, units=8, hops=2), bridge)

@@ -12,7 +12,7 @@ from helpers import texts, write_jsonl
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.decoding.shortlist import Shortlist
-from keras_dcnlg.inference.groups import LINES_PER_GROUP, in_groups
+from keras_dcnlg.inference.groups import in_groups
 from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
 
 
@@ -41,7 +41,8 @@ def test_a_shortlist_writes_what_the_whole_vocabulary_does(ensemble, dev):
 
 
 def test_groups_keep_the_order_and_a_long_request_is_alone():
-    lines = np.random.default_rng(0).permutation([LINES_PER_GROUP + 1, *[1, 2, 7] * LINES_PER_GROUP])
+    limit = 256
+    lines = np.random.default_rng(0).permutation([limit + 1, *[1, 2, 7] * limit])
     specs = dict.fromkeys(("row", "size", "longest"), tf.TensorSpec([None], tf.int32))
 
     def answer(rows):
@@ -49,11 +50,11 @@ def test_groups_keep_the_order_and_a_long_request_is_alone():
         return {"row": rows, "size": tf.size(rows) + 0 * rows, "longest": longest + 0 * rows}
 
     requests = tf.constant(["\n".join("x" * size) for size in lines])
-    found = tf.function(lambda: in_groups(answer, requests, specs), autograph=False)()
+    found = tf.function(lambda: in_groups(answer, requests, specs, limit), autograph=False)()
     np.testing.assert_array_equal(found["row"], range(len(lines)))
     padded = (found["size"] * found["longest"]).numpy()
     assert padded[lines.argmax()] == lines.max()
-    assert np.delete(padded, lines.argmax()).max() <= LINES_PER_GROUP
+    assert np.delete(padded, lines.argmax()).max() <= limit
 
 
 def test_a_stream_gives_the_same_texts_and_reads_only_a_little_ahead(ensemble, dev):

@@ -44,7 +44,6 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.promise
 def test_a_kept_graph_writes_the_same_texts_and_serves_only_its_own_settings_and_run(cli, run, ensemble, dev, tmp_path):
     own, data = shutil.copytree(run, tmp_path / "run"), write_jsonl(tmp_path / "data.jsonl", dev[:30])
     files = sorted(own.rglob("*"))

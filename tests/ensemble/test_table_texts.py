@@ -10,7 +10,7 @@ from model_helpers import serve, unchecked_ops
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_request
 
-pytestmark = [pytest.mark.slow, pytest.mark.promise]
+pytestmark = pytest.mark.slow
 PORTS = [start + end for start in ("Kel", "Tar", "Dun", "Al", "Bren", "Lor") for end in ("mere", "vik", "holm", "sun")]
 
 

@@ -44,7 +44,7 @@ def test_it_warns_of_too_few_rows_and_of_texts_that_say_more_than_their_rows():
     found = dcnlg.inspect(dcnlg.read(rows(220, " With walnut panelling throughout and {}.")))
     (warning,) = found.warnings
     assert found.explained < 0.5
-    assert "make things up" in warning
+    assert "leave the rest out" in warning
     assert any("walnut" in phrase for phrase in found.unexplained)
 
 

@@ -15,7 +15,7 @@ from keras_dcnlg.data.spool import Spool
 @pytest.fixture
 def model(prep):
     model = dcnlg.models.Seq2Seq(prep, units=8, adapter_rank=2)
-    model.compile(keras.optimizers.SGD(0.1), run_eagerly=True)
+    model.compile(keras.optimizers.SGD(0.01), run_eagerly=True)
     return model
 
 
@@ -26,7 +26,7 @@ def test_callbacks_know_that_a_lower_nll_is_better(model, dev, tmp_path):
         keras.callbacks.ReduceLROnPlateau("val_nll"),
     ]
     losses = model.fit(dev[:2], validation_data=dev[:2], epochs=2, callbacks=callbacks, verbose=0).history["val_nll"]
-    assert losses[1] != pytest.approx(losses[0])
+    assert losses[1] < losses[0]
     assert [float(callback.best) for callback in callbacks] == pytest.approx([min(losses)] * 3)
 
 

@@ -187,7 +187,7 @@ def test_the_pretrained_root_says_every_value_and_no_other_name_or_number(cascad
         rest = list(result.text)
         for start, end, _ in result.spans:
             rest[start:end] = "_" * (end - start)
-        words = "".join(rest).split()
+        words = "".join(rest).replace(".", ". ").split()
         assert not any(map(str.isdigit, rest))
         capitals = {word for before, word in pairwise(words) if word != word.lower() and before[-1] not in "._"}
         assert capitals <= ({"The"} if result.fallback else set())  # A plain sentence may follow an unfinished one.

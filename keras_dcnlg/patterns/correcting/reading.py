@@ -184,7 +184,12 @@ class CorrectedRow:
     def _in_another_format(self, mention: Mention, text: str) -> WrittenNumber | WrittenDate | None:
         column, language = self._table.columns.get(mention.relation, NEW_COLUMN), self._table.language
         if column.kind == "date" and (date := read_date(mention.value, column.date_order, language)):
-            return next((one for one in find_dates(text, language) if one.says(date) and one.date.year), None)
+            found = find_dates(text, language)
+            # "March 2001" is no other format if it stands inside "5 March 2001".
+            whole = (
+                a for a in found if not any(b.start <= a.start and a.end <= b.end and a[:2] != b[:2] for b in found)
+            )
+            return next((one for one in whole if one.says(date) and one.date.year), None)
         if quantity := column.quantity(mention.value):
             size = abs(quantity.number)
             return next((one for one in find_numbers(text, language) if 2 * abs(one.size - size) <= one.step), None)
