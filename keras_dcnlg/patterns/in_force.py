@@ -69,11 +69,9 @@ def patterns_in_force(
             if replaced and len(patterns) == 1:
                 old = [one for other in replaced for one in entries[other].patterns]
                 patterns = [_in_place_of(one, patterns[0], written, replaced[0][1] == key[1]) for one in old]
-            for other in replaced:
-                del entries[other]
-            entries[key] = Entry(
-                written, patterns + (known.patterns if known and replaced and key not in replaced else [])
-            )
+            entry = Entry(written, patterns + (known.patterns if known and replaced and key not in replaced else []))
+            # It takes the old one's place in the list, which breaks ties.
+            entries = {key if other in replaced else other: one for other, one in entries.items()} | {key: entry}
     return [
         Entry(one.written, []) if one.patterns and _banned_in(one.patterns[0], rules.ban, vocabulary) else one
         for one in entries.values()
