@@ -60,7 +60,8 @@ def work_of(mode: str, model: Path, corpus: Path) -> Callable[[], object]:
         return lambda: root.fit(batches, shuffle=False, verbose=0)
     from served import Served
 
-    served, requests = Served(model), [to_request(one.triples) for one in shuffled(dcnlg.read(corpus / "dev"))]
+    examples = dcnlg.read(corpus / "dev" if corpus.is_dir() else corpus)
+    served, requests = Served(model), [to_request(one.triples) for one in shuffled(examples)]
     batches = [requests[:256], requests[256:512]] if mode == "batched" else [[one] for one in requests[:20]]
     return lambda: list(map(served, batches))
 

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.patterns.pattern import Pattern
-from keras_dcnlg.tensors.ops import flat, floats, growing_loop, ints, take, uniforms_from
+from keras_dcnlg.tensors.ops import flat, floats, growing_loop, ints, masked, take, uniforms_from
 from keras_dcnlg.tensors.ragged import into_rows
 
 # What each flaw of a text costs, in the order in which flaws are accepted. Merits differ by a few units.
@@ -55,6 +55,10 @@ class Chooser:
         none = [0.0, NAMELESS if has_subject else OUT_OF_PLACE, 0.0, 0.0]
         costs = [none, *(_costs(one, has_subject, number) for number, one in enumerate(patterns))]
         self._cost, self._to_open, self._to_follow, self._to_repeat = np.array(costs, "float32").T
+        # Patterns of one kind can stand in for each other in any text.
+        self._kinds = (
+            np.unique(np.c_[self.says, np.array(costs)[:, 1:]], axis=0, return_inverse=True)[1].astype("int32").ravel()
+        )
 
     def __call__(
         self,
@@ -76,14 +80,21 @@ class Chooser:
         node, width = tf.where(node < len(self._places), node, 0), tf.maximum(beam, LEAST_WIDTH)
         # Only the few that fit are searched. Pattern 0 stays the first.
         rows, fitting = tf.unstack(ints(tf.where(fits)), 2, axis=1)
-        candidates = into_rows(fitting, rows, tf.size(node), 0)
-        fits = (candidates > 0) | (tf.range(tf.shape(candidates)[1]) == 0)
-        merits, rarity = tf.gather(self._merits, node), tf.gather(self._rarities, candidates)
+        merits, rarity = tf.gather(self._merits, node), tf.gather(self._rarities, fitting)
         seeds, noise = sampling  # A sample is meant to vary, so a rare pattern costs nothing there.
-        gains = tf.cond(
-            noise > 0, lambda: -noise * tf.math.log(-tf.math.log(uniforms_from(seeds, candidates))), lambda: -rarity
+
+        def drawn() -> tf.Tensor:
+            return -noise * tf.math.log(-tf.math.log(uniforms_from(tf.gather(seeds, rows), fitting[:, None])[:, 0]))
+
+        gains = tf.cond(noise > 0, drawn, lambda: -rarity)
+        gains += tf.gather_nd(merits, tf.stack([rows, fitting], axis=1)) - tf.gather(self._cost, fitting)
+        kinds = rows * len(self._kinds) + tf.gather(self._kinds, fitting)
+        is_best = gains == tf.gather(tf.math.unsorted_segment_max(gains, kinds, tf.size(fits)), kinds)
+        rows, fitting, gains = masked((rows, fitting, gains), is_best | (beam > 1))  # Alternatives need the others.
+        candidates, gains = (
+            tf.pad(into_rows(cells, rows, tf.size(node), blank), [[0, 0], [0, SPARE * width]], constant_values=blank)
+            for cells, blank in ((fitting, 0), (gains, 4 * NEVER))
         )
-        gains = tf.where(fits, gains + take(merits, candidates) - tf.gather(self._cost, candidates), NEVER)
         stock = self.says.shape[1] - len(self.relations)
         lost = tf.pad(UNSAID * floats(required), [[0, 0], [0, stock]], constant_values=THIN)
         scores, chosen = self._search(candidates, gains, lost, width)
@@ -110,16 +121,14 @@ class Chooser:
         )
         # What each topic is likely to gain. Without it, a text would look better just for having said more.
         shares = (gains / tf.maximum(tf.reduce_sum(says, axis=2), 1) - to_follow)[..., None]
-        worth = tf.reduce_max(tf.where(says > 0, shares, NEVER), axis=1)
+        worth = tf.reduce_max(tf.minimum(shares, NEVER - 2 * NEVER * says), axis=1)
         is_closed = worth < NEVER / len(self.says[0]) / 2
         worth = tf.where(is_closed, 0.0, tf.maximum(worth, -lost))
         gains, lost = gains - tf.linalg.matvec(says, worth), -lost - worth
         following, by_topic, is_none = (gains - to_follow)[:, None], tf.transpose(says, [0, 2, 1]), tf.range(count) == 0
 
         def best(options: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            padded = tf.pad(options, [[0, 0], [0, SPARE * width]], constant_values=4 * NEVER)
-            scores, places = tf.math.top_k(padded, SPARE * width)
-            return scores, tf.where(places < tf.shape(options)[1], places, 0)
+            return tf.math.top_k(options, SPARE * width)
 
         def step(scores: tf.Tensor, done: tf.Tensor, chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
             topic, is_over = tf.argmin(ints(done), axis=-1, output_type=tf.int32), tf.reduce_all(done, axis=-1)

@@ -13,7 +13,7 @@ from keras_dcnlg.rules.cells import NEW_COLUMN, Table
 from keras_dcnlg.rules.formats_tf import write_cells
 from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.rules.tokens import GLUE
-from keras_dcnlg.tensors.ops import ints, is_one_of, numbered, string_table
+from keras_dcnlg.tensors.ops import ints, is_one_of, numbered, on_distinct, string_table
 from keras_dcnlg.tensors.ragged import into_rows
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.text.phrasebook import EXACTLY
@@ -174,7 +174,7 @@ class Filler:
 def _without_echoes(text: tf.Tensor, is_value: tf.Tensor) -> tf.Tensor:
     """Blank a word that the value before it ends with, as in "a board game game"."""
     at = tf.where(is_value & (following(tf.where(is_value, "", text)) != ""))
-    last = tf.strings.regex_replace(tf.gather_nd(text, at), r"(?s)^.* (\pL+)$|.*", r"\1")
+    last = on_distinct(lambda one: tf.strings.regex_replace(one, r"(?s)^.* (\pL+)$|.*", r"\1"), tf.gather_nd(text, at))
     echoes = tf.tensor_scatter_nd_update(tf.zeros_like(text), at, tf.strings.lower(last, encoding="utf-8"))
     return tf.where(text == previous(echoes, ""), "", text)
 

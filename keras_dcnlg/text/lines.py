@@ -7,10 +7,10 @@ import tensorflow as tf
 from keras_dcnlg.tensors.ops import ints, masked, on_distinct
 from keras_dcnlg.tensors.ragged import row_ids
 
-_PART = r"((?:\\.|[^|\\])*)\|"
 _BLANKS = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]+"  # What Python's `strip` removes.
 # A line has no line feed in it, so one can mark what is already unescaped until the other escapes are done.
-_UNESCAPING = ((r"\\\\", "\nb"), (r"\\\|", "|"), (r"\\n", "\nn"), ("\nb", r"\\"), ("\nn", "\n"))
+_MARKS = ((r"\\\\", "\nb"), (r"\\\|", "\np"))
+_UNESCAPING = (("\np", "|"), (r"\\n", "\nn"), ("\nb", r"\\"), ("\nn", "\n"))
 
 
 class Lines(NamedTuple):
@@ -52,9 +52,13 @@ def split_lines(requests: tf.Tensor, names: tuple[str, ...], max_bytes: int, may
     lines = Lines(ragged.flat_values, rows, numbers, error)
     lines = lines.failing((lines.count(filled) == 0) & (not may_be_empty), f"the input is empty. {form}").only(filled)
 
-    pattern = rf"(?s)^{_PART * (len(names) - 1)}(.*)$"
-    lines = lines.failing_at(~tf.strings.regex_full_match(lines.parts, pattern), f"has too few parts. {form}")
-    parts = tf.stack([tf.strings.regex_replace(lines.parts, pattern, rf"\{n + 1}") for n in range(len(names))], -1)
+    marked = lines.parts
+    for escape, mark in _MARKS:
+        marked = tf.strings.regex_replace(marked, escape, mark)
+    split = tf.raw_ops.StringSplitV2(input=marked, sep="|", maxsplit=len(names) - 1)
+    parts = tf.tensor_scatter_nd_update(tf.fill([tf.size(marked), len(names)], ""), split.indices, split.values)
+    counts = tf.math.unsorted_segment_max(split.indices[:, 1], split.indices[:, 0], tf.size(marked)) + 1
+    lines = lines.failing_at(counts < len(names), f"has too few parts. {form}")
     return lines._replace(parts=on_distinct(_unescaped, parts))
 
 

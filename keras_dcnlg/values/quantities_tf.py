@@ -27,7 +27,12 @@ def read_quantities(cells: tf.Tensor, has_decimal_comma: tf.Tensor | bool = Fals
     cells = tf.where(matches(usual, QUANTITY), usual, other)
     is_number = matches(cells, QUANTITY) & matches(cells, HAS_DIGITS)
     cells = tf.where(is_number, cells, "0")
-    sign, currency, whole, fraction, exponent, unit = (replace(cells, f"^{QUANTITY}$", rf"\{n}") for n in range(1, 7))
+    # Capturing groups is slow, so one pass takes all six. Only the last could have a bar.
+    groups = replace(tf.reshape(cells, [-1]), f"^{QUANTITY}$", r"\1|\2|\3|\4|\5|\6")
+    groups = tf.reshape(tf.raw_ops.StringSplitV2(input=groups, sep="|", maxsplit=5).values, [-1, 6])
+    sign, currency, whole, fraction, exponent, unit = (
+        tf.ensure_shape(tf.reshape(one, tf.shape(cells)), cells.shape) for one in tf.unstack(groups, 6, axis=1)
+    )
 
     digits = replace(whole + fraction, "^[^1-9]+|[^0-9]", "")
     significant = replace(digits, "0+$", "")
