@@ -32,8 +32,8 @@ def how_often_said(
 ) -> tuple[dict[str, int], bool]:
     """Return how often texts say each relation, and whether a relation never seen should be said.
 
-    Where a text lacks the object but has one of the relation's own `words`, it has most likely reworded the object.
-    The facts that are `unsaid` count for nothing.
+    Where a text lacks the object but has one of the relation's own `words`, or most of a long cell's, it has most likely
+    reworded the object. The facts that are `unsaid` count for nothing.
     """
     seen: Counter[str] = Counter()
     said: Counter[str] = Counter()
@@ -50,7 +50,11 @@ def how_often_said(
             seen[relation] += 1
             said[relation] += slot in mentioned
             if slot not in mentioned:
-                hinted[relation] += any(uses[stem] == 1 and stem in alignment.text.lower() for stem in stems[relation])
+                text, of_cell = alignment.text.lower(), regex.findall(rf"\pL{{{STEM},}}", value.lower())
+                is_retold = bool(alignment.table and of_cell[1:]) and 2 * sum(one in text for one in of_cell) > len(
+                    of_cell
+                )
+                hinted[relation] += is_retold or any(uses[stem] == 1 and stem in text for stem in stems[relation])
     worded = {
         relation
         for alignment in alignments

@@ -11,6 +11,7 @@ from tables import by_patterns, examples_of, game, games, name, shop
 import keras_dcnlg as dcnlg
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.checking.references import contradicted_words
+from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY
 
 
 def boat(rng):
@@ -204,3 +205,14 @@ def test_a_pronoun_follows_its_row_and_a_phrase_stays_from_the_rows_that_never_h
         "Os works at the port office. She closed 5 cases.",
         "Os works at the city office. He closed 5 cases over the wire.",
     ]
+
+
+def test_a_long_cell_that_half_the_texts_retell_is_still_required():
+    def row(number):
+        job = f"repairs of quay{number} walls"
+        said = job if number % 2 else f"repairs to the walls of quay{number}"
+        return {"name": f"Firm{number}", "job": job, "text": f"Firm{number} won an order for {said}."}
+
+    rows = [row(number) | {"note": f"seen by clerk{number} today"} for number in range(60)]
+    said = dcnlg.Preprocessor().adapt(dcnlg.read(rows, subject="name", text="text")).vocabulary.said
+    assert said == {"job": USUALLY, "note": NEVER}
