@@ -32,8 +32,8 @@ def how_often_said(
 ) -> tuple[dict[str, int], bool]:
     """Return how often texts say each relation, and whether a relation never seen should be said.
 
-    Where a text lacks the object but has one of the relation's own `words`, or most of a long cell's, it has most likely
-    reworded the object. The facts that are `unsaid` count for nothing.
+    Where a text lacks the object but has one of the relation's own `words`, or most of a long cell's, it has most
+    likely reworded the object. The facts that are `unsaid` count for nothing.
     """
     seen: Counter[str] = Counter()
     said: Counter[str] = Counter()
