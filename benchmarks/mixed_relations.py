@@ -35,8 +35,8 @@ def main() -> None:
     dcnlg.load_tensorflow()
     results = dcnlg.load(options.run).generate(inputs)
     for number, (triples, result) in enumerate(zip(inputs, results, strict=True), 1):
-        print(f"{number}. {'; '.join(map(' | '.join, triples))}", result.text, *result.review, sep="\n    ")
-    print(f"{sum(bool(result.review) for result in results)} of {len(results)} are flagged.")
+        print(f"{number}. {'; '.join(map(' | '.join, triples))}", result.text, *result.faults, sep="\n    ")
+    print(f"{sum(bool(result.faults) for result in results)} of {len(results)} have a fault.")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Ran
         # True texts for new relations are scarce, so most of those that could be one are made one.
         chance = NEW_IF_GENERAL if any(fact.is_general for fact in sample.facts) else NEW_RELATIONS
         if vocabulary.words_new_relations and not pool.is_table and rng.random() < chance:
-            sample = with_new_relations(sample, rng)
+            sample = with_new_relations(sample, vocabulary, rng)
         if sample.words:
             yield sample
 

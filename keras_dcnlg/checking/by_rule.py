@@ -1,7 +1,9 @@
-"""What can be decided exactly about anyone's text for a row: its signs, units, numbers, comparisons and weekdays."""
+"""What can be decided exactly about anyone's text: its signs, units, numbers, comparisons and weekdays."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain
 
 import regex
 from babel.numbers import get_currency_symbol
@@ -27,25 +29,53 @@ from keras_dcnlg.values.quantities import read_quantity
 NEGATION_REACH = 3  # In words before a value.
 
 
-def doubts_by_rule(alignment: Alignment, vocabulary: Vocabulary) -> list[Doubt]:
-    """Return what a text says against its row, and the numbers and weekdays in it that no cell gives."""
-    if vocabulary.table is None:
-        return []
-    text = _Text(
-        with_paraphrases(with_slots(alignment, vocabulary.cues), vocabulary.phrases), vocabulary, vocabulary.table
-    )
+def doubts_by_rule(
+    alignment: Alignment, vocabulary: Vocabulary, relation_words: Mapping[str, Sequence[str]]
+) -> list[Doubt]:
+    """Return what a text says against its input, and the numbers and weekdays in it that no value gives."""
+    table = vocabulary.table or _table_of(alignment.triples, vocabulary, relation_words)
+    alignment = with_paraphrases(with_slots(alignment, vocabulary.cues), vocabulary.phrases)
+    text = _Text(alignment, vocabulary, table, relation_words)
     misstated, unsupported = text.stray_numbers()
-    false = [*text.wrong_measures(), *misstated, *text.wrong_cases(), *text.wrong_order(), *text.denied()]
-    columns = vocabulary.table.columns_in(alignment.triples)
+    false = [
+        *text.wrong_measures(),
+        *misstated,
+        *text.wrong_cases(),
+        *text.wrong_order(),
+        *text.denied(),
+    ]
+    columns = table.columns_in(alignment.triples)
     doubts = [Doubt(FACT_REASONS[CONTRADICTED], columns.get(name, name), value) for _, name, value in false]
     doubts += [Doubt(WORD_REASONS[UNSUPPORTED], "", words) for words in (*unsupported, *text.stray_weekdays())]
     return list(dict.fromkeys(doubts))
 
 
+def _table_of(triples: Sequence[Triple], vocabulary: Vocabulary, relation_words: Mapping[str, Sequence[str]]) -> Table:
+    """Return a column for each relation with a number. Its unit is the one that its name ends in, or the texts' own."""
+    columns = {}
+    for _, relation, value in triples:
+        if read_quantity(_bare(value), "."):
+            words = relation_words[relation]
+            names = (" ".join(words[at:]) for at in range(1, len(words))), [vocabulary.units.get(relation, "")]
+            units = (measure_after(name, 0, vocabulary.language) for name in chain(*names))
+            columns[relation] = Column(kind="number", measure=next(filter(None, units), ""))
+    return Table(columns=columns)
+
+
+def _bare(value: str) -> str:
+    """Return a value without the quotation marks and brackets of a knowledge graph's literals."""
+    return regex.sub(r'^"(.*)"$|(\d ?)\((.*)\)$', r"\1\2\3", value)
+
+
 class _Text:
     """A text with its mentions. Most methods yield the facts that it contradicts."""
 
-    def __init__(self, alignment: Alignment, vocabulary: Vocabulary, table: Table) -> None:
+    def __init__(
+        self, alignment: Alignment, vocabulary: Vocabulary, table: Table, relation_words: Mapping[str, Sequence[str]]
+    ) -> None:
+        self._relation_words = {
+            name: [word.lower() for word in relation_words[name]] for _, name, _ in alignment.triples
+        }
         self._alignment, self._vocabulary, self._table, self._language = (
             alignment,
             vocabulary,
@@ -66,14 +96,15 @@ class _Text:
         """The right digits have the wrong sign, currency or unit."""
         for mention, fact in self._said:
             column = self._table.columns.get(fact.relation, NEW_COLUMN)
-            quantity = read_quantity(fact.object, column.decimal_sign) if column.kind == "number" else None
+            quantity = read_quantity(_bare(fact.object), column.decimal_sign) if column.kind == "number" else None
             number = next(
                 (one for one in self._numbers if one.start <= mention.end - 1 and mention.start < one.end), None
             )
             if quantity and number:
                 is_unsigned = any(one.is_unsigned for one in column.number_formats(self._language))
-                has_sign = number.is_negative == (quantity.number < 0) or (is_unsigned and not number.is_negative)
-                if (number.size and not has_sign) or not self._has_unit(number, fact.object, column):
+                is_negative = number.is_negative != self._has_opposite(mention, fact)  # As in "4 below sea level".
+                has_sign = is_negative == (quantity.number < 0) or (is_unsigned and not is_negative)
+                if (number.size and not has_sign) or not self._has_unit(number, _bare(fact.object), column):
                     yield fact
 
     def _has_unit(self, number: WrittenNumber, cell: str, column: Column) -> bool:
@@ -95,8 +126,9 @@ class _Text:
 
     def stray_numbers(self) -> tuple[list[Triple], list[str]]:
         """Return the facts in whose place another number stands, and the other numbers that no cell gives."""
-        cells = (find_numbers(part, self._language) for fact in self._alignment.triples for part in fact[::2])
+        cells = (find_numbers(part, self._language) for fact in self._alignment.triples for part in fact)
         given: set[Decimal] = {number.size for own in cells for number in own}
+        given.update(map(Decimal, Counter(fact[:2] for fact in self._alignment.triples).values()))  # "Two leaders".
         unsaid = [fact for slot, fact in self._facts.items() if all(one.slot != slot for one, _ in self._said)]
         taken, misstated, unsupported = [one[:2] for one in self._alignment.mentions], [], []
         for number in self._numbers:
@@ -151,6 +183,19 @@ class _Text:
                 if any(not any(cue.startswith("<") and cue.endswith(word) for cue in usual) for word in negations):
                     yield fact
 
+    def _has_opposite(self, mention: Mention, fact: Triple) -> bool:
+        """Return whether the words up to the next values have the opposite of a relation's word, and not that word."""
+        start = max((one.end for one in self._alignment.mentions if one.end <= mention.start), default=0)
+        end = min((one.start for one in self._alignment.mentions if one.start >= mention.end), default=len(self._text))
+        before, after = (
+            regex.split(r"[,;.!?]", part) for part in (self._text[start : mention.start], self._text[mention.end : end])
+        )
+        words = set(regex.findall(r"\pL+", f"{before[-1]} {after[0]}".lower()))
+        given = {word for own in self._relation_words.values() for word in own}
+        pairs = (pair[::step] for pair in self._language.opposites for step in (1, -1))
+        own = self._relation_words[fact.relation]
+        return any(word in own and word not in words and opposite in words - given for word, opposite in pairs)
+
     def _words_before(self, mention: Mention) -> set[str]:
         start = max((one.end for one in self._alignment.mentions if one.end <= mention.start), default=0)
         clause = regex.split(r"[,;:.!?]", self._text[start : mention.start])[-1]
@@ -159,7 +204,7 @@ class _Text:
     def stray_weekdays(self) -> list[str]:
         """Return the weekdays that no cell names, and that are no cell's date."""
         facts, language = self._alignment.triples, self._language
-        cells = " ".join(text_key(part) for fact in facts for part in fact[::2])
+        cells = " ".join(text_key(part) for fact in facts for part in fact)
         dates = [
             read_date(cell, self._table.columns.get(name, NEW_COLUMN).date_order, language) for _, name, cell in facts
         ]

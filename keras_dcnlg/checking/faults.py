@@ -111,6 +111,27 @@ def change_category(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     return sample.with_fact(fact, fact._replace(value=rng.choice(values), label=label)).without_word_labels()
 
 
+def negate(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
+    """A negation follows the verb that stands last before a value, or else first after it."""
+    language, words = pool.language, sample.words
+    if (fact := _one_said(sample, rng)) is None or fact.is_closed or not language.negations:
+        return None
+    place = sample.places_of(fact)[0]
+    sentence = [at for at, word in enumerate(words) if word.sentence == words[place].sentence]
+    verbs = [at for at in sentence if words[at].text.lower() in language.clause_words.auxiliaries]
+    if not verbs or any(words[at].text.lower() in language.negations for at in sentence):
+        return None
+    verb = max((at for at in verbs if at < place), default=verbs[0])
+    if any(words[at].slot for at in range(min(verb, place) + 1, max(verb, place))):
+        return None
+    negation = Word(rng.choice(language.negations), NO_LABEL, words[place].sentence)
+    facts = [
+        one._replace(label=CONTRADICTED if one is fact else NO_LABEL) if {*sample.places_of(one)} & {*sentence} else one
+        for one in sample.facts
+    ]
+    return Sample(facts, [*words[: verb + 1], negation, *words[verb + 1 :]]).without_word_labels()
+
+
 def add_fact(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     """The input gains a category, or a second relation for a value, which the text does not say."""
     fact, other = rng.choice(sample.facts), rng.choice(pool.like(sample, rng).facts)
@@ -224,6 +245,7 @@ FAULTS: dict[Fault, float] = {
     change_subject: 2,
     turn_round: 2,
     change_category: 3,
+    negate: 0.7,
     add_fact: 2,
     remove_fact: 1,
     misplace_value: 1,

@@ -12,6 +12,7 @@ WORD_REASONS = ("", "unsupported", "repeated", "broken sentence")
 TRUNCATED, EMPTY, NO_ROOM, TOTAL = "truncated", "empty", "no room", "total"
 WITHHELD_REASONS = ("", "unformatted", "undefined", "")  # By a fact's `withheld`.
 THIN, UNLIKE = "thin pattern", "unlike its reference"  # Only the verdict has the second.
+NEW_RELATION = "new relation"  # A notice, and no fault.
 NO_LABEL = -1
 
 _EXPLANATIONS = {
@@ -25,6 +26,7 @@ _EXPLANATIONS = {
     "unformatted": "the column's format cannot take {fact}, so it is given as it is or left out",
     "undefined": "the {relation} cannot be worked out for this row, or training had no such case",
     NO_ROOM: "the limit on words leaves no room for {fact}",
+    NEW_RELATION: "no fault was found in {fact}, but training had no such relation",
     THIN: 'too few training rows bear out the pattern "{value}"',
     UNLIKE: 'the reference has another word or order at "{value}"',
     TRUNCATED: "the text hit the length limit",
@@ -38,8 +40,8 @@ class Doubt(NamedTuple):
 
     Attributes:
         reason: For a fact, `missing`, `contradicted`, `wrong relation`, `wrong subject`, `unformatted`,
-            `undefined` or `no room`. For the text's own words, `unsupported`, `repeated`, `broken sentence`,
-            `thin pattern`, `truncated` or `empty`. For a totals row, `total`.
+            `undefined`, `no room` or the notice `new relation`. For the text's own words, `unsupported`, `repeated`,
+            `broken sentence`, `thin pattern`, `truncated` or `empty`. For a totals row, `total`.
         relation: The fact's relation. It is empty for the text's own words, and for a subject that is missing.
         value: The fact's value, or the words in doubt.
     """
@@ -47,6 +49,11 @@ class Doubt(NamedTuple):
     reason: str
     relation: str
     value: str
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether it counts against the text. Only the notice `new relation` does not."""
+        return self.reason != NEW_RELATION
 
     def __str__(self) -> str:
         value = self.value.strip('"')

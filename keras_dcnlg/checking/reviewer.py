@@ -19,7 +19,7 @@ from keras_dcnlg.tensors.types import Tensors
 class Reviewer:
     """A checker for all experts, and a later one for those that each update changed.
 
-    The checker ranks an expert's texts. If an update trained the only one, it would change other experts' texts.
+    The checker decides which sentences stay. If an update trained the only one, it would change other experts' texts.
 
     Args:
         checkers: The first is for every expert that `checker_of` lacks. Any other that it does not use is dropped.

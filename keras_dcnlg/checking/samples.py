@@ -11,6 +11,7 @@ import regex
 from keras_dcnlg.alignment.mentions import Alignment
 from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.checking.reading import STEM
 from keras_dcnlg.checking.reasons import FINE, MISSING, NO_LABEL, SAID, WRONG_RELATION
 from keras_dcnlg.lexicon.learning import in_general_frames
 from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Vocabulary
@@ -93,6 +94,7 @@ class Pool:
         self.samples = [sample for sample in samples if sample.words]
         columns = vocabulary.table.columns if vocabulary.table else {}
         self.is_table, self.lists = bool(columns), {name for name, one in columns.items() if one.kind == "list"}
+        self.language = vocabulary.language
         self.flags = {name for name, one in columns.items() if one.kind == "flag"}
         self.by_relation: defaultdict[str, list[Sample]] = defaultdict(list)
         self.by_subject: defaultdict[str, list[Sample]] = defaultdict(list)
@@ -136,10 +138,11 @@ def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
     return Sample(first.facts + facts, first.words + words)
 
 
-def with_new_relations(sample: Sample, rng: random.Random) -> Sample:
+def with_new_relations(sample: Sample, vocabulary: Vocabulary, rng: random.Random) -> Sample:
     """Return the sample with some relations renamed, as if training had never shown them. Their words stay.
 
-    Such a fact counts as said only if it is said by those words, in a frame that suits any relation.
+    Such a fact counts as said only if it is said by those words, in a frame that suits any relation. Any other
+    wording of it is misspelt, as that of a new relation would be new too, and no reason to doubt the words.
     """
     relations = list(dict.fromkeys(fact.relation for fact in sample.facts))
     general = {fact.relation for fact in sample.facts if fact.is_general}
@@ -149,7 +152,14 @@ def with_new_relations(sample: Sample, rng: random.Random) -> Sample:
         label = WRONG_RELATION if fact.label == SAID and not fact.is_general else fact.label
         return fact._replace(relation=f"{fact.relation}_", label=label)
 
-    return sample._replace(facts=[renamed(fact) if fact.relation in chosen else fact for fact in sample.facts])
+    said = [fact.relation for fact in sample.facts if fact.label == SAID]
+    new, known = (
+        {word.lower() for name in said if (name in chosen) == is_new for word in vocabulary.wording.get(name, ())}
+        for is_new in (True, False)
+    )
+    misspelt = {word: f"{word[:STEM]}q{word[STEM:]}" for word in new - known}
+    words = [one if one.slot else one._replace(text=misspelt.get(one.text.lower(), one.text)) for one in sample.words]
+    return Sample([renamed(fact) if fact.relation in chosen else fact for fact in sample.facts], words)
 
 
 def with_plain_sentence(sample: Sample, template: str, fact: Fact, relation_words: Sequence[str]) -> Sample:

@@ -31,7 +31,7 @@ class Verdict(BaseModel):
         faults_found: The share of the faults, seeded into the dev references, that the checker found.
         false_alarms: The share of the untouched references that it doubted.
         by_patterns: Whether the texts are from patterns. Those are judged by their references, and not by the checker.
-        plain: How many of those texts have a plain sentence, for want of a pattern.
+        plain: How many have a plain sentence for want of a pattern, or any pattern in place of a network's words.
     """
 
     texts: int
@@ -49,8 +49,10 @@ class Verdict(BaseModel):
             cause = "there were no dev inputs to judge it on"
         elif self.passed < FIT * self.texts:
             cause = f"fewer than {FIT:.0%} of its texts pass the check"
-        elif 2 * self.plain > self.texts:
+        elif 2 * self.plain > self.texts and self.by_patterns:
             cause = "its training texts have no sound sentence for some facts, so most texts list those plainly"
+        elif 2 * self.plain > self.texts:
+            cause = "most of its networks' texts have a fault, so their facts are listed one by one"
         elif self.faults_found - self.false_alarms < RELIABLE and not self.by_patterns:
             cause = "its checker cannot tell true texts from false ones well enough, so an empty review proves little"
         else:
@@ -70,6 +72,7 @@ class Verdict(BaseModel):
             lines.append(f"They were compared with their references. {self.plain:,} have a plain sentence.")
         else:
             lines.append(
+                f"{self.plain:,} needed a sentence from a pattern.\n"
                 f"The checker finds {self.faults_found:.0%} of the faults that were seeded into dev references, "
                 f"and doubts {self.false_alarms:.0%} of the untouched ones."
             )

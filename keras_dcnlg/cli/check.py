@@ -41,6 +41,9 @@ def check(
         if as_json:
             line = {"id": example.id or str(index + 1), "text": text, "review": [one._asdict() for one in review]}
             print(json.dumps(line, ensure_ascii=False))
-        elif review:
+        elif any(one.is_fault for one in review):
             print(f"{example.place(index)}: {one_line(text)}", *(one_line(str(one)) for one in review), sep="\n  ")
-    say(f"{sum(not review for review in reviews):,} of {len(reviews):,} texts pass the check.")
+    passed = [review for review in reviews if not any(one.is_fault for one in review)]
+    say(f"{len(passed):,} of {len(reviews):,} texts pass the check.")
+    if noticed := sum(map(bool, passed)):
+        say(f"{noticed:,} of those have a relation that training lacked; --json names it.")

@@ -52,7 +52,8 @@ def demo(
     results = ensemble.generate(test := dcnlg.read(sample.test, columns=ensemble.config.data.columns))
     for example, result in zip(test[:SHOWN], results, strict=False):
         print(f"\n{to_request(example.triples)}\n  -> {result.text}  [expert {result.expert}]")
-    if patterns := dict.fromkeys(pattern for result in results for pattern in result.patterns):
+    if not triples:
+        patterns = dict.fromkeys(pattern for result in results for pattern in result.patterns)
         print(f"\nAll {len(results)} texts come from these patterns:", *patterns, sep="\n  ")
     print(f"\nOn held-out inputs:\n{dcnlg.evaluate(test, results).as_text()}")
 

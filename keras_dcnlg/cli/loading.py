@@ -97,7 +97,7 @@ def generate_from(
         for result in ensemble.stream(examples, **options):
             truncated += result.truncated
             doubted += bool(
-                result.review and result.expert and (ensemble.reviewer or result.patterns or not result.text)
+                result.faults and result.expert and (ensemble.reviewer or result.patterns or not result.text)
             )
             approvals.count(result)
             yield result

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from keras_dcnlg.config.base import Count, Penalty, Positive, Rate, Settings, setting
+from keras_dcnlg.config.base import Count, Penalty, Positive, Settings, setting
 from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language.base import get_language
@@ -198,12 +198,9 @@ class DecodingConfig(Settings):
         0.5, "A fault is reported if the checker gives it a higher probability. A lower value flags more texts."
     )
     max_doubt_if_new: Annotated[float, Field(gt=0, lt=1)] = setting(
-        0.3, "The same for an input with a relation that training lacked, where texts are wrong far more often."
+        0.3, "The pretrained root's sentences for an input with a new relation give way to patterns above this."
     )
-    rewrite_doubt: Rate = setting(
-        0.9, "Without `--strict`, a doubt about a name or a number has its text written again only above this."
-    )
-    rewrites: Annotated[int, Field(ge=0)] = setting(5, "How often, at most, a text with a fault is written again.")
+    rewrites: bool = setting(True, "Whether patterns take the place of the sentences that the checker rejects.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")
     verbatim: tuple[str, ...] = setting(
         (), "Columns or relations to write exactly as given, as `--verbatim` sets them."

@@ -8,9 +8,10 @@ from keras_dcnlg.config import Config
 from keras_dcnlg.data.columns import named_in_decoding, named_relations
 from keras_dcnlg.lexicon.declared import with_declared_values
 from keras_dcnlg.lexicon.vocabulary import NEVER, SOMETIMES, UNKNOWN, USUALLY, Vocabulary
+from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.columns_tf import column_keys
-from keras_dcnlg.tensors.ops import flat, ints, is_among, is_one_of, string_table
+from keras_dcnlg.tensors.ops import flat, ints, is_among, is_one_of, merged, string_table
 from keras_dcnlg.tensors.types import Facts
 from keras_dcnlg.text.cells import CellFilter
 from keras_dcnlg.text.phrasebook import AS_A_CELL, EXACTLY
@@ -38,6 +39,7 @@ class Policy:
         relations = list(dict.fromkeys([*vocabulary.said, *others]))
         self._is_table, self._has_plan = columns is not None, config.data.plan
         self._words_new_relations = vocabulary.words_new_relations or words_new_relations
+        self._words_nameless = self._is_table or NO_SUBJECT in vocabulary.values
         subject = [columns.subject] if columns and columns.subject else []
         required, exact = named_in_decoding(config.decoding, relations, columns, allows_new=table is not None)
         self.only = named_relations(config.decoding.only, [*relations, *required, *worded, *subject], "--only")
@@ -80,7 +82,7 @@ class Policy:
         said, demanded, present = (
             tf.gather(self._said, row),
             tf.gather(self._demanded, column) > 0,
-            triples["relation"] > 0,
+            (triples["relation"] > 0) & (triples["value"][..., 1] != NO_SUBJECT),
         )
         said = tf.where(self._left_out.lookup(triples["fact"][..., 1]) > 0, NEVER, said)
         grades = tf.where(tf.gather(self._verbatim, column) == EXACTLY, EXACTLY, tf.gather(self._verbatim, row))
@@ -94,7 +96,7 @@ class Policy:
         # Nor can it word a new value of a column whose values it has only learnt to say in other words.
         has_no_wording = tf.gather(self._is_uncopied, row) & (triples["uncopied"][..., 1] == 0) & (said != NEVER)
         shown &= ~has_no_wording | (grades == EXACTLY)
-        shown &= withheld == 0
+        shown &= (withheld == 0) & ((triples["value"][..., 0] != NO_SUBJECT) | self._words_nameless)
         allowed = shown & ((said != NEVER) | (~is_condition & (not self._has_plan)))
         verbatim = tf.stack([tf.fill(tf.shape(row), self._subject_verbatim), grades], axis=-1)
         # A named thing is one slot, so it is exact wherever it stands if it is so anywhere.
@@ -108,10 +110,18 @@ class Policy:
             "withheld": withheld,
             "verbatim": verbatim,
             "demanded": tf.gather(self._demanded, column),
-            "plain": tf.zeros_like(row),
+            "plain": ints(wanted & ~shown & (not self._is_table)),
+            "is_new": ints(present & (triples["relation"] == UNKNOWN) & (not self._is_table)),
             "has_room": ints(present),
             "no_room": tf.zeros_like(row),
             "uncopied": triples["uncopied"] * ints(verbatim < EXACTLY),
             "value_text": tf.where(verbatim == EXACTLY, triples["value"], triples["value_text"]),
             "plain_text": tf.where(grades == EXACTLY, "", triples["plain_text"]),
         }
+
+
+def with_plain(facts: Facts, is_plain: tf.Tensor) -> Facts:
+    """Return the facts with these kept from the model, and owed a sentence if it could have said them."""
+    plain = tf.maximum(ints(is_plain), facts["plain"])
+    kept = {name: facts[name] * (1 - plain) for name in ("required", "allowed", "shown")}
+    return merged(facts, kept, {"owed": tf.maximum(facts["owed"], plain * facts["allowed"]), "plain": plain})

@@ -7,7 +7,6 @@ from typing import NamedTuple, cast
 import tensorflow as tf
 
 from keras_dcnlg.config.sections import DecodingConfig
-from keras_dcnlg.decoding.bans import avoiding
 from keras_dcnlg.decoding.beams import Hypotheses
 from keras_dcnlg.decoding.choices import choices_to_tokens
 from keras_dcnlg.decoding.search import PointerModel, search
@@ -77,7 +76,5 @@ def _source_for_search(
         source["shortlist"] = shortlist(facts, config.shortlist, experts)
     if config.guard:
         source["licensed"] = prep.featuriser.licences(facts, planned.plan["step"] > 0, planned.pronouns, experts)
-    if config.wording and config.wording.ban:
-        source = avoiding(source, strings, facts, config.wording.ban, prep.vocabulary.words, prep.vocabulary.words)
     source["uniforms"] = uniforms_if(options.sample, planned.seed, options.max_tokens)
     return source, strings

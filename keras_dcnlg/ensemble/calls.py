@@ -48,7 +48,7 @@ class Call:
         self._inference, self._data, self._n_best = inference, config.data, n_best
         self._seed, self._drawing = seed, Options(1, 1, flat, strict, True)
         self._turns: deque[tuple[Example, str]] = deque(maxlen=config.data.context_size)
-        self._patterns = [entry.written for entry in inference.patterns.entries] if inference.patterns else []
+        self._patterns = [entry.written for entry in inference.entries]
         self._new_columns: set[str] = set()
         self.reads_own_texts = inference.reads_context and config.data.context == "previous"
 

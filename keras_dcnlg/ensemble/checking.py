@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
+import regex
 import tensorflow as tf
 
 from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.alignment.words import find_words
 from keras_dcnlg.checking.by_rule import doubts_by_rule
 from keras_dcnlg.checking.findings import write_reviews
-from keras_dcnlg.checking.reasons import Doubt, read_review
+from keras_dcnlg.checking.reasons import FACT_REASONS, MISSING, Doubt, read_review
 from keras_dcnlg.data import Example
 from keras_dcnlg.inference.inference import Inference, Options
 from keras_dcnlg.lexicon.amending import corrected_text
 from keras_dcnlg.lexicon.unwording import in_learnt_words
-from keras_dcnlg.preparation.aligner import parsed_triples
 from keras_dcnlg.preparation.batches import chunks
 from keras_dcnlg.preparation.targets import padded_strings, pieces_of
 from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.rules.slots import NAME
 from keras_dcnlg.tensors.ops import merged
+from keras_dcnlg.text.words import words_of_relations
 
 CELLS_PER_BATCH = 200_000  # Facts times characters.
 
@@ -24,15 +27,34 @@ CELLS_PER_BATCH = 200_000  # Facts times characters.
 def review_texts(inference: Inference, examples: Sequence[Example], texts: Sequence[str]) -> list[tuple[Doubt, ...]]:
     """Return the review of each example's text."""
     prep = inference.root.preprocessor
-    inputs = zip(parsed_triples(examples, prep.config, prep.table), texts, strict=True)
+    inputs = zip(prep.parsed_triples(examples), texts, strict=True)
     alignments = [prep.aligner(*in_learnt_words(*pair, inference.rules, inference.vocabulary)) for pair in inputs]
     # A text that is all the user's own sentences has nothing left to doubt.
     left = [one for one in alignments if one.triples]
     sizes = [(1 + len(one.triples)) * (100 + len(one.text)) for one in left]
     reviews = (review for rows in chunks(sizes, CELLS_PER_BATCH) for review in _reviews(inference, left[rows]))
+    words = words_of_relations(list({triple.relation for one in left for triple in one.triples})) if left else {}
     return [
-        _joined(doubts_by_rule(one, inference.vocabulary), next(reviews)) if one.triples else () for one in alignments
+        _joined(doubts_by_rule(one, inference.vocabulary, words), _unless_scattered(next(reviews), one))
+        if one.triples
+        else ()
+        for one in alignments
     ]
+
+
+def _unless_scattered(review: Sequence[Doubt], alignment: Alignment) -> list[Doubt]:
+    """Return the review without a `missing` name that has no mention of its own, though all its words are there.
+
+    They may be in another order, or inside another value, as "Osvik" is in "12 Quay Street, Osvik".
+    """
+    words, mentioned = {one.key for one in find_words(alignment.text)}, {one.value for one in alignment.mentions}
+
+    def is_scattered(value: str) -> bool:
+        own = find_words(regex.sub(r"[ _]\([^()]*\)$", "", value))
+        is_name = alignment.table is None and bool(regex.fullmatch(NAME, value))
+        return is_name and value not in mentioned and all(one.key in words for one in own)
+
+    return [one for one in review if one.reason != FACT_REASONS[MISSING] or not is_scattered(one.value)]
 
 
 def _joined(certain: Sequence[Doubt], others: Sequence[Doubt]) -> tuple[Doubt, ...]:
@@ -54,5 +76,6 @@ def _reviews(inference: Inference, alignments: Sequence[Alignment]) -> Iterator[
     facts = merged(facts, {"withheld": 0 * facts["withheld"]})  # That concerns the model's own texts.
     pieces = pieces_of(alignments, [corrected_text(one, inference.vocabulary) for one in alignments])
     experts = tf.gather(inference.paths, inference.route(parts, Options(beam=1)))
-    reviews = write_reviews(facts, inference.find_faults(facts, pieces, experts), tf.zeros(len(alignments), tf.bool))
+    findings = inference.find_faults(facts, pieces, experts, tf.constant([[inference.config.decoding.max_doubt]]))
+    reviews = write_reviews(facts, findings, tf.zeros(len(alignments), tf.bool))
     return (read_review(review.decode()) for review in reviews.numpy())

@@ -36,6 +36,7 @@ from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.lexicon.wording_file import as_toml
 from keras_dcnlg.models import T5, Generator
 from keras_dcnlg.models.loading import UnknownLayerError, load_generator
+from keras_dcnlg.patterns.in_force import Entry
 from keras_dcnlg.patterns.listing import PatternList, list_patterns
 from keras_dcnlg.patterns.pattern import Patterns
 from keras_dcnlg.patterns.sheet import SUFFIXES, naming_lines_of, read_wording, write_sheet
@@ -61,7 +62,7 @@ class Ensemble:
         provenance: The run's parts that record its training, by file name. No export holds them.
         reviewer: The checker that reads each text back. `train` and `add_checker` make one.
         pretrained: A `T5` that writes where the small models cannot. Its weights are shared, and not copied.
-        patterns: The sentences from which a table's texts are chosen. `train` learns them.
+        patterns: The sentences that make a table's texts and mend those for triples. `train` learns them.
     """
 
     def __init__(
@@ -122,6 +123,10 @@ class Ensemble:
     @property
     def pattern_writer(self) -> PatternWriter | None:
         return self._inference.patterns
+
+    @property
+    def pattern_entries(self) -> list[Entry]:
+        return self._inference.entries
 
     @cached_property
     def tree(self) -> Tree:
@@ -276,18 +281,28 @@ class Ensemble:
         Raises:
             InputError: The run has no patterns.
         """
-        if self._inference.patterns is None:
+        if not self.pattern_entries:
             raise InputError("this run has no patterns to list. `train` learns them from a table.")
-        config = self.config.decoding
-        writer = self.with_decoding(free=False, approved=False) if config.free or config.approved else self
+        config, writer = self.config.decoding, self
+        if by_relation := self._inference.by_relation:  # Its network would leave most patterns unused.
+            every = tuple(one.model_copy(update={"status": "approved"}) for one in by_relation.preferred)
+            writer = self.with_wording(Wording(patterns=every)).with_decoding(free=False, approved=True)
+        elif config.free or config.approved:
+            writer = self.with_decoding(free=False, approved=False)
+        own = {(one.written.text, one.written.when): one.written for one in self.pattern_entries}
         rows = evenly_spaced(self.examples, LISTED_ROWS) if inputs is None else examples_of(inputs, self.config.data)
-        texts = [list(zip(one.patterns, one.sentences, strict=True)) for one in writer.stream(rows) if one.expert]
-        return list_patterns(self._inference.patterns.entries, texts, only_used=inputs is not None)
+        texts = [
+            [(own[pattern.text, pattern.when], text) for pattern, text in zip(one.patterns, one.sentences, strict=True)]
+            for one in writer.stream(rows)
+            if one.expert
+        ]
+        return list_patterns(self.pattern_entries, texts, only_used=inputs is not None)
 
     def wording_file(self, inputs: Inputs | None = None) -> str:
         """Return the wordings, the values and `list_patterns`, as TOML that `with_wording` takes."""
-        patterns = self.list_patterns(inputs).as_toml() if self._inference.patterns or inputs is not None else ""
-        return as_toml(self.root.preprocessor.vocabulary, self.config.decoding.wording) + patterns
+        is_listed = self.patterns or self.pattern_writer or inputs is not None
+        rules = as_toml(self.root.preprocessor.vocabulary, self.config.decoding.wording)
+        return rules + (self.list_patterns(inputs).as_toml() if is_listed else "")
 
     def write_wording(
         self,

@@ -1,5 +1,6 @@
-"""Learn a table's patterns, and settle how far the experts' own preferences count and which patterns are common."""
+"""Learn a run's patterns, and settle how far the experts' own preferences count and which patterns are common."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,7 +9,7 @@ import tensorflow as tf
 
 from keras_dcnlg.config import Config, Wording
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.inference.by_patterns import PatternWriter
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.inference import Inference, Options
@@ -18,13 +19,16 @@ from keras_dcnlg.patterns.learning import learn_patterns
 from keras_dcnlg.patterns.openings import Pair
 from keras_dcnlg.patterns.pattern import Pattern, Patterns
 from keras_dcnlg.patterns.preferences import Node
+from keras_dcnlg.patterns.relations import learn_relation_patterns
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.preparation.shortening import shortened_pairs
 from keras_dcnlg.runs.provenance import TAUGHT
+from keras_dcnlg.text.words import words_of_relations
 
 MOST_TEXTS, MOST_TOKENS = 4000, 200_000
 COPIES = 2.0  # Shortened ones, for each text.
 TRIED_ROWS = 600
+OF_A_RELATION, OF_A_SUBJECT = 200, 3  # So many inputs are read for a relation of triples, and with one subject.
 BLENDS = (0.0, 0.5, 1.0)  # The weight of an expert's own merits, beside the root's.
 ROUNDS = 5  # Of choosing and counting. Each makes the patterns that were seldom chosen dearer.
 
@@ -36,13 +40,13 @@ def patterns_of(
     dev: Sequence[Example] = (),
     proposed: Sequence[Example] = (),
 ) -> Patterns:
-    """Return the patterns of a table's examples, with the preferences of each of the hierarchy's nodes.
+    """Return the examples' patterns. A table's have the preferences of each of the hierarchy's nodes.
 
     Texts that a network has `proposed`, or that a pretrained root has taught, may add patterns but are no evidence.
     """
     prep, most = root.preprocessor, min(MOST_TEXTS, int(MOST_TOKENS / root.preprocessor.vocabulary.mean_length))
     if prep.table is None:
-        raise ValueError("only a table has patterns")
+        return _of_relations(prep, examples)
     given = [one for one in dict.fromkeys(evenly_spaced(examples, 2 * most)) if one.references]
     taught = [one for one in given if one.category == TAUGHT]
     sample = evenly_spaced([one for one in given if one.category != TAUGHT], most)
@@ -90,6 +94,20 @@ def _aligned(prep: Preprocessor, examples: Sequence[Example], most: int) -> tupl
     groups = prep.align(examples) if examples else []
     numbered = [(row, alignment) for row, own in enumerate(groups) for alignment in evenly_spaced(own, most)]
     return [row for row, _ in numbered], [(one, corrected_text(one, prep.vocabulary)) for _, one in numbered]
+
+
+def _of_relations(prep: Preprocessor, examples: Sequence[Example]) -> Patterns:
+    """Return the patterns of triples. They come from each relation's smallest inputs, whose sentences say the least."""
+    inputs = dict.fromkeys(one for one in representative(examples, prep.config.shard_size) if one.references)
+    taken, sample = Counter[tuple[str, ...]](), []
+    for example in sorted(inputs, key=lambda one: (len(one.triples), zlib.crc32(str(one.triples).encode()))):
+        new = {one[:2] for one in example.triples if taken[one[:2]] < OF_A_SUBJECT and taken[one[1:2]] < OF_A_RELATION}
+        if new:
+            taken.update([*new, *{key[1:] for key in new}])
+            sample.append(example)
+    _, pairs = _aligned(prep, sample, MOST_TEXTS)
+    words = words_of_relations(list({triple.relation for alignment, _ in pairs for triple in alignment.triples}))
+    return learn_relation_patterns(pairs, prep.vocabulary, words)
 
 
 def _best_blend(learnt: Patterns, dev: Trial) -> Patterns:

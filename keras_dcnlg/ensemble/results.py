@@ -36,12 +36,12 @@ class Generation:
         score: The mean log-probability of the tokens that the model wrote.
         missing: The input's values that the text says neither as they are nor in words that the run has learnt.
         truncated: Whether it hit the length limit.
-        fallback: Whether a plain sentence was added for a fact.
+        fallback: Whether a plain sentence, or after a network's text a pattern, was added for a fact.
         spans: The characters that came from each value.
         alternatives: With `n_best`, the other texts, best first.
-        review: Each reason to doubt the text, as a `Doubt`. It is empty if the text passes the check.
+        review: Each reason to doubt the text, as a `Doubt`.
         approved: Whether every sentence is from a pattern that the wording file approves.
-        patterns: The pattern of each sentence, unless a network wrote the text.
+        patterns: The pattern of each sentence that no network wrote. Those stand last.
         starts: The character at which each of those sentences starts.
         unapproved: The patterns to approve, for the row to get the text that it has without `approved=True`.
     """
@@ -60,6 +60,11 @@ class Generation:
     patterns: tuple[WrittenPattern, ...] = ()
     starts: tuple[int, ...] = ()
     unapproved: tuple[WrittenPattern, ...] = ()
+
+    @property
+    def faults(self) -> tuple[Doubt, ...]:
+        """The `review` without its notices of new relations. It is empty if the text passes the check."""
+        return tuple(doubt for doubt in self.review if doubt.is_fault)
 
     @property
     def sentences(self) -> list[str]:

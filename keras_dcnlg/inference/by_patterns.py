@@ -217,8 +217,8 @@ class PatternWriter:
         outputs = finish_texts(facts, pieces, None, said, self._vocabulary)
 
         none = tf.zeros_like(outputs["missing"], tf.bool)
-        no_words, no_facts = tf.fill([tf.size(none), len(WORD_REASONS) - 1], ""), tf.zeros_like(is_said)
-        findings = Findings(said, tf.where(is_said, SAID, MISSING), no_words, no_facts, no_facts)
+        no_words = tf.fill([tf.size(none), len(WORD_REASONS) - 1], "")
+        findings = Findings(said, tf.where(is_said, SAID, MISSING), no_words, none[:, None])
         is_doubted = ((wanted > 0) & ~(is_named & is_said)) | (facts["withheld"] + facts["no_room"] > 0)
         review = tf.cond(
             tf.reduce_any(is_doubted), lambda: write_reviews(facts, findings, none), lambda: no_words[:, 0]

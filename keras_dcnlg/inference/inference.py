@@ -12,32 +12,33 @@ from typing import NamedTuple, cast
 
 import tensorflow as tf
 
-from keras_dcnlg.checking.findings import Findings, find_by_rule, find_faults
+from keras_dcnlg.checking.findings import Findings, find_faults
 from keras_dcnlg.checking.reasons import EMPTY
 from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.config import Config
-from keras_dcnlg.decoding.policy import Policy
+from keras_dcnlg.decoding.policy import Policy, with_plain
 from keras_dcnlg.decoding.repetition import LAST_STEPS
 from keras_dcnlg.decoding.writing import UNROLL, WriteOptions
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.inference.by_patterns import PatternWriter
-from keras_dcnlg.inference.cascade import PRETRAINED, SMALL_ATTEMPTS, are_flags, whose_turn
+from keras_dcnlg.inference.by_relation import RelationWriter
+from keras_dcnlg.inference.cascade import PRETRAINED, for_pretrained
 from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
 from keras_dcnlg.inference.groups import in_groups
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.limits import LENGTH, with_only, with_room_for, within_length
 from keras_dcnlg.inference.planning import best_of_plans, digests_of, plan_inputs
 from keras_dcnlg.inference.reviewing import Editor
-from keras_dcnlg.inference.rewriting import PROGRESS, next_marks, with_marks, with_plain, with_rewrites
 from keras_dcnlg.inference.segments import cut_into_segments, join_segments
 from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.lexicon.wording_file import rules_in_force
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.models.no_network import NoNetwork
 from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.realisation.wording import OwnWording
 from keras_dcnlg.routing.tree import ROOT
 from keras_dcnlg.rules.gender_tf import pronouns_of
-from keras_dcnlg.tensors.ops import gather_rows, ints, is_one_of
+from keras_dcnlg.tensors.ops import gather_rows, ints, is_one_of, merged
 from keras_dcnlg.tensors.types import Context, Facts, Pieces, Planned, Tensors, Written
 from keras_dcnlg.text.cells import NOTHING_TO_SAY
 from keras_dcnlg.text.context import read_contexts
@@ -77,7 +78,7 @@ _OUTPUTS = {
     "score": tf.TensorSpec([None, None], tf.float32),
     "missing": tf.TensorSpec([None, None], tf.int32),
 }
-_ALL = _OUTPUTS | PROGRESS | LENGTH
+_ALL = _OUTPUTS | LENGTH | {"rejected": tf.TensorSpec([None], tf.bool)}
 
 
 class Inference:
@@ -90,6 +91,8 @@ class Inference:
         answer: What `generate` calls: `from_triples`, unless a saved graph has taken its place.
         from_records: Takes `column | value` lines. Only a model of a table has it.
         patterns: What writes a table's texts, or those that its networks get wrong.
+        by_relation: What writes the triples that a network gets wrong or leaves out.
+        entries: The patterns of either, as the user sees them.
         uses_networks: Whether any text is written word by word.
         reads_context: Whether any node is a memory network. The others ignore the contexts.
     """
@@ -110,13 +113,16 @@ class Inference:
         self.policy = Policy(
             self.vocabulary, config, (pretrained or root).words_new_relations, list(self.rules.columns)
         )
-        self._editor = Editor(self.vocabulary, config.decoding, self.rules, self.find_faults)
-        self.patterns = self._pattern_writer(patterns)
+        self._own = OwnWording(self.rules, self.vocabulary, config.decoding.wording) if self.rules.columns else None
+        self.patterns, self.by_relation = self._pattern_writers(patterns)
+        writer = self.patterns or self.by_relation
+        self.entries = writer.entries if writer else []
+        find = self.find_faults if reviewer else None
+        self._editor = Editor(self.vocabulary, config.decoding, self.rules, self._own, find, self.by_relation)
         self._claiming = [node.path for node in hierarchy.router.nodes if node.claims] if hierarchy else []
         self.uses_networks = not self.patterns or config.decoding.free or bool(self._claiming)
         if self.uses_networks and isinstance(root, NoNetwork):
             raise InputError("--free: this run has only patterns. Train without --preset patterns to get networks.")
-        self._ranks = bool(reviewer or self._editor.objects)
         room = round(config.data.max_words * TOKENS_PER_WORD) + 1
         longest = self.vocabulary.longest_text and self.vocabulary.longest_text + LAST_STEPS
         self.max_tokens = config.decoding.max_tokens or UNROLL * math.ceil(max(room, longest) / UNROLL)
@@ -124,21 +130,18 @@ class Inference:
         self.reads_context = self.uses_networks and any(one.reads_context for one in self.roots)
         self.paths = hierarchy.paths if hierarchy else [ROOT]
         self.paths = [*self.paths, PRETRAINED] if pretrained else self.paths
-        # A text that fails falls back to patterns. Only an update's wordings are in none of those.
-        rewrites = config.decoding.rewrites * (self._ranks and (not self.patterns or bool(self._claiming)))
-        self._rewrites = rewrites + bool(pretrained) * (SMALL_ATTEMPTS - bool(rewrites))
         self._tables = [*self.featuriser.tables, *self.policy.tables, *(hierarchy.router.tables if hierarchy else ())]
         self._tables += reviewer.tables if reviewer else ()
-        self._tables += self._editor.own.tables if self._editor.own else ()
-        self._tables += self.patterns.tables if self.patterns else ()
+        respell = root.preprocessor.respeller
+        self._tables += (table for part in (self._own, writer, respell) if part for table in part.tables)
 
-        parsed, count = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS], tf.TensorSpec([], tf.int32)
+        parsed = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS]
         trace = partial(tf.function, autograph=False)
         self._patterns_graph = trace(self._by_patterns, input_signature=[*parsed, _STRINGS, _COUNTS, _OPTIONS])
-        self._network_graph = trace(
-            self._by_network, input_signature=[*parsed, _STRINGS, _COUNTS, _STRINGS, _STRINGS, count, _OPTIONS]
+        self._network_graph = trace(self._by_network, input_signature=[*parsed, _STRINGS, _COUNTS, _STRINGS, _OPTIONS])
+        self.from_triples = self._with_parser(
+            lambda requests: parse_requests(requests, config.data, self.policy.cells, respell)
         )
-        self.from_triples = self._with_parser(lambda requests: parse_requests(requests, config.data, self.policy.cells))
         self.answer: Callable[..., Tensors] = self.from_triples
         if config.data.columns:
             parser = RowParser(config.data.columns, config.data, self.policy.cells)
@@ -165,19 +168,22 @@ class Inference:
         handles = [one.resource_handle for one in parts if hasattr(one, "resource_handle")]
         return handles + [one.handle for one in variables]
 
-    def _pattern_writer(self, patterns: Patterns | None) -> PatternWriter | None:
-        """Return the writer of a table's patterns, if the run or its wording has any."""
-        decoding = self.config.decoding
+    def _pattern_writers(self, patterns: Patterns | None) -> tuple[PatternWriter | None, RelationWriter | None]:
+        """Return the writer of a table's patterns, if the run or its wording has any, and that for triples."""
+        decoding, learnt, sayable = (
+            self.config.decoding,
+            patterns or Patterns(),
+            [*self.policy.sayable, *self.rules.columns],
+        )
         if decoding.approved and decoding.free:
             raise InputError("--approved writes from patterns, and --free does not. Leave one of them out.")
-        has_own = isinstance(self.root, NoNetwork) or (decoding.wording and decoding.wording.patterns)
-        if self.vocabulary.table and (patterns or has_own):
-            sayable = [*self.policy.sayable, *self.rules.columns]
-            own = self._editor.own
-            return PatternWriter(patterns or Patterns(), self.vocabulary, self.config, self.rules, own, sayable)
+        if not self.vocabulary.table:
+            return None, RelationWriter(learnt, self.vocabulary, decoding, self.rules, self._own, sayable)
+        if patterns or isinstance(self.root, NoNetwork) or (decoding.wording and decoding.wording.patterns):
+            return PatternWriter(learnt, self.vocabulary, self.config, self.rules, self._own, sayable), None
         if decoding.approved:
             raise InputError("--approved: this run has no patterns. `train` learns them from a table.")
-        return None
+        return None, None
 
     def _with_parser(self, parse: Callable[[tf.Tensor], Parsed]) -> tf.types.experimental.PolymorphicFunction:
         """Return a function that parses requests, and answers them within the limit on words."""
@@ -208,20 +214,17 @@ class Inference:
 
             return in_groups(answer, own.lines, _ALL, PATTERN_LINES)
 
-        def attempt(failing: tf.Tensor, marks: tf.Tensor, number: tf.Tensor) -> Tensors:
-            def answer(rows: tf.Tensor) -> Tensors:
-                group, own_marks = gather_rows(requests, tf.gather(failing, rows)), tf.gather(marks, rows)
-                more = group.seeds, group.room, group.contexts, own_marks, number, options
-                return self._network_graph(*parse(group.lines), *more)
-
-            return in_groups(answer, tf.gather(requests.lines, failing), _ALL, NETWORK_LINES)
+        def by_network(rows: tf.Tensor) -> Tensors:
+            group = gather_rows(requests, rows)
+            return self._network_graph(*parse(group.lines), group.seeds, group.room, group.contexts, options)
 
         if not self.uses_networks:
             return by_patterns(requests)
-        written = with_rewrites(attempt, _blank(tf.size(requests.lines), options), self._rewrites)
+        written = in_groups(by_network, requests.lines, _ALL, NETWORK_LINES)
         if not self.patterns:
             return written
-        is_rejected = (written["faults"] > 0) | (not self.config.decoding.free)
+        # An update's wordings are in no pattern, so its experts keep their mended texts.
+        is_rejected = written["rejected"] | (not self.config.decoding.free)
         rejected = tf.where(
             is_rejected & (~is_one_of(written["expert"], self._claiming) | self.config.decoding.approved)
         )
@@ -234,7 +237,11 @@ class Inference:
 
     def _facts(self, parts: tf.Tensor, options: Options) -> Facts:
         facts = self.describe(parts, options)
-        return self._editor.own.marked(facts) if self._editor.own else facts
+        facts = self._own.marked(facts) if self._own else facts
+        if self.by_relation and self._editor.mends and not self.pretrained:
+            # A small network garbles some new relations in ways that its checker cannot see.
+            facts = with_plain(facts, facts["is_new"] * facts["required"] > 0)
+        return self.by_relation.marked(facts) if self.by_relation else facts
 
     def _by_patterns(
         self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, room: tf.Tensor, options: Options
@@ -246,8 +253,8 @@ class Inference:
             facts, room = with_room_for(facts, room, write.steps(facts))
         seeds = tf.cond(options.sample, lambda: seeds + digests_of(parts), lambda: seeds)
         outputs = write(facts, node, options.texts, seeds, options.sample)
-        progress = {"marks": tf.zeros_like(error), "faults": tf.zeros_like(node), "facts": room}
-        return _unless_failed(outputs, tf.gather(self.paths, node), error) | progress
+        outputs["rejected"] = tf.zeros_like(outputs["truncated"])
+        return _unless_failed(outputs, tf.gather(self.paths, node), error) | {"facts": room}
 
     def _by_network(
         self,
@@ -256,50 +263,40 @@ class Inference:
         seeds: tf.Tensor,
         room: tf.Tensor,
         contexts: tf.Tensor,
-        marks: tf.Tensor,
-        attempt: tf.Tensor,
         options: Options,
     ) -> Tensors:
-        """Return one attempt's outputs. Each row's network plans, writes word by word, and is checked."""
+        """Return the outputs of each row's network, which plans, writes word by word, and is checked."""
         config = self.config.decoding
         if self.policy.only and self.policy.cells is None:
             parts, error = with_only(parts, error, self.policy.only)
         facts = self._facts(parts, options)
         if config.max_words:
             facts, room = with_room_for(facts, room, self.root.plan(facts, break_bias=config.break_bias)["step"])
-        facts = with_marks(facts, marks)
         context, error = self._read_contexts(contexts, error)
-        node, stage = self.route(parts, options), tf.fill(tf.shape(error), attempt)
-        is_fussy = tf.fill(tf.shape(error), options.strict | options.sample)
+        node = self.route(parts, options)
         if self.pretrained:
             is_far = (node == 0) & (self.hierarchy is not None and self.hierarchy.router.is_split)
-            turn = whose_turn(facts, is_far | options.flat, attempt)
-            is_fussy |= ~turn.is_pretrained  # Any doubt about a small expert's text is worth a second opinion.
-            node, stage = tf.where(turn.is_pretrained, len(self.paths) - 1, node), turn.stage
-            facts = with_plain(facts, turn.is_pretrained[:, None] & are_flags(facts))
+            is_pretrained, facts = for_pretrained(facts, is_far | options.flat)
+            node = tf.where(is_pretrained, len(self.paths) - 1, node)
         experts, batch = tf.gather(self.paths, node), tf.size(error)
 
-        seeds += tf.where(attempt > 0, "/" + tf.as_string(attempt), "")
         inputs, plan, seeds = plan_inputs(self.root, facts, parts, seeds, options.sample, config)
+        in_order = merged(facts, {"step": plan["step"][:batch]})
+        if config.approved and self.by_relation:
+            return _unless_failed(self._editor.without_network(in_order, options.texts), experts, error) | {
+                "facts": room
+            }
         each = facts, context, experts, pronouns_of(facts, self.featuriser.language), node
         each = each if inputs is None else gather_rows(each, inputs)
         planned = Planned(each[0], plan, *each[1:4], seeds)
-        searching = options._replace(texts=tf.where((attempt > 0) & self._ranks, options.beam, options.texts))
-        written = self._write(planned, each[4], searching)
+        written = self._write(planned, each[4], options._replace(texts=options.beam) if self._editor.ranks else options)
         written = written if inputs is None else best_of_plans(planned.facts, written, batch)
+        outputs = self._editor(in_order, written, experts, options.texts, options.flat)
+        return _unless_failed(outputs, experts, error) | {"facts": room}
 
-        checked = self._editor.check(facts, written, experts, options.flat)
-        checked = checked.best(options.texts) if self._ranks else checked
-        outputs = _unless_failed(self._editor.finish(facts, checked), experts, error)
-        first = tf.nest.map_structure(lambda cells: cells[:, 0], checked)
-        marks = next_marks(facts, plan["step"][:batch] > 0, first, stage[:, None], options.strict, is_fussy[:, None])
-        return outputs | {"marks": tf.where(error == "", marks, ""), "faults": first.faults, "facts": room}
-
-    def find_faults(self, facts: Facts, pieces: Pieces, experts: tf.Tensor) -> Findings:
+    def find_faults(self, facts: Facts, pieces: Pieces, experts: tf.Tensor, max_doubt: tf.Tensor) -> Findings:
         """Return what is wrong with a text for each input, as the checker of each one's expert reads it."""
-        if self.reviewer is None:
-            return find_by_rule(facts, pieces)
-        return find_faults(facts, pieces, experts, self.reviewer, self.featuriser, self.config.decoding)
+        return find_faults(facts, pieces, experts, cast(Reviewer, self.reviewer), self.featuriser, max_doubt)
 
     def describe(self, parts: tf.Tensor, options: Options) -> Facts:
         """Return the inputs' facts, with the policy's marks."""
@@ -350,4 +347,5 @@ def _unless_failed(finished: Tensors, experts: tf.Tensor, error: tf.Tensor) -> T
     """Return the finished texts with each row's expert and error. A row that has an error gets blank ones."""
     outputs = {name: tf.where((error == "")[:, None], cells, tf.zeros_like(cells)) for name, cells in finished.items()}
     outputs["review"] = tf.where((error == NOTHING_TO_SAY)[:, None], f"{EMPTY} |  | ", outputs["review"])
-    return outputs | {"expert": tf.where(error == "", experts, ""), "error": error, "words": outputs["words"][:, 0]}
+    of_first = {name: outputs[name][:, 0] for name in ("words", "rejected")}
+    return outputs | of_first | {"expert": tf.where(error == "", experts, ""), "error": error}

@@ -1,17 +1,21 @@
-"""The last stage of inference: check each input's texts, apply the user's rules, rank the texts and finish the best."""
+"""The last stage of a network's texts: check them, take out what is at fault, add sentences for the facts that are then
+unsaid, and finish them.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.checking.findings import Findings, count_faults, write_reviews
-from keras_dcnlg.checking.reasons import MISSING, SAID
+from keras_dcnlg.checking.findings import Findings, find_by_rule, has_faults, write_reviews
+from keras_dcnlg.checking.reasons import EMPTY, MISSING, SAID
 from keras_dcnlg.config.sections import DecodingConfig
 from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.decoding.bans import in_banned_part, in_banned_sentence
+from keras_dcnlg.inference.by_relation import RelationWriter
+from keras_dcnlg.inference.mending import faulty_sentences, may_be_of_another
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.realisation.fallback import PlainSentences
+from keras_dcnlg.realisation.coverage import said_values
+from keras_dcnlg.realisation.fallback import PlainSentences, owed_sentences, with_said
 from keras_dcnlg.realisation.finishing import finish_texts
 from keras_dcnlg.realisation.joining import joined_texts
 from keras_dcnlg.realisation.wording import OwnWording
@@ -20,101 +24,175 @@ from keras_dcnlg.rules.phrases_tf import count_matches, count_words, phrase_keys
 from keras_dcnlg.tensors.ops import Nest, each_repeated, gather_rows, ints, is_among, is_first, merged, sizes_of, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors, Written
 
-NO_TEXT = 10_000  # Counts as so many faults. A score below its negative fills a beam that found too few texts.
+NO_TEXT = -10_000  # A lower score fills a beam that found too few texts.
 
-Find = Callable[[Facts, Pieces, tf.Tensor], Findings]
-
-
-class Checked(NamedTuple):
-    """Texts with what is wrong with them. Every tensor starts with `[batch, texts]`."""
-
-    written: Written
-    findings: Findings
-    faults: tf.Tensor
-    uncorrected: tf.Tensor  # bool [..., facts]: whether the text lacks the wording that an update taught for a fact.
-    was_banned: tf.Tensor  # bool: whether a sentence was taken out for a banned phrase.
-
-    def best(self, count: tf.Tensor | int) -> "Checked":
-        """Return so many texts for each input, by their faults. One with the words of an earlier one comes last."""
-        order = tf.argsort(self.faults, axis=1, stable=True)
-        words = tf.strings.regex_replace(joined_texts(self.written.pieces), r"[\pP\s]+", "")
-        is_new = is_first(take(tf.strings.lower(words, encoding="utf-8"), order))
-        order = take(order, tf.argsort(ints(~is_new), axis=1, stable=True))[:, :count]
-        return tf.nest.map_structure(lambda cells: take(cells, order), self)
+Find = Callable[[Facts, Pieces, tf.Tensor, tf.Tensor], Findings]
 
 
 class Editor:
-    """Checks and finishes texts under a run's `decoding` settings and the result of `rules_in_force`."""
+    """Checks and finishes texts.
 
-    def __init__(self, vocabulary: Vocabulary, config: DecodingConfig, rules: Wording, find: Find) -> None:
-        self._vocabulary, self._ban, self._max_words, self._find = vocabulary, rules.ban, config.max_words, find
+    Args:
+        vocabulary: The run's vocabulary.
+        config: Its `decoding` settings.
+        rules: The result of `rules_in_force`.
+        own: Those rules in the graph, if there are any for columns.
+        find: What reads a text back with the checker, if the run has one.
+        by_relation: For triples, their patterns.
+
+    Attributes:
+        mends: Whether the sentences that the checker rejects give way to others.
+        ranks: Whether it wants all the texts in the beam, to choose one that has an update's wordings.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        config: DecodingConfig,
+        rules: Wording,
+        own: OwnWording | None,
+        find: Find | None,
+        by_relation: RelationWriter | None,
+    ) -> None:
+        self._vocabulary, self._config, self._ban, self._own, self._find = vocabulary, config, rules.ban, own, find
         self._phrases = {key: one.phrase for key, one in vocabulary.corrections.items() if phrase_key(one.phrase)}
-        self.own = OwnWording(rules, vocabulary, config.wording) if rules.columns else None
-        self._plain_sentences = PlainSentences(vocabulary, config.require, self.own)
+        self._by_relation, self._sentences = by_relation, by_relation or PlainSentences(vocabulary, config.require, own)
+        self.mends, self.ranks = bool(find and config.rewrites), bool(self._phrases)
 
-    @property
-    def objects(self) -> bool:
-        """Whether it may have a text written again even if there is no checker."""
-        return bool(self._ban or self._phrases)
+    def __call__(
+        self, facts: Facts, written: Written, experts: tf.Tensor, texts: tf.Tensor, is_flat: tf.Tensor | bool
+    ) -> Tensors:
+        """Return the `[batch, texts]` outputs, and whether each of the network's texts was `rejected`.
 
-    def check(self, facts: Facts, written: Written, experts: tf.Tensor, is_flat: tf.Tensor | bool) -> Checked:
-        """Read each input's texts back, and put them in the user's wording."""
+        The facts have the plan's `step`. The checker has no say in which text is chosen: among enough texts, one
+        would pass only because it has a fault that the checker cannot see.
+        """
+        written = self._most_corrected(facts, written, texts, is_flat) if self.ranks else written
         facts, experts = gather_rows((facts, experts), _inputs_of(written))
         pieces, score, truncated = tf.nest.map_structure(_text_by_text, written)
-        worded, was_banned = self.own.reworded(facts, pieces) if self.own else pieces, tf.zeros_like(truncated)
-        if self._ban:
-            is_banned = in_banned_sentence(worded, self._ban)
-            (pieces, worded), was_banned = _without((pieces, worded), is_banned), tf.reduce_any(is_banned, axis=1)
         # The checker reads the model's own words, as those are what it knows.
-        findings = self._find(facts, pieces, experts)
-        if self.own:  # Only a mention takes the wording.
-            findings = _lacking(findings, (facts["worded"] != "") & ~is_among(facts["name"][..., 1], pieces["name"]))
-        uncorrected = self._uncorrected(facts, worded) & tf.logical_not(is_flat)
-        faults = count_faults(facts, findings, truncated) + tf.reduce_sum(ints(uncorrected), axis=1)
-        checked = Checked(
-            Written(worded, score, truncated),
-            findings,
-            faults + ints(was_banned) + NO_TEXT * ints(score < -NO_TEXT),
-            uncorrected,
-            was_banned,
-        )
-        return tf.nest.map_structure(lambda cells: _by_input(cells, written), checked)
+        findings = self._findings(facts, pieces, experts)
+        pieces, is_rejected = self._reworded(facts, pieces), has_faults(facts, findings) | truncated
+        is_rejected &= self._config.rewrites
+        if is_edited := self.mends or self.ranks or self._ban:
+            is_banned = in_banned_sentence(pieces, self._ban) if self._ban else tf.zeros_like(findings.doubted)
+            is_rejected |= tf.reduce_any(is_banned, axis=1)
+            facts, pieces, findings = self._mended(facts, pieces, findings, is_banned, is_flat)
+        outputs = self._finish(facts, pieces, findings, truncated) | {"score": score, "rejected": is_rejected}
+        outputs = {name: _by_input(cells, written) for name, cells in outputs.items()}
+        return _repeats_last(outputs) if is_edited else outputs
 
-    def finish(self, facts: Facts, checked: Checked) -> Tensors:
-        """Return the `[batch, texts]` outputs, with plain sentences added. Those are true, and need no check."""
-        facts = gather_rows(facts, _inputs_of(checked.written))
-        (pieces, score, truncated), findings, _, _, was_banned = tf.nest.map_structure(_text_by_text, checked)
-        facts = merged(facts, {"owed": tf.maximum(facts["owed"], facts["required"] * ints(was_banned)[:, None])})
+    def without_network(self, facts: Facts, texts: tf.Tensor) -> Tensors:
+        """Return the same for texts that have only the facts' own sentences."""
+        facts = merged(facts, {"owed": tf.sign(facts["owed"] + facts["step"])})
+        pieces: Pieces = dict.fromkeys(Pieces.__annotations__, tf.zeros_like(facts["column"][:, :1]))  # type: ignore[assignment]
+        no = tf.zeros_like(facts["step"][:, 0], tf.bool)
+        outputs = self._finish(facts, pieces, find_by_rule(facts, pieces), no)
+        outputs |= {"score": tf.zeros_like(no, tf.float32), "rejected": no}
+        return {name: tf.tile(cells[:, None], [1, texts]) for name, cells in outputs.items()}
+
+    def _most_corrected(self, facts: Facts, written: Written, texts: tf.Tensor, is_flat: tf.Tensor | bool) -> Written:
+        """Return each input's likeliest texts among those that lack the fewest values and corrected wordings."""
+        facts = gather_rows(facts, _inputs_of(written))
+        pieces, score, _ = tf.nest.map_structure(_text_by_text, written)
+        unsaid = ~said_values(facts, pieces)[..., 1] & (facts["required"] > 0)
+        slips = tf.reduce_sum(ints(unsaid | self._uncorrected(facts, self._reworded(facts, pieces), is_flat)), axis=1)
+        order = tf.argsort(_by_input(tf.where(score < NO_TEXT, tf.int32.max, slips), written), axis=1, stable=True)
+        return tf.nest.map_structure(lambda cells: take(cells, order[:, :texts]), written)
+
+    def _findings(self, facts: Facts, pieces: Pieces, experts: tf.Tensor) -> Findings:
+        config = self._config
+        # Around a new relation a network errs far more often, and a pattern in its place costs only fluency.
+        is_new = tf.reduce_any(facts["is_new"] * facts["shown"] > 0, axis=1, keepdims=True) & self.mends
+        limits = tf.where(is_new, min(config.max_doubt, config.max_doubt_if_new), config.max_doubt)
+        findings = self._find(facts, pieces, experts, limits) if self._find else find_by_rule(facts, pieces)
+        if self._own:  # Only a mention takes the wording.
+            return _lacking(findings, (facts["worded"] != "") & ~is_among(facts["name"][..., 1], pieces["name"]))
+        return findings
+
+    def _mended(
+        self, facts: Facts, pieces: Pieces, findings: Findings, is_banned: tf.Tensor, is_flat: tf.Tensor | bool
+    ) -> tuple[Facts, Pieces, Findings]:
+        """Take out the sentences that are at fault. Each fact that is then unsaid is owed one of its own."""
+        is_required = facts["required"] > 0
+        is_wrong = (findings.facts > MISSING) | (is_required & findings.said[..., 1] & ~findings.said[..., 0])
+        if self._by_relation:  # Nothing in a new relation's words tells a reader, or the checker, whose it is.
+            is_wrong |= (facts["is_new"] * facts["shown"] > 0) & may_be_of_another(facts, pieces)
+        is_wrong &= (facts["relation"] > 0) & self.mends
+        if self._own:  # An update gave these facts a sentence, for when their expert forgets its wording.
+            is_wrong |= self._uncorrected(facts, pieces, is_flat) & (facts["sentence"] > 0)
+        is_gone, is_lost = faulty_sentences(facts, pieces, is_wrong, is_banned | (findings.doubted & self.mends))
+        if self._vocabulary.is_html:  # A tag may close in a later sentence.
+            is_void = tf.reduce_any(is_gone, axis=1, keepdims=True)
+            is_gone, is_lost = is_gone | is_void, is_lost | is_void
+        is_lost |= (findings.facts == MISSING) & self.mends
+        pieces, owed = _without(pieces, is_gone), ints(is_lost & (is_required | (facts["step"] > 0)))
+        facts = merged(facts, {name: tf.maximum(facts[name], owed) for name in ("owed", "plain")})
+        is_kept = (said_values(facts, pieces) | [False, True]) & ~(is_lost[..., None] & [False, True])
+        has_words = ~tf.reduce_any(findings.doubted & ~is_gone, axis=1, keepdims=True)
+        reasons, words = tf.where(is_lost, MISSING, findings.facts), tf.where(has_words, "", findings.words)
+        return facts, pieces, findings._replace(said=findings.said & is_kept, facts=reasons, words=words)
+
+    def _finish(self, facts: Facts, pieces: Pieces, findings: Findings, truncated: tf.Tensor) -> Tensors:
+        """Return the outputs for one text in each row, with the sentences that are owed. Those need no check."""
+        config = self._config
+        if self._by_relation:  # Given only placeholders, a network makes something up.
+            pieces = _without(pieces, tf.reduce_all(facts["shown"] == 0, axis=1, keepdims=True))
         # A fact that is to be plain gets its sentence, even if its value stands in the text for another fact.
         said = findings.said & ~((facts["plain"] > 0)[..., None] & [False, True])
-        added, is_plain, said = self._plain_sentences(facts, said, self._banned_sentences if self._ban else None)
-        reasons = tf.where(is_plain & (findings.facts == MISSING), SAID, findings.facts)
-        findings, words = findings._replace(said=said | findings.said, facts=reasons), tf.zeros_like(score, tf.int32)
-        if self._ban or self._max_words:  # The last resort, which makes both rules hold whatever was written.
+        is_owed = owed_sentences(facts, said, self._vocabulary)
+        added, order = self._sentences(facts, is_owed)
+        if self._ban:
+            each = tf.nest.map_structure(_text_by_text, added)
+            is_banned = in_banned_part(each, tf.zeros_like(each["text"], tf.int32), self._ban)[:, :1]
+            added = _without(added, tf.reshape(is_banned, [*sizes_of(is_owed), 1]))
+        is_added = tf.reduce_any(added["text"] != "", axis=2)
+        added = tf.nest.map_structure(lambda cells: tf.reshape(take(cells, order), [tf.shape(order)[0], -1]), added)
+        reasons = tf.where(is_added & (findings.facts == MISSING), SAID, findings.facts)
+        findings = findings._replace(said=with_said(facts, said, is_added) | findings.said, facts=reasons)
+        words = tf.zeros_like(truncated, tf.int32)
+        if self._ban or config.max_words:  # The last resort, which makes both rules hold whatever was written.
             whole = tf.nest.map_structure(lambda *both: tf.concat(both, axis=1), pieces, added)
             words = count_words(joined_texts(whole))
-            is_void = (words > (self._max_words or tf.int32.max))[:, None]
+            is_void = (words > (config.max_words or tf.int32.max))[:, None]
             is_void |= in_banned_part(whole, tf.zeros_like(whole["text"], tf.int32), self._ban)[:, :1]
-            pieces, added = _without(pieces, is_void), _without(added, is_void)
+            pieces, added, is_added = _without(pieces, is_void), _without(added, is_void), is_added & ~is_void
             findings = _lacking(findings, is_void)
         outputs = finish_texts(facts, pieces, added, findings.said, self._vocabulary)
-        outputs |= {"fallback": tf.reduce_any(added["text"] != "", axis=1), "approved": tf.zeros_like(truncated)}
-        outputs |= dict.fromkeys(("patterns", "unapproved"), tf.zeros_like(outputs["text"]))
-        del outputs["start"]
-        outputs |= {"score": score, "truncated": truncated, "review": write_reviews(facts, findings, truncated)}
-        return {name: _by_input(cells, checked.written) for name, cells in (outputs | {"words": words}).items()}
+        starts, review = outputs.pop("start"), write_reviews(facts, findings, truncated)
+        outputs |= {"approved": tf.zeros_like(truncated)} | dict.fromkeys(
+            ("patterns", "unapproved"), tf.zeros_like(review)
+        )
+        if self._by_relation:
+            starts = tf.reshape(starts[:, tf.shape(pieces["text"])[1] :], [*sizes_of(order), -1])[..., 0]
+            outputs |= self._by_relation.describe(facts, order, is_owed, is_added, starts)
+            outputs["approved"] &= tf.reduce_all(pieces["text"] == "", axis=1)
+        return outputs | {
+            "review": tf.where((review == "") & (outputs["text"] == ""), f"{EMPTY} |  | ", review),
+            "fallback": tf.reduce_any(is_added, axis=1),
+            "truncated": truncated,
+            "words": words,
+        }
 
-    def _banned_sentences(self, added: Pieces, parts: tf.Tensor) -> tf.Tensor:
-        return in_banned_part(added, parts, self._ban)
+    def _reworded(self, facts: Facts, pieces: Pieces) -> Pieces:
+        return self._own.reworded(facts, pieces) if self._own else pieces
 
-    def _uncorrected(self, facts: Facts, pieces: Pieces) -> tf.Tensor:
+    def _uncorrected(self, facts: Facts, pieces: Pieces, is_flat: tf.Tensor | bool) -> tf.Tensor:
+        """Return `[batch, facts]`: whether the text lacks the wording that an update taught for each fact."""
         relations, lacking = facts["relation_name"], tf.zeros_like(facts["relation"], tf.bool)
         if self._phrases:
             text = phrase_keys(joined_texts(pieces))[:, None]
             for key, phrase in self._phrases.items():
                 is_own = (relations == key) | (relations + "\n" + facts["value"][..., 1] == key)
                 lacking |= is_own & (count_matches(text, phrase_pattern(phrase)) == 0)
-        return lacking & (facts["required"] > 0)
+        return lacking & (facts["required"] > 0) & tf.logical_not(is_flat)
+
+
+def _repeats_last(outputs: Tensors) -> Tensors:
+    """Put last each text that has the words of an earlier one."""
+    words = tf.strings.regex_replace(tf.strings.lower(outputs["text"], encoding="utf-8"), r"[\pP\s]+", "")
+    order = tf.argsort(ints(~is_first(words)), axis=1, stable=True)
+    return {name: take(cells, order) for name, cells in outputs.items()}
 
 
 def _without(pieces: Nest, is_gone: tf.Tensor) -> Nest:
@@ -134,7 +212,7 @@ def _inputs_of(written: Written) -> tf.Tensor:
 
 
 def _text_by_text(cells: tf.Tensor) -> tf.Tensor:
-    """Merge the axes of inputs and of texts."""
+    """Merge the first two axes."""
     rows = tf.reshape(cells, [-1, *sizes_of(cells)[2:]])
     return tf.ensure_shape(rows, [None, *cells.shape[2:]])
 

@@ -1,4 +1,4 @@
-"""Cut a plan into segments that are written one by one, if training showed none as long, or if its text failed."""
+"""Cut a plan into segments that are written one by one, if training showed none as long."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,14 +22,14 @@ def cut_into_segments(
     """Return each segment's row in the batch, and the segments. Every row has at least one, and they stand in order.
 
     A plan of up to its row's `longest` steps is one segment, which also has the unplanned facts that are `shown`. A
-    longer one is dealt into small segments about one subject each, and those are planned afresh. A fact that is
-    marked `alone` is always a segment of its own. So is each unlinked part of an input, unless training showed such
-    inputs: a model that has seen none makes a link up.
+    longer one is dealt into small segments about one subject each, and those are planned afresh. Each unlinked part
+    of an input is a segment too, unless training showed such inputs: a model that has seen none makes a link up.
     """
     is_long = (tf.reduce_max(planned.plan["step"], axis=1) > longest) & root.preprocessor.config.plan
     vocabulary = root.preprocessor.vocabulary
     size = min(SEGMENT_SIZE, vocabulary.longest_plan)
     entity = planned.facts["entity"]
+    entity = tf.where(planned.facts["shown"][..., None] > 0, entity, entity[..., :1])  # What it cannot see is no link.
     parts = tf.zeros_like(entity[..., 0]) if vocabulary.has_unlinked_facts else _linked_parts(entity)
     rows, facts, plan = _deal(
         planned.facts, planned.plan, parts, is_long[:, None], size, root.preprocessor.config.plans_order
@@ -96,13 +96,10 @@ def _deal(
     place = tf.range(length)[None] + tf.zeros_like(plan["step"])
     is_planned = plan["step"] > 0
     # Facts of one group may share a segment.
-    group = tf.where(
-        is_planned & (triples["alone"] > 0), 2 * length + place, tf.where(is_long, triples["entity"][..., 0], parts)
-    )
-    group = segment_ids(group, 3 * length)
+    group = segment_ids(tf.where(is_long, triples["entity"][..., 0], parts), 2 * length)
 
     def over_group(reduce: Callable[..., tf.Tensor], cells: tf.Tensor) -> tf.Tensor:
-        return tf.gather(reduce(cells, group, 3 * length * batch), group)
+        return tf.gather(reduce(cells, group, 2 * length * batch), group)
 
     turn = tf.where(is_planned, plan["step"], length + 2 - triples["shown"])
     start = tf.where(is_long & ~is_planned, turn, over_group(tf.math.unsorted_segment_min, turn))

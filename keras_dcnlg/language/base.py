@@ -76,6 +76,8 @@ class Language:
         code: The language's code, such as `"de"`.
         fallback_sentence: The sentence for a fact that a text lacks, with `{subject}`, `{relation}` and `{value}`.
         fallback_without_subject: The same for a row that has no subject.
+        predicates: For triples, other sentences, each after a pattern for the relations' words that it suits.
+        opposites: Pairs of words of which one denies the other, in lower case.
         yes_words, no_words: More spellings of a flag's cell, in lower case.
         agreements: Rules for the word before a value. The first that fits is applied.
         contractions: Rules for a word that merges with the value after it, or is not needed before it.
@@ -95,6 +97,8 @@ class Language:
     code: ClassVar[str] = ""
     fallback_sentence = "{subject}, {relation}: {value}."
     fallback_without_subject = "{relation}: {value}."
+    predicates: tuple[tuple[str, str], ...] = ()
+    opposites: tuple[tuple[str, str], ...] = ()
     yes_words: tuple[str, ...] = ()
     no_words: tuple[str, ...] = ()
     agreements: tuple[Agreement, ...] = ()

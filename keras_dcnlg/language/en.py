@@ -26,6 +26,10 @@ _MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _WHOLE_DATE = rf"(\d\d?(st|nd|rd|th)?( of)? {_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?),? \d{{4}}|\d{{4}}-\d\d-\d\d"
 _PHRASE_END = r"[.,;]?|and|but|where|which|in|by"  # In "the Latvia team", the article is not the country's.
 _PREPOSITIONS = ("for", "in", "on", "at", "by", "from", "with", "of", "to")
+_POLES = (
+    "above below over under before after north south east west northeast southwest northwest southeast left right "
+    "first last maximum minimum highest lowest largest smallest earliest latest previous next inner outer upper lower"
+)
 ARTICLE_AGREEMENTS = (
     Agreement(("a", "an", "the"), r"(?s)[Tt]he .*", ""),
     Agreement(("a", "an"), _TAKES_A, "a"),
@@ -40,6 +44,11 @@ class English(Language):
     code = "en"
     fallback_sentence = "The {relation} of {subject} is {value}."
     fallback_without_subject = "The {relation} is {value}."
+    predicates = (
+        (rf"(is|are|was|were|has|have) .+|\pL+[^su]s ({'|'.join(_PREPOSITIONS)})", "{subject} {relation} {value}."),
+        (rf".+ ({'|'.join(_PREPOSITIONS)})", "{subject} is {relation} {value}."),
+    )
+    opposites = tuple(zip(_POLES.split()[::2], _POLES.split()[1::2], strict=True))
     # A cell such as "for dredging" or "To provide spares" brings its own preposition. "For Sale" may be a title.
     contractions = tuple(
         Contraction((word,), rf"(?s)()(({'|'.join(_PREPOSITIONS)}) |{word.title()} \p{{Ll}}).+", "")

@@ -11,6 +11,7 @@ from keras_dcnlg.tensors.ops import draw, floats, ints, picked, segment_ids, tak
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Facts, Plan
 
 MAX_COUNT = 8
+TIE = 1e-3  # Of two triples that look alike the first wins, and not rounding, which depends on the batch.
 GROUPS = 4  # The previous triple, its sentence, all that are said, and all that are left.
 LINKS = 5  # Subject or object shared with a subject or an object, and the same relation.
 
@@ -93,7 +94,7 @@ class Planner(Layer):
             owing = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
             going &= owing | (tf.reduce_logsumexp(ways, axis=[1, 2]) > logits[:, 0])
             ways += [0.0, break_bias]
-            scores = tf.reduce_logsumexp(ways, axis=-1)
+            scores = tf.reduce_logsumexp(ways, axis=-1) - TIE * floats(tf.range(length))
             choice = tf.argmax(scores, axis=1, output_type=tf.int32)
             if chances is not None:
                 choice = tf.where(chances[:, said] < 0, choice, draw(scores, chances[:, said]))

@@ -29,7 +29,7 @@ HEADER = """\
 #   unit                  For numbers, as in "kg".
 #   format                For numbers and dates, as in "$#,##0.00", "0.0[ million| billion]", "0%" or "MMMM d, y".
 #   [values]              Values that are worked out, as in margin = "{home goals} - {away goals}".
-#   [[patterns]]          A table's sentences. Set `status` to "approved" or "rejected", or add your own.
+#   [[patterns]]          Sentences. Set `status` to "approved" or "rejected", or add your own.
 
 """
 
@@ -99,7 +99,7 @@ def rules_in_force(wording: Wording | None, vocabulary: Vocabulary, columns: Col
 def _declared_table(wording: Wording, vocabulary: Vocabulary) -> Table:
     """Return the run's table with the file's values. Raises `WordingError` for what only training can honour."""
     table = vocabulary.table
-    names = [*wording.check_syntax().values, *filter(None, [wording.order]), *(one.text for one in wording.patterns)]
+    names = [*wording.check_syntax().values, *filter(None, [wording.order])]
     if table is None and names:
         raise WordingError(names[0], "needs a run that was trained on a table. Remove it.")
     compared = {column_key(name) for name in table.groups.pairs[table.groups.by]} if table and table.groups else None

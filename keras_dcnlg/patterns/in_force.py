@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+import regex
+
 from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, WrittenPattern
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.notation import PLACES, Identity, Notation
@@ -145,14 +147,18 @@ def _plain(
         yield from [pattern(sentence, topic_of_value(name, value), (name, value))] if sentence else ()
     if own.sentence:
         yield pattern(own.sentence, name)
-        if "{subject}" in own.sentence:  # A row may lack the subject that the others have.
+        if vocabulary.table and "{subject}" in own.sentence:  # A row may lack the subject that the others have.
             yield pattern(nameless, name, (SUBJECT, EMPTY))
+    elif vocabulary.table is None:
+        suited = (one for suits, one in language.predicates if regex.fullmatch(suits, " ".join(words)))
+        yield pattern(next(suited, language.fallback_sentence), name)
     else:
         yield pattern(nameless, name)
         if table.has_subject:  # For a text that has no other sentence to name it.
             yield pattern(named, name).model_copy(update={"merits": (-AGAIN,)})
         if table.columns.get(name, NEW_COLUMN).kind in ("name", "text"):
             yield pattern("{value}", name, (name, SENTENCE))
+    if not own.sentence:
         of_flags = vocabulary.flag_sentences.get(name)
         answers = {YES: 0, NO: 1}
         if name not in vocabulary.said:  # A column that training lacked may hold flags too.

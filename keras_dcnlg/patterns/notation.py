@@ -11,6 +11,7 @@ from keras_dcnlg.patterns.pattern import (
     EMPTY,
     EXPRESSION,
     NOT,
+    NUMBER,
     PHRASE,
     ROLE,
     SENTENCE,
@@ -32,7 +33,7 @@ from keras_dcnlg.values.expressions import DATE_CONSTANT, SLOT, parse_test
 
 PLACES = {"first": -2.0, "last": 3.0}  # Beyond the opening sentence, and beyond the plain ones.
 Identity = tuple[str, frozenset[str]]
-_SHAPES = {EMPTY: "is empty", PHRASE: "is a phrase", SENTENCE: "is a sentence"}
+_SHAPES = {EMPTY: "is empty", PHRASE: "is a phrase", SENTENCE: "is a sentence", NUMBER: "is a number"}
 _FIELD = regex.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 _QUOTED = r"""(?:"([^"]*)"|'([^']*)')"""
 _IS_VALUE = regex.compile(r"""(?s)(!?)=\s*(?:"(.*)"|'(.*)'|(\pL[^{}]*))""")
@@ -174,7 +175,7 @@ class Notation:
         if found := regex.fullmatch(r"(?s)\{([^{}]*)\}\s*(.*)", test):
             name, rest = self._relation(found[1], test), found[2]
             column = self._table.columns.get(name, NEW_COLUMN)
-            if shape := next((key for key in (PHRASE, SENTENCE) if _SHAPES[key] == rest), None):
+            if shape := next((key for key in (PHRASE, SENTENCE, NUMBER) if _SHAPES[key] == rest), None):
                 return [(name, shape)]
             if starts := _STARTS.fullmatch(rest):
                 words = "|".join(first or second for first, second in regex.findall(_QUOTED, starts[2]))

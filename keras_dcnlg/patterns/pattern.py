@@ -16,6 +16,8 @@ EXPRESSION = ""  # As a condition's relation. Its value is then a test such as "
 # A condition's value is a cell's, or one of these, as no cell starts with a line feed. After `STARTS` come words with
 # bars between them, after `ROLE` the role of a grouped column, and after `NOT` any other value.
 EMPTY, PHRASE, SENTENCE, STARTS, ROLE, NOT = "\nempty", "\nphrase", "\nsentence", "\nstarts ", "\nrole ", "\nnot "
+NUMBER = "\nnumber"  # A value of triples that has no unit of its own.
+NUMBER_VALUE = r'"?[-+−]?[0-9][0-9.,]*"?'
 SENTENCE_CELL = r"(?s).* .*\p{Ll}{4}\."  # With fewer letters, the stop may be that of "Inc.".
 Fact = tuple[str, str]  # A relation and a value.
 
@@ -98,6 +100,7 @@ class Patterns(BaseModel, frozen=True):
         by_rule: The columns whose cells are written as the values of triples are.
         lowered: For a column whose cells lose their first capital inside a sentence, the words that do.
         optional: For a column or one of its values, the nodes whose references often do without it.
+        subjects: For each relation of triples that training had with only a few subjects, those.
     """
 
     patterns: list[Pattern] = []
@@ -105,6 +108,7 @@ class Patterns(BaseModel, frozen=True):
     by_rule: list[str] = []
     lowered: dict[str, list[str]] = {}
     optional: dict[str, list[int]] = {}
+    subjects: dict[str, list[str]] = {}
 
 
 def relations_of(parts: Sequence[Part]) -> list[str]:
@@ -126,4 +130,4 @@ def shape_regex(shape: str, language: Language) -> str | None:
         return "|".join(f"(?:{rule.pattern})" for rule in language.contractions if not rule.written) or r"[^\s\S]"
     if shape.startswith(STARTS):
         return f"(?is)({'|'.join(map(re.escape, shape.removeprefix(STARTS).split('|')))})( .*)?"
-    return SENTENCE_CELL if shape == SENTENCE else None
+    return {SENTENCE: SENTENCE_CELL, NUMBER: NUMBER_VALUE}.get(shape)

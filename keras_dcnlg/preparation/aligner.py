@@ -18,31 +18,39 @@ from keras_dcnlg.preparation.batches import chunks
 from keras_dcnlg.preparation.targets import TRIPLES_PER_CHUNK
 from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.text.parsing import pad_triples
+from keras_dcnlg.text.relations import Respeller
 
 
-def parse(examples: Iterable[Example], config: DataConfig, table: Table | None) -> Iterator[tf.Tensor]:
+def parse(
+    examples: Iterable[Example], config: DataConfig, table: Table | None, respell: Respeller | None
+) -> Iterator[tf.Tensor]:
     """Yield chunks of `[examples, triples, 3]` strings."""
     for start, shard in shards(examples, config.shard_size):
         checked_requests(shard, config, start)
         # A row whose cells all mean "unknown" keeps them, as no input may be empty.
         inputs = [(table and table.facts(example.triples)) or example.triples for example in shard]
         for span in chunks(list(map(len, inputs)), TRIPLES_PER_CHUNK):
-            yield pad_triples(inputs[span], config, by_column=table is not None)
+            yield pad_triples(inputs[span], config, table is not None, respell)
 
 
-def parsed_triples(examples: Iterable[Example], config: DataConfig, table: Table | None) -> list[list[Triple]]:
+def parsed_triples(
+    examples: Iterable[Example], config: DataConfig, table: Table | None, respell: Respeller | None
+) -> list[list[Triple]]:
     """Return each example's distinct triples, in the order in which the graph holds them."""
     return [
         [Triple(subject.decode(), relation.decode(), value.decode()) for subject, relation, value in row if subject]
-        for chunk in parse(examples, config, table)
+        for chunk in parse(examples, config, table, respell)
         for row in chunk.numpy().tolist()
     ]
 
 
-def aligned(examples: Sequence[Example], config: DataConfig, aligner: Aligner) -> Iterator[list[Alignment]]:
+def aligned(
+    examples: Sequence[Example], config: DataConfig, aligner: Aligner, respell: Respeller | None
+) -> Iterator[list[Alignment]]:
     """Return each example's alignments."""
     texts = ([cut_to_words(text, config.max_words) for text in example.references] for example in examples)
-    return align_all(list(zip(parsed_triples(examples, config, aligner.table), texts, strict=True)), aligner)
+    inputs = parsed_triples(examples, config, aligner.table, respell)
+    return align_all(list(zip(inputs, texts, strict=True)), aligner)
 
 
 def warn_of_cuts(examples: Iterable[Example], max_words: int, known: set[int]) -> None:

@@ -41,6 +41,7 @@ from keras_dcnlg.rules.cells import Table
 from keras_dcnlg.runs.migration import FORMAT, current_preprocessor
 from keras_dcnlg.text.context import ragged_contexts
 from keras_dcnlg.text.featuriser import Featuriser
+from keras_dcnlg.text.relations import Respeller, usual_spellings
 from keras_dcnlg.text.words import words_of_relations
 
 KEPT_PAIRS = 2  # Training and dev: the root and the hierarchy each ask for both.
@@ -89,6 +90,13 @@ class Preprocessor:
         return Featuriser(self.vocabulary, self.config.columns is not None)
 
     @cached_property
+    def respeller(self) -> Respeller | None:
+        """What gives a relation of triples its usual spelling. A table's reader does that for its columns."""
+        if self.config.columns or self._vocabulary is None:
+            return None
+        return Respeller(self.vocabulary.relations, self.vocabulary.shared_words)
+
+    @cached_property
     def fingerprint(self) -> str:
         """A digest of what the ids in a batch mean. An update, which only appends ids, keeps it."""
         own = self.vocabulary
@@ -120,6 +128,8 @@ class Preprocessor:
                 self.config = self.config.model_copy(update={"columns": columns})
         sample = representative(examples, self.config.shard_size)
         self.warn_of_cuts(examples)
+        spellings = usual_spellings(triple.relation for example in sample for triple in example.triples)
+        self.respeller = None if columns else Respeller(spellings)
         groups = self.align(sample)
         alignments = [alignment for group in groups for alignment in group]
         inputs = [group[0].triples for group in groups]
@@ -128,6 +138,7 @@ class Preprocessor:
         self._vocabulary = with_values(vocabulary, inputs, self.config)
         self.table = self._vocabulary.table
         self.examples = frozen(examples)
+        del self.respeller  # The vocabulary's takes its place.
         return self
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> Self:
@@ -172,11 +183,11 @@ class Preprocessor:
 
     def parse(self, examples: Sequence[Example]) -> Iterator[tf.Tensor]:
         """Return the examples as the graph sees them, in chunks of `[examples, triples, 3]` strings."""
-        return aligner.parse(examples, self.config, self.table)
+        return aligner.parse(examples, self.config, self.table, self.respeller)
 
     def parsed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
         """Return each example's distinct triples, in the order in which the graph holds them."""
-        return aligner.parsed_triples(examples, self.config, self.table)
+        return aligner.parsed_triples(examples, self.config, self.table, self.respeller)
 
     def routed_triples(self, examples: Sequence[Example]) -> list[list[Triple]]:
         """Return the `parsed_triples` from which a router may learn: a value that no text says is masked."""
@@ -216,7 +227,9 @@ class Preprocessor:
 
     def _align_new(self, examples: Sequence[Example], progress: Progress) -> dict[Example, list[Alignment]]:
         new, found = [example for example in dict.fromkeys(examples) if example not in self._aligned], {}
-        for example, alignments in zip(new, aligner.aligned(new, self.config, self.aligner), strict=True):
+        for example, alignments in zip(
+            new, aligner.aligned(new, self.config, self.aligner, self.respeller), strict=True
+        ):
             found[example] = alignments
             progress.advance()
         progress.advance(len(examples) - len(new))
@@ -268,7 +281,8 @@ class Preprocessor:
 
     def __getstate__(self) -> dict[str, Any]:
         """Return what is pickled: all but the lookup tables and the prepared pairs, which are made again on use."""
-        return {name: value for name, value in vars(self).items() if name != "featuriser"} | {"_pairs": {}}
+        kept = {name: value for name, value in vars(self).items() if name not in ("featuriser", "respeller")}
+        return kept | {"_pairs": {}}
 
     def get_config(self) -> dict[str, Any]:
         return {"format": FORMAT, "settings": self.config.model_dump(), "vocabulary": self.vocabulary.model_dump_json()}

@@ -41,4 +41,4 @@ def missing_values(triples: Facts, said: tf.Tensor) -> tf.Tensor:
     values = flat(triples["value"])
     elsewhere = tf.reshape(is_among(values, tf.where(flat(said), values, "")), tf.shape(said))
     lacking = tf.where(flat(~said & (~elsewhere | (triples["required"] > 0)[..., None])), values, "")
-    return tf.where(is_first(lacking), lacking, "")
+    return tf.where(is_first(lacking) & (lacking != NO_SUBJECT), lacking, "")

@@ -1,7 +1,7 @@
 """Plain sentences for the facts that a text must say and lacks."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 import tensorflow as tf
@@ -31,7 +31,7 @@ class PlainSentences:
 
     def __init__(self, vocabulary: Vocabulary, required: Sequence[str] = (), own: OwnWording | None = None) -> None:
         self._own, table = own, vocabulary.table
-        self._conditions, self._has_roles = list(table.conditions) if table else [], bool(table and table.groups)
+        self._has_roles = bool(table and table.groups)
         language, self._capitalise = vocabulary.language, vocabulary.capitalise
         has_subject, self._space = vocabulary.table is None or vocabulary.table.has_subject, language.space
         self._template = self._cased(language.fallback_sentence if has_subject else language.fallback_without_subject)
@@ -50,31 +50,13 @@ class PlainSentences:
         """Return a fact's sentence, in which `{subject}`, `{relation}` and `{value}` may stand."""
         return self._of_flags.get(f"{column_key(relation)}\n{value}", self._template)
 
-    def __call__(
-        self, facts: Facts, said: tf.Tensor, is_barred: Callable[[Pieces, tf.Tensor], tf.Tensor] | None = None
-    ) -> tuple[Pieces, tf.Tensor, tf.Tensor]:
-        """Return the sentences for the `owed` facts that need one; which facts those are; and `said` with them.
-
-        `is_barred` takes the pieces and each one's fact, and marks those of sentences that are to be left out.
-        """
-        facts = self._for_readers(facts)
-        owed, subjects = (facts["owed"] > 0) & ~is_one_of(facts["column"], self._conditions), facts["name"][..., 0]
-
-        def named_by(chosen: tf.Tensor) -> tf.Tensor:
-            names = flat(tf.where(chosen[..., None], facts["name"], ""))
-            return said | tf.reshape(is_among(flat(facts["name"]), names), tf.shape(said))
-
-        plain = owed & ~said[..., 1]
-        lacking = tf.where(owed & ~named_by(plain)[..., 0], subjects, "")
-        plain |= (lacking != "") & is_first(lacking)
-        if is_barred:
-            pieces, (batch, length) = self.write(facts, plain), tf.unstack(tf.shape(plain))
-            width = tf.shape(pieces["text"])[1] // length
-            plain &= ~is_barred(pieces, tf.tile(tf.repeat(tf.range(length), width)[None], [batch, 1]))[:, ::width]
-        return self.write(facts, plain), plain, named_by(plain)
+    def __call__(self, facts: Facts, plain: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+        """Return what `write` does, with the facts as readers know them; and the facts' indices in the plan's order."""
+        order = tf.argsort(tf.where(facts["step"] > 0, facts["step"], tf.int32.max), stable=True)
+        return self.write(self._for_readers(facts), plain), order
 
     def write(self, facts: Facts, plain: tf.Tensor) -> Pieces:
-        """Return the sentences for the facts that `[batch, facts]` marks, in their order."""
+        """Return `[batch, facts, pieces]`: the sentences for the facts that `[batch, facts]` marks."""
         parts = [(plain, piece) for piece in self._sentence(facts, self._template)]
         if self._of_flags:
             is_flag, of_flag = self._flag_sentence(facts)
@@ -89,7 +71,7 @@ class PlainSentences:
             parts += [(plain & is_own, piece) for piece in self._own.sentences(facts)]
         blank = {"text": "", "name": "", "value": ""}
         pieces = {
-            key: flat(tf.stack([tf.where(is_used, (blank | piece)[key], "") for is_used, piece in parts], -1))
+            key: tf.stack([tf.where(is_used, (blank | piece)[key], "") for is_used, piece in parts], -1)
             for key in Pieces.__annotations__
         }
         return cast(Pieces, pieces)
@@ -137,6 +119,21 @@ class PlainSentences:
             _side(facts, 1) | {"space": " ", "text": rest},
             {"space": "", "text": "."},
         ]
+
+
+def owed_sentences(facts: Facts, said: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
+    """Return which `owed` facts need a sentence: those that are not `said`, and one for each subject that is not."""
+    conditions = vocabulary.table.conditions if vocabulary.table else ()
+    owed = (facts["owed"] > 0) & ~is_one_of(facts["column"], conditions)
+    unsaid = owed & ~said[..., 1]
+    lacking = tf.where(owed & ~with_said(facts, said, unsaid)[..., 0], facts["name"][..., 0], "")
+    return unsaid | ((lacking != "") & is_first(lacking))
+
+
+def with_said(facts: Facts, said: tf.Tensor, has_sentence: tf.Tensor) -> tf.Tensor:
+    """Return `said` with the subjects and objects of the facts that have a sentence."""
+    names = flat(tf.where(has_sentence[..., None], facts["name"], ""))
+    return said | tf.reshape(is_among(flat(facts["name"]), names), tf.shape(said))
 
 
 def _side(facts: Facts, side: int) -> Tensors:

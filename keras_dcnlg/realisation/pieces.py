@@ -114,7 +114,7 @@ def with_agreement(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, r
     return tf.tensor_scatter_nd_update(text, at, mended)
 
 
-def previous(tokens: tf.Tensor, first: str | bool) -> tf.Tensor:
+def previous(tokens: tf.Tensor, first: str | int) -> tf.Tensor:
     """Return the token before each of `[batch, tokens]`."""
     return tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=first)
 

@@ -55,6 +55,7 @@ class OwnWording:
             "sentence": sentence,
             "withheld": tf.where(is_defined, facts["withheld"] * ints(worded == "") * ints(of_value == 0), NOT_DEFINED),
             "plain": plain,
+            "is_new": facts["is_new"] * ints(sentence == 0),
             "owed": tf.sign(facts["owed"] + plain + must) * is_said,
             "required": tf.maximum(facts["required"], must * facts["allowed"]) * (1 - plain),
         }

@@ -21,7 +21,7 @@ from keras_dcnlg.evaluation.metrics import measure
 from keras_dcnlg.evaluation.recipes import get_recipe
 from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of
 from keras_dcnlg.evaluation.tables import signature_lines
-from keras_dcnlg.patterns.listing import PatternList, list_patterns
+from keras_dcnlg.patterns.listing import list_patterns
 from keras_dcnlg.storage.files import write_whole
 
 KEPT_EXAMPLES = 500  # Shown when no data is given.
@@ -52,9 +52,8 @@ def write_report(
     unsaid = ensemble.root.preprocessor.vocabulary.unsaid
     relations = {triple.relation for example in examples for triple in example.triples}
     known = {frozenset(example.triples) for example in trained_on}
-    listed = PatternList()
-    if writer := ensemble.pattern_writer:
-        listed = list_patterns(writer.entries, [zip(one.patterns, one.sentences, strict=True) for one in results], True)
+    sentences = [zip(one.patterns, one.sentences, strict=True) for one in results]
+    listed = list_patterns(ensemble.pattern_entries, sentences, True)
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )

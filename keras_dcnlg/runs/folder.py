@@ -12,7 +12,7 @@ import filelock
 from keras_dcnlg import __version__
 from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.runs.migration import FORMAT, is_owed_patterns
+from keras_dcnlg.runs.migration import FORMAT, current_settings, is_owed_patterns
 from keras_dcnlg.storage.files import SCRATCH_PREFIX, copy_access, flush_to_disk, make_folder, scratch_in
 
 MANIFEST = "run.json"
@@ -125,8 +125,9 @@ def verify(folder: Path) -> tuple[Config, set[str]]:
         manifest = json.loads(path.read_text(encoding="utf-8-sig"))
         is_newer = manifest["format"] > FORMAT
         if not is_newer:
-            settings, digests = dict(manifest["config"]), dict.fromkeys((ROOT_MODEL, METRICS)) | manifest["sha256"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
+            settings = current_settings(manifest["config"])
+            digests = dict.fromkeys((ROOT_MODEL, METRICS)) | manifest["sha256"]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: damaged ({type(error).__name__}: {error}). {_MEND}") from None
     if is_newer:
         raise InputError(

@@ -49,10 +49,16 @@ def current_compile_config(saved: Mapping[str, Any]) -> dict[str, Any]:
     return {**saved, **dict.fromkeys(("loss", "loss_weights", "metrics", "weighted_metrics"))}
 
 
+def current_settings(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a run's settings as this release writes them. Format 2 wrote a failing text again several times."""
+    decoding = {name: value for name, value in saved["decoding"].items() if name != "rewrite_doubt"}
+    return {**saved, "decoding": decoding | {"rewrites": bool(decoding.get("rewrites", True))}}
+
+
 def current_request(saved: Mapping[str, Any]) -> dict[str, Any]:
     """Return the record of what training was asked for, with the default for all that its release lacked."""
     settings = Config().model_dump(mode="json")
-    for name, section in saved["settings"].items():
+    for name, section in current_settings(saved["settings"]).items():
         settings[name] = settings.get(name, {}) | section if isinstance(section, dict) else section
     no_inputs = {"inputs": 0, "sha256": hashlib.sha256().hexdigest()}
     return {"unlabelled data": no_inputs, **saved, "settings": settings}
@@ -65,7 +71,7 @@ def is_owed_patterns(manifest: Mapping[str, Any], examples: str, marks_of_traini
     """
     settings, parts = manifest["config"], manifest["sha256"]
     is_trained = settings["decoding"].get("guard", True) and any(name in parts for name in marks_of_training)
-    return bool(manifest["format"] < FORMAT and settings["data"].get("columns") and examples in parts and is_trained)
+    return bool(manifest["format"] < FORMAT and examples in parts and is_trained)
 
 
 def _language_of(words: list[str]) -> Language:

@@ -24,7 +24,7 @@ def joined_rows(ragged: tf.RaggedTensor) -> tf.Tensor:
     return tf.strings.unsorted_segment_join(ragged.flat_values, row_ids(ragged), tf.size(ragged.row_splits) - 1)
 
 
-def into_rows(values: tf.Tensor, rows: tf.Tensor, count: tf.Tensor, blank: int | str) -> tf.Tensor:
+def into_rows(values: tf.Tensor, rows: tf.Tensor, count: tf.Tensor, blank: float | str) -> tf.Tensor:
     """Deal `[values, ...]`, sorted by their int32 `rows`, into `count` padded rows that are at least one wide."""
     width = tf.maximum(1, tf.reduce_max(tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, count)))
     padded = tf.raw_ops.RaggedTensorToTensor(

@@ -62,17 +62,14 @@ class Facts(TypedDict, total=False):
     owed: tf.Tensor  # It gets a fallback sentence if the text lacks it.
     verbatim: tf.Tensor  # [..., 2]: 0, `AS_A_CELL` or `EXACTLY`.
     demanded: tf.Tensor  # 1 if `only` names it, and 2 if `require` does.
+    plain: tf.Tensor  # It is kept from the model, and gets a sentence of its own.
+    is_new: tf.Tensor  # Its relation, of triples, is one that neither training nor the user has worded.
     has_room: tf.Tensor  # The limit of `max_words` leaves room for it.
     no_room: tf.Tensor  # It was required, but a text of `max_words` cannot have it.
 
     # Where the user has set wordings.
     worded: tf.Tensor  # The string that is to say the object, or "".
     sentence: tf.Tensor  # The number of its own plain sentence, or 0.
-
-    # Marks of 0 or 1, for a text that failed the check and is written again.
-    alone: tf.Tensor  # It is written in a sentence of its own.
-    plain: tf.Tensor  # It gets a fallback sentence in place of the model's.
-    avoiding: tf.Tensor  # For the whole input: its text had a banned phrase.
 
     # In a training batch, the reference's `Plan`, and more.
     step: tf.Tensor

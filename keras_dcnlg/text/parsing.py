@@ -11,6 +11,7 @@ from keras_dcnlg.tensors.ops import is_first, take
 from keras_dcnlg.tensors.ragged import into_rows
 from keras_dcnlg.text.cells import CellFilter
 from keras_dcnlg.text.lines import Lines, split_lines
+from keras_dcnlg.text.relations import Respeller
 
 
 class Parsed(NamedTuple):
@@ -18,9 +19,12 @@ class Parsed(NamedTuple):
     error: tf.Tensor  # [batch], "" where the row is fine
 
 
-def parse_requests(requests: tf.Tensor, config: DataConfig, cells: CellFilter | None = None) -> Parsed:
+def parse_requests(
+    requests: tf.Tensor, config: DataConfig, cells: CellFilter | None = None, respell: Respeller | None = None
+) -> Parsed:
     """Split requests of `subject | relation | object` lines."""
     lines = split_lines(requests, Triple._fields, config.max_request_bytes)
+    lines = lines._replace(parts=respell(lines.parts)) if respell else lines
     incomplete = tf.reduce_any(lines.parts == "", axis=-1)
     return collect_triples(
         lines.failing_at(incomplete, "has an empty part. Fill it in, or remove the line."), config, cells
@@ -40,10 +44,14 @@ def collect_triples(lines: Lines, config: DataConfig, cells: CellFilter | None =
 
 
 def pad_triples(
-    inputs: Sequence[Sequence[tuple[str, str, str]]], config: DataConfig, by_column: bool = False
+    inputs: Sequence[Sequence[tuple[str, str, str]]],
+    config: DataConfig,
+    by_column: bool = False,
+    respell: Respeller | None = None,
 ) -> tf.Tensor:
     """Return the `parts` that `parse_requests` would give for these inputs, without the cost of splitting strings."""
     parts = tf.reshape(tf.constant([part for triples in inputs for triple in triples for part in triple]), [-1, 3])
+    parts = respell(parts) if respell else parts
     padded = tf.RaggedTensor.from_row_lengths(parts, list(map(len, inputs)), validate=False).to_tensor("")
     return _distinct(padded, config.sort_triples, by_column)
 

@@ -78,7 +78,8 @@ def checker_in_training(
     rng, copies = random.Random(config.seed), prep.copies_for(examples)
     pool = Pool(_samples(prep, representative(examples, prep.config.shard_size), copies), prep.vocabulary)
     lists = _lists(pool.samples, prep.vocabulary.hidden, min(prep.config.min_count, 1 + len(pool.samples) // FEW_PAIRS))
-    checker = Checker(lists["words"], lists["relations"], lists["categories"], lists["pairs"], config.checker.units)
+    words = list(dict.fromkeys([*lists["words"], *prep.language.negations]))
+    checker = Checker(words, lists["relations"], lists["categories"], lists["pairs"], config.checker.units)
     progress, given_up = Progress("Training the checker", 1, show=False), threading.Event()
 
     def train() -> None:
@@ -176,7 +177,10 @@ def _fit(
 
 def _verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example], rng: random.Random) -> Verdict:
     prep, results = ensemble.root.preprocessor, ensemble.generate(dev)
-    reviews, by_patterns = [result.review for result in results], any(result.patterns for result in results)
+    reviews, by_patterns = (
+        [result.faults for result in results],
+        bool(prep.table) and any(one.patterns for one in results),
+    )
     if by_patterns := by_patterns and not ensemble.config.decoding.free:
         reviews = [
             one.review + _against_references(one.text, own, prep)
@@ -187,7 +191,7 @@ def _verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example]
         passed=sum(not review for review in reviews),
         reasons=commonest_reasons([one.text for one in results], reviews),
         by_patterns=by_patterns,
-        plain=sum(result.fallback for result in results) * by_patterns,
+        plain=sum(result.fallback for result in results),
     )
     if checker:
         pool = Pool((sample.without_unsaid_facts() for sample in _samples(prep, dev, 0.0)), prep.vocabulary)

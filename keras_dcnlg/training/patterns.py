@@ -1,4 +1,4 @@
-"""Give a table's ensemble the patterns of its references, and those that its networks propose."""
+"""Give an ensemble the patterns of its references, and those that its networks propose."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ FEW_GAPS = 0.02  # With a smaller share of the mixes unserved, the networks are 
 
 
 def with_patterns(ensemble: Ensemble, root: Generator, examples: Sequence[Example], dev: Sequence[Example]) -> Ensemble:
-    """Return a table's ensemble with its patterns. `root` is its own, with the preprocessor that has aligned the data.
+    """Return an ensemble with its patterns. `root` is its own, with the preprocessor that has aligned the data.
 
-    The networks write for new mixes of facts that need a thin or a plain pattern, and their sentences are proposed too.
+    A table's networks write for new mixes of facts that need a thin or a plain pattern, and so propose more.
     """
     patterns = patterns_of(root, ensemble.hierarchy, examples, dev)
-    if root.trainable_weights:
+    if root.trainable_weights and root.preprocessor.table:
         mixes = list(recombined_inputs(evenly_spaced(examples, TRIED_ROWS), TRIED_FACTS, ensemble.config.seed))
         used = Trial(root, ensemble.hierarchy, mixes)(patterns)[1] if mixes else []
         gaps = [row for row, own in zip(mixes, used, strict=True) if any(p.is_thin or p.origin == "plain" for p in own)]

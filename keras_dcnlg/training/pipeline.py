@@ -144,7 +144,7 @@ def _train_all(
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples, config.decoding.wording)
     rules_in_force(config.decoding.wording, prep.vocabulary, prep.config.columns)  # A slip must not cost the training.
-    if prep.table and config.decoding.wording:
+    if config.decoding.wording and (prep.table or config.decoding.wording.patterns):
         Ensemble(NoNetwork(prep), config=config.updated({"decoding": {"free": False}}))
     builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
     router = builder.cluster(prep, examples, dev)  # First, so that a wrong path does not cost the root's training.
@@ -152,8 +152,8 @@ def _train_all(
         keras.utils.set_random_seed(config.seed)  # The root is the same with a checker and without.
         root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
         ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report, request)
-        ensemble = with_patterns(ensemble, root, examples, dev) if prep.table else ensemble
-        has_verdict = checker or (ensemble.patterns and not config.decoding.free)
+        ensemble = with_patterns(ensemble, root, examples, dev)
+        has_verdict = checker or (prep.table and not config.decoding.free)
         return with_verdict(ensemble, checker() if checker else None, dev) if has_verdict else ensemble
 
 

@@ -144,18 +144,18 @@ def _passing_texts(
     """Return a text for each input, or "" where it has a fault or is among the least likely for its size."""
     prep = teacher.preprocessor
     checker = train_checker(prep, examples, config, verbose) if config.checker.enabled else None
-    # A text that was divided would teach stiffness.
-    decoding: dict[str, Any] = {"beam": config.pretrained.beam, "rewrites": 0, "only": (), "max_words": None}
+    # A text that was mended would teach stiffness.
+    decoding: dict[str, Any] = {"beam": config.pretrained.beam, "rewrites": False, "only": (), "max_words": None}
     decoding["wording"] = _flag_sentences(prep, examples)
     # A checker of a few texts doubts much that is true, and most of what it has not seen.
     has_new = any(triple.relation not in prep.vocabulary.said for one in inputs for triple in one.triples)
-    decoding |= dict.fromkeys(("max_doubt", "max_doubt_if_new"), MAX_DOUBT_IF_NEW if has_new else MAX_DOUBT)
+    decoding["max_doubt"] = MAX_DOUBT_IF_NEW if has_new else MAX_DOUBT
     writer = Ensemble(teacher, config=config.updated({"decoding": decoding}), reviewer=checker and Reviewer([checker]))
     results, scores = writer.generate(inputs, verbose=verbose), defaultdict[int, list[float]](list)
     for result in results:
         scores[len(result.spans)].append(result.score)
     least = {size: np.quantile(own, LEAST_LIKELY, method="lower") for size, own in scores.items()}
-    return ["" if one.review or one.score < least[len(one.spans)] else one.text for one in results]
+    return ["" if one.faults or one.score < least[len(one.spans)] else one.text for one in results]
 
 
 def _flag_sentences(prep: Preprocessor, examples: Sequence[Example]) -> Wording:

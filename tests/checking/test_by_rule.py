@@ -31,8 +31,9 @@ def reviewer(is_shop):
         [align(one.triples, one.references[0]) for one in examples],
         DataConfig(columns=examples[0].columns),
     )
-    vocabulary = learn_vocabulary(alignments, config, {name: name.split() for name in table.columns})
-    return lambda cells, text: doubts_by_rule(align([("Os", *cell) for cell in cells.items()], text), vocabulary)
+    words = {name: name.split() for name in table.columns}
+    vocabulary = learn_vocabulary(alignments, config, words)
+    return lambda cells, text: doubts_by_rule(align([("Os", *one) for one in cells.items()], text), vocabulary, words)
 
 
 @pytest.mark.parametrize(
@@ -76,3 +77,21 @@ def test_no_true_reference_is_doubted():
     for example in examples_of(shop, 100, seed=1):
         cells, text = {one.relation: one.object for one in example.triples}, example.references[0]
         assert reviewer(True)(cells, text.replace(example.triples[0].subject, "Os")) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "words", "is_false"),
+    [
+        ("40", "is 40 metres above the river", False),
+        ("-4", "is 4 metres below the river", False),
+        ("-4", "is 4 metres above the river", True),
+        ("40", "is 40 metres below the river", True),
+        ("40", "is 40 feet above the river", True),
+        ("40", "is not 40 metres above the river", True),
+    ],
+)
+def test_a_triples_number_keeps_its_sign_and_the_unit_in_its_relation(prep, value, words, is_false):
+    name = "heightAboveRiver_(in_metres)"
+    alignment = prep.aligner([Triple("Os", name, value)], f"Os {words}.")
+    doubts = doubts_by_rule(alignment, prep.vocabulary, {name: ["height", "above", "river", "in", "metres"]})
+    assert [tuple(one) for one in doubts] == [("contradicted", name, value)] * is_false

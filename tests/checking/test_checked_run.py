@@ -109,7 +109,7 @@ def test_a_checker_is_a_keras_model_that_keeps_its_weights_as_it_grows(checked, 
 
 
 @pytest.mark.slow
-def test_rewriting_mends_most_of_a_weak_writers_false_texts(checked, examples):
+def test_plain_sentences_take_the_place_of_a_weak_writers_false_texts(checked, examples):
     """It has seen no other mixes of flags, and no empty cell."""
     settings = [*SETTINGS, "hierarchy.branches=[]", "data.shortened_rows=0", "checker.enabled=false"]
     weak = dcnlg.train(examples, config=dcnlg.Config().with_assignments(settings), verbose=False)
@@ -125,7 +125,7 @@ def test_rewriting_mends_most_of_a_weak_writers_false_texts(checked, examples):
     before, after = silently_wrong(weak.generate(rows)), silently_wrong(mended.generate(rows))
     results = mended.generate(rows, strict=True)
     assert len(before) >= 3
-    assert max(len(after), len(silently_wrong(results))) <= len(before) / 2
+    assert (after, silently_wrong(results)) == ([], [])
     assert not any(result.review for result in results)
     assert texts(mended.generate(rows[3:4], strict=True)) == texts(results[3:4])
 
@@ -153,7 +153,7 @@ def test_an_update_teaches_the_checker_and_leaves_other_experts_alone(checked):
 
 @pytest.mark.slow
 def test_the_export_gives_the_same_reviews_and_its_card_has_the_verdict(checked, tmp_path):
-    terse = checked.with_decoding(max_tokens=6, rewrites=1)
+    terse = checked.with_decoding(max_tokens=6, rewrites=False)
     version = terse.export(tmp_path, signatures=["records", "n_best_records"])
     request = "\n".join(f"{name} | {cell}" for name, cell in ROW.items())
     (result,), (row, bad) = terse.generate([ROW]), serve(version, [request, "nonsense"], "records")

@@ -7,7 +7,7 @@ from helpers import align
 
 from keras_dcnlg import Doubt, Verdict
 from keras_dcnlg.checking import faults
-from keras_dcnlg.checking.reasons import FINE, NO_LABEL, SAID, WRONG_RELATION, WRONG_SUBJECT, read_review
+from keras_dcnlg.checking.reasons import CONTRADICTED, FINE, NO_LABEL, SAID, WRONG_RELATION, WRONG_SUBJECT, read_review
 from keras_dcnlg.checking.samples import Pool, true_sample
 from keras_dcnlg.checking.verdict import commonest_reasons
 from keras_dcnlg.data import Triple
@@ -64,3 +64,10 @@ def test_each_common_reason_is_shown_with_its_shortest_text():
         ("missing", 2, "Short."),
         ("repeated", 1, "A long text."),
     ]
+
+
+def test_a_negation_contradicts_the_fact_after_its_verb(prep, pool):
+    alignment = align([Triple("Osvik", "location", "Alm")], "Osvik is located in Alm.")
+    sample = true_sample(alignment, as_learnt(alignment, prep.vocabulary), {}, prep.vocabulary)
+    spoilt = faults.negate(sample, pool, random.Random(2))
+    assert ([word.text for word in spoilt.words[:3]], spoilt.facts[0].label) == (["Osvik", "is", "not"], CONTRADICTED)

@@ -11,9 +11,8 @@ TEXTS = "It runs on Plinth. The menu is vegan. It has wheelchair seating, and co
 
 
 def plain_text(prep, triples, required=()):
-    facts = prep.featuriser(tf.constant([triples])) | {"owed": tf.ones([1, len(triples)], tf.int32)}
-    pieces, _, said = PlainSentences(prep.vocabulary, required)(facts, tf.zeros([1, len(triples), 2], tf.bool))
-    assert tf.reduce_all(said)
+    facts = prep.featuriser(tf.constant([triples]))
+    pieces = PlainSentences(prep.vocabulary, required).write(facts, tf.ones([1, len(triples)], tf.bool))
     return tf.strings.reduce_join(tf.where(pieces["text"] == "", "", pieces["space"] + pieces["text"])).numpy().decode()
 
 

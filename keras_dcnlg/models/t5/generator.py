@@ -10,7 +10,6 @@ import tensorflow as tf
 
 from keras_dcnlg import hub
 from keras_dcnlg.config.model import T5Config
-from keras_dcnlg.decoding.bans import avoiding
 from keras_dcnlg.decoding.search import search
 from keras_dcnlg.decoding.writing import WriteOptions, written_from
 from keras_dcnlg.errors import InputError
@@ -200,8 +199,6 @@ class T5(Generator):
         words = _shortlist(licensed)
         source = merged(prompt.source, extra, {"shortlist": tf.tile(words[None], [tf.size(planned.seed), 1])})
         entries = subwords.texts[FIRST_WORD:].tolist()
-        if options.config.wording and (ban := options.config.wording.ban):
-            source = avoiding(source, prompt.strings, planned.facts, ban, entries, prep.vocabulary.words)
         how = options.beam, max_tokens, options.config, None, options.sample, entries
         found = search(self, source, *how, only_best=options.texts == 1)
         return written_from(

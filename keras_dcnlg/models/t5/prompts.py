@@ -78,6 +78,7 @@ def make_prompt(
     ends = tf.reduce_max(ints(is_named) * mentions["key"][:, None, None], axis=-1)
 
     pieces = plain_sentences.write(facts, (step > 0) | tf.reduce_any(facts["cell_text"] != "", axis=-1))
+    pieces = tf.nest.map_structure(flat, pieces)
     turns = tf.repeat(ALWAYS + step, tf.shape(pieces["text"])[1] // length, axis=1)
     is_filled = pieces["text"] != ""
     pieces, turns = compact(pieces, is_filled), compact({"turn": turns}, is_filled)["turn"]

@@ -1,0 +1,270 @@
+"""Write each triple in a sentence of its own, from its relation's best pattern."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.config.sections import DecodingConfig
+from keras_dcnlg.config.wording import Wording, WordingError
+from keras_dcnlg.data.columns import MISSPELT
+from keras_dcnlg.decoding.policy import with_plain
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.patterns.in_force import Entry, patterns_in_force
+from keras_dcnlg.patterns.notation import Notation
+from keras_dcnlg.patterns.pattern import EMPTY, NUMBER, NUMBER_VALUE, SUBJECT, Part, Pattern, Patterns
+from keras_dcnlg.realisation.aggregation import FIXED, OTHER, PLAIN, SUBJECT_FIRST, WHOLE, joins_of, order_of
+from keras_dcnlg.realisation.contractions import with_contractions
+from keras_dcnlg.realisation.filling import COMMA
+from keras_dcnlg.realisation.pieces import as_running_text
+from keras_dcnlg.realisation.wording import OwnWording
+from keras_dcnlg.rules.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
+from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.rules.columns_tf import column_keys
+from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.tensors.ops import gather_rows, ints, merged, numbered, sizes_of, string_table, take
+from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
+from keras_dcnlg.text.words import phrases_of, relation_words
+from keras_dcnlg.values.expressions import SLOT
+
+NEW_RELATION, NEW_VALUE = "new relation", "new value"  # The slots of the patterns that suit any relation.
+WORD, JOINT, STOP, OF_RELATION, OF_SUBJECT, OF_OBJECT, PLAINLY = range(7)  # What a part writes.
+UNLISTED = -1
+USERS = 4  # The least standing of a sentence that the user wrote.
+
+
+class RelationWriter:
+    """Holds the patterns of triples under a run's settings. The arguments are like those of `PatternWriter`.
+
+    Attributes:
+        entries: All the patterns in force, as the user sees them.
+        preferred: Those that are used, as each is the best for its relation.
+    """
+
+    def __init__(
+        self,
+        learnt: Patterns,
+        vocabulary: Vocabulary,
+        config: DecodingConfig,
+        rules: Wording,
+        own: OwnWording | None,
+        relations: Sequence[str],
+    ) -> None:
+        self._vocabulary, self._own = vocabulary, own
+        written = config.wording.patterns if config.wording else ()
+        relations = list(dict.fromkeys([*vocabulary.said, *relations]))
+        subject = "the subject" if "subject" in map(column_key, relations) else "subject"
+        named = _new_names((one.text for one in written), [*relations, subject, NEW_RELATION, NEW_VALUE])
+        columns = dict.fromkeys([*relations, *named, NEW_RELATION, NEW_VALUE], NEW_COLUMN)
+        self.notation = Notation(Table(columns=columns), subject, vocabulary.capitalise)
+        phrases = phrases_of(relation_words(tf.constant(relations, tf.string))).numpy()
+        words = {name: phrase.decode().split() for name, phrase in zip(relations, phrases, strict=True)}
+        general, self._suited = self._general_patterns()
+        self.entries = patterns_in_force([*learnt.patterns, *general], written, rules, words, self.notation, vocabulary)
+
+        # Number 0 is no pattern. A relation that has none left must not get those for new relations.
+        self._keys = [self.notation.printed(one).text for one in general]
+        best, approved = (dict.fromkeys(map(column_key, relations), 0) for _ in range(2))
+        usable = [(number, one) for number, one in enumerate(self.entries, 1) if one.patterns]
+        for number, entry in sorted(usable, key=lambda one: (_standing(one[1], rules), -one[0])):
+            key = self._key_of(entry)
+            best[key] = number
+            approved[key] = number if entry.written.status == "approved" else approved.get(key, 0)
+        self.preferred = [self.entries[number - 1].written for number in best.values() if number]
+        best |= {key: 0 for key in self._keys if key not in best}
+        corrected = {key.partition("\n")[0] for key in vocabulary.corrections}
+        with tf.init_scope():
+            self._best = string_table(best, UNLISTED)
+            self._approved = (
+                string_table({key: one for key, one in approved.items() if one}, UNLISTED) if config.approved else None
+            )
+            pairs = (f"{name}\n{one}" for name, own in learnt.subjects.items() for one in ("", *own))
+            self._subjects = string_table({pair: 1 for pair in pairs if pair.split("\n")[0] not in corrected}, 0)
+        self._has_few_subjects = bool(learnt.subjects)
+        self.tables = [one for one in (self._best, self._approved, self._subjects) if one is not None]
+
+        patterns = [one.patterns[0] if one.patterns else Pattern(parts=()) for one in self.entries]
+        # An approved sentence stands as it is, and a ban could take one clause out of a joined one.
+        self._conjunctions = () if config.approved or rules.ban else vocabulary.language.clause_words.conjunctions[:1]
+        self._words = list(
+            dict.fromkeys(
+                ["", COMMA, *self._conjunctions, *(p.text for one in (*patterns, *general) for p in one.parts)]
+            )
+        )
+        self._parts = self._table_of(patterns, general[-1])
+        self._shapes = np.array(
+            [FIXED, *(_shape(one, rules) if self._conjunctions else FIXED for one in self.entries)], "int32"
+        )
+        self._ends_in_value = np.array(
+            [False, *(one.parts[-2:-1] != () and one.parts[-2].relation not in ("", SUBJECT) for one in patterns)]
+        )
+        self._is_written = np.array([False, *(one.origin == "written" and bool(one.parts) for one in patterns)])
+        self._is_approved = np.array([True, *(one.written.status == "approved" for one in self.entries)])
+        self._numbers = ["", *(f"{number} " for number in range(len(patterns)))]
+
+    def marked(self, facts: Facts) -> Facts:
+        """Return the facts with some kept from the network.
+
+        Those are the ones for which the user has written a pattern, and those whose relation it has only learnt to
+        say of other subjects, in words that may suit no more than those.
+        """
+        if self._has_few_subjects:
+            names = facts["relation_name"] + "\n"
+            is_own = self._subjects.lookup(names + facts["value"][..., 0]) > 0
+            facts = with_plain(facts, (self._subjects.lookup(names) > 0) & ~is_own & (facts["required"] > 0))
+        if not self._is_written.any():
+            return facts
+        is_written = tf.gather(self._is_written, self._choose(facts, self._best)) & (facts["relation"] > 0)
+        changed = {"owed": tf.maximum(facts["owed"], ints(is_written)), "is_new": facts["is_new"] * ints(~is_written)}
+        return with_plain(merged(facts, changed), is_written)
+
+    def __call__(self, facts: Facts, is_owed: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+        """Return `[batch, facts, pieces]` for the marked facts that have a pattern, and the order of those facts."""
+        chosen, at = self._chosen(facts), tf.where(is_owed)
+        is_owed, shape = is_owed & (chosen > 0), tf.gather(self._shapes, chosen)
+        order = order_of(facts, is_owed, shape)
+        joins = joins_of(facts, is_owed, order, chosen, shape, tf.gather(self._ends_in_value, chosen))
+        chosen, form, is_last_joint, goes_on = (tf.gather_nd(cells, at) for cells in (chosen, *joins))
+        word, role = tf.unstack(tf.gather_nd(self._parts, tf.stack([chosen, form], axis=1)), 2, axis=-1)
+        word = (word + ints((role == JOINT) & is_last_joint[:, None])) * ints((role != STOP) | ~goes_on[:, None])
+        texts, names, values, verbatim, phrase, plain = (
+            tf.gather_nd(facts[name], at)
+            for name in ("value_text", "name", "value", "verbatim", "relation_phrase", "plain_text")
+        )
+        side, is_slot = ints(role != OF_SUBJECT), role >= OF_RELATION
+        is_value, plain = role > OF_RELATION, tf.where(plain == "", texts[:, 1], plain)
+        filled = take(tf.stack([phrase, texts[:, 0], texts[:, 1], plain], axis=1), tf.maximum(role - OF_RELATION, 0))
+        text = tf.where(is_slot, filled, tf.gather([one.strip(GLUE) for one in self._words], word))
+        is_exact = (is_value & (take(verbatim, side) > 0)) | (form != WHOLE)[:, None]
+        text, space = as_running_text(text, word, self._words, is_slot, is_value, is_exact, self._vocabulary)
+        name, value = (tf.where(is_value, take(cells, side), "") for cells in (names, values))
+        pieces: Pieces = {"space": space, "text": text, "name": name, "value": value}
+        pieces = self._own.reworded(gather_rows(facts, at[:, 0]), pieces) if self._own else pieces
+        pieces = with_contractions(pieces, self._vocabulary.language)
+        blank = tf.fill([*sizes_of(is_owed), self._parts.shape[2]], "")
+        return tf.nest.map_structure(lambda cells: tf.tensor_scatter_nd_update(blank, at, cells), pieces), order
+
+    def describe(
+        self, facts: Facts, order: tf.Tensor, is_owed: tf.Tensor, is_added: tf.Tensor, starts: tf.Tensor
+    ) -> Tensors:
+        """Return the outputs `patterns`, `unapproved` and `approved`. The sentences' `starts` are in that `order`."""
+        chosen, usual = (
+            take(self._chosen(facts) * ints(is_added), order),
+            self._choose(facts, self._best) * ints(is_owed),
+        )
+        lines = tf.where(chosen > 0, tf.gather(self._numbers, chosen) + tf.as_string(starts) + "\n", "")
+        unapproved = tf.gather(self._numbers, tf.where(tf.gather(self._is_approved, usual), 0, usual))
+        return {
+            "patterns": tf.strings.reduce_join(lines, axis=1),
+            "unapproved": tf.strings.reduce_join(unapproved, axis=1),
+            "approved": tf.reduce_all(tf.gather(self._is_approved, chosen), axis=1) & tf.reduce_any(is_added, axis=1),
+        }
+
+    def _table_of(self, patterns: Sequence[Pattern], nameless: Pattern) -> np.ndarray:
+        """Return `[1 + patterns, forms, parts, 2]`: each part's word and role, in each form of `aggregation`."""
+        ids = numbered(self._words, 0)
+
+        def cells(pattern: Pattern) -> list[tuple[int, int]]:
+            own = [(ids[part.text], _role(part, pattern)) for part in pattern.parts]
+            return [*own[:-1], (own[-1][0], STOP)] if own and own[-1][1] == WORD else own
+
+        table = np.zeros([1 + len(patterns), 4, 1 + max(len(one.parts) for one in (*patterns, nameless)), 2], "int32")
+        for forms, own in zip(table[1:], map(cells, patterns), strict=True):
+            joined = ([(ids[COMMA], JOINT), *rest] for rest in (own[1:], cells(nameless), own[-2:]))
+            for row, parts in zip(forms, (own, *joined), strict=True):
+                row[: len(parts)] = np.reshape(parts, [-1, 2])
+        return table
+
+    def _chosen(self, facts: Facts) -> tf.Tensor:
+        return self._choose(facts, self._best if self._approved is None else self._approved)
+
+    def _choose(self, facts: Facts, table: tf.lookup.StaticHashTable) -> tf.Tensor:
+        """Return each fact's pattern in the table: that for its value, its kind of value, its relation, or any."""
+        relations, (subjects, objects) = column_keys(facts["relation_name"]), tf.unstack(facts["value"], 2, axis=-1)
+        general = tf.fill(tf.shape(relations), self._keys[-2])
+        for suits, key in reversed(list(zip(self._suited, self._keys, strict=False))):
+            general = tf.where(tf.strings.regex_full_match(facts["relation_phrase"], suits), key, general)
+        lowered = tf.strings.lower(objects, encoding="utf-8")
+        keys = [
+            relations + "\n" + tf.where(lowered == "true", YES, tf.where(lowered == "false", NO, lowered)),
+            relations + tf.where(tf.strings.regex_full_match(objects, NUMBER_VALUE), "\n" + NUMBER, ""),
+            relations,
+            tf.where(self._best.lookup(relations) == UNLISTED, general, ""),
+        ]
+        found = table.lookup(tf.where((subjects == NO_SUBJECT)[..., None], self._keys[-1], tf.stack(keys, axis=-1)))
+        if self._is_written.any():  # The user's pattern for all values comes before a learnt one for some.
+            is_written = tf.gather(self._is_written, tf.maximum(found, 0))
+            found = tf.where(is_written | ~tf.reduce_any(is_written, axis=-1, keepdims=True), found, UNLISTED)
+        first = tf.argmax(ints(found > UNLISTED), axis=-1)
+        return tf.maximum(tf.gather(found, first, batch_dims=2), 0)
+
+    def _general_patterns(self) -> tuple[list[Pattern], list[str]]:
+        """Return the language's patterns for any relation, and the relations that the first few suit.
+
+        The last but one is for all others, and the last for a subject that has no name.
+        """
+        language = self._vocabulary.language
+        fields = {"subject": SUBJECT, "relation": NEW_RELATION, "value": NEW_VALUE}
+        slots = {field: Part(relation=name) for field, name in fields.items()}
+
+        def pattern(sentence: str, *when: tuple[str, str]) -> Pattern:
+            cased = sentence if self._vocabulary.capitalise else sentence[0].lower() + sentence[1:]
+            return Pattern(parts=self.notation.parts_of(cased, slots), when=when, origin="plain")
+
+        patterns = [pattern(one) for one in (*(one for _, one in language.predicates), language.fallback_sentence)]
+        nameless = pattern(language.fallback_without_subject, (SUBJECT, EMPTY))
+        return [*patterns, nameless], [suits for suits, _ in language.predicates]
+
+    def _key_of(self, entry: Entry) -> str:
+        """Return what `_choose` finds a pattern by. Raises `WordingError` if it is not about one triple."""
+        pattern, text = entry.patterns[0], entry.written.replaces or entry.written.text
+        if NEW_VALUE in pattern.says and text in self._keys:
+            return text
+        relations = {name.partition("\n")[0] for name in (*pattern.says, *(name for name, _ in pattern.when))}
+        values = [value for _, value in pattern.when]
+        is_simple = all(value == NUMBER or not value.startswith("\n") for value in values) and len(values) <= 1
+        if len(relations) != 1 or relations & {"", NEW_RELATION, NEW_VALUE} or not is_simple:
+            raise WordingError(
+                entry.written.text,
+                'must say one triple, with no condition but `= "value"` or `is a number`. Write a pattern for each.',
+            )
+        return "\n".join([column_key(relations.pop()), *map(str.lower, values)])
+
+
+def _new_names(texts: Iterable[str], known: Sequence[str]) -> list[str]:
+    """Return the relations that the user's patterns add. A name that is nearly a known one is taken for a slip."""
+    keys = list(map(column_key, known))
+    names = dict.fromkeys(name.strip() for text in texts for name in SLOT.findall(text))
+    return [name for name in names if not difflib.get_close_matches(column_key(name), keys, 1, MISSPELT)]
+
+
+def _standing(entry: Entry, rules: Wording) -> int:
+    """Return a higher number for a pattern that is preferred: the user's, then an approved one, then a learnt one."""
+    pattern = entry.patterns[0]
+    own = rules.columns.get(next(iter(pattern.says), "").partition("\n")[0])
+    is_own = pattern.origin == "plain" and bool(own and (own.sentence or (own.sentences and pattern.when)))
+    return (
+        2 * USERS * (pattern.origin == "written")
+        + USERS * is_own
+        + 2 * (entry.written.status == "approved")
+        + (pattern.origin == "learnt")
+    )
+
+
+def _shape(entry: Entry, rules: Wording) -> int:
+    if not entry.patterns or entry.written.replaces or _standing(entry, rules) >= USERS:
+        return FIXED
+    pattern = entry.patterns[0]
+    if not pattern.names_subject or not pattern.parts[-1].text:
+        return FIXED
+    if pattern.parts[0].relation == SUBJECT:  # Not so in "{subject}'s ground is", or without a verb.
+        return SUBJECT_FIRST if pattern.parts[1].text.isalpha() or pattern.origin == "plain" else OTHER
+    return PLAIN if any(one.origin == "plain" and not one.when for one in entry.patterns) else OTHER
+
+
+def _role(part: Part, pattern: Pattern) -> int:
+    if part.text:
+        return WORD
+    of_object = PLAINLY if pattern.origin == "plain" else OF_OBJECT
+    return {SUBJECT: OF_SUBJECT, NEW_RELATION: OF_RELATION}.get(part.relation, of_object)

@@ -1,0 +1,114 @@
+"""The patterns of triples: what is learnt, and what is written from them."""
+
+import numpy as np
+import pytest
+from helpers import texts
+from model_helpers import serve, unchecked_ops
+
+import keras_dcnlg as dcnlg
+from keras_dcnlg import Doubt, Wording
+from keras_dcnlg.checking import Checker, Reviewer
+from keras_dcnlg.checking.reasons import SAID, WRONG_SUBJECT
+from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.ensemble.patterns import patterns_of
+
+BRIDGE = [("Osvik", "crosses", "Kel"), ("Osvik", "openingDate", "1931-05-02")]
+OPENED = "{subject} was opened on {openingDate}."
+
+
+@pytest.fixture(scope="module")
+def learnt(root, train):
+    return dcnlg.Ensemble(root, patterns=patterns_of(root, None, train))
+
+
+def reviewer_that_says(reason):
+    checker = Checker([], [], [], units=2)
+    for head, best in ((checker.fact_head, reason), (checker.word_head, 0)):
+        kernel, bias = head.get_weights()
+        head.set_weights([0 * kernel, 9 * np.eye(len(bias))[best]])
+    return Reviewer([checker])
+
+
+def test_a_pattern_has_no_word_that_suits_only_some_subjects_or_values():
+    def example(number):
+        kind, article = "dish" if number % 4 else "drink", "the " * (number % 3 == 0)
+        return dcnlg.Example(
+            [(f"Thing{number}", "maker", f"Firm{number}")],
+            [f"Thing{number} is a {kind} made by {article}Firm{number}."] * 2
+            + [f"Thing{number} is made by {article}Firm{number}."],
+        )
+
+    stock = [
+        dcnlg.Example(
+            [(f"Lot{n}", "note", f"Word{n}")],
+            [f"Lot{n} " + " ".join(f"w{a}" for a in "abcdefghijklmnopqrstuvwxyz") + f" Word{n}."],
+        )
+        for n in range(99)
+    ]
+    examples = [*map(example, range(24)), *stock]
+    root = dcnlg.models.Seq2Seq(dcnlg.Preprocessor(language="en").adapt(examples), units=4)
+    found = [str(one) for one in patterns_of(root, None, examples).patterns if one.says == ["maker"]]
+    assert found == ["{subject} is made by {maker}."]
+
+
+def test_patterns_take_the_place_of_what_the_checker_rejects_and_share_their_subject(learnt):
+    new = [
+        ("Kiln", "firingHeat", "1260"),
+        ("Kiln", "glaze", "Ash"),
+        ("Kiln", "glaze", "Salt"),
+        ("Kiln", "ownedBy", "Wyn"),
+    ]
+    bridge, kiln = learnt.replace(reviewer=reviewer_that_says(WRONG_SUBJECT)).generate([BRIDGE, new])
+    assert bridge.text == "Osvik crosses the Kel and was opened on 2 May 1931."
+    assert (bridge.review, bridge.fallback, bridge.sentences[1]) == ((), True, "and was opened on 2 May 1931.")
+    assert kiln.text == "Kiln is owned by Wyn. The glaze of Kiln is Ash and Salt and the firing heat is 1260."
+    assert (set(kiln.review), kiln.faults) == ({Doubt("new relation", *fact[1:]) for fact in new}, ())
+
+
+def test_spellings_placeholders_and_the_users_own_pattern(learnt):
+    wording = Wording(patterns=[{"text": "{subject} is {hue} in colour."}])
+    inputs = [
+        BRIDGE,
+        [(subject, relation.replace("D", "_D").upper(), value) for subject, relation, value in BRIDGE],
+        [("[ROW]", "[TITLE]", "Night Harbour"), ("Wyn", "owner", "[UNKNOWN]")],
+        [("Wyn", "hue", "red")],
+    ]
+    usual, shouted, nameless, own = (
+        learnt.replace(reviewer=reviewer_that_says(SAID)).with_wording(wording).generate(inputs)
+    )
+    assert (shouted.text, shouted.review, usual.fallback) == (usual.text, (), False)
+    assert (nameless.text, own.text, own.review) == ("The title is Night Harbour.", "Wyn is red in colour.", ())
+
+
+def test_training_takes_two_spellings_for_one_relation():
+    examples = [dcnlg.Example([("A", name, "B")], ["A is from B."]) for name in ("BIRTH_PLACE", *["birthPlace"] * 2)]
+    examples[2] = dcnlg.Example([("C", "birthPlace", "B")], ["C is from B."])
+    assert dcnlg.Preprocessor().adapt(examples).vocabulary.relations == ["birthPlace"]
+
+
+def test_only_approved_patterns_are_written_in_python_and_in_the_export(learnt, tmp_path):
+    assert {one.pattern.text for one in learnt.list_patterns([BRIDGE])} == {OPENED, "{subject} crosses the {crosses}."}
+    approved = learnt.with_wording(Wording(patterns=[{"text": OPENED, "status": "approved"}]))
+    (result,) = approved.generate([BRIDGE], approved=True)
+    assert (result.text, result.approved) == ("Osvik was opened on 2 May 1931.", True)
+    assert result.review == (Doubt("missing", "crosses", "Kel"),)
+    version = approved.export(tmp_path, signatures="serving_default", approved=True)
+    (row,) = serve(version, [to_request(BRIDGE)])
+    assert (row["text"], row["approved"], unchecked_ops(version)) == (result.text, True, set())
+
+
+def test_a_ban_gives_its_facts_another_pattern(learnt):
+    (text,) = texts(learnt.with_wording(Wording(ban=["opened"])).generate([BRIDGE[1:]]))
+    assert text == "The opening date of Osvik is 2 May 1931."
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{subject} crosses {crosses} in {location}.", "must say one triple"),
+        ("It opened on {openingDat}.", "openingDate"),
+    ],
+)
+def test_a_pattern_that_triples_cannot_take_is_refused(learnt, text, message):
+    with pytest.raises(dcnlg.InputError, match=message):
+        learnt.with_wording(Wording(patterns=[{"text": text}]))
