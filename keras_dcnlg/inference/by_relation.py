@@ -1,4 +1,4 @@
-"""Write each triple in a sentence of its own, from its relation's best pattern."""
+"""Choose each triple's pattern: the best that its relation has."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -13,23 +13,28 @@ from keras_dcnlg.decoding.policy import with_plain
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.in_force import Entry, patterns_in_force
 from keras_dcnlg.patterns.notation import Notation
-from keras_dcnlg.patterns.pattern import EMPTY, NUMBER, NUMBER_VALUE, SUBJECT, Part, Pattern, Patterns
-from keras_dcnlg.realisation.aggregation import FIXED, OTHER, PLAIN, SUBJECT_FIRST, WHOLE, joins_of, order_of
-from keras_dcnlg.realisation.contractions import with_contractions
-from keras_dcnlg.realisation.filling import COMMA
-from keras_dcnlg.realisation.pieces import as_running_text
+from keras_dcnlg.patterns.pattern import (
+    EMPTY,
+    NEW_RELATION,
+    NEW_VALUE,
+    NUMBER,
+    NUMBER_VALUE,
+    SUBJECT,
+    Part,
+    Pattern,
+    Patterns,
+)
+from keras_dcnlg.realisation.aggregation import FIXED, OTHER, PLAIN, SUBJECT_FIRST
+from keras_dcnlg.realisation.relation_filling import RelationFiller
 from keras_dcnlg.realisation.wording import OwnWording
 from keras_dcnlg.rules.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.columns_tf import column_keys
-from keras_dcnlg.rules.tokens import GLUE
-from keras_dcnlg.tensors.ops import gather_rows, ints, merged, numbered, sizes_of, string_table, take
+from keras_dcnlg.tensors.ops import ints, merged, string_table, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.text.words import phrases_of, relation_words
 from keras_dcnlg.values.expressions import SLOT
 
-NEW_RELATION, NEW_VALUE = "new relation", "new value"  # The slots of the patterns that suit any relation.
-WORD, JOINT, STOP, OF_RELATION, OF_SUBJECT, OF_OBJECT, PLAINLY = range(7)  # What a part writes.
 UNLISTED = -1
 USERS = 4  # The least standing of a sentence that the user wrote.
 
@@ -51,7 +56,7 @@ class RelationWriter:
         own: OwnWording | None,
         relations: Sequence[str],
     ) -> None:
-        self._vocabulary, self._own = vocabulary, own
+        self._vocabulary = vocabulary
         written = config.wording.patterns if config.wording else ()
         relations = list(dict.fromkeys([*vocabulary.said, *relations]))
         subject = "the subject" if "subject" in map(column_key, relations) else "subject"
@@ -86,18 +91,10 @@ class RelationWriter:
 
         patterns = [one.patterns[0] if one.patterns else Pattern(parts=()) for one in self.entries]
         # An approved sentence stands as it is, and a ban could take one clause out of a joined one.
-        self._conjunctions = () if config.approved or rules.ban else vocabulary.language.clause_words.conjunctions[:1]
-        self._words = list(
-            dict.fromkeys(
-                ["", COMMA, *self._conjunctions, *(p.text for one in (*patterns, *general) for p in one.parts)]
-            )
-        )
-        self._parts = self._table_of(patterns, general[-1])
-        self._shapes = np.array(
-            [FIXED, *(_shape(one, rules) if self._conjunctions else FIXED for one in self.entries)], "int32"
-        )
-        self._ends_in_value = np.array(
-            [False, *(one.parts[-2:-1] != () and one.parts[-2].relation not in ("", SUBJECT) for one in patterns)]
+        shapes = [FIXED if config.approved or rules.ban else _shape(one, rules) for one in self.entries]
+        self._filler = RelationFiller(patterns, shapes, general[-1], vocabulary, own)
+        self._is_users = np.array(
+            [False, *(bool(one.patterns) and _standing(one, rules) >= USERS for one in self.entries)]
         )
         self._is_written = np.array([False, *(one.origin == "written" and bool(one.parts) for one in patterns)])
         self._is_approved = np.array([True, *(one.written.status == "approved" for one in self.entries)])
@@ -121,29 +118,7 @@ class RelationWriter:
 
     def __call__(self, facts: Facts, is_owed: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
         """Return `[batch, facts, pieces]` for the marked facts that have a pattern, and the order of those facts."""
-        chosen, at = self._chosen(facts), tf.where(is_owed)
-        is_owed, shape = is_owed & (chosen > 0), tf.gather(self._shapes, chosen)
-        order = order_of(facts, is_owed, shape)
-        joins = joins_of(facts, is_owed, order, chosen, shape, tf.gather(self._ends_in_value, chosen))
-        chosen, form, is_last_joint, goes_on = (tf.gather_nd(cells, at) for cells in (chosen, *joins))
-        word, role = tf.unstack(tf.gather_nd(self._parts, tf.stack([chosen, form], axis=1)), 2, axis=-1)
-        word = (word + ints((role == JOINT) & is_last_joint[:, None])) * ints((role != STOP) | ~goes_on[:, None])
-        texts, names, values, verbatim, phrase, plain = (
-            tf.gather_nd(facts[name], at)
-            for name in ("value_text", "name", "value", "verbatim", "relation_phrase", "plain_text")
-        )
-        side, is_slot = ints(role != OF_SUBJECT), role >= OF_RELATION
-        is_value, plain = role > OF_RELATION, tf.where(plain == "", texts[:, 1], plain)
-        filled = take(tf.stack([phrase, texts[:, 0], texts[:, 1], plain], axis=1), tf.maximum(role - OF_RELATION, 0))
-        text = tf.where(is_slot, filled, tf.gather([one.strip(GLUE) for one in self._words], word))
-        is_exact = (is_value & (take(verbatim, side) > 0)) | (form != WHOLE)[:, None]
-        text, space = as_running_text(text, word, self._words, is_slot, is_value, is_exact, self._vocabulary)
-        name, value = (tf.where(is_value, take(cells, side), "") for cells in (names, values))
-        pieces: Pieces = {"space": space, "text": text, "name": name, "value": value}
-        pieces = self._own.reworded(gather_rows(facts, at[:, 0]), pieces) if self._own else pieces
-        pieces = with_contractions(pieces, self._vocabulary.language)
-        blank = tf.fill([*sizes_of(is_owed), self._parts.shape[2]], "")
-        return tf.nest.map_structure(lambda cells: tf.tensor_scatter_nd_update(blank, at, cells), pieces), order
+        return self._filler(facts, self._chosen(facts) * ints(is_owed))
 
     def describe(
         self, facts: Facts, order: tf.Tensor, is_owed: tf.Tensor, is_added: tf.Tensor, starts: tf.Tensor
@@ -160,21 +135,6 @@ class RelationWriter:
             "unapproved": tf.strings.reduce_join(unapproved, axis=1),
             "approved": tf.reduce_all(tf.gather(self._is_approved, chosen), axis=1) & tf.reduce_any(is_added, axis=1),
         }
-
-    def _table_of(self, patterns: Sequence[Pattern], nameless: Pattern) -> np.ndarray:
-        """Return `[1 + patterns, forms, parts, 2]`: each part's word and role, in each form of `aggregation`."""
-        ids = numbered(self._words, 0)
-
-        def cells(pattern: Pattern) -> list[tuple[int, int]]:
-            own = [(ids[part.text], _role(part, pattern)) for part in pattern.parts]
-            return [*own[:-1], (own[-1][0], STOP)] if own and own[-1][1] == WORD else own
-
-        table = np.zeros([1 + len(patterns), 4, 1 + max(len(one.parts) for one in (*patterns, nameless)), 2], "int32")
-        for forms, own in zip(table[1:], map(cells, patterns), strict=True):
-            joined = ([(ids[COMMA], JOINT), *rest] for rest in (own[1:], cells(nameless), own[-2:]))
-            for row, parts in zip(forms, (own, *joined), strict=True):
-                row[: len(parts)] = np.reshape(parts, [-1, 2])
-        return table
 
     def _chosen(self, facts: Facts) -> tf.Tensor:
         return self._choose(facts, self._best if self._approved is None else self._approved)
@@ -193,9 +153,9 @@ class RelationWriter:
             tf.where(self._best.lookup(relations) == UNLISTED, general, ""),
         ]
         found = table.lookup(tf.where((subjects == NO_SUBJECT)[..., None], self._keys[-1], tf.stack(keys, axis=-1)))
-        if self._is_written.any():  # The user's pattern for all values comes before a learnt one for some.
-            is_written = tf.gather(self._is_written, tf.maximum(found, 0))
-            found = tf.where(is_written | ~tf.reduce_any(is_written, axis=-1, keepdims=True), found, UNLISTED)
+        if self._is_users.any():  # The user's sentence for all values comes before a learnt one for some.
+            is_users = tf.gather(self._is_users, tf.maximum(found, 0))
+            found = tf.where(is_users | ~tf.reduce_any(is_users, axis=-1, keepdims=True), found, UNLISTED)
         first = tf.argmax(ints(found > UNLISTED), axis=-1)
         return tf.maximum(tf.gather(found, first, batch_dims=2), 0)
 
@@ -261,10 +221,3 @@ def _shape(entry: Entry, rules: Wording) -> int:
     if pattern.parts[0].relation == SUBJECT:  # Not so in "{subject}'s ground is", or without a verb.
         return SUBJECT_FIRST if pattern.parts[1].text.isalpha() or pattern.origin == "plain" else OTHER
     return PLAIN if any(one.origin == "plain" and not one.when for one in entry.patterns) else OTHER
-
-
-def _role(part: Part, pattern: Pattern) -> int:
-    if part.text:
-        return WORD
-    of_object = PLAINLY if pattern.origin == "plain" else OF_OBJECT
-    return {SUBJECT: OF_SUBJECT, NEW_RELATION: OF_RELATION}.get(part.relation, of_object)

@@ -12,6 +12,7 @@ from keras_dcnlg.language.base import Language
 from keras_dcnlg.rules.tokens import GLUE
 
 SUBJECT = "\n"  # As a part's relation. No column has this name.
+NEW_RELATION, NEW_VALUE = "new relation", "new value"  # The slots of the patterns that suit any relation of triples.
 EXPRESSION = ""  # As a condition's relation. Its value is then a test such as "{won} > {lost}".
 # A condition's value is a cell's, or one of these, as no cell starts with a line feed. After `STARTS` come words with
 # bars between them, after `ROLE` the role of a grouped column, and after `NOT` any other value.

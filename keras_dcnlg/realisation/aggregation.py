@@ -11,7 +11,7 @@ from keras_dcnlg.tensors.types import Facts
 # A pattern starts with its subject, is the language's plain sentence, has another shape, or must stand as it is.
 SUBJECT_FIRST, PLAIN, OTHER, FIXED = range(4)
 # It is written whole, as "and died in Kel", as "and the length is 40", or as "and Kel".
-WHOLE, PREDICATE, NAMELESS, ITEM = range(4)
+WHOLE, PREDICATE, NAMELESS, ITEM, FORMS = range(5)
 LONGEST = 4  # In facts.
 
 

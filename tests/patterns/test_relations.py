@@ -66,18 +66,22 @@ def test_patterns_take_the_place_of_what_the_checker_rejects_and_share_their_sub
 
 
 def test_spellings_placeholders_and_the_users_own_pattern(learnt):
-    wording = Wording(patterns=[{"text": "{subject} is {hue} in colour."}])
+    wording = Wording(
+        patterns=[{"text": "{subject} is {hue} in colour."}],
+        columns={"releaseYear": {"sentence": "{subject} dates from {value}.", "always": True}},
+    )
     inputs = [
         BRIDGE,
         [(subject, relation.replace("D", "_D").upper(), value) for subject, relation, value in BRIDGE],
         [("[ROW]", "[TITLE]", "Night Harbour"), ("Wyn", "owner", "[UNKNOWN]")],
-        [("Wyn", "hue", "red")],
+        [("Wyn", "hue", "red"), ("Wyn", "releaseYear", "1999")],
     ]
     usual, shouted, nameless, own = (
         learnt.replace(reviewer=reviewer_that_says(SAID)).with_wording(wording).generate(inputs)
     )
     assert (shouted.text, shouted.review, usual.fallback) == (usual.text, (), False)
-    assert (nameless.text, own.text, own.review) == ("The title is Night Harbour.", "Wyn is red in colour.", ())
+    assert nameless.text == "The title is Night Harbour."
+    assert (set(own.sentences), own.review) == ({"Wyn is red in colour.", "Wyn dates from 1999."}, ())
 
 
 def test_training_takes_two_spellings_for_one_relation():

@@ -54,16 +54,24 @@ def in_english(saved):
 
 @pytest.mark.parametrize("name", ALL)
 def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
-    """Texts are free to get better. These have not changed, which shows that each weight and word is in its place."""
+    """The networks' own texts have not changed, which shows that each weight and word is in its place."""
     folder, expected, ensemble = opened(name)
-    ensemble = ensemble.replace(patterns=None) if ensemble.patterns and name in OLD_TABLES else ensemble
-    results = ensemble.generate(expected["inputs"])
+    config = ensemble.config.updated({"decoding": {"rewrites": False}})
+    ensemble = ensemble.replace(config=config, patterns=None if name in OLD_TABLES else ensemble.patterns)
+    results, flat = (ensemble.generate(expected["inputs"], flat=flat) for flat in (False, True))
     assert [result.expert for result in results] == [expert for expert, _ in expected["routed"]]
     mended = in_english(text for _, text in expected["routed"])
-    assert texts(results) == mended
-    assert texts(ensemble.generate(expected["inputs"], flat=True)) == in_english(expected["flat"])
-    if "scores" in expected:
-        assert [result.score for result in results] == pytest.approx(expected["scores"], abs=1e-4)
+    # A text with the banned word was searched again. Its sentence about the layout now gives way to a plain one.
+    is_banned = [name in CORRECTED and any("layout" in triple for triple in own) for own in expected["inputs"]]
+    for now, before in ((results, mended), (flat, in_english(expected["flat"]))):
+        for result, text, banned in zip(now, before, is_banned, strict=True):
+            assert (
+                (result.text.split(". ")[0], result.missing) == (text.split(". ")[0], ())
+                if banned
+                else result.text == text
+            )
+    for result, score, banned in zip(results, expected.get("scores", ()), is_banned, strict=False):
+        assert banned or result.score == pytest.approx(score, abs=1e-4)
     if name in WITH_EXPORTS:
         assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
     if "reviews" in expected:  # Those of each input for the next one's text.
@@ -71,13 +79,15 @@ def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
         for review, before, triples, text in zip(
             now, expected["reviews"], expected["inputs"], mended[1:] + mended[:1], strict=True
         ):
-            # For a table, a rule now quotes each number that the row lacks, in place of any longer quote with it.
-            numbers = re.findall(r"(?<!\w)\d[\d,]*\d", text) if name in OLD_TABLES else []
-            numbers = [one for one in numbers if one.replace(",", "") not in [value for *_, value in triples]]
+            # A rule now quotes each number that the input lacks, in place of any longer quote with it.
+            given = {int(one) for *_, value in triples for one in re.findall(r"(?<![A-Za-z\d])\d+", value)}
+            numbers = [
+                one for one in re.findall(r"(?<!\w)\d(?:[\d,]*\d)?", text) if int(one.replace(",", "")) not in given
+            ]
             kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in numbers)]
             assert review == [["unsupported", "", number] for number in numbers] + kept
     version = ensemble.export(folder / "serving", signatures="serving_default")
-    assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == mended
+    assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == texts(results)
     assert unchecked_ops(version) == set()
 
 
