@@ -1,9 +1,9 @@
 """The base of all settings, which checks them and explains what is wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 
 from keras_dcnlg.errors import InputError, suggest
 
@@ -16,6 +16,18 @@ Penalty = Annotated[float, Field(ge=0)]
 def setting(default: Any, description: str) -> Any:
     """Declare a setting, with the description that the manual shows."""
     return Field(default=default, description=description)
+
+
+def either(choices: str) -> WrapValidator:
+    """Give a union one message that names its `choices`, in place of one for each of its types."""
+
+    def validated(given: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise ValueError(f"should be {choices}") from None
+
+    return WrapValidator(validated)
 
 
 class Settings(BaseModel):
@@ -36,8 +48,11 @@ class Settings(BaseModel):
                 key += f".{next(iter(problem['input']))}"
             same_name = [known for known in cls.names() if known.endswith(f".{key.rpartition('.')[2]}")]
             raise InputError(f"{origin}: unknown setting '{key}'. {suggest(key, same_name or cls.names())}")
+        if problem["type"] == "missing":
+            raise InputError(f"{origin}: '{key}' is missing. Add it.")
         rule = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        if problem["type"] == "value_error" and isinstance(problem["input"], dict):  # A rule for several settings.
+        is_general = isinstance(problem["input"], dict) and not rule.startswith("should")  # For several settings.
+        if problem["type"] == "value_error" and is_general:
             raise InputError(f"{origin}: {rule}")
         raise InputError(f"{origin}: setting '{key}' {rule}. Received: {problem['input']!r}.")
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from keras_dcnlg.config.base import Settings
+from keras_dcnlg.config.base import Settings, either
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.rules.columns import column_key
 from keras_dcnlg.rules.numbers import parse_number_style
@@ -72,6 +72,13 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Sentence = Annotated[Text, AfterValidator(_checked_sentence)]
 SentenceOrNone = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(_checked_sentence)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Place = Annotated[
+    Literal["first", "last"] | Annotated[float, Field(ge=0, le=1)], either("first, last, or a number from 0 to 1")
+]
+Definition = Annotated[
+    Text | dict[Text, Annotated[Texts, Field(min_length=1)]],
+    either("an expression in quotes, or a table that gives each word its tests in quotes"),
+]
 
 
 class ColumnWording(Settings):
@@ -110,7 +117,7 @@ class WrittenPattern(Settings):
     when: Texts = ()
     status: Literal["learnt", "approved", "rejected"] = "learnt"
     says: Texts | None = None
-    place: Literal["first", "last"] | Annotated[float, Field(ge=0, le=1)] | None = None
+    place: Place | None = None
     replaces: Text | None = None
 
     def __str__(self) -> str:
@@ -126,7 +133,7 @@ class Wording(Settings):
 
     ban: Texts = ()
     order: Text | None = None
-    values: dict[str, Text | dict[Text, Annotated[Texts, Field(min_length=1)]]] = Field(default={})
+    values: dict[str, Definition] = Field(default={})
     columns: dict[str, ColumnWording] = Field(default={})
     patterns: tuple[WrittenPattern, ...] = ()
 

@@ -25,6 +25,7 @@ from keras_dcnlg.ensemble.calls import Call
 from keras_dcnlg.ensemble.checking import review_texts
 from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.patterns import patterns_of
+from keras_dcnlg.ensemble.proposals import proposed_patterns
 from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
@@ -277,26 +278,28 @@ class Ensemble:
         """Return the patterns that the texts for these inputs use, the doubtful and the most used first.
 
         With no `inputs` it has them all, with shares and examples from the training rows that the run keeps.
+        A pretrained root proposes patterns for the inputs' new relations.
 
         Raises:
             InputError: The run has no patterns.
         """
         if not self.pattern_entries:
             raise InputError("this run has no patterns to list. `train` learns them from a table.")
-        config, writer = self.config.decoding, self
-        if by_relation := self._inference.by_relation:  # Its network would leave most patterns unused.
-            every = tuple(one.model_copy(update={"status": "approved"}) for one in by_relation.preferred)
-            writer = self.with_wording(Wording(patterns=every)).with_decoding(free=False, approved=True)
-        elif config.free or config.approved:
-            writer = self.with_decoding(free=False, approved=False)
-        own = {(one.written.text, one.written.when): one.written for one in self.pattern_entries}
         rows = evenly_spaced(self.examples, LISTED_ROWS) if inputs is None else examples_of(inputs, self.config.data)
+        proposed = () if inputs is None else proposed_patterns(self._inference, rows)
+        listed = writer = self.with_wording(Wording(patterns=proposed)) if proposed else self
+        if by_relation := listed._inference.by_relation:  # Its network would leave most patterns unused.
+            every = tuple(one.model_copy(update={"status": "approved"}) for one in by_relation.preferred)
+            writer = listed.small().with_wording(Wording(patterns=every)).with_decoding(free=False, approved=True)
+        elif self.config.decoding.free or self.config.decoding.approved:
+            writer = self.with_decoding(free=False, approved=False)
+        own = {(one.written.text, one.written.when): one.written for one in listed.pattern_entries}
         texts = [
             [(own[pattern.text, pattern.when], text) for pattern, text in zip(one.patterns, one.sentences, strict=True)]
             for one in writer.stream(rows)
             if one.expert
         ]
-        return list_patterns(self.pattern_entries, texts, only_used=inputs is not None)
+        return list_patterns(listed.pattern_entries, texts, inputs is not None, proposed)
 
     def wording_file(self, inputs: Inputs | None = None) -> str:
         """Return the wordings, the values and `list_patterns`, as TOML that `with_wording` takes."""

@@ -46,7 +46,7 @@ def patterns_of(
     """
     prep, most = root.preprocessor, min(MOST_TEXTS, int(MOST_TOKENS / root.preprocessor.vocabulary.mean_length))
     if prep.table is None:
-        return _of_relations(prep, examples)
+        return relation_patterns_of(prep, examples)
     given = [one for one in dict.fromkeys(evenly_spaced(examples, 2 * most)) if one.references]
     taught = [one for one in given if one.category == TAUGHT]
     sample = evenly_spaced([one for one in given if one.category != TAUGHT], most)
@@ -96,7 +96,7 @@ def _aligned(prep: Preprocessor, examples: Sequence[Example], most: int) -> tupl
     return [row for row, _ in numbered], [(one, corrected_text(one, prep.vocabulary)) for _, one in numbered]
 
 
-def _of_relations(prep: Preprocessor, examples: Sequence[Example]) -> Patterns:
+def relation_patterns_of(prep: Preprocessor, examples: Sequence[Example], least_uses: int = 2) -> Patterns:
     """Return the patterns of triples. They come from each relation's smallest inputs, whose sentences say the least."""
     inputs = dict.fromkeys(one for one in representative(examples, prep.config.shard_size) if one.references)
     taken, sample = Counter[tuple[str, ...]](), []
@@ -107,7 +107,7 @@ def _of_relations(prep: Preprocessor, examples: Sequence[Example]) -> Patterns:
             sample.append(example)
     _, pairs = _aligned(prep, sample, MOST_TEXTS)
     words = words_of_relations(list({triple.relation for alignment, _ in pairs for triple in alignment.triples}))
-    return learn_relation_patterns(pairs, prep.vocabulary, words)
+    return learn_relation_patterns(pairs, prep.vocabulary, words, least_uses)
 
 
 def _best_blend(learnt: Patterns, dev: Trial) -> Patterns:

@@ -1,13 +1,13 @@
 """Choose each triple's pattern: the best that its relation has."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.config.sections import DecodingConfig
-from keras_dcnlg.config.wording import Wording, WordingError
+from keras_dcnlg.config.wording import Wording, WordingError, WrittenPattern
 from keras_dcnlg.data.columns import MISSPELT
 from keras_dcnlg.decoding.policy import with_plain
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
@@ -45,6 +45,7 @@ class RelationWriter:
     Attributes:
         entries: All the patterns in force, as the user sees them.
         preferred: Those that are used, as each is the best for its relation.
+        relations: The relations that training or the wording has.
     """
 
     def __init__(
@@ -60,8 +61,8 @@ class RelationWriter:
         written = config.wording.patterns if config.wording else ()
         relations = list(dict.fromkeys([*vocabulary.said, *relations]))
         subject = "the subject" if "subject" in map(column_key, relations) else "subject"
-        named = _new_names((one.text for one in written), [*relations, subject, NEW_RELATION, NEW_VALUE])
-        columns = dict.fromkeys([*relations, *named, NEW_RELATION, NEW_VALUE], NEW_COLUMN)
+        self.relations = relations + _new_names(written, [*relations, subject, NEW_RELATION, NEW_VALUE])
+        columns = dict.fromkeys([*self.relations, NEW_RELATION, NEW_VALUE], NEW_COLUMN)
         self.notation = Notation(Table(columns=columns), subject, vocabulary.capitalise)
         phrases = phrases_of(relation_words(tf.constant(relations, tf.string))).numpy()
         words = {name: phrase.decode().split() for name, phrase in zip(relations, phrases, strict=True)}
@@ -86,7 +87,7 @@ class RelationWriter:
             )
             pairs = (f"{name}\n{one}" for name, own in learnt.subjects.items() for one in ("", *own))
             self._subjects = string_table({pair: 1 for pair in pairs if pair.split("\n")[0] not in corrected}, 0)
-        self._has_few_subjects = bool(learnt.subjects)
+        self._guards_subjects = config.guard and bool(learnt.subjects)
         self.tables = [one for one in (self._best, self._approved, self._subjects) if one is not None]
 
         patterns = [one.patterns[0] if one.patterns else Pattern(parts=()) for one in self.entries]
@@ -103,10 +104,10 @@ class RelationWriter:
     def marked(self, facts: Facts) -> Facts:
         """Return the facts with some kept from the network.
 
-        Those are the ones for which the user has written a pattern, and those whose relation it has only learnt to
-        say of other subjects, in words that may suit no more than those.
+        Those are the ones for which the user has written a pattern. The guard adds those whose relation the network has
+        only learnt to say of other subjects, in words that may suit no more than those.
         """
-        if self._has_few_subjects:
+        if self._guards_subjects:
             names = facts["relation_name"] + "\n"
             is_own = self._subjects.lookup(names + facts["value"][..., 0]) > 0
             facts = with_plain(facts, (self._subjects.lookup(names) > 0) & ~is_own & (facts["required"] > 0))
@@ -192,11 +193,15 @@ class RelationWriter:
         return "\n".join([column_key(relations.pop()), *map(str.lower, values)])
 
 
-def _new_names(texts: Iterable[str], known: Sequence[str]) -> list[str]:
-    """Return the relations that the user's patterns add. A name that is nearly a known one is taken for a slip."""
-    keys = list(map(column_key, known))
-    names = dict.fromkeys(name.strip() for text in texts for name in SLOT.findall(text))
-    return [name for name in names if not difflib.get_close_matches(column_key(name), keys, 1, MISSPELT)]
+def _new_names(written: Sequence[WrittenPattern], known: Sequence[str]) -> list[str]:
+    """Return the relations that the user's patterns add. One that is nearly a known one is a slip, unless in `says`."""
+    keys, meant = list(map(column_key, known)), {name for one in written for name in one.says or ()}
+    names = dict.fromkeys(name.strip() for one in written for name in SLOT.findall(one.text))
+    return [
+        name
+        for name in names
+        if not difflib.get_close_matches(column_key(name), keys, 1, 1.0 if name in meant else MISSPELT)
+    ]
 
 
 def _standing(entry: Entry, rules: Wording) -> int:

@@ -1,7 +1,7 @@
 """The list of patterns that a person reads and approves."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -12,6 +12,7 @@ from keras_dcnlg.display.tables import Listing
 from keras_dcnlg.patterns.in_force import Entry
 from keras_dcnlg.values.expressions import SLOT
 
+PROPOSED = "The pretrained root proposed it, and no training text has its relation."
 _IN_WORDS = {"<=": "is at most", ">=": "is at least", "!=": "is not", "<": "is below", ">": "is above", "=": "is"}
 _SIGN = regex.compile(r"""\{[^{}]*\}(*SKIP)(*F)|"[^"]*"(*SKIP)(*F)|[<>!]=|[<>=]""")
 
@@ -53,7 +54,10 @@ class PatternList(Listing):
 
 
 def list_patterns(
-    entries: Sequence[Entry], texts: Sequence[Iterable[tuple[WrittenPattern, str]]], only_used: bool
+    entries: Sequence[Entry],
+    texts: Sequence[Iterable[tuple[WrittenPattern, str]]],
+    only_used: bool,
+    proposed: Collection[WrittenPattern] = (),
 ) -> PatternList:
     """Return the patterns in force, given each of some rows' patterns with the sentence that it wrote."""
     uses, examples = Counter[WrittenPattern](), dict[WrittenPattern, str]()
@@ -66,7 +70,7 @@ def list_patterns(
             in_plain_words(one.written),
             uses[one.written] / max(len(texts), 1),
             examples.get(one.written, ""),
-            _doubt(one),
+            PROPOSED if one.written in proposed else _doubt(one),
         )
         for one in entries
         if uses[one.written] or not only_used

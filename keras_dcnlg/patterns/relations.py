@@ -34,7 +34,7 @@ class _Use(NamedTuple):
 
 
 def learn_relation_patterns(
-    pairs: Sequence[Pair], vocabulary: Vocabulary, relation_words: Mapping[str, Sequence[str]]
+    pairs: Sequence[Pair], vocabulary: Vocabulary, relation_words: Mapping[str, Sequence[str]], least_uses: int
 ) -> Patterns:
     """Return the references' sentences that say just one triple, in words that suit nearly all its subjects.
 
@@ -46,7 +46,7 @@ def learn_relation_patterns(
     patterns = [
         Pattern(parts=parts, when=((relation, NUMBER),) * is_number)
         for (relation, is_number), uses in groups.items()
-        for parts in islice(_sound_sentences(uses, relation_words[relation], vocabulary), KEPT)
+        for parts in islice(_sound_sentences(uses, relation_words[relation], vocabulary, least_uses), KEPT)
     ]
     subjects = defaultdict[str, set[str]](set)
     for subject, relation, _ in (triple for alignment, _ in pairs for triple in alignment.triples):
@@ -95,7 +95,9 @@ def _as_parts(sentence: Sequence[Token], slots: Mapping[str, str], vocabulary: V
     return tuple(parts)
 
 
-def _sound_sentences(uses: Sequence[_Use], named: Sequence[str], vocabulary: Vocabulary) -> Iterator[Parts]:
+def _sound_sentences(
+    uses: Sequence[_Use], named: Sequence[str], vocabulary: Vocabulary, least_uses: int
+) -> Iterator[Parts]:
     """Yield the sentences that tell which relation they say, and have no word that is true of only some subjects."""
     subjects, written, articles = (
         defaultdict[str, set[str]](set),
@@ -120,7 +122,7 @@ def _sound_sentences(uses: Sequence[_Use], named: Sequence[str], vocabulary: Voc
         if (
             words
             and is_told
-            and len(written[parts]) > 1
+            and len(written[parts]) >= least_uses
             and all(one in known and len(subjects[one]) >= least for one in others)
         ):
             yield tuple(_with_article(parts, vocabulary)) if needs_article else parts

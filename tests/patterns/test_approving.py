@@ -78,8 +78,8 @@ def test_approving_all_that_is_listed_changes_no_text(harbours, tmp_path, suffix
         for (status,) in book.active.iter_rows(min_row=2, max_col=1):
             status.value = "Yes"
         book.save(path)
-    else:
-        path.write_bytes(path.read_bytes().replace(b"learnt", b"approved"))
+    else:  # Some editors put in no-break spaces.
+        path.write_bytes(path.read_bytes().replace(b"learnt", b"approved").replace(b" is ", "\xa0is ".encode()))
     before, after = harbours.generate(NEW), harbours.with_wording(path).with_decoding(approved=True).generate(NEW)
     assert texts(after) == texts(before)
     assert ({one.approved for one in before}, {(one.approved, one.review) for one in after}) == ({False}, {(True, ())})
@@ -160,6 +160,8 @@ def test_a_required_column_stays_longer_than_the_others_of_only(harbours):
         ('text = "It has {berths."', r"line 3: .* lone '\{'"),
         ('text = "It is {keeper:0.0}."', r"line 3: .* no numbers or dates"),
         ('text = "It is big."\nstatsu = "approved"', r"line 2: unknown key 'statsu'\. Did you mean 'status'"),
+        ('text = "It is big."\nplace = 1.5', r"line 2: setting 'place' should be first, last, or a number from 0 to 1"),
+        ('place = "last"', r"line 2: 'text' is missing"),
     ],
 )
 def test_a_slip_in_a_pattern_is_named_with_its_line(harbours, tmp_path, lines, message):

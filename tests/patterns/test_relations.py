@@ -84,6 +84,13 @@ def test_spellings_placeholders_and_the_users_own_pattern(learnt):
     assert (set(own.sentences), own.review) == ({"Wyn is red in colour.", "Wyn dates from 1999."}, ())
 
 
+@pytest.mark.parametrize("relation", ["openingDates", "dbo:opened", "http://example.org/terms#opened"])
+def test_a_pattern_can_name_any_new_relation(learnt, relation):
+    own = Wording(patterns=[{"text": f"{{subject}} opened in {{{relation}}}.", "says": [relation]}])
+    (listed,) = learnt.with_wording(own).list_patterns([[("Osvik", relation, "spring")]])
+    assert listed.example == "Osvik opened in spring."
+
+
 def test_training_takes_two_spellings_for_one_relation():
     examples = [dcnlg.Example([("A", name, "B")], ["A is from B."]) for name in ("BIRTH_PLACE", *["birthPlace"] * 2)]
     examples[2] = dcnlg.Example([("C", "birthPlace", "B")], ["C is from B."])

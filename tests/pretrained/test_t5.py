@@ -17,6 +17,7 @@ from tiny_t5 import resave_as_transformers_5, write_tiny_t5
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import hub
+from keras_dcnlg.ensemble.patterns import patterns_of
 from keras_dcnlg.models.t5 import network
 from keras_dcnlg.models.t5.backbone import load_weights, make_backbone
 from keras_dcnlg.models.t5.subwords import Subwords
@@ -251,11 +252,33 @@ def test_teaching_goes_on_after_a_stop_and_leaves_a_cascade(train, dev, folder, 
     assert dcnlg.load(tmp_path, small=True).pretrained is None
 
 
-@pytest.mark.slow
-def test_t5_small_learns_from_thirty_examples(train, dev):
+@pytest.fixture(scope="module")
+def t5_small(train):
+    keras.utils.set_random_seed(0)
     model = dcnlg.models.T5(dcnlg.Preprocessor().adapt(train[::13]))
     model.compile(keras.optimizers.Adam(5e-4))
     model.fit(train[::13], batch_size=4, epochs=6, verbose=0)
-    results = dcnlg.Ensemble(model).generate([*dev[::4], STRANGE], beam=3)
+    return model
+
+
+@pytest.mark.slow
+def test_t5_small_learns_from_thirty_examples(t5_small, dev):
+    results = dcnlg.Ensemble(t5_small).generate([*dev[::4], STRANGE], beam=3)
     assert dcnlg.evaluate(dev[::4], results[:-1])["bleu"] > 40
     assert "Łukasz Żółć" in results[-1].text
+
+
+@pytest.mark.slow
+def test_it_proposes_a_pattern_that_the_small_models_then_serve(t5_small, train, dev, tmp_path):
+    """T5 has learnt a relation that the small model's examples lack."""
+    others = [one for one in train if all(triple.relation != "openingDate" for triple in one.triples)]
+    root = dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt(others), units=4)
+    cascade = dcnlg.Ensemble(root, pretrained=t5_small, patterns=patterns_of(root, None, others))
+    inputs = [[triple] for one in dev for triple in one.triples if triple.relation == "openingDate"]
+    (listed,) = cascade.list_patterns(inputs)
+    assert (listed.pattern.text, listed.share) == ("{subject} was opened on {openingDate}.", 1)
+    assert "pretrained root proposed" in listed.doubt
+    small = cascade.small().with_wording(cascade.write_wording(tmp_path / "patterns.csv", inputs))
+    bridge = dcnlg.Example([("Osvik", "openingDate", "1931-05-02")])
+    (row,) = serve(small.export(tmp_path, signatures="serving_default"), [bridge])
+    assert row["text"] == "Osvik was opened on 2 May 1931."

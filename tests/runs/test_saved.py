@@ -21,6 +21,7 @@ FOLDER = Path(__file__).parents[1] / "saved"
 ALL = sorted(path.stem for path in FOLDER.glob("format-*.zip"))
 WITH_EXPORTS = [f"format-{number}" for number in range(1, FORMAT + 1)]
 CORRECTED = [name for name in ALL if name.endswith("corrected")]
+WITH_REVIEWS = [name for name in ALL if not name.startswith("format-1")]
 OLD_TABLES = ["format-1-table", "format-2-corrected"]
 pytestmark = [pytest.mark.slow, pytest.mark.promise]
 
@@ -74,21 +75,32 @@ def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
         assert banned or result.score == pytest.approx(score, abs=1e-4)
     if name in WITH_EXPORTS:
         assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
-    if "reviews" in expected:  # Those of each input for the next one's text.
-        now = json.loads(json.dumps(ensemble.check(expected["inputs"], mended[1:] + mended[:1])))
-        for review, before, triples, text in zip(
-            now, expected["reviews"], expected["inputs"], mended[1:] + mended[:1], strict=True
-        ):
-            # A rule now quotes each number that the input lacks, in place of any longer quote with it.
-            given = {int(one) for *_, value in triples for one in re.findall(r"(?<![A-Za-z\d])\d+", value)}
-            numbers = [
-                one for one in re.findall(r"(?<!\w)\d(?:[\d,]*\d)?", text) if int(one.replace(",", "")) not in given
-            ]
-            kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in numbers)]
-            assert review == [["unsupported", "", number] for number in numbers] + kept
     version = ensemble.export(folder / "serving", signatures="serving_default")
     assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == texts(results)
     assert unchecked_ops(version) == set()
+
+
+@pytest.mark.parametrize("name", WITH_REVIEWS)
+def test_its_checker_finds_the_faults_that_it_did(opened, name):
+    """Each input is checked against the next one's text."""
+    _, expected, ensemble = opened(name)
+    written = in_english(text for _, text in expected["routed"])
+    vocabulary = ensemble.root.preprocessor.vocabulary
+    # Format 2 had a lower limit for an input with a new relation, and took that relation's words for a fault.
+    wary = ensemble.with_decoding(max_doubt=ensemble.config.decoding.max_doubt_if_new)
+    for triples, text, before in zip(expected["inputs"], written[1:] + written[:1], expected["reviews"], strict=True):
+        new = {relation for _, relation, _ in triples if not vocabulary.table and relation not in vocabulary.relations}
+        (review,) = (wary if new else ensemble).check([triples], [text])
+        # A rule now quotes each number that the input lacks, in place of any longer quote with it.
+        given = {int(one) for *_, value in triples for one in re.findall(r"(?<![A-Za-z\d])\d+", value)}
+        numbers = [one for one in re.findall(r"(?<!\w)\d(?:[\d,]*\d)?", text) if int(one.replace(",", "")) not in given]
+        kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in numbers)]
+        noticed = [one for one in kept if one[0] == "wrong relation" and one[1] in new]
+        assert list(map(list, review)) == [
+            *(["unsupported", "", number] for number in numbers),
+            *(one for one in kept if one not in noticed),
+            *(["new relation", *one[1:]] for one in noticed),
+        ]
 
 
 @pytest.mark.parametrize("name", ALL)
