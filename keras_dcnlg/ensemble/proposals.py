@@ -28,13 +28,13 @@ def proposed_patterns(cascade: Inference, examples: Sequence[Example]) -> tuple[
     for triple in (triple for triples in prep.parsed_triples(examples) for triple in triples):
         if (key := column_key(triple.relation)) not in known:
             by_subject[key].setdefault(triple.subject, triple)
-    inputs = [Example([triple]) for own in by_subject.values() for triple in islice(own.values(), TRIED_SUBJECTS)]
+    inputs = [Example((triple,)) for own in by_subject.values() for triple in islice(own.values(), TRIED_SUBJECTS)]
     if not inputs:
         return ()
     decoding = DecodingConfig(rewrites=False, wording=Wording(ban=cascade.rules.ban))
     alone = Inference(cascade.pretrained, None, cascade.config.model_copy(update={"decoding": decoding}))
     written = [
-        Example(one.triples, [result.text])
+        Example(one.triples, (result.text,))
         for one, result in zip(inputs, Call(alone).answer(inputs), strict=True)
         if result.text and not result.faults and not result.fallback
     ]

@@ -113,7 +113,7 @@ def test_plain_sentences_take_the_place_of_a_weak_writers_false_texts(checked, e
     """It has seen no other mixes of flags, and no empty cell."""
     settings = [*SETTINGS, "hierarchy.branches=[]", "data.shortened_rows=0", "checker.enabled=false"]
     weak = dcnlg.train(examples, config=dcnlg.Config().with_assignments(settings), verbose=False)
-    mixes = [*MIXES, "--y", "n--", "-y-"]
+    mixes = [*MIXES, "--y", "n--", "-y-", "y--", "yn-", "-ny", "y-y"]
     rows = [inn(900, mix) for mix in mixes]
     mended = dcnlg.Ensemble(weak.root, None, weak.config, reviewer=checked.reviewer)
 
