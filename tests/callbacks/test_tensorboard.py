@@ -61,6 +61,7 @@ def test_the_callbacks_work_in_a_users_own_fit(root, prep, train, dev, tmp_path)
     assert np.loadtxt(tmp_path / "vectors.tsv").shape == (16, 64)
 
 
+@pytest.mark.slow
 def test_the_projector_labels_each_input_with_its_expert(ensemble, prep, dev, tmp_path):
     examples = [dcnlg.Example(dev[0].triples, ["One\ttab,\nand a line."]), *dev]
     LogInputs(tmp_path, examples, ensemble.hierarchy.router).write(prep)

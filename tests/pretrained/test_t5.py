@@ -180,6 +180,7 @@ def test_the_pretrained_root_writes_only_what_the_small_experts_cannot(cascade, 
     assert cascade.small().generate([STRANGE])[0].text == small[-1].text
 
 
+@pytest.mark.slow
 def test_the_pretrained_root_says_every_value_and_no_other_name_or_number(cascade, dev):
     results = cascade.generate(dev[:30], flat=True, strict=True)
     assert {(result.expert, result.missing) for result in results} == {("pretrained", ())}

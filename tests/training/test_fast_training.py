@@ -31,6 +31,7 @@ def test_muon_makes_the_updates_of_kerass():
     np.testing.assert_allclose(*results, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_batch_in_shards_gives_the_same_step(prep, train):
     whole = dcnlg.models.Seq2Seq(prep, units=8, dropout=0.0, name_dropout=0.0, relation_dropout=0.0)
     split, start = whole.clone(), whole.get_weights()
