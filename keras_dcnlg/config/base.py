@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
+from pydantic_core import PydanticCustomError
 
 from keras_dcnlg.errors import InputError, suggest
 
@@ -25,7 +26,7 @@ def either(choices: str) -> WrapValidator:
         try:
             return validate(given)
         except ValidationError:
-            raise ValueError(f"should be {choices}") from None
+            raise PydanticCustomError("either", "should be {choices}", {"choices": choices}) from None
 
     return WrapValidator(validated)
 
@@ -51,8 +52,7 @@ class Settings(BaseModel):
         if problem["type"] == "missing":
             raise InputError(f"{origin}: '{key}' is missing. Add it.")
         rule = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        is_general = isinstance(problem["input"], dict) and not rule.startswith("should")  # For several settings.
-        if problem["type"] == "value_error" and is_general:
+        if problem["type"] == "value_error" and isinstance(problem["input"], dict):  # A rule for several settings.
             raise InputError(f"{origin}: {rule}")
         raise InputError(f"{origin}: setting '{key}' {rule}. Received: {problem['input']!r}.")
 
