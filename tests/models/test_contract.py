@@ -110,8 +110,11 @@ def test_it_learns_under_a_mixed_policy_and_its_ensemble_is_float32(model, prep,
     with tf.GradientTape() as tape:
         loss = mixed.compute_loss(batch, y_pred=mixed(batch))
     full = model.compute_loss(batch, y_pred=model(batch))
-    # The policy shows in the outputs. A template's loss is too large to keep so slight a difference.
-    assert not all(map(np.array_equal, *(keras.tree.flatten(one(batch)) for one in (mixed, model))))
+    if model.architecture == "template":  # Only its planner has weights, and their rounding is lost in the whole loss.
+        plan_losses = [one.planner.plan_loss(batch["triples"], one(batch)["plan"]) for one in (mixed, model)]
+        assert not np.array_equal(*plan_losses)
+    else:
+        assert loss != full
     np.testing.assert_allclose(loss, full, rtol=0.02)
     assert all(np.isfinite(tf.convert_to_tensor(one)).all() for one in tape.gradient(loss, mixed.trainable_weights))
     np.testing.assert_array_equal(distribution(dcnlg.Ensemble(mixed).root(batch)), distribution(model(batch)))

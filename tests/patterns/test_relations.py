@@ -1,5 +1,7 @@
 """The patterns of triples: what is learnt, and what is written from them."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from helpers import texts
@@ -81,7 +83,8 @@ def test_spellings_placeholders_and_the_users_own_pattern(learnt):
     )
     assert (shouted.text, shouted.review, usual.fallback) == (usual.text, (), False)
     assert nameless.text == "The title is Night Harbour."
-    assert (set(own.sentences), own.review) == ({"Wyn is red in colour.", "Wyn dates from 1999."}, ())
+    assert own.text in map(" ".join, permutations(["Wyn is red in colour.", "Wyn dates from 1999."]))
+    assert own.review == ()
 
 
 @pytest.mark.parametrize("relation", ["openingDates", "dbo:opened", "http://example.org/terms#opened"])

@@ -22,6 +22,7 @@ ALL = sorted(path.stem for path in FOLDER.glob("format-*.zip"))
 WITH_EXPORTS = [f"format-{number}" for number in range(1, FORMAT + 1)]
 CORRECTED = [name for name in ALL if name.endswith("corrected")]
 WITH_REVIEWS = [name for name in ALL if not name.startswith("format-1")]
+NOW_MENDED = ["format-2-cascade", "format-2-corrected"]  # Their checkers reject some of the saved texts.
 OLD_TABLES = ["format-1-table", "format-2-corrected"]
 pytestmark = [pytest.mark.slow, pytest.mark.promise]
 
@@ -53,30 +54,34 @@ def in_english(saved):
     return [re.sub(r"(\w+), ship: ", r"The ship of \1 is ", text) for text in mended]
 
 
+def with_plain_layout(saved):
+    """Format 2 searched again for a ferry's text with a banned word. That sentence now gives way to a plain one."""
+    ferry = saved.split()[0]
+    saved = saved.replace("terrace. Pets are", f"terrace. For {ferry}, pets are")
+    return re.sub(r"It has a (sun terrace|closed deck)( tonnes)?\.", rf"The layout of {ferry} is \1.", saved)
+
+
 @pytest.mark.parametrize("name", ALL)
 def test_a_run_opens_whole_and_its_export_writes_as_it_did(opened, name):
     """The networks' own texts have not changed, which shows that each weight and word is in its place."""
     folder, expected, ensemble = opened(name)
-    config = ensemble.config.updated({"decoding": {"rewrites": False}})
+    config = ensemble.config.updated({"decoding": {"rewrites": False}}) if name in NOW_MENDED else ensemble.config
     ensemble = ensemble.replace(config=config, patterns=None if name in OLD_TABLES else ensemble.patterns)
-    results, flat = (ensemble.generate(expected["inputs"], flat=flat) for flat in (False, True))
+    results = ensemble.generate(expected["inputs"])
     assert [result.expert for result in results] == [expert for expert, _ in expected["routed"]]
-    mended = in_english(text for _, text in expected["routed"])
-    # A text with the banned word was searched again. Its sentence about the layout now gives way to a plain one.
-    is_banned = [name in CORRECTED and any("layout" in triple for triple in own) for own in expected["inputs"]]
-    for now, before in ((results, mended), (flat, in_english(expected["flat"]))):
-        for result, text, banned in zip(now, before, is_banned, strict=True):
-            assert (
-                (result.text.split(". ")[0], result.missing) == (text.split(". ")[0], ())
-                if banned
-                else result.text == text
-            )
-    for result, score, banned in zip(results, expected.get("scores", ()), is_banned, strict=False):
-        assert banned or result.score == pytest.approx(score, abs=1e-4)
+    routed = in_english(text for _, text in expected["routed"])
+    mended = list(map(with_plain_layout, routed))
+    assert texts(results) == mended
+    flat = list(map(with_plain_layout, in_english(expected["flat"])))
+    assert texts(ensemble.generate(expected["inputs"], flat=True)) == flat
+    if "scores" in expected:
+        for result, score, saved in zip(results, expected["scores"], routed, strict=True):
+            # A second search found a less likely text than the first, whose score now stands.
+            assert result.score == pytest.approx(score, abs=1e-4) if result.text == saved else result.score > score
     if name in WITH_EXPORTS:
         assert len(ensemble.examples) == ensemble.tree[0].inputs == 270
     version = ensemble.export(folder / "serving", signatures="serving_default")
-    assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == texts(results)
+    assert [row["text"] for row in serve(version, map(dcnlg.Example, expected["inputs"]))] == mended
     assert unchecked_ops(version) == set()
 
 
