@@ -11,6 +11,7 @@ from keras_dcnlg.checking.faults import with_fault
 from keras_dcnlg.checking.reading import UNLICENSED, read_texts
 from keras_dcnlg.checking.reasons import FINE, NO_LABEL
 from keras_dcnlg.checking.samples import Pool, Sample, joined, with_new_relations, with_plain_sentence
+from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.preparation.batches import chunks
 from keras_dcnlg.preparation.targets import padded_strings
 from keras_dcnlg.realisation.fallback import PlainSentences
@@ -18,20 +19,19 @@ from keras_dcnlg.rules.gender_tf import pronouns_of
 from keras_dcnlg.tensors.ops import take
 from keras_dcnlg.tensors.types import Pieces, Tensors
 from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.words import words_of_relations
 
 # The chance of each step in drawing a sample.
-JOINED, PLAIN, SPOILT, NEW_RELATIONS, NEW_IF_GENERAL = 0.1, 0.05, 0.75, 0.15, 0.6
+JOINED, PLAIN, SPOILT, NEW_RELATIONS = 0.2, 0.05, 0.75, 0.25
 MAX_FACTS = 16  # A larger input loses some of those that its text does not say.
 TOKENS_PER_CHUNK = 32_768
-_BY_FACT = ("relation", "relation_word", "category", "negated", "state", "facts")
+_BY_FACT = ("relation", "relation_word", "category", "negated", "state", "is_read", "facts")
 
 Arrays = dict[str, np.ndarray]
 
 
 def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Random) -> Iterator[Sample]:
     """Yield so many samples, going through the pool in a random order as often as it takes."""
-    vocabulary, relation_words = featuriser.vocabulary, words_of_relations(list(pool.values))
+    vocabulary = featuriser.vocabulary
     plain = PlainSentences(vocabulary)
     order = rng.sample(pool.samples, len(pool.samples))
     for turn in range(count):
@@ -42,16 +42,14 @@ def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Ran
             fact = rng.choice(rng.choice(pool.samples).facts)._replace(subject=sample.facts[0].subject)
             base = sample if all(one.relation != fact.relation for one in sample.facts) else Sample([], [])
             template = plain.template_of(fact.relation, fact.value)
-            sample = with_plain_sentence(base, template, fact, relation_words[fact.relation])
+            sample = with_plain_sentence(base, template, fact, pool.relation_words[fact.relation])
         if len(sample.facts) > MAX_FACTS:
             said = [fact for fact in sample.facts if sample.places_of(fact)]
             sample = sample._replace(facts=list(dict.fromkeys(said + rng.sample(sample.facts, MAX_FACTS // 2))))
         if rng.random() < SPOILT:
             sample = with_fault(sample, pool, rng) or sample
-        # True texts for new relations are scarce, so most of those that could be one are made one.
-        chance = NEW_IF_GENERAL if any(fact.is_general for fact in sample.facts) else NEW_RELATIONS
-        if vocabulary.words_new_relations and not pool.is_table and rng.random() < chance:
-            sample = with_new_relations(sample, vocabulary, rng)
+        if vocabulary.words_new_relations and not pool.is_table and rng.random() < NEW_RELATIONS:
+            sample = with_new_relations(sample, pool, rng)
         if sample.words:
             yield sample
 
@@ -69,6 +67,8 @@ def make_batches(samples: Sequence[Sample], checker: Checker, featuriser: Featur
         own = take(word_labels, reading["piece"])
         # A reference may itself have a name or a number that no fact has.
         is_unsure = (own == FINE) & (reading["source"] >= UNLICENSED) & take(name == "", reading["piece"])
+        # But no list has the plain words that a new relation licenses.
+        is_unsure &= (reading["look"] > 1) | tf.reduce_all(facts["relation"] != UNKNOWN, axis=1, keepdims=True)
         return checker.ids_of(reading) | {"words": tf.where((reading["look"] == 0) | is_unsure, NO_LABEL, own)}
 
     batches = []
@@ -80,7 +80,7 @@ def make_batches(samples: Sequence[Sample], checker: Checker, featuriser: Featur
         arrays = {name: cells.numpy() for name, cells in found.items()}
         of_facts = _padded_labels([[fact.label for fact in sample.facts] for sample in chunk])
         arrays["facts"] = np.where(arrays["state"] > 0, of_facts, NO_LABEL)
-        arrays["state"] = arrays["state"] * (of_facts != NO_LABEL)
+        arrays["is_read"] = arrays["is_read"] * (of_facts != NO_LABEL)  # To save work. No output depends on it.
         batches += [_cut(arrays, slice(start, start + batch_size)) for start in range(0, len(chunk), batch_size)]
     return batches
 

@@ -91,6 +91,7 @@ class Checker(keras.Model):
         is_known, words = (ids["word"] != UNKNOWN) & (reading["look"] > 0), reading["word"]
         is_odd = self._known.tables["pairs"].lookup(words[:, :-1] + " " + words[:, 1:]) == UNKNOWN
         ids["odd_pair"] = tf.pad(ints(is_odd & is_known[:, :-1] & is_known[:, 1:]), [[0, 0], [1, 0]])
+        ids["is_read"] = tf.sign(reading["state"])
         return ids | picked(reading, (*WORD_MARKS, *FACT_MARKS, "marks", "negated"))
 
     def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Tensors:
@@ -98,7 +99,7 @@ class Checker(keras.Model):
             self.text.sum_of(picked(inputs, self.text.sizes)),
             self.fact.sum_of(picked(inputs, self.fact.sizes)),
         )
-        batch, cells = tf.shape(text)[0], tf.where(inputs["state"] > 0)
+        batch, cells = tf.shape(text)[0], tf.where(inputs["is_read"] > 0)
         # The first rows read the texts for their own words, and ask of all the facts at once.
         count = tf.reduce_sum(floats(inputs["relation"] > 0), axis=1, keepdims=True)
         asked = tf.concat(

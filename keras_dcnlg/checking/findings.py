@@ -14,7 +14,6 @@ from keras_dcnlg.checking.reasons import (
     TRUNCATED,
     WITHHELD_REASONS,
     WORD_REASONS,
-    WRONG_RELATION,
 )
 from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.realisation.coverage import said_values
@@ -90,11 +89,9 @@ def write_reviews(facts: Facts, findings: Findings, truncated: tf.Tensor) -> tf.
     wanted, values = _is_wanted(facts), escaped(facts["value"])
     fact = " | " + escaped(facts["column"]) + " | " + tf.where(facts["withheld"] == NOT_DEFINED, "", values[..., 1])
     withheld = tf.gather(WITHHELD_REASONS, facts["withheld"])
-    # The checker cannot know what a new relation means, and so whether other words say it.
-    is_noticed = (facts["is_new"] > 0) & ((findings.facts == SAID) | (findings.facts == WRONG_RELATION))
-    is_faulty = (
-        (facts["relation"] > 0) & ~is_noticed & ((findings.facts > MISSING) | (wanted & (findings.facts == MISSING)))
-    )
+    # The checker cannot know what a new relation means, so finding no fault proves less.
+    is_noticed = (facts["is_new"] > 0) & (findings.facts == SAID)
+    is_faulty = (facts["relation"] > 0) & ((findings.facts > MISSING) | (wanted & (findings.facts == MISSING)))
     lines = [
         tf.where(wanted & ~findings.said[..., 0], f"{FACT_REASONS[MISSING]} |  | " + values[..., 0], ""),
         tf.where(is_faulty, tf.gather(FACT_REASONS, findings.facts) + fact, ""),

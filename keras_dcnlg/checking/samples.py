@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,13 +13,14 @@ from keras_dcnlg.alignment.slots import facts_of
 from keras_dcnlg.alignment.tokens import Token
 from keras_dcnlg.checking.reading import STEM
 from keras_dcnlg.checking.reasons import FINE, MISSING, NO_LABEL, SAID, WRONG_RELATION
-from keras_dcnlg.lexicon.learning import in_general_frames
 from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Vocabulary
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import OWN, SHARED, fact_key, value_of
 from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.text.words import words_of_relations
 
 USUAL_PAIR = 1e-3  # Uses for each text.
+ALSO_NEW = 0.3  # New relations come in company.
 
 
 class Fact(NamedTuple):
@@ -29,7 +30,6 @@ class Fact(NamedTuple):
     label: int
     slot: str = ""  # That of the words which say it.
     is_closed: bool = False
-    is_general: bool = False  # Whether it is said in a frame that would suit a new relation.
 
 
 class Word(NamedTuple):
@@ -50,6 +50,10 @@ class Sample(NamedTuple):
         """Return where the text mentions a fact's value."""
         return [at for at, word in enumerate(self.words) if fact.slot and word.slot == fact.slot]
 
+    def own_words(self) -> list[str]:
+        """Return the distinct words that are no mention, in lower case."""
+        return list(dict.fromkeys(word.text.lower() for word in self.words if not word.slot))
+
     def with_fact(self, old: Fact, *new: Fact) -> "Sample":
         """Return the sample with one fact replaced by others, or by none."""
         return self._replace(facts=[one for fact in self.facts for one in (new if fact is old else [fact])])
@@ -64,14 +68,11 @@ class Sample(NamedTuple):
         return self._replace(words=[word._replace(label=NO_LABEL) for word in self.words])
 
 
-def true_sample(
-    alignment: Alignment, tokens: Sequence[Token], relation_words: Mapping[str, Sequence[str]], vocabulary: Vocabulary
-) -> Sample:
+def true_sample(alignment: Alignment, tokens: Sequence[Token], vocabulary: Vocabulary) -> Sample:
     """Return a reference as a sample. What the aligner cannot vouch for has no label."""
     columns = vocabulary.table.columns if vocabulary.table else {}
     mentioned, facts = {token.slot for token in tokens} | {SHARED + NO_SUBJECT}, []
-    general = in_general_frames(alignment, tokens, relation_words, vocabulary)
-    for (subject, relation, value), slot, is_general in zip(alignment.triples, alignment.slots, general, strict=True):
+    for (subject, relation, value), slot in zip(alignment.triples, alignment.slots, strict=True):
         is_closed = slot[0] == OWN and relation in columns and columns[relation].is_closed
         often = NEVER if fact_key(slot, relation, value) in vocabulary.left_out else vocabulary.said.get(relation)
         # A category that texts usually say is said here too, in words that no wording has yet.
@@ -79,7 +80,7 @@ def true_sample(
             label = SAID if SHARED + subject in mentioned or columns else NO_LABEL
         else:
             label = MISSING if often == NEVER else NO_LABEL
-        facts.append(Fact(subject, relation, value, label, slot, is_closed, is_general))
+        facts.append(Fact(subject, relation, value, label, slot, is_closed))
     values = {slot: value_of(fact) for slot, fact in facts_of(alignment).items()}
     words = [
         Word(one.text.strip(GLUE), FINE, one.sentence, one.slot or "", values.get(one.slot or "", "")) for one in tokens
@@ -106,6 +107,17 @@ class Pool:
                 values[fact.relation][fact.value] = None
         self.values = {relation: list(own) for relation, own in values.items()}
         self._pairs = Counter(_pair(*two) for sample in self.samples for two in pairwise(sample.words))
+        self._texts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By relation and word; "" is any.
+        for sample in self.samples:
+            for relation in {"", *(fact.relation for fact in sample.facts)}:
+                self._texts[relation].update(["", *sample.own_words()])
+        self.relation_words = words_of_relations(list(self.values)) if self.values else {}
+
+    def share_due_to(self, relation: str, word: str) -> float:
+        """Return the share of a word's uses that a relation accounts for, beyond chance."""
+        own, every = self._texts[relation], self._texts[""]
+        chance = own[""] / (every[""] + 1)
+        return (own[word] / max(every[word], 1) - chance) / (1 - chance)
 
     def is_usual(self, first: Word, second: Word) -> bool:
         """Return whether true texts have these words in a row. All mentions count as one word."""
@@ -117,15 +129,23 @@ class Pool:
 
 
 def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
-    """Return a sample followed by another that has none of its facts, as a divided plan is written."""
+    """Return a sample followed by another that has none of its facts, as a divided plan is written.
+
+    The second may speak of a thing in the first. Else an odd mix of relations would by itself betray a fault.
+    """
     subject = first.facts[0].subject
-    second = rng.choice(pool.by_subject[subject] if rng.random() < 0.5 else pool.samples)
-    renamed = {second.facts[0].subject: subject} if pool.is_table else {}
+    second = rng.choice(pool.by_subject[subject] if rng.random() < 0.3 else pool.samples)
+    things = [subject] if pool.is_table else [subject, rng.choice(first.facts).value, second.facts[0].subject]
+    renamed = {second.facts[0].subject: rng.choice(things)}
     facts = [
         fact._replace(subject=renamed.get(fact.subject, fact.subject), slot=fact.slot + "+" * (fact.slot[0] == OWN))
         for fact in second.facts
     ]
-    if {fact[:2] for fact in facts} & {fact[:2] for fact in first.facts}:
+    if pool.is_table:
+        clashes = {fact.relation for fact in facts} & {fact.relation for fact in first.facts}
+    else:
+        clashes = {fact.value for fact in facts} & {*renamed, *(end for one in first.facts for end in one[:3:2])}
+    if clashes:
         return first
     words = [
         word._replace(
@@ -138,36 +158,28 @@ def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
     return Sample(first.facts + facts, first.words + words)
 
 
-def with_new_relations(sample: Sample, vocabulary: Vocabulary, rng: random.Random) -> Sample:
-    """Return the sample with some relations renamed, as if training had never shown them. Their words stay.
+def with_new_relations(sample: Sample, pool: Pool, rng: random.Random) -> Sample:
+    """Return the sample with some relations renamed, as if training had never shown them.
 
-    Such a fact counts as said only if it is said by those words, in a frame that suits any relation. Any other
-    wording of it is misspelt, as that of a new relation would be new too, and no reason to doubt the words.
+    The words that training owes to those are misspelt, as they would be new too. What is left to tell a false text by
+    is the wording of some other relation.
     """
     relations = list(dict.fromkeys(fact.relation for fact in sample.facts))
-    general = {fact.relation for fact in sample.facts if fact.is_general}
-    chosen = [name for name in relations if name in general or rng.random() < 0.15] or [rng.choice(relations)]
-
-    def renamed(fact: Fact) -> Fact:
-        label = WRONG_RELATION if fact.label == SAID and not fact.is_general else fact.label
-        return fact._replace(relation=f"{fact.relation}_", label=label)
-
-    said = [fact.relation for fact in sample.facts if fact.label == SAID]
-    new, known = (
-        {word.lower() for name in said if (name in chosen) == is_new for word in vocabulary.wording.get(name, ())}
-        for is_new in (True, False)
-    )
-    misspelt = {word: f"{word[:STEM]}q{word[STEM:]}" for word in new - known}
+    chosen = {rng.choice(relations), *(name for name in relations if rng.random() < ALSO_NEW)}
+    worded = chosen - {fact.relation for fact in sample.facts if fact.label == WRONG_RELATION}
+    misspelt = {
+        word: f"{word[:STEM]}q{word[STEM:]}"
+        for word in sample.own_words()
+        if word.isalpha() and rng.random() < max((pool.share_due_to(name, word) for name in worded), default=0)
+    }
     words = [one if one.slot else one._replace(text=misspelt.get(one.text.lower(), one.text)) for one in sample.words]
-    return Sample([renamed(fact) if fact.relation in chosen else fact for fact in sample.facts], words)
+    facts = [fact._replace(relation=f"{fact.relation}_") if fact.relation in chosen else fact for fact in sample.facts]
+    return Sample(facts, words)
 
 
 def with_plain_sentence(sample: Sample, template: str, fact: Fact, relation_words: Sequence[str]) -> Sample:
     """Return the sample with a fact added, and its plain sentence."""
-    sentence, fact = (
-        sample.words[-1].sentence + 1 if sample.words else 0,
-        fact._replace(label=SAID, slot="plain", is_general=True),
-    )
+    sentence, fact = sample.words[-1].sentence + 1 if sample.words else 0, fact._replace(label=SAID, slot="plain")
     fields = {
         "{subject}": Word(fact.subject, FINE, sentence, SHARED + fact.subject, fact.subject),
         "{value}": Word(fact.value, FINE, sentence, fact.slot, fact.value),

@@ -35,7 +35,6 @@ from keras_dcnlg.lexicon.vocabulary import frequent
 from keras_dcnlg.preparation import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.rules.slots import fact_key
-from keras_dcnlg.text.words import words_of_relations
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.fitting import adam, muon, warm_cosine
 
@@ -133,8 +132,7 @@ def _samples(prep: Preprocessor, examples: Sequence[Example], copies: float) -> 
         return []
     texts = [as_learnt(alignment, prep.vocabulary) for alignment in alignments]
     pairs = [*zip(alignments, texts, strict=True), *(pair[1:] for pair in prep.copies_of(alignments, texts, copies))]
-    words = words_of_relations(list({triple.relation for alignment in alignments for triple in alignment.triples}))
-    return [true_sample(alignment, text, words, prep.vocabulary) for alignment, text in pairs]
+    return [true_sample(alignment, text, prep.vocabulary) for alignment, text in pairs]
 
 
 def _lists(samples: Sequence[Sample], hidden: set[str], min_count: int) -> dict[str, list[str]]:
