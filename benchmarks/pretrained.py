@@ -49,7 +49,8 @@ def main() -> None:
         trained = {example.category for example in cascade.examples}
         seen = [one for category, own in by_small.items() if category in trained for one in own]
         report |= {
-            "flagged": sum(bool(result.review) for result in results),
+            "flagged": sum(bool(result.faults) for result in results),
+            "with_a_pattern": sum(result.fallback for result in results),
             "of_trained_categories_by_small": round(sum(seen) / max(len(seen), 1), 3),
             "texts_a_second": round(speed, 1),
             "parameters": (cascade.pretrained if flat else cascade.root).parameter_count,

@@ -198,7 +198,7 @@ class DecodingConfig(Settings):
         0.5, "A fault is reported if the checker gives it a higher probability. A lower value flags more texts."
     )
     max_doubt_if_new: Annotated[float, Field(gt=0, lt=1)] = setting(
-        0.3, "The pretrained root's sentences for an input with a new relation give way to patterns above this."
+        0.3, "A network's sentences for an input with a new relation give way to patterns above this."
     )
     rewrites: bool = setting(True, "Whether patterns take the place of the sentences that the checker rejects.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")

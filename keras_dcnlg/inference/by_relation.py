@@ -66,11 +66,12 @@ class RelationWriter:
         self.notation = Notation(Table(columns=columns), subject, vocabulary.capitalise)
         phrases = phrases_of(relation_words(tf.constant(relations, tf.string))).numpy()
         words = {name: phrase.decode().split() for name, phrase in zip(relations, phrases, strict=True)}
-        general, self._suited = self._general_patterns()
+        general = self._general_patterns()
         self.entries = patterns_in_force([*learnt.patterns, *general], written, rules, words, self.notation, vocabulary)
 
         # Number 0 is no pattern. A relation that has none left must not get those for new relations.
         self._keys = [self.notation.printed(one).text for one in general]
+        self._predicates = dict(zip(self._keys, vocabulary.language.predicates, strict=False))
         best, approved = (dict.fromkeys(map(column_key, relations), 0) for _ in range(2))
         usable = [(number, one) for number, one in enumerate(self.entries, 1) if one.patterns]
         for number, entry in sorted(usable, key=lambda one: (_standing(one[1], rules), -one[0])):
@@ -101,16 +102,14 @@ class RelationWriter:
         self._is_approved = np.array([True, *(one.written.status == "approved" for one in self.entries)])
         self._numbers = ["", *(f"{number} " for number in range(len(patterns)))]
 
-    def marked(self, facts: Facts) -> Facts:
-        """Return the facts with some kept from the network.
+    def has_other_subject(self, facts: Facts) -> tf.Tensor:
+        """Return which facts' relations training had only with a few other subjects, whose words may suit no more."""
+        names = facts["relation_name"] + "\n"
+        is_own = self._subjects.lookup(names + facts["value"][..., 0]) > 0
+        return (self._subjects.lookup(names) > 0) & ~is_own & (facts["required"] > 0) & self._guards_subjects
 
-        Those are the ones for which the user has written a pattern. The guard adds those whose relation the network has
-        only learnt to say of other subjects, in words that may suit no more than those.
-        """
-        if self._guards_subjects:
-            names = facts["relation_name"] + "\n"
-            is_own = self._subjects.lookup(names + facts["value"][..., 0]) > 0
-            facts = with_plain(facts, (self._subjects.lookup(names) > 0) & ~is_own & (facts["required"] > 0))
+    def marked(self, facts: Facts) -> Facts:
+        """Return the facts with those kept from the network for which the user has written a pattern."""
         if not self._is_written.any():
             return facts
         is_written = tf.gather(self._is_written, self._choose(facts, self._best)) & (facts["relation"] > 0)
@@ -119,7 +118,11 @@ class RelationWriter:
 
     def __call__(self, facts: Facts, is_owed: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
         """Return `[batch, facts, pieces]` for the marked facts that have a pattern, and the order of those facts."""
-        return self._filler(facts, self._chosen(facts) * ints(is_owed))
+        chosen, phrases = self._chosen(facts) * ints(is_owed), facts["relation_phrase"]
+        for key, predicate in self._predicates.items():
+            words = tf.strings.regex_replace(phrases, f"^(?:{predicate.relation})$", r"\1")
+            phrases = tf.where(chosen == self._best.lookup(tf.constant(key)), words, phrases)
+        return self._filler(merged(facts, {"relation_phrase": phrases}), chosen)
 
     def describe(
         self, facts: Facts, order: tf.Tensor, is_owed: tf.Tensor, is_added: tf.Tensor, starts: tf.Tensor
@@ -144,8 +147,10 @@ class RelationWriter:
         """Return each fact's pattern in the table: that for its value, its kind of value, its relation, or any."""
         relations, (subjects, objects) = column_keys(facts["relation_name"]), tf.unstack(facts["value"], 2, axis=-1)
         general = tf.fill(tf.shape(relations), self._keys[-2])
-        for suits, key in reversed(list(zip(self._suited, self._keys, strict=False))):
-            general = tf.where(tf.strings.regex_full_match(facts["relation_phrase"], suits), key, general)
+        for key, one in reversed(self._predicates.items()):
+            suits = tf.strings.regex_full_match(facts["relation_phrase"], one.relation)
+            suits &= tf.strings.regex_full_match(facts["value_text"][..., 1], one.value or "(?s).*")
+            general = tf.where(suits, key, general)
         lowered = tf.strings.lower(objects, encoding="utf-8")
         keys = [
             relations + "\n" + tf.where(lowered == "true", YES, tf.where(lowered == "false", NO, lowered)),
@@ -160,11 +165,8 @@ class RelationWriter:
         first = tf.argmax(ints(found > UNLISTED), axis=-1)
         return tf.maximum(tf.gather(found, first, batch_dims=2), 0)
 
-    def _general_patterns(self) -> tuple[list[Pattern], list[str]]:
-        """Return the language's patterns for any relation, and the relations that the first few suit.
-
-        The last but one is for all others, and the last for a subject that has no name.
-        """
+    def _general_patterns(self) -> list[Pattern]:
+        """Return the patterns for any relation: the predicates, the plain sentence, and that with no subject."""
         language = self._vocabulary.language
         fields = {"subject": SUBJECT, "relation": NEW_RELATION, "value": NEW_VALUE}
         slots = {field: Part(relation=name) for field, name in fields.items()}
@@ -173,9 +175,8 @@ class RelationWriter:
             cased = sentence if self._vocabulary.capitalise else sentence[0].lower() + sentence[1:]
             return Pattern(parts=self.notation.parts_of(cased, slots), when=when, origin="plain")
 
-        patterns = [pattern(one) for one in (*(one for _, one in language.predicates), language.fallback_sentence)]
-        nameless = pattern(language.fallback_without_subject, (SUBJECT, EMPTY))
-        return [*patterns, nameless], [suits for suits, _ in language.predicates]
+        named = (*(one.sentence for one in language.predicates), language.fallback_sentence)
+        return [*map(pattern, named), pattern(language.fallback_without_subject, (SUBJECT, EMPTY))]
 
     def _key_of(self, entry: Entry) -> str:
         """Return what `_choose` finds a pattern by. Raises `WordingError` if it is not about one triple."""

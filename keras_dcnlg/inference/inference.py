@@ -238,9 +238,10 @@ class Inference:
     def _facts(self, parts: tf.Tensor, options: Options) -> Facts:
         facts = self.describe(parts, options)
         facts = self._own.marked(facts) if self._own else facts
-        if self.by_relation and self._editor.mends and not self.pretrained:
+        if self.by_relation and not self.pretrained:
             # A small network garbles some new relations in ways that its checker cannot see.
-            facts = with_plain(facts, facts["is_new"] * facts["required"] > 0)
+            is_new = (facts["is_new"] * facts["required"] > 0) & self._editor.mends
+            facts = with_plain(facts, is_new | self.by_relation.has_other_subject(facts))
         return self.by_relation.marked(facts) if self.by_relation else facts
 
     def _by_patterns(
@@ -276,6 +277,8 @@ class Inference:
         node = self.route(parts, options)
         if self.pretrained:
             is_far = (node == 0) & (self.hierarchy is not None and self.hierarchy.router.is_split)
+            if self.by_relation:
+                is_far |= tf.reduce_any(self.by_relation.has_other_subject(facts), axis=1)
             is_pretrained, facts = for_pretrained(facts, is_far | options.flat)
             node = tf.where(is_pretrained, len(self.paths) - 1, node)
         experts, batch = tf.gather(self.paths, node), tf.size(error)

@@ -35,14 +35,3 @@ def faulty_sentences(
     stands_alone = tf.reduce_any(says, axis=1) & ~tf.reduce_any(says & ~is_named, axis=1)
     is_gone = is_faulty | (~stands_alone & (tf.cumsum(ints(is_faulty), axis=1) > 0))
     return take(is_gone, sentence), is_wrong | tf.reduce_any((says | is_nowhere) & is_gone[:, None], axis=2)
-
-
-def may_be_of_another(facts: Facts, pieces: Pieces) -> tf.Tensor:
-    """Return `[batch, facts]`: whether another subject stands last before each value, and its own does not follow."""
-    names, places = tf.where(pieces["name"] == "", "?", pieces["name"])[:, None], tf.range(tf.shape(pieces["name"])[1])
-    is_subject, is_object = (facts["name"][..., side, None] == names for side in (0, 1))
-    at = tf.argmax(ints(is_object), axis=2, output_type=tf.int32)[..., None]
-    last = tf.reduce_max(tf.where(tf.reduce_any(is_subject, axis=1, keepdims=True) & (places < at), places, -1), axis=2)
-    following = tf.reduce_min(tf.where((names != "?") & (places > at), places, tf.int32.max), axis=2)
-    is_near = (places == last[..., None]) | (places == following[..., None])
-    return tf.reduce_any(is_object, axis=2) & ~tf.reduce_any(is_subject & is_near, axis=2)

@@ -12,7 +12,7 @@ from keras_dcnlg.config.sections import DecodingConfig
 from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.decoding.bans import in_banned_part, in_banned_sentence
 from keras_dcnlg.inference.by_relation import RelationWriter
-from keras_dcnlg.inference.mending import faulty_sentences, may_be_of_another
+from keras_dcnlg.inference.mending import faulty_sentences
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.realisation.coverage import said_values
 from keras_dcnlg.realisation.fallback import PlainSentences, owed_sentences, with_said
@@ -102,8 +102,8 @@ class Editor:
 
     def _findings(self, facts: Facts, pieces: Pieces, experts: tf.Tensor) -> Findings:
         config = self._config
-        # Around a new relation a network errs far more often, and a pattern in its place costs only fluency.
-        is_new = tf.reduce_any(facts["is_new"] * facts["shown"] > 0, axis=1, keepdims=True) & self.mends
+        # A new relation marks a new domain. A network errs far more often there, and a pattern costs only fluency.
+        is_new = tf.reduce_any(facts["is_new"] > 0, axis=1, keepdims=True) & self.mends
         limits = tf.where(is_new, min(config.max_doubt, config.max_doubt_if_new), config.max_doubt)
         findings = self._find(facts, pieces, experts, limits) if self._find else find_by_rule(facts, pieces)
         if self._own:  # Only a mention takes the wording.
@@ -116,8 +116,6 @@ class Editor:
         """Take out the sentences that are at fault. Each fact that is then unsaid is owed one of its own."""
         is_required = facts["required"] > 0
         is_wrong = (findings.facts > MISSING) | (is_required & findings.said[..., 1] & ~findings.said[..., 0])
-        if self._by_relation:  # Nothing in a new relation's words tells a reader, or the checker, whose it is.
-            is_wrong |= (facts["is_new"] * facts["shown"] > 0) & may_be_of_another(facts, pieces)
         is_wrong &= (facts["relation"] > 0) & self.mends
         if self._own:  # An update gave these facts a sentence, for when their expert forgets its wording.
             is_wrong |= self._uncorrected(facts, pieces, is_flat) & (facts["sentence"] > 0)

@@ -1,6 +1,15 @@
 """What the toolkit knows of languages. `Language` is neutral, and each module here adds to it for one language."""
 
-from keras_dcnlg.language.base import UNDETERMINED, Agreement, ClauseWords, Contraction, Gender, Language, get_language
+from keras_dcnlg.language.base import (
+    UNDETERMINED,
+    Agreement,
+    ClauseWords,
+    Contraction,
+    Gender,
+    Language,
+    Predicate,
+    get_language,
+)
 from keras_dcnlg.language.detection import detect_language
 
 __all__ = [
@@ -10,6 +19,7 @@ __all__ = [
     "Contraction",
     "Gender",
     "Language",
+    "Predicate",
     "detect_language",
     "get_language",
 ]

@@ -6,7 +6,16 @@ from functools import cached_property
 from itertools import takewhile
 from typing import ClassVar
 
-from keras_dcnlg.language.base import ISO_STYLE, NUMERIC_STYLES, Agreement, ClauseWords, Contraction, Gender, Language
+from keras_dcnlg.language.base import (
+    ISO_STYLE,
+    NUMERIC_STYLES,
+    Agreement,
+    ClauseWords,
+    Contraction,
+    Gender,
+    Language,
+    Predicate,
+)
 from keras_dcnlg.language.en_flags import flag_sentences
 
 _NUMBERS = (
@@ -26,6 +35,9 @@ _MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _WHOLE_DATE = rf"(\d\d?(st|nd|rd|th)?( of)? {_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?),? \d{{4}}|\d{{4}}-\d\d-\d\d"
 _PHRASE_END = r"[.,;]?|and|but|where|which|in|by"  # In "the Latvia team", the article is not the country's.
 _PREPOSITIONS = ("for", "in", "on", "at", "by", "from", "with", "of", "to")
+_PREPOSITION = "|".join(_PREPOSITIONS)
+_SINGULAR = r"\pL*([^sd ]|[^e ]d|eed|[isu]s)"  # Neither a plural nor a participle.
+_QUANTITY = r"[-+−]?\d[\d.,]*( \p{Ll}.*)?"
 _POLES = (
     "above below over under before after north south east west northeast southwest northwest southeast left right "
     "first last maximum minimum highest lowest largest smallest earliest latest previous next inner outer upper lower"
@@ -45,14 +57,15 @@ class English(Language):
     fallback_sentence = "The {relation} of {subject} is {value}."
     fallback_without_subject = "The {relation} is {value}."
     predicates = (
-        (rf"(is|are|was|were|has|have) .+|\pL+[^su]s ({'|'.join(_PREPOSITIONS)})", "{subject} {relation} {value}."),
-        (rf".+ ({'|'.join(_PREPOSITIONS)})", "{subject} is {relation} {value}."),
+        Predicate(rf"((is|are|was|were|has|have) .+|\pL+[^su]s ({_PREPOSITION}))", "{subject} {relation} {value}."),
+        Predicate(rf"(.+ ({_PREPOSITION}))", "{subject} is {relation} {value}."),
+        Predicate(r"number of (\pL+s)", "{subject} has {value} {relation}.", r"[2-9]|\d[\d,]+"),
+        Predicate(rf"((\pL+ )?{_SINGULAR})", "{subject} has a {relation} of {value}.", _QUANTITY),
     )
     opposites = tuple(zip(_POLES.split()[::2], _POLES.split()[1::2], strict=True))
     # A cell such as "for dredging" or "To provide spares" brings its own preposition. "For Sale" may be a title.
     contractions = tuple(
-        Contraction((word,), rf"(?s)()(({'|'.join(_PREPOSITIONS)}) |{word.title()} \p{{Ll}}).+", "")
-        for word in _PREPOSITIONS
+        Contraction((word,), rf"(?s)()(({_PREPOSITION}) |{word.title()} \p{{Ll}}).+", "") for word in _PREPOSITIONS
     )
     redundant_endings: ClassVar[Mapping[str, str]] = dict.fromkeys(("'s", "’s"), r"(?s).*(['’]s|s['’])")
     negations = ("not", "never", "t", "neither", "nor")  # The "t" is that of "isn't".

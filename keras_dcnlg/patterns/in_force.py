@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-import regex
-
 from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, WrittenPattern
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.notation import PLACES, Identity, Notation
@@ -150,8 +148,7 @@ def _plain(
         if vocabulary.table and "{subject}" in own.sentence:  # A row may lack the subject that the others have.
             yield pattern(nameless, name, (SUBJECT, EMPTY))
     elif vocabulary.table is None:
-        suited = (one for suits, one in language.predicates if regex.fullmatch(suits, " ".join(words)))
-        yield pattern(next(suited, language.fallback_sentence), name)
+        yield pattern(language.predicate(words) or language.fallback_sentence, name)
     else:
         yield pattern(nameless, name)
         if table.has_subject:  # For a text that has no other sentence to name it.

@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from keras_dcnlg.data.requests import ESCAPED
+from keras_dcnlg.realisation.pieces import previous
 from keras_dcnlg.rules.tokens import SENTENCE_ENDS
 from keras_dcnlg.tensors.ops import ints, masked
 from keras_dcnlg.tensors.types import Pieces, Tensors
@@ -35,12 +36,20 @@ def join_pieces(pieces: Pieces) -> Tensors:
 
     The spans are one `start | end | value` a line.
     """
-    filled = pieces["text"] != ""
-    spaced = tf.where(filled & (tf.cumsum(ints(filled), axis=1) > 1), pieces["space"], "") + pieces["text"]
+    text = _without_double_stops(pieces)
+    filled = text != ""
+    spaced = tf.where(filled & (tf.cumsum(ints(filled), axis=1) > 1), pieces["space"], "") + text
     end = tf.cumsum(tf.strings.length(spaced, unit="UTF8_CHAR"), axis=1)
-    start = end - tf.strings.length(pieces["text"], unit="UTF8_CHAR")
+    start = end - tf.strings.length(text, unit="UTF8_CHAR")
     is_value = filled & (pieces["value"] != "")
     first, stop, values = masked((start, end, pieces["value"]), is_value)
     lines = tf.strings.join([tf.as_string(first), tf.as_string(stop), escaped(values)], " | ")
     spans = tf.strings.unsorted_segment_join(lines, tf.where(is_value)[:, 0], tf.shape(end)[0], separator="\n")
     return {"text": tf.strings.reduce_join(spaced, axis=1), "spans": spans, "start": start}
+
+
+def _without_double_stops(pieces: Pieces) -> tf.Tensor:
+    """Return the texts less each full stop after a piece such as "F.C.". It stood there to end its sentence."""
+    text = pieces["text"]
+    before = tf.where((text == ".") & (pieces["value"] == ""), previous(text, ""), "")
+    return tf.where(tf.strings.regex_full_match(before, r"(?s).+[.!?]"), "", text)

@@ -58,7 +58,6 @@ def as_running_text(
     def of_word(flags: list[bool]) -> tf.Tensor:
         return tf.gather(flags, word)
 
-    text = without_double_stops(text, is_copied)
     text = _with_grammatical_number(text, word, entries, is_value, vocabulary)
     text = with_agreement(text, is_copied, is_value, vocabulary.language.agreements)
 
@@ -75,12 +74,6 @@ def as_running_text(
         ends_spaced = tf.strings.regex_full_match(previous(text, ""), f"(?s).*{_SPACED}")
         joined |= ~(ends_spaced & tf.strings.regex_full_match(text, f"(?s){_SPACED}.*"))
     return text, tf.where(joined, "", " ")
-
-
-def without_double_stops(text: tf.Tensor, is_copied: tf.Tensor) -> tf.Tensor:
-    """Blank each full stop that follows a piece which ends in one, such as "F.C."."""
-    before = tf.where((text == ".") & ~is_copied, previous(text, ""), "")
-    return tf.where(tf.strings.regex_full_match(before, r"(?s).+[.!?]"), "", text)
 
 
 def with_capitals(text: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:

@@ -45,7 +45,7 @@ def test_strict_mends_a_text_that_hit_the_length_limit(ensemble, dev):
 
 def test_a_new_relation_comes_out_in_its_own_words(ensemble):
     (result,) = ensemble.generate([[("Kiln_4", "firingTemperature", "1260")]])
-    assert (result.text, result.missing) == ("The firing temperature of Kiln 4 is 1260.", ())
+    assert (result.text, result.missing) == ("Kiln 4 has a firing temperature of 1260.", ())
 
 
 def test_a_long_relation_keeps_all_its_words(ensemble):

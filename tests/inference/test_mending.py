@@ -6,9 +6,14 @@ import tensorflow as tf
 import keras_dcnlg as dcnlg
 from keras_dcnlg.decoding.policy import with_plain
 from keras_dcnlg.inference.inference import Inference, Options
-from keras_dcnlg.inference.mending import faulty_sentences, may_be_of_another
+from keras_dcnlg.inference.mending import faulty_sentences
 from keras_dcnlg.inference.segments import cut_into_segments
+from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, VALUE
+from keras_dcnlg.realisation.joining import join_pieces, sentence_ends
+from keras_dcnlg.realisation.pieces import write_pieces
+from keras_dcnlg.rules.tokens import GLUE
 from keras_dcnlg.tensors.types import Planned
+from keras_dcnlg.text.source import as_given, lay_out
 
 TRIPLES = [["Osvik", "crosses", "Kel"], ["Osvik", "location", "Alm"], ["Alm", "region", "Tarn"]]
 
@@ -47,22 +52,19 @@ def test_a_sentence_at_fault_goes_with_those_that_lean_on_it(describe, text, wro
     assert tf.where(is_lost[0])[:, 0].numpy().tolist() == lost
 
 
-@pytest.mark.parametrize(
-    ("text", "doubted"),
-    [
-        ("Osvik spans Kel and is in Alm , in Tarn .", [False, False, False]),
-        ("Osvik is in Alm , in Tarn , and spans Kel .", [True, False, False]),
-        ("Kel flows under Osvik , which is in Tarn and Alm .", [False, False, False]),
-        ("Alm has Osvik , which spans Kel and is in Tarn .", [False, False, True]),
-    ],
-)
-def test_a_value_after_another_subject_may_be_that_ones(describe, text, doubted):
-    assert may_be_of_another(describe(TRIPLES), pieces_of(text))[0].numpy().tolist() == doubted
-
-
 @pytest.mark.parametrize(("is_hidden", "subjects"), [(False, [b"ACD", b"E"]), (True, [b"A", b"C", b"E"])])
 def test_facts_that_nothing_visible_links_are_written_apart(root, describe, is_hidden, subjects):
     chain = [["A", "location", "B"], ["C", "location", "D"], ["D", "material", "B"], ["E", "material", "F"]]
     facts, blank = with_plain(describe(chain), tf.constant([[False, False, is_hidden, False]])), tf.constant([""])
     _, segments = cut_into_segments(root, Planned(facts, root.plan(facts), {}, *[blank] * 3), tf.constant([9]), 0.0)
     assert sorted(b"".join(sorted(row)) for row in segments.facts["value"][..., 0].numpy()) == subjects
+
+
+def test_a_sentence_that_ends_in_an_abbreviation_keeps_its_stop_until_the_text_is_joined(prep):
+    facts = prep.featuriser(tf.constant([[["Osvik", "owner", "Kel Inc."]]]))
+    source, strings = prep.featuriser.phrasebook.with_forms(*lay_out(facts, as_given(facts)))
+    key, stop = strings["text"][0].numpy().tolist().index(b"Kel Inc.") + 1, prep.vocabulary.words.index(GLUE + ".")
+    tokens = {"word": [VALUE, FIRST_WORD + stop, VALUE], "key": [key, 0, 1], "form": [0, 0, 0]}
+    pieces = write_pieces({name: tf.constant([ids]) for name, ids in tokens.items()}, source, strings, prep.vocabulary)
+    assert sentence_ends(pieces)[0].numpy().tolist() == [False, True, False]
+    assert join_pieces(pieces)["text"][0] == "Kel Inc. Osvik"

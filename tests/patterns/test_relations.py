@@ -63,8 +63,21 @@ def test_patterns_take_the_place_of_what_the_checker_rejects_and_share_their_sub
     bridge, kiln = learnt.replace(reviewer=reviewer_that_says(WRONG_SUBJECT)).generate([BRIDGE, new])
     assert bridge.text == "Osvik crosses the Kel and was opened on 2 May 1931."
     assert (bridge.review, bridge.fallback, bridge.sentences[1]) == ((), True, "and was opened on 2 May 1931.")
-    assert kiln.text == "Kiln is owned by Wyn. The glaze of Kiln is Ash and Salt and the firing heat is 1260."
+    assert kiln.text == "Kiln is owned by Wyn and has a firing heat of 1260. The glaze of Kiln is Ash and Salt."
     assert (set(kiln.review), kiln.faults) == ({Doubt("new relation", *fact[1:]) for fact in new}, ())
+
+
+def test_a_new_relations_sentence_suits_its_words_and_its_value(learnt):
+    sentences = {
+        ("numberOfShelves", "12"): "Kiln has 12 shelves.",
+        ("numberOfShelves", "1"): "The number of shelves of Kiln is 1.",
+        ("numberOfPermit", "12"): "The number of permit of Kiln is 12.",
+        ("innerHeight", "2.5 (metres)"): "Kiln has an inner height of 2.5 metres.",
+        ("innerHeight", "Unmeasured"): "The inner height of Kiln is Unmeasured.",
+        ("relined", "1990"): "The relined of Kiln is 1990.",
+    }
+    checked = learnt.replace(reviewer=reviewer_that_says(SAID))
+    assert texts(checked.generate([[("Kiln", *fact)] for fact in sentences])) == list(sentences.values())
 
 
 def test_spellings_placeholders_and_the_users_own_pattern(learnt):

@@ -184,8 +184,7 @@ class T5(Generator):
     def write(self, planned: Planned, options: WriteOptions, expert: Expert | None = None) -> Written:
         subwords, prep = self._subwords, self.preprocessor
         prompt, max_tokens = self._prompt(planned.facts, planned.plan), round(SUBWORDS_PER_WORD * options.max_tokens)
-        allowed = prep.featuriser.licences(planned.facts, planned.plan["step"] > 0, planned.pronouns)
-        licensed = subwords.licensed(prompt.own_ids, allowed | (not options.config.guard))
+        licensed = subwords.licensed(prompt.own_ids, self._licensed_words(planned) | (not options.config.guard))
         extra = {"licensed": licensed, "uniforms": uniforms_if(options.sample, planned.seed, max_tokens)}
         extra |= {"word": ints(prompt.source["key"] > 0), "wished": 0 * prompt.source["key"]}
         extra |= {
@@ -254,6 +253,15 @@ class T5(Generator):
     def _prompt(self, facts: Facts, plan: Plan) -> Prompt:
         prep = self.preprocessor
         return make_prompt(facts, plan, self._subwords, prep.featuriser.phrasebook, PlainSentences(prep.vocabulary))
+
+    def _licensed_words(self, planned: Planned) -> tf.Tensor:
+        """Return what `Licences` does, less the names and numbers in values. T5 would spell a part for the whole."""
+        facts, words = planned.facts, self.preprocessor.vocabulary.words
+        given, without_values = (
+            self.preprocessor.featuriser.licences(own, planned.plan["step"] > 0, planned.pronouns)
+            for own in (facts, merged(facts, {"value": tf.zeros_like(facts["value"])}))
+        )
+        return without_values | (given & ([True] * FIRST_WORD + [word.islower() for word in words]))
 
     def _remember(self, prompt: tf.Tensor, variables: tf.Tensor, heads: tf.Tensor, training: bool) -> Tensors:
         """Return the encoded prompt, with each mention's vector as an input and as an output."""

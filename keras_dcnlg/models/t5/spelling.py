@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from keras_dcnlg.lexicon.vocabulary import BOS_EOS, Vocabulary
 from keras_dcnlg.models.t5.subwords import Subwords
-from keras_dcnlg.realisation.pieces import previous, with_agreement, with_capitals, without_double_stops
+from keras_dcnlg.realisation.pieces import previous, with_agreement, with_capitals
 from keras_dcnlg.rules.tokens import SENTENCE_ENDS
 from keras_dcnlg.tensors.ops import ints, segment_ids, take
 from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
@@ -42,7 +42,7 @@ def spell_pieces(
     is_value = value != ""
     follows_sign = tf.reduce_any(previous(space + text, "")[..., None] == ["\n", *subwords.opening_signs], axis=-1)
     opens = previous(~is_value & tf.strings.regex_full_match(text, f"[{SENTENCE_ENDS}]"), True)
-    text = with_agreement(without_double_stops(text, is_value), is_value, is_value, vocabulary.language.agreements)
+    text = with_agreement(text, is_value, is_value, vocabulary.language.agreements)
     return {
         "space": tf.where(is_value & ~follows_sign, " ", space),
         "text": with_capitals(text, opens & ~is_exact) if vocabulary.capitalise else text,
