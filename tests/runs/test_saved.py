@@ -91,7 +91,7 @@ def test_its_checker_finds_the_faults_that_it_did(opened, name):
     _, expected, ensemble = opened(name)
     written = in_english(text for _, text in expected["routed"])
     vocabulary = ensemble.root.preprocessor.vocabulary
-    # Format 2 had a lower limit for an input with a new relation, and took that relation's words for a fault.
+    # Format 2 had a lower limit for an input with a new relation.
     wary = ensemble.with_decoding(max_doubt=ensemble.config.decoding.max_doubt_if_new)
     for triples, text, before in zip(expected["inputs"], written[1:] + written[:1], expected["reviews"], strict=True):
         new = {relation for _, relation, _ in triples if not vocabulary.table and relation not in vocabulary.relations}
@@ -100,12 +100,7 @@ def test_its_checker_finds_the_faults_that_it_did(opened, name):
         given = {int(one) for *_, value in triples for one in re.findall(r"(?<![A-Za-z\d])\d+", value)}
         numbers = [one for one in re.findall(r"(?<!\w)\d(?:[\d,]*\d)?", text) if int(one.replace(",", "")) not in given]
         kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in numbers)]
-        noticed = [one for one in kept if one[0] == "wrong relation" and one[1] in new]
-        assert list(map(list, review)) == [
-            *(["unsupported", "", number] for number in numbers),
-            *(one for one in kept if one not in noticed),
-            *(["new relation", *one[1:]] for one in noticed),
-        ]
+        assert list(map(list, review)) == [*(["unsupported", "", number] for number in numbers), *kept]
 
 
 @pytest.mark.parametrize("name", ALL)
