@@ -19,6 +19,7 @@ from keras_dcnlg.rules.gender_tf import pronouns_of
 from keras_dcnlg.tensors.ops import take
 from keras_dcnlg.tensors.types import Pieces, Tensors
 from keras_dcnlg.text.featuriser import Featuriser
+from keras_dcnlg.text.words import words_of_relations
 
 # The chance of each step in drawing a sample.
 JOINED, PLAIN, SPOILT, NEW_RELATIONS = 0.2, 0.05, 0.75, 0.25
@@ -32,7 +33,7 @@ Arrays = dict[str, np.ndarray]
 def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Random) -> Iterator[Sample]:
     """Yield so many samples, going through the pool in a random order as often as it takes."""
     vocabulary = featuriser.vocabulary
-    plain = PlainSentences(vocabulary)
+    plain, relation_words = PlainSentences(vocabulary), words_of_relations(list(pool.values))
     order = rng.sample(pool.samples, len(pool.samples))
     for turn in range(count):
         sample = order[turn % len(order)]
@@ -42,7 +43,7 @@ def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Ran
             fact = rng.choice(rng.choice(pool.samples).facts)._replace(subject=sample.facts[0].subject)
             base = sample if all(one.relation != fact.relation for one in sample.facts) else Sample([], [])
             template = plain.template_of(fact.relation, fact.value)
-            sample = with_plain_sentence(base, template, fact, pool.relation_words[fact.relation])
+            sample = with_plain_sentence(base, template, fact, relation_words[fact.relation])
         if len(sample.facts) > MAX_FACTS:
             said = [fact for fact in sample.facts if sample.places_of(fact)]
             sample = sample._replace(facts=list(dict.fromkeys(said + rng.sample(sample.facts, MAX_FACTS // 2))))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.checking.reading import read_texts
+from keras_dcnlg.checking.reading import IN_RELATION, IS_OBJECT, Reading, read_texts
 from keras_dcnlg.checking.reasons import (
     FACT_REASONS,
     MISSING,
@@ -14,6 +14,7 @@ from keras_dcnlg.checking.reasons import (
     TRUNCATED,
     WITHHELD_REASONS,
     WORD_REASONS,
+    WRONG_SUBJECT,
 )
 from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.realisation.coverage import said_values
@@ -62,6 +63,8 @@ def find_faults(
     worst = MISSING + tf.argmax(chances["facts"][..., MISSING:], axis=-1, output_type=tf.int32)
     reasons = tf.where(doubt > max_doubt, worst, tf.where(unsaid > max_doubt, MISSING, SAID))
     reasons = tf.where(reading["state"] > 0, reasons, by_rule.facts)
+    if featuriser.language.turned_round and not featuriser.vocabulary.table:
+        reasons = tf.where(_is_turned_round(facts, reading, featuriser.language.turned_round), WRONG_SUBJECT, reasons)
     said = by_rule.said | ((is_closed & (reasons == SAID))[..., None] & [False, True])
 
     doubts = tf.transpose(chances["words"][..., 1:] * floats(reading["look"] > 0)[..., None], [0, 2, 1])
@@ -104,6 +107,15 @@ def write_reviews(facts: Facts, findings: Findings, truncated: tf.Tensor) -> tf.
     every = tf.concat(lines, axis=1)
     kept = tf.where((every != "") & is_first(every))
     return tf.strings.unsorted_segment_join(tf.gather_nd(every, kept), kept[:, 0], tf.shape(every)[0], separator="\n")
+
+
+def _is_turned_round(facts: Facts, reading: Reading, pattern: str) -> tf.Tensor:
+    """Return which new relations stand in a frame that gives them to the object, which the checker often misses."""
+    at = tf.where(facts["is_new"] > 0)
+    marks, words = tf.gather_nd(reading["marks"], at), tf.gather(reading["word"], at[:, 0])
+    tokens = tf.where(marks // IS_OBJECT % 2 > 0, "VALUE", tf.where(marks // IN_RELATION % 2 > 0, "RELATION", words))
+    found = tf.strings.regex_full_match(tf.strings.reduce_join(tokens, 1, separator=" "), f"(.* )?{pattern}( .*)?")
+    return tf.tensor_scatter_nd_update(tf.zeros_like(facts["is_new"], tf.bool), at, found)
 
 
 def _is_wanted(facts: Facts) -> tf.Tensor:

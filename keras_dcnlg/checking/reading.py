@@ -25,6 +25,7 @@ WORD_MARKS = {"ending": 1 + ENDINGS, "look": 7, "repeat": 4, "source": 8}
 FACT_MARKS = {"state": 5}
 PAIR_MARKS = 32
 UNLICENSED = 4  # A bit of `source`.
+IS_OBJECT, IN_RELATION = 2, 8  # Bits of `marks`.
 _MASK = "<mask>"  # No list has it.
 WORD_OR_SIGN = rf"{CELL_WORD}|[^\pZ\pC]"
 

@@ -17,7 +17,6 @@ from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Vocabulary
 from keras_dcnlg.rules.cells import NO_SUBJECT
 from keras_dcnlg.rules.slots import OWN, SHARED, fact_key, value_of
 from keras_dcnlg.rules.tokens import GLUE
-from keras_dcnlg.text.words import words_of_relations
 
 USUAL_PAIR = 1e-3  # Uses for each text.
 ALSO_NEW = 0.3  # New relations come in company.
@@ -109,9 +108,9 @@ class Pool:
         self._pairs = Counter(_pair(*two) for sample in self.samples for two in pairwise(sample.words))
         self._texts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By relation and word; "" is any.
         for sample in self.samples:
+            words = ["", *sample.own_words()]
             for relation in {"", *(fact.relation for fact in sample.facts)}:
-                self._texts[relation].update(["", *sample.own_words()])
-        self.relation_words = words_of_relations(list(self.values)) if self.values else {}
+                self._texts[relation].update(words)
 
     def share_due_to(self, relation: str, word: str) -> float:
         """Return the share of a word's uses that a relation accounts for, beyond chance."""

@@ -80,16 +80,12 @@ class RelationWriter:
             approved[key] = number if entry.written.status == "approved" else approved.get(key, 0)
         self.preferred = [self.entries[number - 1].written for number in best.values() if number]
         best |= {key: 0 for key in self._keys if key not in best}
-        corrected = {key.partition("\n")[0] for key in vocabulary.corrections}
         with tf.init_scope():
             self._best = string_table(best, UNLISTED)
             self._approved = (
                 string_table({key: one for key, one in approved.items() if one}, UNLISTED) if config.approved else None
             )
-            pairs = (f"{name}\n{one}" for name, own in learnt.subjects.items() for one in ("", *own))
-            self._subjects = string_table({pair: 1 for pair in pairs if pair.split("\n")[0] not in corrected}, 0)
-        self._guards_subjects = config.guard and bool(learnt.subjects)
-        self.tables = [one for one in (self._best, self._approved, self._subjects) if one is not None]
+        self.tables = [one for one in (self._best, self._approved) if one is not None]
 
         patterns = [one.patterns[0] if one.patterns else Pattern(parts=()) for one in self.entries]
         # An approved sentence stands as it is, and a ban could take one clause out of a joined one.
@@ -101,12 +97,6 @@ class RelationWriter:
         self._is_written = np.array([False, *(one.origin == "written" and bool(one.parts) for one in patterns)])
         self._is_approved = np.array([True, *(one.written.status == "approved" for one in self.entries)])
         self._numbers = ["", *(f"{number} " for number in range(len(patterns)))]
-
-    def has_other_subject(self, facts: Facts) -> tf.Tensor:
-        """Return which facts' relations training had only with a few other subjects, whose words may suit no more."""
-        names = facts["relation_name"] + "\n"
-        is_own = self._subjects.lookup(names + facts["value"][..., 0]) > 0
-        return (self._subjects.lookup(names) > 0) & ~is_own & (facts["required"] > 0) & self._guards_subjects
 
     def marked(self, facts: Facts) -> Facts:
         """Return the facts with those kept from the network for which the user has written a pattern."""
@@ -120,8 +110,9 @@ class RelationWriter:
         """Return `[batch, facts, pieces]` for the marked facts that have a pattern, and the order of those facts."""
         chosen, phrases = self._chosen(facts) * ints(is_owed), facts["relation_phrase"]
         for key, predicate in self._predicates.items():
-            words = tf.strings.regex_replace(phrases, f"^(?:{predicate.relation})$", r"\1")
-            phrases = tf.where(chosen == self._best.lookup(tf.constant(key)), words, phrases)
+            if predicate.value:
+                words = tf.strings.regex_replace(phrases, f"^(?:{predicate.relation})$", r"\1")
+                phrases = tf.where(chosen == self._best.lookup(tf.constant(key)), words, phrases)
         return self._filler(merged(facts, {"relation_phrase": phrases}), chosen)
 
     def describe(

@@ -24,6 +24,7 @@ from keras_dcnlg.inference.by_patterns import PatternWriter
 from keras_dcnlg.inference.by_relation import RelationWriter
 from keras_dcnlg.inference.cascade import PRETRAINED, for_pretrained
 from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
+from keras_dcnlg.inference.familiarity import Familiarity
 from keras_dcnlg.inference.groups import in_groups
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.limits import LENGTH, with_only, with_room_for, within_length
@@ -117,6 +118,8 @@ class Inference:
         self.patterns, self.by_relation = self._pattern_writers(patterns)
         writer = self.patterns or self.by_relation
         self.entries = writer.entries if writer else []
+        guards = patterns and self.by_relation and config.decoding.guard
+        self._familiarity = Familiarity(patterns, self.vocabulary) if patterns and guards else None
         find = self.find_faults if reviewer else None
         self._editor = Editor(self.vocabulary, config.decoding, self.rules, self._own, find, self.by_relation)
         self._claiming = [node.path for node in hierarchy.router.nodes if node.claims] if hierarchy else []
@@ -133,7 +136,9 @@ class Inference:
         self._tables = [*self.featuriser.tables, *self.policy.tables, *(hierarchy.router.tables if hierarchy else ())]
         self._tables += reviewer.tables if reviewer else ()
         respell = root.preprocessor.respeller
-        self._tables += (table for part in (self._own, writer, respell) if part for table in part.tables)
+        self._tables += (
+            table for part in (self._own, writer, respell, self._familiarity) if part for table in part.tables
+        )
 
         parsed = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS]
         trace = partial(tf.function, autograph=False)
@@ -241,8 +246,11 @@ class Inference:
         if self.by_relation and not self.pretrained:
             # A small network garbles some new relations in ways that its checker cannot see.
             is_new = (facts["is_new"] * facts["required"] > 0) & self._editor.mends
-            facts = with_plain(facts, is_new | self.by_relation.has_other_subject(facts))
+            facts = with_plain(facts, is_new | self._is_strange(facts))
         return self.by_relation.marked(facts) if self.by_relation else facts
+
+    def _is_strange(self, facts: Facts) -> tf.Tensor:
+        return self._familiarity.is_strange(facts) if self._familiarity else tf.zeros_like(facts["relation"], tf.bool)
 
     def _by_patterns(
         self, parts: tf.Tensor, error: tf.Tensor, seeds: tf.Tensor, room: tf.Tensor, options: Options
@@ -277,8 +285,7 @@ class Inference:
         node = self.route(parts, options)
         if self.pretrained:
             is_far = (node == 0) & (self.hierarchy is not None and self.hierarchy.router.is_split)
-            if self.by_relation:
-                is_far |= tf.reduce_any(self.by_relation.has_other_subject(facts), axis=1)
+            is_far |= tf.reduce_any(self._is_strange(facts), axis=1)
             is_pretrained, facts = for_pretrained(facts, is_far | options.flat)
             node = tf.where(is_pretrained, len(self.paths) - 1, node)
         experts, batch = tf.gather(self.paths, node), tf.size(error)

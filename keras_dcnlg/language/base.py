@@ -8,7 +8,6 @@ from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import babel
-import regex
 from babel import dates, numbers
 
 from keras_dcnlg.errors import InputError
@@ -43,11 +42,11 @@ class Contraction(NamedTuple):
 
 
 class Predicate(NamedTuple):
-    """A `sentence` for a triple whose relation's words match `relation`. Its `{relation}` is the first group."""
+    """A `sentence` for a triple whose relation's words match `relation`."""
 
     relation: str
     sentence: str
-    value: str = ""  # If given, it serves only new relations, and only with a value that matches this.
+    value: str = ""  # If given, it serves only new relations with such a value, and `{relation}` is the first group.
 
 
 class Gender(NamedTuple):
@@ -86,6 +85,7 @@ class Language:
         fallback_sentence: The sentence for a fact that a text lacks, with `{subject}`, `{relation}` and `{value}`.
         fallback_without_subject: The same for a row that has no subject.
         predicates: For triples, other sentences. The first that suits is used.
+        turned_round: A pattern for the words that give a new `RELATION` to its `VALUE`, and not to its subject.
         opposites: Pairs of words of which one denies the other, in lower case.
         yes_words, no_words: More spellings of a flag's cell, in lower case.
         agreements: Rules for the word before a value. The first that fits is applied.
@@ -107,6 +107,7 @@ class Language:
     fallback_sentence = "{subject}, {relation}: {value}."
     fallback_without_subject = "{relation}: {value}."
     predicates: tuple[Predicate, ...] = ()
+    turned_round = ""
     opposites: tuple[tuple[str, str], ...] = ()
     yes_words: tuple[str, ...] = ()
     no_words: tuple[str, ...] = ()
@@ -196,11 +197,6 @@ class Language:
     def singular(self, plural: str) -> str:
         """Return a counted noun as it stands after 1. This is used where no training text shows that."""
         return plural
-
-    def predicate(self, words: Sequence[str]) -> str | None:
-        """Return the sentence among the `predicates` that suits a relation whatever its value."""
-        suited = (one for one in self.predicates if not one.value and regex.fullmatch(one.relation, " ".join(words)))
-        return next((one.sentence for one in suited), None)
 
     def plain_sentences(self, words: Sequence[str]) -> tuple[str, str]:
         """Return `fallback_sentence` and `fallback_without_subject` as they suit a column with these words."""

@@ -62,6 +62,7 @@ class English(Language):
         Predicate(r"number of (\pL+s)", "{subject} has {value} {relation}.", r"[2-9]|\d[\d,]+"),
         Predicate(rf"((\pL+ )?{_SINGULAR})", "{subject} has a {relation} of {value}.", _QUANTITY),
     )
+    turned_round = "(is|was|are|were|as) (an?|the)( RELATION)+ (of|for|to)( the)? VALUE"
     opposites = tuple(zip(_POLES.split()[::2], _POLES.split()[1::2], strict=True))
     # A cell such as "for dredging" or "To provide spares" brings its own preposition. "For Sale" may be a title.
     contractions = tuple(

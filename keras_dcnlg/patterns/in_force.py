@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+import regex
+
 from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, WrittenPattern
 from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.notation import PLACES, Identity, Notation
@@ -148,7 +150,10 @@ def _plain(
         if vocabulary.table and "{subject}" in own.sentence:  # A row may lack the subject that the others have.
             yield pattern(nameless, name, (SUBJECT, EMPTY))
     elif vocabulary.table is None:
-        yield pattern(language.predicate(words) or language.fallback_sentence, name)
+        suited = (
+            one for one in language.predicates if not one.value and regex.fullmatch(one.relation, " ".join(words))
+        )
+        yield pattern(next((one.sentence for one in suited), language.fallback_sentence), name)
     else:
         yield pattern(nameless, name)
         if table.has_subject:  # For a text that has no other sentence to name it.

@@ -102,6 +102,7 @@ class Patterns(BaseModel, frozen=True):
         lowered: For a column whose cells lose their first capital inside a sentence, the words that do.
         optional: For a column or one of its values, the nodes whose references often do without it.
         subjects: For each relation of triples that training had with only a few subjects, those.
+        neighbours: For each relation of triples, the others that some subject in training had beside it.
     """
 
     patterns: list[Pattern] = []
@@ -110,6 +111,7 @@ class Patterns(BaseModel, frozen=True):
     lowered: dict[str, list[str]] = {}
     optional: dict[str, list[int]] = {}
     subjects: dict[str, list[str]] = {}
+    neighbours: dict[str, list[str]] = {}
 
 
 def relations_of(parts: Sequence[Part]) -> list[str]:

@@ -1,9 +1,9 @@
 """Learn the patterns of triples: for each relation, sentences that say it of any subject."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice, pairwise
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
 import regex
@@ -29,6 +29,7 @@ class _Use(NamedTuple):
 
     triple: Triple
     words: set[str]
+    runs: set[tuple[Part, Part]]  # Its pairs of tokens, with the values as slots.
     has_article: bool  # Whether the object follows a definite one.
     parts: Parts  # The sentence as a pattern, with no such article before a slot; or none if it says more.
 
@@ -38,7 +39,8 @@ def learn_relation_patterns(
 ) -> Patterns:
     """Return the references' sentences that say just one triple, in words that suit nearly all its subjects.
 
-    Those that were written for the most triples come first. Bare numbers have their own, as those may name a unit.
+    Those whose runs of words were written for the most values come first. Bare numbers have their own, as those
+    may name a unit.
     """
     groups = defaultdict[tuple[str, bool], list[_Use]](list)
     for use in (use for pair in pairs for use in _uses(pair, vocabulary)):
@@ -48,15 +50,18 @@ def learn_relation_patterns(
         for (relation, is_number), uses in groups.items()
         for parts in islice(_sound_sentences(uses, relation_words[relation], vocabulary, least_uses), KEPT)
     ]
-    subjects = defaultdict[str, set[str]](set)
-    for subject, relation, _ in (triple for alignment, _ in pairs for triple in alignment.triples):
+    triples = {one for alignment, _ in pairs for one in alignment.triples if one.relation not in vocabulary.hidden}
+    subjects, relations = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for subject, relation, _ in sorted(triples):
         subjects[relation].add(subject)
-    few = {
-        name: sorted(own)
-        for name, own in subjects.items()
-        if len(own) < LEAST_SUBJECTS and name not in vocabulary.hidden
-    }
-    return Patterns(patterns=patterns, subjects=few)
+        relations[subject].add(relation)
+    return Patterns(
+        patterns=patterns,
+        subjects={name: sorted(own) for name, own in subjects.items() if len(own) < LEAST_SUBJECTS},
+        neighbours={
+            name: sorted(set().union(*map(relations.__getitem__, own)) - {name}) for name, own in subjects.items()
+        },
+    )
 
 
 def _uses(pair: Pair, vocabulary: Vocabulary) -> Iterator[_Use]:
@@ -74,7 +79,15 @@ def _uses(pair: Pair, vocabulary: Vocabulary) -> Iterator[_Use]:
                 others = map(text_key, vocabulary.phrases.get(fact_key(slot, *triple[1:]), ()))
                 is_plain = links == 1 and text_key(mentions[slot].text) not in others
                 slots = {SHARED + triple.subject: SUBJECT, slot: triple.relation}
-                yield _Use(triple, words, slot in after_article, _as_parts(sentence, slots, vocabulary) * is_plain)
+                parts = [
+                    Part(relation=slots.get(one.slot, one.slot)) if one.slot else Part(one.text) for one in sentence
+                ]
+                runs, whole = _runs(parts * is_plain), _as_parts(sentence, slots, vocabulary) * is_plain
+                yield _Use(triple, words, runs, slot in after_article, whole)
+
+
+def _runs(parts: Sequence[Part]) -> set[tuple[Part, Part]]:
+    return set(pairwise(one._replace(text=one.text.lower()) for one in parts[:-1]))
 
 
 def _as_parts(sentence: Sequence[Token], slots: Mapping[str, str], vocabulary: Vocabulary) -> Parts:
@@ -115,7 +128,8 @@ def _sound_sentences(
     common = {word.lower() for word in vocabulary.words[:COMMON_WORDS] if word in free}
     stems = {word.lower()[:STEM] for word in named if word.lower() not in common}
     known = {word.lower() for word in (*free, *vocabulary.wording.get(uses[0].triple.relation, ()))}
-    for parts in sorted(filter(None, written), key=lambda one: (-len(set(written[one])), -len(written[one]), len(one))):
+    counts = Counter(run for run, _ in {(run, use.triple.object) for use in uses for run in use.runs})
+    for parts in sorted(filter(None, written), key=lambda one: -geometric_mean(1 + counts[run] for run in _runs(one))):
         words = {part.text.lower() for part in parts[:-1] if part.text} - common
         others = {word for word in words if word[:STEM] not in stems}
         is_told = bool(others) or stems <= {word[:STEM] for word in words} or len(set(written[parts])) >= LEAST_SUBJECTS

@@ -32,8 +32,16 @@ def order_of(facts: Facts, is_owed: tf.Tensor, shape: tf.Tensor) -> tf.Tensor:
         is_same = tf.reduce_all([is_owed[:, None] & (key[..., None] == key[:, None]) for key in keys], axis=0)
         return tf.reduce_min(tf.where(is_same, rank[:, None], size), axis=2)
 
-    subject = facts["entity"][..., 0]
-    keys = rank, first_among(subject, facts["same_relation"]), shape, tf.where(is_owed, first_among(subject), size)
+    subject, value = tf.unstack(facts["entity"], 2, axis=-1)
+    # What is said of a value comes after the sentence that brings it in.
+    is_value = tf.reduce_any(is_owed[:, None] & (subject[..., None] == value[:, None]), axis=2)
+    keys = (
+        rank,
+        first_among(subject, facts["same_relation"]),
+        shape,
+        first_among(subject),
+        tf.where(is_owed, ints(is_value), 2),
+    )
     total = tf.zeros_like(rank, tf.int64)
     for key in reversed(keys):
         total = total * tf.cast(size + FIXED + 1, tf.int64) + tf.cast(key, tf.int64)
@@ -49,9 +57,13 @@ def joins_of(
         return take(cells, order) == previous(take(cells, order), -1)
 
     own, places = take(shape, order), tf.range(tf.shape(order)[1])
-    form = tf.where(own == SUBJECT_FIRST, PREDICATE, tf.where(own == PLAIN, NAMELESS, WHOLE)) * ints(is_repeated(shape))
+    has_subject = is_repeated(facts["entity"][..., 0]) & take(is_owed, order)
+    is_alike = is_repeated(shape) & has_subject
+    # A plain clause may follow one verb. After a list of them it would make a second "and".
+    goes_on = is_alike | ((own == PLAIN) & has_subject & ~previous(is_alike, False))
+    form = tf.where(own == SUBJECT_FIRST, PREDICATE, tf.where(own == PLAIN, NAMELESS, WHOLE)) * ints(goes_on)
     is_item = is_repeated(facts["same_relation"]) & is_repeated(pattern) & take(ends_in_value, order) & (own != FIXED)
-    form = tf.where(is_item, ITEM, form) * ints(is_repeated(facts["entity"][..., 0]) & take(is_owed, order))
+    form = tf.where(is_item & has_subject, ITEM, form)
     start = tf.reduce_max((places * ints(form == WHOLE))[:, None] * ints(places <= places[:, None]), axis=2)
     form *= ints((places - start) % LONGEST > 0)
     following = tf.pad(form[:, 1:], [[0, 0], [0, 1]])

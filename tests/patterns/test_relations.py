@@ -67,6 +67,30 @@ def test_patterns_take_the_place_of_what_the_checker_rejects_and_share_their_sub
     assert (set(kiln.review), kiln.faults) == ({Doubt("new relation", *fact[1:]) for fact in new}, ())
 
 
+def test_patterns_write_an_input_whose_subject_is_of_a_new_kind(learnt):
+    port = ("Kel", "glaze", "Ash")
+    inputs = [[*BRIDGE, port], [port, *BRIDGE, ("Osvik", "hue", "red"), ("Osvik", "mood", "calm")]]
+    usual, strange = learnt.replace(reviewer=reviewer_that_says(SAID)).generate(inputs)
+    assert len(usual.patterns) == 1
+    assert strange.text == (
+        "Osvik crosses the Kel and was opened on 2 May 1931. The hue of Osvik is red and the mood is calm. "
+        "The glaze of Kel is Ash."
+    )
+
+
+def test_a_new_relation_that_is_turned_round_is_a_fault(learnt):
+    cases = [
+        ("successor", "Wyn was the successor of Kel.", ["wrong subject"]),
+        ("doctoralStudent", "Wyn is a doctoral student for Kel.", ["wrong subject"]),
+        ("successor", "Kel was the successor of Wyn.", []),
+        ("memberOf", "Wyn is a member of Kel.", []),
+        ("hamlet", "Wyn is in the hamlet of Kel.", []),
+    ]
+    inputs, written = [[("Wyn", relation, "Kel")] for relation, _, _ in cases], [text for _, text, _ in cases]
+    reviews = learnt.replace(reviewer=reviewer_that_says(SAID)).check(inputs, written)
+    assert [[one.reason for one in review if one.is_fault] for review in reviews] == [one for *_, one in cases]
+
+
 def test_a_new_relations_sentence_suits_its_words_and_its_value(learnt):
     sentences = {
         ("numberOfShelves", "12"): "Kiln has 12 shelves.",

@@ -1,0 +1,45 @@
+"""Which triples are so unlike those of training that a small network must not write them."""
+
+import tensorflow as tf
+
+from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.tensors.ops import ints, string_table
+from keras_dcnlg.tensors.types import Facts
+
+
+class Familiarity:
+    """Tells whether an input is about the kinds of subject that training had.
+
+    A network's words for a relation may suit only those: if every `region` was a dish's, it calls a politician a dish.
+    """
+
+    def __init__(self, learnt: Patterns, vocabulary: Vocabulary) -> None:
+        corrected = {key.partition("\n")[0] for key in vocabulary.corrections}
+        pairs = (
+            [f"{name}\n{one}" for name, own in lists.items() if name not in corrected for one in ("", *own)]
+            for lists in (learnt.subjects, learnt.neighbours)
+        )
+        with tf.init_scope():
+            self.tables = self._subjects, self._neighbours = [string_table(dict.fromkeys(own, 1), 0) for own in pairs]
+
+    def is_strange(self, facts: Facts) -> tf.Tensor:
+        """Return `[batch, facts]`: those that the network is not trusted with."""
+        is_required = facts["required"] > 0
+        has_new_kind = tf.reduce_any(is_required & self._has_other_neighbours(facts), axis=1, keepdims=True)
+        return is_required & (has_new_kind | self._has_other_subject(facts))
+
+    def _has_other_subject(self, facts: Facts) -> tf.Tensor:
+        """Return whether training had each relation with only a few subjects, and not with this one."""
+        names = facts["relation_name"] + "\n"
+        return self._subjects.lookup(names) > self._subjects.lookup(names + facts["value"][..., 0])
+
+    def _has_other_neighbours(self, facts: Facts) -> tf.Tensor:
+        """Return whether training never had each known relation beside half or more of its subject's facts."""
+        names, subject, relation = facts["relation_name"], facts["entity"][..., 0], facts["same_relation"]
+        is_learnt = self._neighbours.lookup(names + "\n") > 0
+        counts = (is_learnt & (facts["required"] > 0)) | (facts["is_new"] > 0)  # Not what an update taught.
+        is_beside = (subject[..., None] == subject[:, None]) & counts[:, None]
+        is_usual = self._neighbours.lookup((names + "\n")[..., None] + names[:, None]) > 0
+        is_usual |= relation[..., None] == relation[:, None]
+        return is_learnt & (tf.reduce_sum(ints(is_beside) * (2 * ints(is_usual) - 1), axis=2) <= 0)
