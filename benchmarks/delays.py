@@ -16,7 +16,7 @@ from pathlib import Path
 from measuring import seconds, spread
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.data.requests import to_json
 
 ROUNDS = 5
 DCNLG = Path(sys.executable).with_name("dcnlg")

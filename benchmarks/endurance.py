@@ -20,8 +20,7 @@ from measuring import Peak, megabytes, seconds
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config import DataConfig
-from keras_dcnlg.data.jsonl import to_json
-from keras_dcnlg.data.requests import to_request
+from keras_dcnlg.data.requests import to_json, to_request
 
 STREAMED, THREADS, MINUTES = 200_000, 8, 5
 

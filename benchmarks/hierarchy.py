@@ -20,8 +20,7 @@ from corpora import first_sentences, official_splits, shuffled, table_splits
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.splitting import hold_out
-from keras_dcnlg.evaluation.metrics import Measure, measure
-from keras_dcnlg.evaluation.recipes import get_recipe
+from keras_dcnlg.evaluation.metrics import Measure, get_recipe, measure
 from keras_dcnlg.startup import load_tensorflow
 
 MIXED_PAIRS = {"train": 6000, "dev": 1500}  # Of each corpus.

@@ -11,7 +11,7 @@ from typing import Any
 from corpora import Splits
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.config.presets import PRESETS
+from keras_dcnlg.config.config import PRESETS
 from keras_dcnlg.startup import load_tensorflow
 
 load_tensorflow()

@@ -17,9 +17,9 @@ from catalogue import catalogue
 from corpora import first_sentences, table_splits
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY
-from keras_dcnlg.rules.slots import FLAG
+from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
 from keras_dcnlg.startup import load_tensorflow
+from keras_dcnlg.values.keys import FLAG
 
 
 def cells_of(example: dcnlg.Example) -> dict[str, str]:

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.data.requests import to_json
 
 CORRECTED_ROWS, TRIED_ROWS = 8, 300
 

@@ -20,8 +20,8 @@ from targets import TARGETS, Target
 with atheris.instrument_imports(include=["keras_dcnlg"], enable_loader_override=False):
     from keras_dcnlg import InputError, read
     from keras_dcnlg.config import Columns
-    from keras_dcnlg.data.jsonl import to_json
     from keras_dcnlg.data.readers.formats import READERS
+    from keras_dcnlg.data.requests import to_json
 
     for reader in READERS.values():
         importlib.import_module(f"keras_dcnlg.data.readers.{reader.partition('.')[0]}")

@@ -6,22 +6,23 @@ Names are imported when first used, so reading and scoring never load TensorFlow
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from keras_dcnlg.registration import register_when_keras_loads
+from keras_dcnlg.startup import register_when_keras_loads
 
 if TYPE_CHECKING:
     from keras_dcnlg import callbacks, datasets, layers, models, reporting
+    from keras_dcnlg.analysis.inspection import Inspection, inspect
     from keras_dcnlg.checking import Doubt, Verdict
     from keras_dcnlg.config import Config, Wording
     from keras_dcnlg.data import Example, read, read_large, sample
     from keras_dcnlg.ensemble import Ensemble, Generation, Span, load
     from keras_dcnlg.errors import DataWarning, InputError, TrainingStoppedError
     from keras_dcnlg.evaluation import compare, evaluate, read_outputs, read_ratings, write_rating_sheet
-    from keras_dcnlg.inspection import Inspection, inspect
-    from keras_dcnlg.lexicon.corrections.finding import Change
-    from keras_dcnlg.preparation import Preprocessor
-    from keras_dcnlg.preparation.drafting import draft
+    from keras_dcnlg.preprocessing import Preprocessor
     from keras_dcnlg.startup import load_tensorflow
-    from keras_dcnlg.training import HierarchyBuilder, Update, add_checker, sweep, train, update
+    from keras_dcnlg.training import HierarchyBuilder, add_checker, sweep, train
+    from keras_dcnlg.training.drafting import draft
+    from keras_dcnlg.updating.networks.finding import Change
+    from keras_dcnlg.updating.update import Update, update
 
 __version__ = "0.1.0"
 __all__ = [
@@ -70,14 +71,15 @@ _NAMES = {
     "errors": ("DataWarning", "InputError", "TrainingStoppedError"),
     "data": ("Example", "read", "read_large", "sample"),
     "evaluation": ("compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"),
-    "inspection": ("Inspection", "inspect"),
+    "analysis.inspection": ("Inspection", "inspect"),
     "startup": ("load_tensorflow",),
-    "preparation": ("Preprocessor",),
-    "preparation.drafting": ("draft",),
+    "preprocessing": ("Preprocessor",),
+    "training.drafting": ("draft",),
     "checking": ("Doubt", "Verdict"),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
-    "lexicon.corrections.finding": ("Change",),
-    "training": ("HierarchyBuilder", "Update", "add_checker", "sweep", "train", "update"),
+    "updating.networks.finding": ("Change",),
+    "training": ("HierarchyBuilder", "add_checker", "sweep", "train"),
+    "updating.update": ("Update", "update"),
 }
 
 

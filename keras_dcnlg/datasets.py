@@ -14,9 +14,9 @@ import pooch
 
 from keras_dcnlg import __version__
 from keras_dcnlg.data import Example, read
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.display import Progress
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.storage.files import scratch_in
+from keras_dcnlg.storage import scratch_in
 
 __all__ = ["DownloadError", "download", "load"]
 

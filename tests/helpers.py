@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from keras_dcnlg.alignment.plans import Aligner
-from keras_dcnlg.data.jsonl import to_json
+from keras_dcnlg.analysis.alignment.plans import Aligner
+from keras_dcnlg.data.requests import to_json
 from keras_dcnlg.language.base import get_language
 
 ENGLISH = get_language("en")

@@ -8,10 +8,10 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from keras_dcnlg import Config, Example
 from keras_dcnlg.data.requests import to_request
-from keras_dcnlg.decoding.policy import Policy
+from keras_dcnlg.facts.parsing import parse_requests
+from keras_dcnlg.facts.policy import Policy
+from keras_dcnlg.facts.source import lay_out
 from keras_dcnlg.serving.export import op_names
-from keras_dcnlg.text.parsing import parse_requests
-from keras_dcnlg.text.source import lay_out
 
 NO_NOISE = {"dropout": 0, "name_dropout": 0, "relation_dropout": 0}
 

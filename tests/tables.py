@@ -5,11 +5,11 @@ import random
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import read
+from keras_dcnlg.analysis.columns.kinds import infer_table
+from keras_dcnlg.analysis.columns.learning import learn_meanings
+from keras_dcnlg.analysis.learning import language_of
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data.columns import shared_columns
-from keras_dcnlg.lexicon.kinds import infer_table
-from keras_dcnlg.lexicon.language import language_of
-from keras_dcnlg.lexicon.meanings.learning import learn_meanings
 
 DAYS = ("Monday", "Tuesday", "Friday", "Sunday")
 SYLLABLES = ("ka", "lor", "bex", "ud", "tri", "ven", "sol", "mar", "quo", "zin")

@@ -4,7 +4,7 @@ from typing import Any
 
 import keras
 
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.display import Progress
 
 
 class ShowProgress(keras.callbacks.Callback):

@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import UNKNOWN
 from keras_dcnlg.checking.checker import Checker
 from keras_dcnlg.checking.faults import with_fault
 from keras_dcnlg.checking.reading import UNLICENSED, read_texts
 from keras_dcnlg.checking.reasons import FINE, NO_LABEL
 from keras_dcnlg.checking.samples import Pool, Sample, joined, with_new_relations, with_plain_sentence
-from keras_dcnlg.lexicon.vocabulary import UNKNOWN
-from keras_dcnlg.preparation.batches import chunks
-from keras_dcnlg.preparation.targets import padded_strings
-from keras_dcnlg.realisation.fallback import PlainSentences
-from keras_dcnlg.rules.gender_tf import pronouns_of
+from keras_dcnlg.facts.featuriser import Featuriser
+from keras_dcnlg.facts.values import words_of_relations
+from keras_dcnlg.finishing.plain_sentences import PlainSentences
+from keras_dcnlg.preprocessing.pairs import chunks
+from keras_dcnlg.preprocessing.targets import padded_strings
 from keras_dcnlg.tensors.ops import take
 from keras_dcnlg.tensors.types import Pieces, Tensors
-from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.values.tokens_tf import pronouns_of
 
 # The chance of each step in drawing a sample.
 JOINED, PLAIN, SPOILT, NEW_RELATIONS = 0.2, 0.05, 0.75, 0.25

@@ -8,21 +8,20 @@ from itertools import chain
 import regex
 from babel.numbers import get_currency_symbol
 
-from keras_dcnlg.alignment.dates import find_dates
-from keras_dcnlg.alignment.markup import without_markup
-from keras_dcnlg.alignment.mentions import Alignment, Mention
-from keras_dcnlg.alignment.numbers import WrittenNumber, context_of, find_numbers, measure_after
-from keras_dcnlg.alignment.phrases import with_paraphrases
-from keras_dcnlg.alignment.slots import with_slots
-from keras_dcnlg.alignment.typed import SURE, sureness
-from keras_dcnlg.alignment.words import find_words, text_key
+from keras_dcnlg.analysis.alignment.dates import find_dates
+from keras_dcnlg.analysis.alignment.markup import without_markup
+from keras_dcnlg.analysis.alignment.mentions import Alignment, Mention
+from keras_dcnlg.analysis.alignment.numbers import WrittenNumber, context_of, find_numbers, measure_after
+from keras_dcnlg.analysis.alignment.slots import with_paraphrases, with_slots
+from keras_dcnlg.analysis.alignment.typed import SURE, sureness
+from keras_dcnlg.analysis.alignment.words import find_words, text_key
+from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.checking.reasons import CONTRADICTED, FACT_REASONS, UNSUPPORTED, WORD_REASONS, Doubt
 from keras_dcnlg.data import Triple
-from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.rules.cells import NEW_COLUMN, Column, Table
-from keras_dcnlg.rules.derived import UNDEFINED, role_names
-from keras_dcnlg.rules.slots import SHARED
+from keras_dcnlg.values.cells import NEW_COLUMN, Column, Table
 from keras_dcnlg.values.dates import read_date
+from keras_dcnlg.values.derived import UNDEFINED, role_names
+from keras_dcnlg.values.keys import SHARED
 from keras_dcnlg.values.numerals import weekdays
 from keras_dcnlg.values.quantities import read_quantity
 

@@ -18,7 +18,7 @@ from keras_dcnlg.checking.reasons import (
     WRONG_SUBJECT,
 )
 from keras_dcnlg.checking.samples import Fact, Pool, Sample, Word
-from keras_dcnlg.rules.slots import OWN, SHARED
+from keras_dcnlg.values.keys import OWN, SHARED
 
 Fault = Callable[[Sample, Pool, Random], Sample | None]
 TRIES = 6

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from keras_dcnlg.checking.checker import Reviewer
 from keras_dcnlg.checking.reading import IN_RELATION, IS_OBJECT, Reading, read_texts
 from keras_dcnlg.checking.reasons import (
     FACT_REASONS,
@@ -16,14 +17,12 @@ from keras_dcnlg.checking.reasons import (
     WORD_REASONS,
     WRONG_SUBJECT,
 )
-from keras_dcnlg.checking.reviewer import Reviewer
-from keras_dcnlg.realisation.coverage import said_values
-from keras_dcnlg.realisation.joining import escaped, sentence_ends
-from keras_dcnlg.rules.gender_tf import pronouns_of
+from keras_dcnlg.facts.cells import NOT_DEFINED
+from keras_dcnlg.facts.featuriser import Featuriser
+from keras_dcnlg.finishing.joining import escaped, said_values, sentence_ends
 from keras_dcnlg.tensors.ops import floats, ints, is_first, sum_at, take
 from keras_dcnlg.tensors.types import Facts, Pieces
-from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.typed_cells import NOT_DEFINED
+from keras_dcnlg.values.tokens_tf import pronouns_of
 
 QUOTED = 2  # So many pieces on each side of a doubtful word are quoted with it.
 WORD_POWER = 0.5  # A text has many more words than facts, so a word must be more doubtful to count.

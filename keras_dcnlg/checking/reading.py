@@ -8,15 +8,14 @@ from typing import TypedDict
 
 import tensorflow as tf
 
-from keras_dcnlg.lexicon.vocabulary import UNKNOWN
-from keras_dcnlg.rules.cells import NO, YES
-from keras_dcnlg.rules.tokens import CELL_WORD
-from keras_dcnlg.tensors.ops import flat, ints, take
-from keras_dcnlg.tensors.ragged import into_rows, row_ids, split_at
+from keras_dcnlg.analysis.vocabulary import UNKNOWN
+from keras_dcnlg.facts.featuriser import Featuriser
+from keras_dcnlg.facts.source import is_content_word
+from keras_dcnlg.facts.values import MAX_VALUE_WORDS
+from keras_dcnlg.tensors.ops import flat, into_rows, ints, row_ids, split_at, take
 from keras_dcnlg.tensors.types import Facts, Pieces
-from keras_dcnlg.text.featuriser import Featuriser
-from keras_dcnlg.text.source import is_content_word
-from keras_dcnlg.text.words import MAX_VALUE_WORDS
+from keras_dcnlg.values.cells import NO, YES
+from keras_dcnlg.values.tokens import CELL_WORD
 
 STEM = 4  # Words that start with so many equal letters match, as "owned" does "owner".
 ENDINGS = 256

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from keras_dcnlg.data.requests import unescape
-from keras_dcnlg.text.cells import NOTHING_TO_SAY
+from keras_dcnlg.facts.parsing import NOTHING_TO_SAY
 
 SAID, MISSING, CONTRADICTED, WRONG_RELATION, WRONG_SUBJECT = range(5)
 FACT_REASONS = ("", "missing", "contradicted", "wrong relation", "wrong subject")

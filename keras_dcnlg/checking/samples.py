@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import regex
 
-from keras_dcnlg.alignment.mentions import Alignment
-from keras_dcnlg.alignment.slots import facts_of
-from keras_dcnlg.alignment.tokens import Token
+from keras_dcnlg.analysis.alignment.mentions import Alignment
+from keras_dcnlg.analysis.alignment.slots import facts_of
+from keras_dcnlg.analysis.alignment.tokens import Token
+from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY, Vocabulary
 from keras_dcnlg.checking.reading import STEM
 from keras_dcnlg.checking.reasons import FINE, MISSING, NO_LABEL, SAID, WRONG_RELATION
-from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY, Vocabulary
-from keras_dcnlg.rules.cells import NO_SUBJECT
-from keras_dcnlg.rules.slots import OWN, SHARED, fact_key, value_of
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.values.cells import NO_SUBJECT
+from keras_dcnlg.values.keys import OWN, SHARED, fact_key, value_of
+from keras_dcnlg.values.tokens import GLUE
 
 USUAL_PAIR = 1e-3  # Uses for each text.
 ALSO_NEW = 0.3  # New relations come in company.

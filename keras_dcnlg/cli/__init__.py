@@ -9,10 +9,10 @@ import warnings
 
 import typer
 
-from keras_dcnlg.cli import check, compare, data, demo, download, evaluate, model, ratings, report, training, updating
-from keras_dcnlg.cli.console import say
+from keras_dcnlg.cli import data, demo, model, scoring, training, updating
+from keras_dcnlg.cli.options import say
 from keras_dcnlg.errors import InputError, TrainingStoppedError
-from keras_dcnlg.storage.files import is_full_disk
+from keras_dcnlg.storage import is_full_disk
 
 app = typer.Typer(
     help="Learn to turn structured data into text.",
@@ -28,18 +28,18 @@ for command in (
     data.draft,
     training.train,
     model.generate,
-    check.check,
-    evaluate.evaluate,
-    compare.compare,
+    scoring.check,
+    scoring.evaluate,
+    scoring.compare,
     model.export,
     updating.update,
     updating.wording,
     training.sweep,
-    report.report,
-    download.download,
+    scoring.report,
+    data.download,
 ):
     app.command()(command)
-app.add_typer(ratings.app, name="ratings")
+app.add_typer(scoring.ratings, name="ratings")
 
 
 def main() -> None:

@@ -11,11 +11,21 @@ from typing import Annotated
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import say
-from keras_dcnlg.cli.options import Data, Json, Overwrite, Reader, WordingFile, reads_data
-from keras_dcnlg.cli.settings import Kinds, naming_lines_of, settings_from, with_wording_file
+from keras_dcnlg.cli.options import (
+    Data,
+    Json,
+    Kinds,
+    Overwrite,
+    Reader,
+    WordingFile,
+    naming_lines_of,
+    reads_data,
+    say,
+    settings_from,
+    with_wording_file,
+)
 from keras_dcnlg.startup import load_tensorflow
-from keras_dcnlg.storage.scratch import HELD_IN_MEMORY
+from keras_dcnlg.storage import HELD_IN_MEMORY
 
 
 @reads_data
@@ -30,8 +40,7 @@ def convert(
 ) -> None:
     """Print DATA as canonical JSON Lines, or as a REST request body."""
     from keras_dcnlg import runs
-    from keras_dcnlg.data.jsonl import to_json
-    from keras_dcnlg.data.requests import to_request
+    from keras_dcnlg.data.requests import to_json, to_request
 
     examples = reader.stream(data, runs.verify(model)[0].data if model else None)
     if requests:
@@ -62,7 +71,7 @@ def draft(
     check_destination(out, overwrite)
     examples = reader.hold(data)
     load_tensorflow()
-    from keras_dcnlg.preparation.drafting import write_drafts
+    from keras_dcnlg.training.drafting import write_drafts
 
     drafts = dcnlg.draft(examples, rows, language=reader.language or "en", seed=seed)
     text, columns = write_drafts(out, drafts), drafts[0].columns
@@ -81,3 +90,14 @@ def inspect(
     with naming_lines_of(wording):
         found = dcnlg.inspect(reader.hold(data, settings.data), settings)
     print(json.dumps(found.as_dict(), ensure_ascii=False) if as_json else found)
+
+
+def download(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="webnlg or e2e.")],
+    cache: Annotated[Path | None, typer.Option(metavar="DIR", help="Where corpora are kept.")] = None,
+    url: Annotated[str | None, typer.Option(help="Another address of the archive, or the path of a copy.")] = None,
+) -> None:
+    """Fetch a public corpus into the cache, and print its folder."""
+    from keras_dcnlg import datasets
+
+    print(datasets.download(name, cache=cache, url=url))

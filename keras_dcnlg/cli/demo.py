@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import say
+from keras_dcnlg.cli.options import say
 from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def demo(
 ) -> None:
     """Train, score, generate and export on a bundled synthetic table."""
     from keras_dcnlg.data.requests import to_request
-    from keras_dcnlg.storage.files import make_folder
+    from keras_dcnlg.storage import make_folder
 
     out = out or _unused(Path(DEFAULT_FOLDER))
     if (out / "run").exists():
@@ -67,10 +67,10 @@ def demo(
 
 
 def _table(folder: Path) -> Sample:
-    from keras_dcnlg.data.synthetic_table import SIZES, ferry_rows
+    from keras_dcnlg.data.synthetic import FERRY_ROWS, ferry_rows
     from keras_dcnlg.data.writing import write_table
 
-    for split in SIZES:
+    for split in FERRY_ROWS:
         if not (path := folder / f"{split}.csv").exists():
             rows = ferry_rows(split)
             write_table(path, [list(rows[0]), *(list(row.values()) for row in rows)])
@@ -81,7 +81,7 @@ def _table(folder: Path) -> Sample:
 
 
 def _triples(folder: Path) -> Sample:
-    from keras_dcnlg.data.jsonl import to_json
+    from keras_dcnlg.data.requests import to_json
 
     train, dev, _ = splits = [dcnlg.sample(split) for split in ("train", "dev", "test")]
     for name, examples in zip(("train", "dev", "test"), splits, strict=True):

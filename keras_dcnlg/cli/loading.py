@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import say
-from keras_dcnlg.cli.options import Reader, split_names
-from keras_dcnlg.cli.settings import naming_lines_of, with_wording_file
+from keras_dcnlg.cli.options import Reader, naming_lines_of, say, split_names, with_wording_file
 from keras_dcnlg.startup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -88,8 +86,8 @@ def generate_from(
     **options: Any,
 ) -> "Iterator[Generation]":
     """Yield each example's result, as it comes. All are checked before the first is answered."""
-    from keras_dcnlg.display.progress import Progress
-    from keras_dcnlg.ensemble.approvals import Approvals
+    from keras_dcnlg.display import Progress
+    from keras_dcnlg.ensemble.results import Approvals
 
     ensemble, truncated, doubted = load_for(run, examples, reader, changes, generates=True), 0, 0
     approvals = Approvals()

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import one_line, say
 from keras_dcnlg.cli.loading import Changes, generate_from, load_for
 from keras_dcnlg.cli.options import (
     Approved,
@@ -26,7 +25,9 @@ from keras_dcnlg.cli.options import (
     Small,
     Strict,
     WordingFile,
+    one_line,
     reads_data,
+    say,
     split_names,
 )
 
@@ -127,7 +128,7 @@ def export(
     from keras_dcnlg import runs
     from keras_dcnlg.evaluation.scores import require_references
     from keras_dcnlg.hub import has_extra
-    from keras_dcnlg.storage.files import make_folder
+    from keras_dcnlg.storage import make_folder
 
     config, _ = runs.verify(run)
     if examples := reader.read(score, config.data) if score else []:

@@ -1,20 +1,23 @@
-"""Arguments that several commands share."""
+"""What several commands share: their arguments, the flags that give settings, and printing."""
 
 import csv
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import keras_dcnlg as dcnlg
+
 if TYPE_CHECKING:
     from keras_dcnlg.config import Config, DataConfig
     from keras_dcnlg.data import Example
     from keras_dcnlg.data.options import Trace
-
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")]
 Format = Annotated[str | None, typer.Option("--format", help="The format of DATA, if it is not detected.")]
@@ -32,6 +35,25 @@ Only = Annotated[list[str] | None, typer.Option(metavar="COLUMNS", help="Say onl
 MaxWords = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most words in a text.")]
 Small = Annotated[bool, typer.Option("--small", help="Leave the pretrained root out.")]
 Flat = Annotated[bool, typer.Option("--flat", help="Use the root alone.")]
+if TYPE_CHECKING:
+    from keras_dcnlg import Config
+Preset = Annotated[str | None, typer.Option(metavar="NAME", help="Named settings, such as best.")]
+ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
+Assignments = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")]
+Seed = Annotated[int | None, typer.Option(help="The random seed; 0 by default.")]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option("--kind", metavar="COLUMN=KIND", help="A column's kind, if the inferred one is wrong."),
+]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def one_line(text: str) -> str:
+    """Replace line breaks with spaces, so that each text stays on its input's line."""
+    return " ".join(text.splitlines())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,7 +105,7 @@ class Reader:
         self, data: str | Path, data_config: "DataConfig | None" = None, trace: "Trace | None" = None
     ) -> "Sequence[Example]":
         """Return the examples in DATA, on disk if they are many. With a `trace`, totals rows keep their places."""
-        from keras_dcnlg.data.spool import held
+        from keras_dcnlg.data.shards import held
 
         return held(self.stream(data, data_config, trace))
 
@@ -95,7 +117,7 @@ class Reader:
     def stream(
         self, data: str | Path, data_config: "DataConfig | None" = None, trace: "Trace | None" = None
     ) -> "Iterator[Example]":
-        from keras_dcnlg.data.limits import Limits
+        from keras_dcnlg.data.options import Limits
         from keras_dcnlg.data.reading import read_options, stream
 
         limits = Limits(triples=data_config.max_triples) if data_config else Limits()
@@ -134,3 +156,50 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     with_reader.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_reader.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_reader
+
+
+def settings_from(
+    preset: str | None,
+    file: Path | None,
+    assignments: list[str] | None,
+    seed: int | None,
+    kinds: list[str] | None,
+    reader: Reader,
+) -> "Config":
+    """Return the settings that the flags give. Each flag wins over those before it."""
+    from keras_dcnlg.data.options import Limits
+    from keras_dcnlg.data.readers.input_file import read_text
+
+    settings = dcnlg.Config() if preset is None else dcnlg.Config.preset(preset)
+    if file is not None:
+        settings = settings.with_toml(read_text(file), str(file))
+    settings = settings.with_assignments(assignments or [])
+    settings = settings.updated({"decoding": reader.decoding(settings)})
+    for given in kinds or ():
+        column, _, kind = given.rpartition("=")
+        if not column:
+            raise dcnlg.InputError(f"--kind {given}: no column. Write COLUMN=KIND, as in --kind genres=list.")
+        settings = settings.updated({"data": {"kinds": settings.data.kinds | {column: kind}}}, f"--kind {given}")
+    if reader.language:
+        settings = settings.updated({"data": {"language": reader.language}}, "--language")
+    if seed is not None:
+        settings = settings.updated({"seed": seed}, "--seed")
+    limits = Limits(triples=settings.data.max_triples).with_assignments(reader.limit or ())
+    return settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
+
+
+def naming_lines_of(file: Path | None) -> AbstractContextManager[None]:
+    """Return a context in which an error about the wording names this file, and if it can the line."""
+    from keras_dcnlg.patterns import listing
+
+    return listing.naming_lines_of(file) if file else nullcontext()
+
+
+def with_wording_file(config: "Config", file: Path | None) -> "Config":
+    """Return the settings with the file's rules on top of any that they have."""
+    from keras_dcnlg.patterns.listing import read_wording
+
+    if file is None:
+        return config
+    rules = read_wording(file)
+    return config.updated({"decoding": {"wording": (config.decoding.wording or dcnlg.Wording()).updated(rules)}})

@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import say
 from keras_dcnlg.cli.loading import fill_cache
-from keras_dcnlg.cli.options import Data, Overwrite, Reader, WordingFile, reads_data, split_names
-from keras_dcnlg.cli.settings import (
+from keras_dcnlg.cli.options import (
     Assignments,
     ConfigFile,
+    Data,
     Kinds,
+    Overwrite,
     Preset,
+    Reader,
     Seed,
+    WordingFile,
     naming_lines_of,
+    reads_data,
+    say,
     settings_from,
+    split_names,
     with_wording_file,
 )
 from keras_dcnlg.startup import load_tensorflow
@@ -57,11 +62,11 @@ def train(
 ) -> None:
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
+    from keras_dcnlg.analysis.inspection.inspecting import print_warnings
     from keras_dcnlg.config.workers import place_in_cluster
     from keras_dcnlg.data.splitting import has_only_patterns
     from keras_dcnlg.hub import check_teaching
-    from keras_dcnlg.inspection.inspecting import print_warnings
-    from keras_dcnlg.storage.files import make_folder
+    from keras_dcnlg.storage import make_folder
 
     settings, place = settings_from(preset, config, assignments, seed, kinds, reader), place_in_cluster()
     settings = with_wording_file(settings, wording)
@@ -120,7 +125,7 @@ def sweep(
     reader: Reader,
 ) -> None:
     """Try tree shapes on one root: by default 3, 5 and 10 children, and 10 to 500 leaves."""
-    from keras_dcnlg.storage.files import make_folder
+    from keras_dcnlg.storage import make_folder
 
     settings = settings_from(preset, config, assignments, seed, kinds, reader)
     firsts, lasts = _numbers(children, "--children"), _numbers(leaves, "--leaves")

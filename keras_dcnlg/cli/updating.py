@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.console import one_line, say
 from keras_dcnlg.cli.loading import Changes, load_for
-from keras_dcnlg.cli.options import Data, Overwrite, Reader, Run, WordingFile, reads_data, split_names
+from keras_dcnlg.cli.options import Data, Overwrite, Reader, Run, WordingFile, one_line, reads_data, say, split_names
 
 if TYPE_CHECKING:
     from keras_dcnlg import Update
@@ -33,7 +32,7 @@ def update(
     """Learn corrected texts for the facts whose wording they change, and for no others."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.corrections import check_corrections
-    from keras_dcnlg.storage.files import make_folder
+    from keras_dcnlg.storage import make_folder
 
     config, _ = runs.verify(run)
     if reader.decoding(config):
@@ -68,7 +67,7 @@ def wording(
     """Print the run's wordings, values and sentence patterns, as a file to edit and pass to --wording."""
     from keras_dcnlg import runs
     from keras_dcnlg.data.writing import check_destination
-    from keras_dcnlg.patterns.sheet import SUFFIXES
+    from keras_dcnlg.patterns.listing import SUFFIXES
 
     config, _ = runs.verify(run)
     if out:

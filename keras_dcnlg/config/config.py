@@ -1,4 +1,4 @@
-"""All of a run's settings, from presets, TOML and `--set`."""
+"""All of a run's settings, from a preset, TOML and `--set`."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,6 @@ from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from keras_dcnlg.config.base import Settings, setting
 from keras_dcnlg.config.model import ModelConfig
-from keras_dcnlg.config.presets import PRESETS
 from keras_dcnlg.config.sections import (
     CheckerConfig,
     DataConfig,
@@ -21,6 +20,7 @@ from keras_dcnlg.config.sections import (
 from keras_dcnlg.errors import InputError, suggest
 
 _MAPPINGS = ("hierarchy.nodes", "data.kinds")  # Their keys may have dots, and setting one keeps the others.
+Preset = dict[str, dict[str, Any]]
 
 
 class Config(Settings):
@@ -96,3 +96,59 @@ class Config(Settings):
                 change = {name: change}
             config = config.updated(change, f"--set {assignment}")
         return config
+
+
+def _merged(*presets: Preset) -> Preset:
+    sections = {name for preset in presets for name in preset}
+    return {name: {key: one for preset in presets for key, one in preset.get(name, {}).items()} for name in sections}
+
+
+_FLAT: Preset = {"hierarchy": {"branches": ()}}
+
+
+# What this toolkit adds to the papers' models, switched off.
+_PLAIN: Preset = {
+    "data": {"plan": False, "sort_triples": False, "agreement": 0, "shortened_rows": 0},
+    "model": {"checklist": False, "name_dropout": 0, "relation_dropout": 0, "label_smoothing": 0},
+    "checker": {"enabled": False},
+    "decoding": {"free": True, "guard": False, "missing_penalty": 0, "repeat_penalty": 0, "new_word_penalty": 0},
+}
+
+
+_DIVIDE_AND_CONQUER = _merged(
+    _PLAIN,
+    {
+        "model": {"units": 256, "dropout": 0.2},
+        "training": {"optimizer": "adam", "learning_rate": 1e-4, "epochs": 2000, "patience": 6, "word2vec": True},
+        "hierarchy": {"branches": (3, 100), "experts": "full", "features": "concat", "vector_size": 256},
+    },
+    {"hierarchy": {"learning_rate": 1e-4, "epochs": 2000, "patience": 6, "min_inputs": 1, "blends": (1.0,)}},
+)
+
+
+_SEQ2SEQ = _merged(_DIVIDE_AND_CONQUER, {"model": {"encoder_layers": 4, "decoder_layers": 4}})
+
+
+_MEM2SEQ = _merged(_DIVIDE_AND_CONQUER, {"model": {"architecture": "mem2seq"}, "data": {"context": "previous"}})
+
+
+_RECORDS = _merged(
+    _PLAIN,
+    _FLAT,
+    {"model": {"units": 600, "dropout": 0.1}, "training": {"optimizer": "adam", "learning_rate": 2e-4, "epochs": 100}},
+)
+
+
+PRESETS: dict[str, Preset] = {
+    "patterns": {"model": {"architecture": "none"}, "checker": {"enabled": False}, "training": {"logged_inputs": 0}},
+    "best": {"model": {"units": 96, "dropout": 0.2}, "training": {"effort": 2.0}, "decoding": {"plans": 8}},
+    "h-seq2seq": _SEQ2SEQ,
+    "h-mem2seq": _MEM2SEQ,
+    "seq2seq": _merged(_SEQ2SEQ, _FLAT),
+    "mem2seq": _merged(_MEM2SEQ, _FLAT),
+    **{
+        name: _merged(_RECORDS, {"model": {"architecture": name}}) for name in ("maxenc", "rnnenc", "selfatt", "resatt")
+    },
+    "transformer": {"model": {"architecture": "transformer"}},
+    "template": _merged(_PLAIN, _FLAT, {"model": {"architecture": "template"}}),
+}

@@ -8,7 +8,7 @@ from keras_dcnlg.config.base import Count, Penalty, Positive, Settings, setting
 from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language.base import get_language
-from keras_dcnlg.rules.cells import Kind
+from keras_dcnlg.values.cells import Kind
 
 # The `model` settings in which a node differs from the root. A name stands for that architecture.
 Variant = Annotated[dict[str, Any], BeforeValidator(lambda one: {"architecture": one} if isinstance(one, str) else one)]

@@ -11,10 +11,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from keras_dcnlg.config.base import Settings, either
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.rules.columns import column_key
-from keras_dcnlg.rules.numbers import parse_number_style
-from keras_dcnlg.rules.phrases import phrase_key
 from keras_dcnlg.values.expressions import parse_test, parse_value
+from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.number_formats import parse_number_style
+from keras_dcnlg.values.tokens import phrase_key
 
 FIELD = regex.compile(r"\{(\w*)\}")
 FIELDS = ("subject", "value")

@@ -1,7 +1,7 @@
 """Examples, and the readers that make them from files. Nothing here imports TensorFlow."""
 
 from keras_dcnlg.data.example import Example, Triple, values_of
-from keras_dcnlg.data.limits import Limits
+from keras_dcnlg.data.options import Limits
 from keras_dcnlg.data.reading import read, read_large
 from keras_dcnlg.data.synthetic import sample
 

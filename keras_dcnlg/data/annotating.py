@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.options import Trace
-from keras_dcnlg.data.originals import Dialect, GivenSheet, GivenTable
-from keras_dcnlg.data.readers.frames import is_frame
+from keras_dcnlg.data.options import Dialect, GivenSheet, GivenTable, Trace
+from keras_dcnlg.data.readers.records import is_frame
 from keras_dcnlg.data.requests import to_request
-from keras_dcnlg.data.tables.triples import TRIPLES
+from keras_dcnlg.data.tables.meaning_representations import TRIPLES
 from keras_dcnlg.data.writing import FOR_EXCEL, as_json, as_record, write_records, write_table
-from keras_dcnlg.rules.columns import column_key
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.storage import write_whole
+from keras_dcnlg.values.keys import column_key
 
 Added = Sequence[Sequence[str]]  # For each example: its text, its review and any alternatives.
 _END_OF_PLACE = re.compile("[,:] ")

@@ -8,7 +8,7 @@ from typing import Any
 from keras_dcnlg.config.sections import Columns, DecodingConfig
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.rules.columns import column_key, relation_name
+from keras_dcnlg.values.keys import column_key, relation_name
 
 MISSPELT = 0.8  # The similarity to a known name from which an unknown one is taken for a slip.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keras_dcnlg.config import Columns
-from keras_dcnlg.display.tables import Listing
+from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import InputError
 
 

@@ -10,12 +10,11 @@ from typing import Any
 from keras_dcnlg.config import Columns
 from keras_dcnlg.data.columns import without_ignored
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.limits import Limits
-from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.readers import formats, frames
+from keras_dcnlg.data.options import Limits, ReadOptions
+from keras_dcnlg.data.readers import formats, records
 from keras_dcnlg.data.readers.input_file import HEAD, STDIN, InputFile
-from keras_dcnlg.data.spool import held
-from keras_dcnlg.display.tables import Listing
+from keras_dcnlg.data.shards import held
+from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import DataWarning, InputError, suggest
 
 SHOWN = 3
@@ -110,7 +109,7 @@ def stream(
     if isinstance(source, str | os.PathLike):
         name, items = InputFile(os.fspath(source)).name, _read_files(os.fspath(source), format, options, limits)
     else:
-        name, items = frames.describe(source), frames.read_objects(source, options, limits)
+        name, items = records.describe(source), records.read_objects(source, options, limits)
 
     count = 0
     for item in items:

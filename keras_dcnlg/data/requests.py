@@ -1,17 +1,22 @@
-"""The one-string form of an input that the SavedModel takes."""
+"""An example as one string: the request that the SavedModel takes, and a line of canonical JSON."""
 
+import difflib
+import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 from keras_dcnlg.config import DataConfig
-from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.data.example import Example, Triple, attempt
+from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.errors import InputError
 
 ESCAPED = {"\\": r"\\", "|": r"\|", "\n": r"\n"}
 ESCAPES = str.maketrans(ESCAPED)
 _NEEDS_ESCAPE = re.compile(f"[{re.escape(''.join(ESCAPED))}]")
+KEYS = ("id", "triples", "references", "category")
 
 
 def to_request(lines: Iterable[Sequence[str]]) -> str:
@@ -66,3 +71,24 @@ def checked_request(example: Example, limits: DataConfig, index: int) -> str:
                 f"Split the input, or train with --set data.{key}={size}."
             )
     return request
+
+
+def is_canonical(record: dict[str, Any]) -> bool:
+    """Return whether the record has triples, even under a misspelt key, which deserves an error."""
+    lists = [key.lower() for key, value in record.items() if isinstance(value, list)]
+    return "triples" in record or bool(difflib.get_close_matches("triples", lists, cutoff=0.85))
+
+
+def from_json(record: Any, origin: str, options: ReadOptions) -> Example | InputError:
+    fields = {str(key).strip().lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
+    if "triples" not in fields:
+        return InputError(f'{origin}: no "triples". Write {{"triples": [["subject", "relation", "object"]]}}.')
+    keys = (*(name.lower() for name in options.text), "references", "reference", "text")
+    references = next((fields[key] for key in keys if key in fields), ())
+    return attempt(fields["triples"], references, id=fields.get("id"), category=fields.get("category"), origin=origin)
+
+
+def to_json(example: Example) -> str:
+    """Return the example as one line of canonical JSON Lines."""
+    record: dict[str, Any] = {key: value for key in KEYS if (value := getattr(example, key))}
+    return json.dumps(record, ensure_ascii=False)

@@ -1,13 +1,18 @@
-"""Parts of a corpus that are small enough to work on in memory."""
+"""Corpora that do not fit in memory: a sequence of examples on disk, and parts that are small enough to work on."""
 
+import marshal
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from itertools import chain
+from typing import Self, TypeVar, overload
 
-from keras_dcnlg.data.example import Example
+from keras_dcnlg.config import Columns
+from keras_dcnlg.data.example import Example, Triple
+from keras_dcnlg.storage import BlobList
 
 Item = TypeVar("Item")
+TRIPLES_IN_MEMORY = 200_000
 
 
 def size_of(example: Example) -> int:
@@ -56,3 +61,65 @@ def evenly_spaced(items: Sequence[Item], most: int) -> list[Item]:
     """
     count = min(len(items), most)
     return [items[turn * len(items) // count] for turn in range(count)]
+
+
+class Spool(Sequence[Example]):
+    """Reads like a list of examples, but holds only a number for each."""
+
+    def __init__(self, examples: Iterable[Example]) -> None:
+        self._blobs = BlobList()
+        self._layouts: dict[int, Columns | None] = {}
+        for one in examples:
+            self._layouts[id(one.columns)] = one.columns
+            fields = vars(one) | {"triples": tuple(chain.from_iterable(one.triples)), "columns": id(one.columns)}
+            self._blobs.append(marshal.dumps(fields))
+        self._rows: Sequence[int] = range(len(self._blobs))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Example]:
+        return map(self._example, self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Example | Self:
+        return self.select(range(len(self))[index]) if isinstance(index, slice) else self._example(self._rows[index])
+
+    def select(self, indices: Iterable[int]) -> Self:
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), _rows=[self._rows[index] for index in indices])
+        return view
+
+    def __reduce__(self) -> tuple[type[Self], tuple[list[Example]]]:
+        return type(self), (list(self),)
+
+    def _example(self, row: int) -> Example:
+        fields = marshal.loads(self._blobs.read([row])[0])
+        parts = fields["triples"]
+        triples = tuple(map(Triple, parts[::3], parts[1::3], parts[2::3]))
+        example = object.__new__(Example)  # It was checked before it was written.
+        vars(example).update(fields, triples=triples, columns=self._layouts[fields["columns"]])
+        return example
+
+
+def held(examples: Iterable[Example]) -> Sequence[Example]:
+    """Return the examples as a list if they are few, and otherwise on disk."""
+    rest, first, triples = iter(examples), [], 0
+    for example in rest:
+        first.append(example)
+        if (triples := triples + len(example.triples)) > TRIPLES_IN_MEMORY:
+            return Spool(chain(first, rest))
+    return first
+
+
+def select(examples: Sequence[Example], indices: Iterable[int]) -> Sequence[Example]:
+    """Return some of the examples. Those on disk stay there."""
+    return examples.select(indices) if isinstance(examples, Spool) else [examples[index] for index in indices]
+
+
+def frozen(examples: Sequence[Example]) -> Spool | tuple[Example, ...]:
+    """Return the examples in a form that cannot change, and can be a key."""
+    return examples if isinstance(examples, Spool) else tuple(examples)

@@ -9,7 +9,7 @@ from keras_dcnlg.config import Config
 from keras_dcnlg.data.columns import named_in_decoding, shared_columns
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.requests import checked_request
-from keras_dcnlg.data.spool import select
+from keras_dcnlg.data.shards import select
 from keras_dcnlg.errors import DataWarning, InputError
 
 MOST_HELD_OUT = 5000  # More would slow every epoch, and stop it no better.

@@ -3,21 +3,25 @@
 import csv
 import io
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from keras_dcnlg.data.excel.escapes import LAST_COLUMN, LAST_ROW, escaped
-from keras_dcnlg.data.formulas import guarded
-from keras_dcnlg.data.originals import Dialect
+from keras_dcnlg.data.excel.package import LAST_COLUMN, LAST_ROW, escaped
+from keras_dcnlg.data.options import Dialect
 from keras_dcnlg.data.tables.cells import Number
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.storage import write_whole
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 FOR_EXCEL = Dialect()
+# A number and a lone sign are no formulas. Text that looks guarded already is guarded again, so that it reads back.
+_FORMULA = re.compile(r"(?s)'*\s*(?:[=@].+|[-+](?!(?:-+|[\d.,]+ ?%?)$).+)")
+_CONSTANT = re.compile(r'(?s)="((?:[^"]|"")*+)"')  # How people make Excel keep the zeros of 007.
+_COMPUTES = re.compile(r"(?s)\s*(?:=.+|[-+@].*(?:\w\(|[|!+*/^&=]).*)")
 
 
 def check_destination(path: Path, overwrite: bool, suffixes: Sequence[str] = SUFFIXES) -> None:
@@ -112,3 +116,32 @@ def as_record(header: Sequence[str], row: Sequence[str]) -> dict[str, Any]:
         if name or cell:
             cells.setdefault(name, []).append(cell)
     return {name: own[0] if len(own) == 1 else own for name, own in cells.items()}
+
+
+class CsvCell(str):
+    """The text that a CSV's cell stands for. `spelling` is how the file has it."""
+
+    spelling: str
+
+    @classmethod
+    def of(cls, spelling: str) -> Self:
+        cell = cls(unguarded(spelling))
+        cell.spelling = spelling
+        return cell
+
+
+def guarded(cell: str) -> str:
+    """Return a cell as a CSV should have it: with an apostrophe before it, if it would be taken for a formula.
+
+    A cell that came from a CSV goes back as it was, as +44 20 7946 0958 does, unless it would compute something.
+    """
+    if isinstance(cell, CsvCell) and (_CONSTANT.fullmatch(cell.spelling) or not _COMPUTES.fullmatch(cell.spelling)):
+        return cell.spelling
+    return f"'{cell}" if _FORMULA.fullmatch(cell) else cell
+
+
+def unguarded(spelling: str) -> str:
+    """Return the text that a CSV's cell stands for: `=1+1` for `'=1+1`, and `007` for `="007"`."""
+    if constant := _CONSTANT.fullmatch(spelling):
+        return constant[1].replace('""', '"')
+    return spelling[1:] if spelling[:1] == "'" != spelling[-1] and _FORMULA.fullmatch(spelling, 1) else spelling

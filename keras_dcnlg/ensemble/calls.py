@@ -2,21 +2,24 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import regex
 import tensorflow as tf
 
 from keras_dcnlg.checking.reasons import TOTAL, Doubt
+from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.requests import checked_requests, previous_turns
-from keras_dcnlg.display.progress import Progress
-from keras_dcnlg.display.tables import Listing
+from keras_dcnlg.data.options import Limits
+from keras_dcnlg.data.reading import read_options, stream
+from keras_dcnlg.data.requests import checked_requests, previous_turns, to_context
+from keras_dcnlg.display import Listing, Progress
 from keras_dcnlg.ensemble.results import Generation, best_of, read_results
 from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.inference.inference import Inference, Options
-from keras_dcnlg.preparation.batches import chunks
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.preprocessing.pairs import chunks
+from keras_dcnlg.values.keys import column_key
 
 TRIPLES_PER_BATCH = 2048
 DRAWS_PER_TEXT = 3
@@ -112,3 +115,32 @@ def _variants(results: Sequence[Generation]) -> list[Generation]:
         if not kept or (result.text and set(result.review) <= set(results[0].review)):
             kept.setdefault(regex.sub(r"[\pP\s]+", "", result.text.lower()), result)
     return list(kept.values())
+
+
+def examples_of(inputs: Any, config: DataConfig, name: str = "input") -> list[Example]:
+    """Return `Example`s for examples, lists of triples, or rows. An error calls each one a `name`."""
+    is_frame = hasattr(inputs, "columns")
+    inputs = inputs if is_frame else list(inputs)
+    if len(inputs) and (is_frame or isinstance(inputs[0], Mapping)):
+        options = read_options(columns=config.columns, keeps_totals=True)
+        return list(stream(inputs, options, limits=Limits(triples=config.max_triples)))
+    return [
+        given if isinstance(given, Example) else Example.of(given, origin=f"{name} {number}")
+        for number, given in enumerate(inputs, 1)
+    ]
+
+
+def contexts_of(given: Sequence[Iterable[tuple[Any, str]]], count: int, config: DataConfig) -> list[str]:
+    """Return the context strings for `count` inputs, from each one's (input, text) pairs."""
+    if len(given) != count:
+        raise InputError(
+            f"generate: context has {len(given)} entries for {count} inputs. Give each input a list, even an empty one."
+        )
+    contexts = []
+    for number, entry in enumerate(given, 1):
+        turns = list(entry) if isinstance(entry, Iterable) else [entry]
+        if not all(isinstance(turn, tuple | list) and len(turn) == 2 and isinstance(turn[1], str) for turn in turns):
+            raise InputError(f"context {number}: should be a list of (input, text) pairs. Received: {entry!r:.200}.")
+        examples = examples_of([turn[0] for turn in turns], config, f"context {number}, turn")
+        contexts.append(to_context((one.triples, turn[1]) for one, turn in zip(examples, turns, strict=True)))
+    return contexts

@@ -5,21 +5,20 @@ from collections.abc import Iterator, Sequence
 import regex
 import tensorflow as tf
 
-from keras_dcnlg.alignment.mentions import Alignment
-from keras_dcnlg.alignment.words import find_words
+from keras_dcnlg.analysis.alignment.mentions import Alignment
+from keras_dcnlg.analysis.alignment.words import find_words
+from keras_dcnlg.analysis.amending import corrected_text
 from keras_dcnlg.checking.by_rule import doubts_by_rule
 from keras_dcnlg.checking.findings import write_reviews
 from keras_dcnlg.checking.reasons import FACT_REASONS, MISSING, Doubt, read_review
 from keras_dcnlg.data import Example
+from keras_dcnlg.facts.values import words_of_relations
 from keras_dcnlg.inference.inference import Inference, Options
-from keras_dcnlg.lexicon.amending import corrected_text
-from keras_dcnlg.lexicon.unwording import in_learnt_words
-from keras_dcnlg.preparation.batches import chunks
-from keras_dcnlg.preparation.targets import padded_strings, pieces_of
-from keras_dcnlg.rules.columns import column_key
-from keras_dcnlg.rules.slots import NAME
+from keras_dcnlg.preprocessing.pairs import chunks
+from keras_dcnlg.preprocessing.targets import padded_strings, pieces_of
 from keras_dcnlg.tensors.ops import merged
-from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.values.keys import NAME, column_key
+from keras_dcnlg.wording import in_learnt_words
 
 CELLS_PER_BATCH = 200_000  # Facts times characters.
 

@@ -16,36 +16,41 @@ from keras_dcnlg.checking import Doubt, Reviewer, Verdict
 from keras_dcnlg.config import Config, Wording
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.annotating import Annotator
-from keras_dcnlg.data.limits import Limits
+from keras_dcnlg.data.options import Limits
 from keras_dcnlg.data.reading import read_options, stream
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.data.splitting import first_references
 from keras_dcnlg.data.writing import check_destination
-from keras_dcnlg.ensemble.calls import Call
+from keras_dcnlg.ensemble.calls import Call, contexts_of, examples_of
 from keras_dcnlg.ensemble.checking import review_texts
-from keras_dcnlg.ensemble.inputs import contexts_of, examples_of
 from keras_dcnlg.ensemble.patterns import patterns_of
 from keras_dcnlg.ensemble.proposals import proposed_patterns
 from keras_dcnlg.ensemble.results import Generation
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.hub import require_extra
-from keras_dcnlg.inference.by_patterns import PatternWriter
 from keras_dcnlg.inference.graphs import restored_function, saved_graph
 from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.inference.inference import Inference
-from keras_dcnlg.lexicon.wording_file import as_toml
 from keras_dcnlg.models import T5, Generator
 from keras_dcnlg.models.loading import UnknownLayerError, load_generator
 from keras_dcnlg.patterns.in_force import Entry
-from keras_dcnlg.patterns.listing import PatternList, list_patterns
+from keras_dcnlg.patterns.listing import (
+    SUFFIXES,
+    PatternList,
+    list_patterns,
+    naming_lines_of,
+    read_wording,
+    write_sheet,
+)
 from keras_dcnlg.patterns.pattern import Patterns
-from keras_dcnlg.patterns.sheet import SUFFIXES, naming_lines_of, read_wording, write_sheet
+from keras_dcnlg.patterns.writing.rows import PatternWriter
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.cache import cached
-from keras_dcnlg.runs.provenance import unpack
+from keras_dcnlg.runs.checkpoints import unpack
 from keras_dcnlg.serving.export import export_saved_model
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.storage import write_whole
+from keras_dcnlg.wording import as_toml
 
 STREAMED_AT_ONCE = 512
 LISTED_ROWS = 1000

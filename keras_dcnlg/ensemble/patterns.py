@@ -7,23 +7,23 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg.analysis.amending import corrected_text
 from keras_dcnlg.config import Config, Wording
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced, representative
-from keras_dcnlg.inference.by_patterns import PatternWriter
+from keras_dcnlg.facts.values import words_of_relations
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.inference import Inference, Options
-from keras_dcnlg.lexicon.amending import corrected_text
 from keras_dcnlg.models import Generator
-from keras_dcnlg.patterns.learning import learn_patterns
-from keras_dcnlg.patterns.openings import Pair
+from keras_dcnlg.patterns.learning.openings import Pair
+from keras_dcnlg.patterns.learning.preferences import Node
+from keras_dcnlg.patterns.learning.rows import learn_patterns
+from keras_dcnlg.patterns.learning.triples import learn_relation_patterns
 from keras_dcnlg.patterns.pattern import Pattern, Patterns
-from keras_dcnlg.patterns.preferences import Node
-from keras_dcnlg.patterns.relations import learn_relation_patterns
-from keras_dcnlg.preparation import Preprocessor
-from keras_dcnlg.preparation.shortening import shortened_pairs
-from keras_dcnlg.runs.provenance import TAUGHT
-from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.patterns.writing.rows import PatternWriter
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.preprocessing.shortening import shortened_pairs
+from keras_dcnlg.runs.checkpoints import TAUGHT
 
 MOST_TEXTS, MOST_TOKENS = 4000, 200_000
 COPIES = 2.0  # Shortened ones, for each text.

@@ -10,7 +10,7 @@ from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.ensemble.calls import Call
 from keras_dcnlg.ensemble.patterns import relation_patterns_of
 from keras_dcnlg.inference.inference import Inference
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 TRIED_SUBJECTS = 5
 

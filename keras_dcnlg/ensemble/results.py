@@ -1,6 +1,7 @@
-"""What `generate` returns."""
+"""What `generate` returns, and how many of those results the approved patterns serve."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,10 +12,12 @@ from keras_dcnlg.checking.reasons import Doubt, read_review
 from keras_dcnlg.config.wording import WrittenPattern
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.requests import unescape
-from keras_dcnlg.display.tables import Listing, marked
+from keras_dcnlg.display import Listing, marked
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.realisation.finishing import BETWEEN_VALUES
-from keras_dcnlg.text.cells import NOTHING_TO_SAY
+from keras_dcnlg.facts.parsing import NOTHING_TO_SAY
+from keras_dcnlg.finishing.joining import BETWEEN_VALUES
+
+SUGGESTED = 3
 
 
 class Span(NamedTuple):
@@ -130,3 +133,28 @@ def _generation(
         starts=tuple(sentences[1::2]),
         unapproved=tuple(patterns[int(number)] for number in columns["unapproved"][row, rank].split()),
     )
+
+
+class Approvals:
+    """Counts results as they come. `str` gives the share that needs no other pattern, and those that would raise it."""
+
+    def __init__(self) -> None:
+        self._lacking = Counter[frozenset[WrittenPattern]]()
+
+    def count(self, result: Generation) -> None:
+        if result.patterns or result.unapproved:
+            self._lacking[frozenset(result.unapproved)] += 1
+
+    def __str__(self) -> str:
+        rows, served, added = self._lacking.total(), self._lacking[frozenset()], set[WrittenPattern]()
+        lines = [f"{served:,} of {rows:,} rows ({served / max(rows, 1):.0%}) need only approved patterns."]
+        for _ in range(SUGGESTED):
+            gains = Counter[WrittenPattern]()
+            for patterns, count in self._lacking.items():
+                for pattern in sorted(left := patterns - added, key=str):  # A row that lacks several counts in parts.
+                    gains[pattern] += count / len(left)  # type: ignore[assignment]
+            for pattern, _ in gains.most_common(1):
+                added.add(pattern)
+                share = sum(count for patterns, count in self._lacking.items() if patterns <= added) / rows
+                lines.append(f"  {share:.0%} if you also approve: {' '.join(str(pattern).split())}")
+        return "\n".join(lines)

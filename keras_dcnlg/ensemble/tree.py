@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from keras_dcnlg.analysis.significance import significance
 from keras_dcnlg.data import Example
-from keras_dcnlg.display.tables import html_table, table_of
-from keras_dcnlg.lexicon.significance import significance
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.display import html_table, table_of
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import ROOT, Router
 
 TYPICAL = 4

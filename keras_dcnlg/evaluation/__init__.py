@@ -3,7 +3,6 @@
 from keras_dcnlg.evaluation.bootstrap import compare
 from keras_dcnlg.evaluation.outputs import read_outputs
 from keras_dcnlg.evaluation.ratings import read_ratings, write_rating_sheet
-from keras_dcnlg.evaluation.scores import evaluate
-from keras_dcnlg.evaluation.tables import Scores
+from keras_dcnlg.evaluation.scores import Scores, evaluate
 
 __all__ = ["Scores", "compare", "evaluate", "read_outputs", "read_ratings", "write_rating_sheet"]

@@ -7,9 +7,8 @@ import numpy as np
 
 from keras_dcnlg.data import Example
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.evaluation.metrics import LOWER_IS_BETTER, Measure, choose_metrics, measure
+from keras_dcnlg.evaluation.metrics import LOWER_IS_BETTER, Measure, choose_metrics, get_recipe, measure
 from keras_dcnlg.evaluation.outputs import checked_texts
-from keras_dcnlg.evaluation.recipes import get_recipe
 from keras_dcnlg.evaluation.scores import require_references
 
 ALPHA = 0.05

@@ -1,20 +1,21 @@
-"""Each metric as statistics for every input, which add up: any subset or resample is then a sum away."""
+"""How each benchmark prepares its texts, and each metric as statistics for every input, which add up."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
 import regex
+from anyascii import anyascii
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
-from keras_dcnlg.alignment.words import count_words, lacks_spaces
+from keras_dcnlg.analysis.alignment.words import count_words, lacks_spaces
 from keras_dcnlg.compat import score_from_totals, segment_statistics
 from keras_dcnlg.data import Example
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.evaluation import slots
-from keras_dcnlg.evaluation.recipes import Recipe
 from keras_dcnlg.evaluation.ter import QuickTER
 
 LABELS = {"bleu": "BLEU", "chrf": "chrF++", "ter": "TER", "err": "ERR"}
@@ -22,6 +23,39 @@ LOWER_IS_BETTER = ("ter", "err")
 LONG_TEXT = 80  # Words in the mean reference, beyond which TER takes seconds an input.
 LEAST_UNSPLIT = 0.1  # Of the characters. Japanese has far more kana, and a text that quotes a name has far fewer.
 _UNSPLIT = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    prepare: Callable[[str], str] = str
+    tokenize: str = "13a"
+    lowercase: bool = False
+    max_references: int | None = None
+    seen_categories: frozenset[str] = frozenset()
+
+
+def _ascii_words(text: str) -> str:
+    return " ".join(re.findall(r"\w+|\S", anyascii(text.lower())))
+
+
+WEBNLG_SEEN = "Airport Astronaut Building City ComicsCharacter Food Monument SportsTeam University WrittenWork"
+
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("default"),
+        Recipe("webnlg2017", _ascii_words, "none", True, 3, frozenset(WEBNLG_SEEN.split())),
+        Recipe("e2e", lowercase=True),
+    )
+}
+
+
+def get_recipe(name: str | None) -> Recipe:
+    if name is not None and name not in RECIPES:
+        raise InputError(f"unknown recipe '{name}'. {suggest(name, RECIPES)}")
+    return RECIPES[name or "default"]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.readers.textfile import display_name, read_text
+from keras_dcnlg.data.readers.input_file import display_name, read_text
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 _E2E_HEADER = re.compile(r'(?i)"?mr"? *\t *"?output"?\s*')
 _Facts = frozenset[tuple[str, str]]

@@ -9,18 +9,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.worksheet.datavalidation import DataValidation
+
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.example import as_lines
+from keras_dcnlg.data.readers.input_file import read_text
 from keras_dcnlg.data.readers.sheets import named_rows
-from keras_dcnlg.data.readers.textfile import read_text
+from keras_dcnlg.data.writing import delimited_bytes, new_workbook, workbook_bytes
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation.outputs import checked_texts
 from keras_dcnlg.evaluation.scores import require_references
-from keras_dcnlg.evaluation.sheets import CRITERIA, HIGHEST, LOWEST, SUFFIXES, write_rows
-from keras_dcnlg.storage.files import move_into_place, scratch_in
+from keras_dcnlg.storage import move_into_place, scratch_in
 
 REFERENCES = "references"
 _CONSONANTS = "bcdfghjkmnpqrstv"  # An item's code must not look like a number or a date to a spreadsheet.
+CRITERIA = ("naturalness", "informativeness")
+HEADER = ("item", "data", "text", *CRITERIA)
+SUFFIXES = (".xlsx", ".csv")
+LOWEST, HIGHEST = 1, 5
+_PROMPTS = {
+    "D": "Could a fluent writer have written this text? 1 is surely not, 5 is surely.",
+    "E": "Does the text say all of the data, and nothing else? 1 is not at all, 5 is fully.",
+}
 
 
 def key_beside(sheet: Path) -> Path:
@@ -146,3 +157,23 @@ def _summary(ratings: list[float]) -> dict[str, Any]:
         "std": statistics.stdev(ratings) if len(ratings) > 1 else None,
         "count": len(ratings),
     }
+
+
+def write_rows(path: Path, rows: Sequence[tuple[str, str, str]]) -> None:
+    """Write (item, data, text) rows under the header, with the ratings left blank."""
+    cleaned = [[ILLEGAL_CHARACTERS_RE.sub(" ", cell).strip() for cell in row] for row in rows]
+    is_workbook = path.suffix.lower() == ".xlsx"
+    path.write_bytes(
+        _workbook(cleaned) if is_workbook else delimited_bytes([HEADER, *([*row, "", ""] for row in cleaned)])
+    )
+
+
+def _workbook(rows: list[list[str]]) -> bytes:
+    workbook = new_workbook([HEADER, *rows])
+    sheet = workbook.active
+    sheet.title = "ratings"
+    for column, prompt in _PROMPTS.items():
+        rule = DataValidation("whole", LOWEST, HIGHEST, showErrorMessage=True, showInputMessage=True, prompt=prompt)
+        rule.add(f"{column}2:{column}{len(rows) + 1}")
+        sheet.add_data_validation(rule)
+    return workbook_bytes(workbook)

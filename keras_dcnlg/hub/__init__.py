@@ -1,8 +1,7 @@
 """Find a pretrained T5 on Hugging Face or in a folder, and check that it can be used. Nothing here loads TensorFlow."""
 
-from keras_dcnlg.hub.checks import check_spelling, check_teaching
 from keras_dcnlg.hub.files import SUGGESTED, SUGGESTED_FOR
-from keras_dcnlg.hub.model import Pretrained, fetch, has_extra, require_extra
+from keras_dcnlg.hub.model import Pretrained, check_spelling, check_teaching, fetch, has_extra, require_extra
 
 __all__ = [
     "SUGGESTED",

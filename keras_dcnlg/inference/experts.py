@@ -6,9 +6,9 @@ from functools import partial
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.decoding.writing import WriteOptions
 from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.models.generator import Generator
+from keras_dcnlg.search.writing import WriteOptions
 from keras_dcnlg.tensors.ops import gather_rows, growing_loop
 from keras_dcnlg.tensors.types import Pieces, Planned, Tensors, Written
 

@@ -1,11 +1,15 @@
-"""Which triples are so unlike those of training that a small network must not write them."""
+"""Which inputs are so unlike those of training that patterns or a pretrained root write them, and no small network."""
 
 import tensorflow as tf
 
-from keras_dcnlg.lexicon.vocabulary import Vocabulary
+from keras_dcnlg.analysis.vocabulary import UNKNOWN, Vocabulary
+from keras_dcnlg.facts.policy import with_plain
 from keras_dcnlg.patterns.pattern import Patterns
 from keras_dcnlg.tensors.ops import ints, string_table
 from keras_dcnlg.tensors.types import Facts
+from keras_dcnlg.values.cells import NO, YES
+
+PRETRAINED = "pretrained"  # Its name as an `expert`.
 
 
 class Familiarity:
@@ -43,3 +47,13 @@ class Familiarity:
         is_usual = self._neighbours.lookup((names + "\n")[..., None] + names[:, None]) > 0
         is_usual |= relation[..., None] == relation[:, None]
         return is_learnt & (tf.reduce_sum(ints(is_beside) * (2 * ints(is_usual) - 1), axis=2) <= 0)
+
+
+def for_pretrained(facts: Facts, is_unfamiliar: tf.Tensor) -> tuple[tf.Tensor, Facts]:
+    """Return which inputs it writes: those that are unfamiliar or have a new relation. Also return the facts.
+
+    It leaves flags to plain sentences, as it may turn them round.
+    """
+    is_own = is_unfamiliar | tf.reduce_any((facts["relation"] == UNKNOWN) & (facts["shown"] > 0), axis=1)
+    is_flag = (facts["category"] > 0) & ((facts["value"][..., 1] == YES) | (facts["value"][..., 1] == NO))
+    return is_own, with_plain(facts, is_own[:, None] & is_flag)

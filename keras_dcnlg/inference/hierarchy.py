@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from keras_dcnlg.models import Generator
 from keras_dcnlg.models.loading import generator_class, read_without_code
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import ROOT, InputVectors, Node, Router
 
 ExpertKind = Literal["subset", "full"]

@@ -12,39 +12,34 @@ from typing import NamedTuple, cast
 
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import UNKNOWN
+from keras_dcnlg.checking.checker import Reviewer
 from keras_dcnlg.checking.findings import Findings, find_faults
 from keras_dcnlg.checking.reasons import EMPTY
-from keras_dcnlg.checking.reviewer import Reviewer
 from keras_dcnlg.config.config import Config
-from keras_dcnlg.decoding.policy import Policy, with_plain
-from keras_dcnlg.decoding.repetition import LAST_STEPS
-from keras_dcnlg.decoding.writing import UNROLL, WriteOptions
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.inference.by_patterns import PatternWriter
-from keras_dcnlg.inference.by_relation import RelationWriter
-from keras_dcnlg.inference.cascade import PRETRAINED, for_pretrained
+from keras_dcnlg.facts.context import read_contexts
+from keras_dcnlg.facts.parsing import NOTHING_TO_SAY, Parsed, RowParser, parse_requests
+from keras_dcnlg.facts.policy import Policy, with_plain
+from keras_dcnlg.finishing.wording import OwnWording
 from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
-from keras_dcnlg.inference.familiarity import Familiarity
-from keras_dcnlg.inference.groups import in_groups
+from keras_dcnlg.inference.familiarity import PRETRAINED, Familiarity, for_pretrained
 from keras_dcnlg.inference.hierarchy import Hierarchy
-from keras_dcnlg.inference.limits import LENGTH, with_only, with_room_for, within_length
-from keras_dcnlg.inference.planning import best_of_plans, digests_of, plan_inputs
+from keras_dcnlg.inference.limits import LENGTH, in_groups, with_only, with_room_for, within_length
+from keras_dcnlg.inference.planning import best_of_plans, cut_into_segments, digests_of, join_segments, plan_inputs
 from keras_dcnlg.inference.reviewing import Editor
-from keras_dcnlg.inference.segments import cut_into_segments, join_segments
-from keras_dcnlg.lexicon.vocabulary import UNKNOWN
-from keras_dcnlg.lexicon.wording_file import rules_in_force
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.models.no_network import NoNetwork
 from keras_dcnlg.patterns.pattern import Patterns
-from keras_dcnlg.realisation.wording import OwnWording
-from keras_dcnlg.routing.tree import ROOT
-from keras_dcnlg.rules.gender_tf import pronouns_of
+from keras_dcnlg.patterns.writing.rows import PatternWriter
+from keras_dcnlg.patterns.writing.triples import RelationWriter
+from keras_dcnlg.routing import ROOT
+from keras_dcnlg.search.choices import LAST_STEPS
+from keras_dcnlg.search.writing import UNROLL, WriteOptions
 from keras_dcnlg.tensors.ops import gather_rows, ints, is_one_of, merged
 from keras_dcnlg.tensors.types import Context, Facts, Pieces, Planned, Tensors, Written
-from keras_dcnlg.text.cells import NOTHING_TO_SAY
-from keras_dcnlg.text.context import read_contexts
-from keras_dcnlg.text.parsing import Parsed, parse_requests
-from keras_dcnlg.text.rows import RowParser
+from keras_dcnlg.values.tokens_tf import pronouns_of
+from keras_dcnlg.wording import rules_in_force
 
 TOKENS_PER_WORD = 4 / 3  # Room for punctuation.
 NETWORK_LINES, PATTERN_LINES = 256, 4096  # In a group of requests. A search word by word slows with its longest text.

@@ -1,31 +1,38 @@
 """The last stage of a network's texts: check them, take out what is at fault, add sentences for the facts that are then
 unsaid, and finish them.
+
 """
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.checking.findings import Findings, find_by_rule, has_faults, write_reviews
 from keras_dcnlg.checking.reasons import EMPTY, MISSING, SAID
 from keras_dcnlg.config.sections import DecodingConfig
 from keras_dcnlg.config.wording import Wording
-from keras_dcnlg.decoding.bans import in_banned_part, in_banned_sentence
-from keras_dcnlg.inference.by_relation import RelationWriter
-from keras_dcnlg.inference.mending import faulty_sentences
-from keras_dcnlg.lexicon.vocabulary import Vocabulary
-from keras_dcnlg.realisation.coverage import said_values
-from keras_dcnlg.realisation.fallback import PlainSentences, owed_sentences, with_said
-from keras_dcnlg.realisation.finishing import finish_texts
-from keras_dcnlg.realisation.joining import joined_texts
-from keras_dcnlg.realisation.wording import OwnWording
-from keras_dcnlg.rules.phrases import phrase_key
-from keras_dcnlg.rules.phrases_tf import count_matches, count_words, phrase_keys, phrase_pattern
-from keras_dcnlg.tensors.ops import Nest, each_repeated, gather_rows, ints, is_among, is_first, merged, sizes_of, take
+from keras_dcnlg.finishing.joining import finish_texts, joined_texts, said_values, sentence_ends
+from keras_dcnlg.finishing.plain_sentences import PlainSentences, owed_sentences, with_said
+from keras_dcnlg.finishing.wording import OwnWording, in_banned_part, in_banned_sentence
+from keras_dcnlg.patterns.writing.triples import RelationWriter
+from keras_dcnlg.tensors.ops import (
+    Nest,
+    each_repeated,
+    floats,
+    gather_rows,
+    ints,
+    is_among,
+    is_first,
+    merged,
+    sizes_of,
+    take,
+)
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors, Written
+from keras_dcnlg.values.tokens import phrase_key
+from keras_dcnlg.values.tokens_tf import count_matches, count_words, phrase_keys, phrase_pattern
 
 NO_TEXT = -10_000  # A lower score fills a beam that found too few texts.
-
 Find = Callable[[Facts, Pieces, tf.Tensor, tf.Tensor], Findings]
 
 
@@ -218,3 +225,33 @@ def _text_by_text(cells: tf.Tensor) -> tf.Tensor:
 def _by_input(cells: tf.Tensor, written: Written) -> tf.Tensor:
     rows = tf.reshape(cells, [*sizes_of(written.score), *sizes_of(cells)[1:]])
     return tf.ensure_shape(rows, [None, None, *cells.shape[1:]])
+
+
+def faulty_sentences(
+    facts: Facts, pieces: Pieces, is_wrong: tf.Tensor, is_doubted: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return which `[batch, pieces]` must go, and which `[batch, facts]` the rest does not say.
+
+    A sentence goes if it has a piece that `is_doubted`, or the value of a fact that `is_wrong`. A later one goes with
+    it unless it names the subjects of all its facts in full, since its "it" would then mean something else.
+    """
+    sentence = tf.cumsum(ints(sentence_ends(pieces)), axis=1, exclusive=True)
+    members = tf.one_hot(sentence, tf.reduce_max(sentence) + 1)
+
+    def by_sentence(marks: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(floats(marks), members) > 0
+
+    names = tf.where(pieces["name"] == "", "?", pieces["name"])[:, None]
+    is_subject, is_object = (facts["name"][..., side, None] == names for side in (0, 1))
+    has_subject, has_object = by_sentence(is_subject), by_sentence(is_object)  # [batch, facts, sentences]
+    is_named = by_sentence(is_subject & (facts["value_text"][..., :1] == pieces["text"][:, None]))
+    # A value may stand in several sentences. The fact's own is the first that has its subject too, or follows that.
+    fit = ints(has_object) * (1 + ints(has_subject) + tf.sign(tf.cumsum(ints(has_subject), axis=2)))
+    says = has_object & (tf.range(tf.shape(fit)[2]) == tf.argmax(fit, axis=2, output_type=tf.int32)[..., None])
+
+    is_nowhere = ~tf.reduce_any(has_object, axis=2, keepdims=True)  # Then any sentence may be at fault.
+    is_faulty = tf.reduce_any(is_wrong[..., None] & (has_object | is_nowhere), axis=1)
+    is_faulty |= by_sentence(is_doubted[:, None])[:, 0]
+    stands_alone = tf.reduce_any(says, axis=1) & ~tf.reduce_any(says & ~is_named, axis=1)
+    is_gone = is_faulty | (~stands_alone & (tf.cumsum(ints(is_faulty), axis=1) > 0))
+    return take(is_gone, sentence), is_wrong | tf.reduce_any((says | is_nowhere) & is_gone[:, None], axis=2)

@@ -4,9 +4,8 @@ from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
 from keras_dcnlg.layers.checklist import Checklist
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder
-from keras_dcnlg.layers.decoders.feeding import InputFeedingDecoder
 from keras_dcnlg.layers.decoders.memory import MemoryDecoder
-from keras_dcnlg.layers.decoders.recurrent import CopyDecoder
+from keras_dcnlg.layers.decoders.recurrent import CopyDecoder, InputFeedingDecoder
 from keras_dcnlg.layers.decoders.transformer import TransformerDecoder
 from keras_dcnlg.layers.embeddings import SummedEmbedding, TiedEmbedding
 from keras_dcnlg.layers.encoders.attentive import (
@@ -15,7 +14,7 @@ from keras_dcnlg.layers.encoders.attentive import (
     SelfAttentionEncoder,
     TransformerEncoder,
 )
-from keras_dcnlg.layers.encoders.feed_forward import MaxEncoder
+from keras_dcnlg.layers.encoders.base import MaxEncoder
 from keras_dcnlg.layers.encoders.recurrent import BiLSTMEncoder, RnnEncoder
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.layers.memory import MemoryNetwork

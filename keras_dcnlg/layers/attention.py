@@ -1,12 +1,25 @@
-"""Additive attention."""
+"""Additive attention, multi-head attention over all positions or nearby ones, and the sub-layers of a Transformer."""
 
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Layer, Shape, build_for, mask_logits, project, saveable, softmax
-from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.base import (
+    Dense,
+    Layer,
+    LayerNormalization,
+    Shape,
+    build_for,
+    mask_logits,
+    project,
+    saveable,
+    softmax,
+)
+from keras_dcnlg.tensors.ops import floats, take
+from keras_dcnlg.tensors.types import IMPOSSIBLE
+
+FEED_FORWARD_WIDTH = 2  # Times the layer's width.
 
 
 @saveable
@@ -70,3 +83,116 @@ class BahdanauAttention(Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"units": self.units}
+
+
+def attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
+    """Apply scaled dot-product attention to `[batch, length, size]`. `bias` is float32 `[batch, 1, queries, keys]`."""
+    return weighted_values(attention_shares(query, key, heads, bias), value, heads)
+
+
+def attention_shares(query: tf.Tensor, key: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
+    """Return the attention weights, as `[batch, heads, queries, keys]`."""
+    query *= (query.shape[-1] // heads) ** -0.5
+    energies = tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True)
+    return tf.cast(softmax(floats(energies) + bias), query.dtype)
+
+
+def weighted_values(shares: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
+    """Return `[batch, queries, size]`: the values, weighted by `attention_shares`."""
+    mixed = tf.matmul(shares, _by_head(value, heads))
+    return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(shares)[0], -1, value.shape[-1]])
+
+
+def _by_head(vectors: tf.Tensor, heads: int) -> tf.Tensor:
+    shape = [tf.shape(vectors)[0], -1, heads, vectors.shape[-1] // heads]
+    return tf.transpose(tf.reshape(vectors, shape), [0, 2, 1, 3])
+
+
+def mask_bias(allowed: tf.Tensor) -> tf.Tensor:
+    """Return a bias for `attend` that hides what is not allowed."""
+    return tf.where(allowed, 0.0, IMPOSSIBLE)
+
+
+class Neighbourhood:
+    """Attention among positions of one group that lie within `reach` of each other, once the groups are sorted.
+
+    Each block of `reach` positions meets only itself and the two beside it, so the cost is linear in the length.
+
+    Args:
+        groups: `[batch, positions]` numbers, 0 for padding.
+        reach: By default, as far as the largest group extends.
+    """
+
+    def __init__(self, groups: tf.Tensor, reach: int | None = None) -> None:
+        self._order = tf.argsort(groups, direction="DESCENDING", stable=True)
+        self._back, groups = tf.argsort(self._order), take(groups, self._order)
+        self._batch, self._length = tf.shape(groups)[0], tf.shape(groups)[1]
+        if reach is None:
+            earlier = tf.range(self._length) - tf.searchsorted(-groups, -groups)
+            reach = tf.maximum(tf.reduce_max(tf.where(groups > 0, earlier, 0)), 1)
+        self._reach, self._blocks = reach, (self._length + reach - 1) // reach
+        is_near = tf.abs(tf.range(3 * reach) - reach - tf.range(reach)[:, None]) <= reach
+        shares = self._own(groups[..., None]) == tf.transpose(self._around(groups[..., None]), [0, 2, 1])
+        self._bias = mask_bias(shares & is_near)[:, None]
+
+    def attend(self, query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
+        query, key, value = (take(vectors, self._order) for vectors in (query, key, value))
+        mixed = attend(self._own(query), self._around(key), self._around(value), heads, self._bias)
+        return take(tf.reshape(mixed, [self._batch, -1, query.shape[-1]]), self._back)
+
+    def _own(self, cells: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(self._in_blocks(cells, 0), [-1, self._reach, cells.shape[-1]])
+
+    def _around(self, cells: tf.Tensor) -> tf.Tensor:
+        blocks = self._in_blocks(cells, self._reach)
+        threes = tf.concat([blocks[:, :-2], blocks[:, 1:-1], blocks[:, 2:]], axis=2)
+        return tf.reshape(threes, [-1, 3 * self._reach, cells.shape[-1]])
+
+    def _in_blocks(self, cells: tf.Tensor, margin: tf.Tensor | int) -> tf.Tensor:
+        padded = tf.pad(cells, [[0, 0], [margin, self._blocks * self._reach - self._length + margin], [0, 0]])
+        return tf.reshape(padded, [self._batch, -1, self._reach, cells.shape[-1]])
+
+
+class Sublayer(Layer):
+    """`inputs + merge(inner)`, where the caller makes `inner` from `norm(inputs)` and the named `projections`.
+
+    With the norm after the sum instead, a Transformer stalls at the learning rates that suit the other models.
+    """
+
+    def __init__(self, projections: dict[str, int], inner: int, units: int, dropout: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.inner, self.units = inner, units
+        self.supports_masking = True
+        self.of = {name: Dense(width, name=name) for name, width in projections.items()}
+        self.merge = Dense(units, name="merge")
+        self.norm = LayerNormalization(name="norm")
+        self.drop = keras.layers.Dropout(dropout)
+
+    def build(self, input_shape: Any = None) -> None:
+        build_for(self.units, *self.of.values(), self.norm)
+        build_for(self.inner, self.merge)
+
+    def call(self, inputs: tf.Tensor, inner: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return inputs + self.drop(self.merge(inner), training=training)
+
+
+def attention_sublayers(depth: int, units: int, heads: int, dropout: float, name: str) -> list[Sublayer]:
+    if units % heads:
+        raise ValueError(f"The width must be a multiple of `heads`. Received: width {units}, heads={heads}.")
+    projections = dict.fromkeys(("query", "key", "value"), units)
+    return [Sublayer(projections, units, units, dropout, name=f"{name}{index}") for index in range(depth)]
+
+
+def feed_forward_sublayers(depth: int, units: int, dropout: float) -> list[Sublayer]:
+    width = FEED_FORWARD_WIDTH * units
+    return [Sublayer({"hidden": width}, width, units, dropout, name=f"feed_forward{index}") for index in range(depth)]
+
+
+def feed_forward(layer: Sublayer, inputs: tf.Tensor, training: bool) -> tf.Tensor:
+    return layer(inputs, tf.nn.relu(layer.of["hidden"](layer.norm(inputs))), training=training)
+
+
+def sinusoids(places: tf.Tensor, units: int) -> tf.Tensor:
+    """Return `[places, units]`: the Transformer's encoding of positions in a sequence."""
+    angles = tf.cast(places, tf.float32)[:, None] / 10_000 ** (tf.range(0.0, units, 2.0) / units)
+    return tf.ensure_shape(tf.concat([tf.sin(angles), tf.cos(angles)], axis=-1), [None, units])

@@ -1,4 +1,4 @@
-"""What the layers share."""
+"""What the layers share, and quicker forms of Keras's dense layer and layer normalisation."""
 
 from string import ascii_lowercase
 from typing import Any
@@ -7,12 +7,11 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.compat import all_layers
-from keras_dcnlg.registration import PACKAGE
+from keras_dcnlg.startup import PACKAGE
+from keras_dcnlg.tensors.ops import floats
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert
 
 Shape = tuple[int | None, ...]
-
-
 saveable = keras.saving.register_keras_serializable(package=PACKAGE)
 
 
@@ -76,3 +75,23 @@ def build_for(size: int, *layers: keras.layers.Layer | None) -> None:
     for layer in layers:
         if layer is not None:
             layer.build((None, None, size))
+
+
+class Dense(keras.layers.Dense):
+    """`keras.layers.Dense` as one matrix product, whatever the rank of its input."""
+
+    def call(self, inputs: tf.Tensor, training: bool | None = None) -> tf.Tensor:
+        outputs = project(inputs, self.kernel)
+        return self.activation(tf.nn.bias_add(outputs, self.bias) if self.use_bias else outputs)
+
+
+class LayerNormalization(keras.layers.LayerNormalization):
+    """`keras.layers.LayerNormalization` over the last axis, with a scale and an offset. It computes in float32."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(epsilon=1e-5, name=name)
+
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        centred = floats(inputs) - tf.reduce_mean(floats(inputs), axis=-1, keepdims=True)
+        scale = tf.math.rsqrt(tf.reduce_mean(tf.square(centred), axis=-1, keepdims=True) + self.epsilon)
+        return tf.cast(tf.nn.bias_add(centred * scale * floats(self.gamma), floats(self.beta)), self.compute_dtype)

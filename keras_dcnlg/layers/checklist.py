@@ -5,8 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Layer, Shape, build_for, saveable
-from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.base import Dense, Layer, Shape, build_for, saveable
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.tensors.ops import ints
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Layer, build_for, saveable
-from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.base import Dense, Layer, build_for, saveable
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.tensors.ops import draw, floats, ints, picked, segment_ids, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Facts, Plan

@@ -3,18 +3,17 @@
 from typing import Any
 
 from keras_dcnlg.config import ModelConfig
-from keras_dcnlg.decoding.writing import WriteOptions
 from keras_dcnlg.models.generator import ARCHITECTURES, KERAS_ARGUMENTS, Generator
 from keras_dcnlg.models.heat_maps import AttentionMaps, attention_maps
 from keras_dcnlg.models.loss import TextLosses
-from keras_dcnlg.models.mem2seq.generator import Mem2Seq
+from keras_dcnlg.models.mem2seq import Mem2Seq
 from keras_dcnlg.models.no_network import NoNetwork
-from keras_dcnlg.models.records.generators import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
-from keras_dcnlg.models.seq2seq import Seq2Seq
+from keras_dcnlg.models.records import LinkAtt, MaxEnc, RecordGenerator, ReSAtt, RnnEnc, SelfAtt
+from keras_dcnlg.models.seq2seq import Seq2Seq, Transformer
 from keras_dcnlg.models.t5.generator import T5
-from keras_dcnlg.models.template.generator import Template
-from keras_dcnlg.models.transformer import Transformer
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.models.template import Template
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.search.writing import WriteOptions
 from keras_dcnlg.tensors.types import Planned, Written
 
 __all__ = [

@@ -6,17 +6,17 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import FIRST_ENTRY, FIRST_WORD
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.facts.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS, of_triples
+from keras_dcnlg.facts.values import SHAPE_COUNT
 from keras_dcnlg.layers import Adapter, PointerDecoder, SummedEmbedding
 from keras_dcnlg.layers.base import build_for, weight_key
-from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY, FIRST_WORD
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.models.loading import UnknownLayerError
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.tensors.ops import merged, picked
 from keras_dcnlg.tensors.types import Expert, Logits, Memory, Source, Tensors, Tokens
-from keras_dcnlg.text.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS, of_triples
-from keras_dcnlg.text.values import SHAPE_COUNT
 
 POINTING = ("key", "due", "copyable", "form_key", "form_phrase")  # What a decoder needs of the source's ids.
 

@@ -6,20 +6,20 @@ from typing import Any, NoReturn, TypeGuard
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.compat import BuildsWithoutData, as_minimised
+from keras_dcnlg.compat import BuildsWithoutData, all_layers, as_minimised
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import hold_out
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers.base import Layer
-from keras_dcnlg.models.tracing import traced_once
-from keras_dcnlg.preparation import Preprocessor
-from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.preprocessing.pairs import Pairs
 from keras_dcnlg.runs.migration import current_compile_config
 from keras_dcnlg.tensors.ops import floats, gather_rows
 from keras_dcnlg.tensors.types import Batch
 
 _NOT_COMPILED = ("loss", "loss_weights", "metrics", "weighted_metrics")
 BATCH_SIZE = 64
+StepFunction = Callable[[Any], Any]
 
 
 class TextModel(BuildsWithoutData, Layer, keras.Model):
@@ -167,3 +167,34 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
 
 def _are_examples(x: Any) -> TypeGuard[Sequence[Example]]:
     return isinstance(x, Sequence) and len(x) > 0 and isinstance(x[0], Example)
+
+
+def traced_once(step: StepFunction) -> StepFunction:
+    """Wrap `train_function` or `test_function`.
+
+    Keras traces them on concrete batches and loosens one dimension at a time, which here takes five or more traces
+    of several seconds each. The dataset's own spec says at once which dimensions vary.
+    """
+    graphs: dict[str, Any] = {}
+
+    def run(iterator: Any) -> Any:
+        spec = getattr(iterator, "element_spec", None)
+        if spec is None:
+            return step(iterator)
+        if (key := repr(spec)) not in graphs:
+            graphs[key] = tf.function(lambda batch: step([batch]), input_signature=[spec], autograph=False)
+        return graphs[key](next(iterator))
+
+    return run
+
+
+def trainable_flags(model: keras.Model) -> list[bool]:
+    """Return `trainable` for the model and for each layer inside it."""
+    return [layer.trainable for layer in all_layers(model)]
+
+
+def set_trainable_flags(model: keras.Model, flags: list[bool]) -> None:
+    """Restore what `trainable_flags` returned. Parents come first, as setting one sets its children."""
+    for layer, flag in zip(all_layers(model), flags, strict=True):
+        if layer.trainable != flag:
+            layer.trainable = flag

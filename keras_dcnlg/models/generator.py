@@ -8,23 +8,23 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_ENTRY
 from keras_dcnlg.config import ModelConfig
 from keras_dcnlg.config.model import BUILT_IN, MODEL_SETTINGS
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.decoding.shortlist import Shortlist
-from keras_dcnlg.decoding.writing import WriteOptions, write_with_pointers
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.facts.source import as_given
+from keras_dcnlg.facts.values import SHAPE_COUNT
 from keras_dcnlg.layers import Planner
-from keras_dcnlg.layers.store import Layout, Store
-from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_ENTRY
-from keras_dcnlg.models.fitting import TextModel
-from keras_dcnlg.models.freezing import set_trainable_flags, trainable_flags
+from keras_dcnlg.layers.memory import Layout, Store
+from keras_dcnlg.models.fitting import TextModel, set_trainable_flags, trainable_flags
 from keras_dcnlg.models.input_dropout import input_dropout
 from keras_dcnlg.models.loss import TextLosses, token_losses
-from keras_dcnlg.preparation import Preprocessor
-from keras_dcnlg.preparation.batches import Pairs
-from keras_dcnlg.preparation.targets import PairIds
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.preprocessing.pairs import Pairs
+from keras_dcnlg.preprocessing.targets import PairIds
 from keras_dcnlg.runs.migration import current_arguments
+from keras_dcnlg.search.writing import Shortlist, WriteOptions, write_with_pointers
 from keras_dcnlg.tensors.ops import floats, merged
 from keras_dcnlg.tensors.types import (
     Batch,
@@ -39,8 +39,6 @@ from keras_dcnlg.tensors.types import (
     Tokens,
     Written,
 )
-from keras_dcnlg.text.source import as_given
-from keras_dcnlg.text.values import SHAPE_COUNT
 
 KERAS_ARGUMENTS = ("name", "trainable", "dtype")
 ARCHITECTURES: dict[str, type["Generator"]] = {}

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_dcnlg.analysis.vocabulary import UNKNOWN
 from keras_dcnlg.compat import all_layers
 from keras_dcnlg.layers import SummedEmbedding, TiedEmbedding
-from keras_dcnlg.lexicon.vocabulary import UNKNOWN
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 
 BANNED = -1e4  # The bias of a word that is another expert's. Its probability is exactly zero.
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.data import Example, Triple
-from keras_dcnlg.display.pictures import Picture, as_label
+from keras_dcnlg.display import Picture, as_label
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
+from keras_dcnlg.facts.source import OBJECT, SUBJECT
+from keras_dcnlg.facts.values import words_of_relations
 from keras_dcnlg.models.encoder_decoder import PointerGenerator
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.rules.tokens import GLUE, words_of_cell
 from keras_dcnlg.tensors.types import Source
-from keras_dcnlg.text.source import OBJECT, SUBJECT
-from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.values.tokens import GLUE, words_of_cell
 
 BEYOND_THE_INPUT = ("(context)", "(vocabulary)")
 MOST_TOKENS, MOST_SLOTS = 60, 40  # In a picture.

@@ -3,11 +3,11 @@
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.lexicon.vocabulary import UNKNOWN
-from keras_dcnlg.preparation.targets import LICENSOR_BITS
+from keras_dcnlg.analysis.vocabulary import UNKNOWN
+from keras_dcnlg.facts.source import RELATION, SUPPORTED, is_content_word
+from keras_dcnlg.preprocessing.targets import LICENSOR_BITS
 from keras_dcnlg.tensors.ops import ints, take
 from keras_dcnlg.tensors.types import Batch
-from keras_dcnlg.text.source import RELATION, SUPPORTED, is_content_word
 
 
 def input_dropout(batch: Batch, name_rate: float, relation_rate: float, seeds: keras.random.SeedGenerator) -> Batch:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
+from keras_dcnlg.analysis.vocabulary import FIRST_WORD
 from keras_dcnlg.tensors.ops import floats
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Logits, Source, Tokens
 

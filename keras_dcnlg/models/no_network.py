@@ -7,7 +7,7 @@ import keras
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers.base import saveable
 from keras_dcnlg.models.generator import Generator
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 
 
 @saveable

@@ -1,8 +1,10 @@
-"""The default generator."""
+"""The generators that read their facts as one sequence: the default, and the Transformer."""
 
-from keras_dcnlg.layers import BiLSTMEncoder, CopyDecoder
+from keras_dcnlg.layers import BiLSTMEncoder, CopyDecoder, TransformerDecoder, TransformerEncoder
 from keras_dcnlg.layers.base import saveable
 from keras_dcnlg.models.encoder_decoder import EncoderDecoder
+
+ENCODER_LAYERS = 2
 
 
 @saveable
@@ -27,3 +29,16 @@ class Seq2Seq(EncoderDecoder):
 
     def make_decoder(self) -> CopyDecoder:
         return CopyDecoder(**self.decoder_arguments())
+
+
+@saveable
+class Transformer(EncoderDecoder):
+    """A Transformer with copying, a checklist and cached decoding. It takes the arguments of `Seq2Seq`."""
+
+    architecture = "transformer"
+
+    def make_encoder(self) -> TransformerEncoder:
+        return TransformerEncoder(heads=self.settings.heads, **{"depth": ENCODER_LAYERS} | self.encoder_arguments())
+
+    def make_decoder(self) -> TransformerDecoder:
+        return TransformerDecoder(heads=self.settings.heads, **self.decoder_arguments())

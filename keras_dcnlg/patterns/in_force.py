@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import regex
 
+from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, WrittenPattern
-from keras_dcnlg.lexicon.vocabulary import Vocabulary
 from keras_dcnlg.patterns.notation import PLACES, Identity, Notation
 from keras_dcnlg.patterns.pattern import EMPTY, SENTENCE, SUBJECT, Fact, Part, Pattern, joined
-from keras_dcnlg.rules.cells import NEW_COLUMN, NO, YES, Table
-from keras_dcnlg.rules.phrases import phrase_key
-from keras_dcnlg.rules.tokens import GLUE, TOKEN
+from keras_dcnlg.values.cells import NEW_COLUMN, NO, YES, Table
+from keras_dcnlg.values.tokens import GLUE, TOKEN, phrase_key
 
 PLAIN_PLACE = 2.0  # After all the learnt sentences.
 AGAIN = 0.1  # What a plain sentence loses for naming the subject.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 
+from keras_dcnlg.analysis.columns.declared import declared_format
 from keras_dcnlg.config.wording import WordingError, WrittenPattern, parsed
 from keras_dcnlg.errors import suggest
-from keras_dcnlg.lexicon.declared import declared_format
 from keras_dcnlg.patterns.pattern import (
     EMPTY,
     EXPRESSION,
@@ -24,12 +24,11 @@ from keras_dcnlg.patterns.pattern import (
     joined,
     relations_of,
 )
-from keras_dcnlg.rules.cells import NEW_COLUMN, Table
-from keras_dcnlg.rules.columns import column_key
-from keras_dcnlg.rules.derived import role_names
-from keras_dcnlg.rules.phrases import phrase_key
-from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS, TOKEN
+from keras_dcnlg.values.cells import NEW_COLUMN, Table
+from keras_dcnlg.values.derived import role_names
 from keras_dcnlg.values.expressions import DATE_CONSTANT, SLOT, parse_test
+from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS, TOKEN, phrase_key
 
 PLACES = {"first": -2.0, "last": 3.0}  # Beyond the opening sentence, and beyond the plain ones.
 Identity = tuple[str, frozenset[str]]

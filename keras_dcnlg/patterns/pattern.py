@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.values.tokens import GLUE
 
 SUBJECT = "\n"  # As a part's relation. No column has this name.
 NEW_RELATION, NEW_VALUE = "new relation", "new value"  # The slots of the patterns that suit any relation of triples.

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.decomposition import PCA
 
 from keras_dcnlg.data import Example
-from keras_dcnlg.display.pictures import Picture, as_label
+from keras_dcnlg.display import Picture, as_label
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.models import attention_maps

@@ -13,16 +13,14 @@ from keras_dcnlg import __version__
 from keras_dcnlg.config.wording import WrittenPattern
 from keras_dcnlg.data import Example, values_of
 from keras_dcnlg.data.shards import evenly_spaced
-from keras_dcnlg.display.tables import html_table, pieces, table_of
+from keras_dcnlg.display import html_table, pieces, table_of
 from keras_dcnlg.ensemble import Ensemble, Generation
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation import evaluate
-from keras_dcnlg.evaluation.metrics import measure
-from keras_dcnlg.evaluation.recipes import get_recipe
-from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of
-from keras_dcnlg.evaluation.tables import signature_lines
+from keras_dcnlg.evaluation.metrics import get_recipe, measure
+from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of, signature_lines
 from keras_dcnlg.patterns.listing import list_patterns
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.storage import write_whole
 
 KEPT_EXAMPLES = 500  # Shown when no data is given.
 

@@ -14,7 +14,7 @@ import platformdirs
 
 import keras_dcnlg
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.storage import write_whole
 
 KEPT = 30  # The newest entries, of about half a megabyte each.
 

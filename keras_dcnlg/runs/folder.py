@@ -13,7 +13,7 @@ from keras_dcnlg import __version__
 from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.runs.migration import FORMAT, current_settings, is_owed_patterns
-from keras_dcnlg.storage.files import SCRATCH_PREFIX, copy_access, flush_to_disk, make_folder, scratch_in
+from keras_dcnlg.storage import SCRATCH_PREFIX, copy_access, flush_to_disk, make_folder, scratch_in
 
 MANIFEST = "run.json"
 ROOT_MODEL = "root.keras"

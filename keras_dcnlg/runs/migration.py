@@ -12,8 +12,8 @@ from typing import Any
 from keras_dcnlg.config import Config
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language import Language, detect_language, get_language
-from keras_dcnlg.rules.cells import Column, Table
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.values.cells import Column, Table
+from keras_dcnlg.values.tokens import GLUE
 
 FORMAT = 3
 _ENGLISH_WORDS = {"the", "and", "from", "with", "has", "he", "she", "it"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from keras_dcnlg import __version__
 from keras_dcnlg.checking import Verdict
-from keras_dcnlg.inference.cascade import PRETRAINED
+from keras_dcnlg.inference.familiarity import PRETRAINED
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.routing import ROOT
 

@@ -11,7 +11,11 @@ import keras
 import numpy as np
 import regex
 
-from keras_dcnlg.alignment.mentions import Alignment
+from keras_dcnlg.analysis.alignment.mentions import Alignment
+from keras_dcnlg.analysis.amending import corrected_text
+from keras_dcnlg.analysis.learning import as_learnt
+from keras_dcnlg.analysis.relations import FEW_PAIRS
+from keras_dcnlg.analysis.vocabulary import frequent
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.checking import Checker, Reviewer, Verdict
 from keras_dcnlg.checking.batches import as_dataset, draw_samples, make_batches
@@ -19,24 +23,20 @@ from keras_dcnlg.checking.faults import with_fault
 from keras_dcnlg.checking.findings import WORD_POWER
 from keras_dcnlg.checking.reading import WORD_OR_SIGN
 from keras_dcnlg.checking.reasons import NO_LABEL, SAID, UNLIKE, Doubt
-from keras_dcnlg.checking.references import contradicted_words
 from keras_dcnlg.checking.samples import Pool, Sample, true_sample
 from keras_dcnlg.checking.verdict import commonest_reasons
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import training_split
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.display import Progress
 from keras_dcnlg.ensemble import Ensemble
-from keras_dcnlg.lexicon.amending import corrected_text
-from keras_dcnlg.lexicon.learning import as_learnt
-from keras_dcnlg.lexicon.relations import FEW_PAIRS
-from keras_dcnlg.lexicon.vocabulary import frequent
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.patterns.contradictions import contradicted_words
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.rules.slots import fact_key
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.fitting import adam, muon, warm_cosine
+from keras_dcnlg.values.keys import fact_key
 
 BATCH_SIZE = 32
 LEARNING_RATE, UPDATE_LEARNING_RATE = 1e-2, 3e-3

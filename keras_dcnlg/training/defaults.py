@@ -6,7 +6,7 @@ import numpy as np
 
 from keras_dcnlg.checking.batches import MAX_FACTS
 from keras_dcnlg.checking.samples import Sample
-from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.preprocessing.pairs import Pairs
 
 WORK = 1.9e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
 OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.

@@ -9,11 +9,10 @@ import tensorflow as tf
 from tensorboard.plugins.hparams import api as hparams
 
 from keras_dcnlg.callbacks import LogAttention, LogInputs, LogTexts
-from keras_dcnlg.callbacks.logger import EpochLogger, summaries_in
-from keras_dcnlg.callbacks.texts import InferenceCache
+from keras_dcnlg.callbacks.tensorboard import EpochLogger, InferenceCache, summaries_in
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import Router
 from keras_dcnlg.runs.folder import clear_logs
 

@@ -11,29 +11,27 @@ from typing import Any
 import keras
 
 from keras_dcnlg import runs
+from keras_dcnlg.analysis.inspection.inspecting import print_warnings
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import has_only_patterns, training_split
 from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.hub import check_teaching
-from keras_dcnlg.inference.cascade import PRETRAINED
-from keras_dcnlg.inspection.inspecting import print_warnings
-from keras_dcnlg.lexicon.wording_file import rules_in_force
+from keras_dcnlg.inference.familiarity import PRETRAINED
 from keras_dcnlg.models import NoNetwork
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.runs.checkpoints import Checkpoint
-from keras_dcnlg.runs.provenance import request_of
+from keras_dcnlg.runs.checkpoints import Checkpoint, request_of
 from keras_dcnlg.training.checker import checker_in_training, with_verdict
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import Logs
-from keras_dcnlg.training.patterns import with_patterns
+from keras_dcnlg.training.patterns import run_of_wording, with_patterns
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.root import train_root
 from keras_dcnlg.training.teaching import teach
 from keras_dcnlg.training.workers import WorkerGroup, explaining_lost_workers, join_workers
-from keras_dcnlg.training.written import run_of_wording
+from keras_dcnlg.wording import rules_in_force
 
 
 def train(

@@ -8,9 +8,8 @@ import numpy as np
 
 from keras_dcnlg import runs
 from keras_dcnlg.errors import InputError, TrainingStoppedError
-from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot, discard
-from keras_dcnlg.runs.provenance import refuse_changes
-from keras_dcnlg.storage.files import is_full_disk, write_whole
+from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot, discard, refuse_changes
+from keras_dcnlg.storage import is_full_disk, write_whole
 from keras_dcnlg.training.workers import WorkerGroup
 
 

@@ -7,25 +7,22 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import FIRST_ENTRY
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.compat import all_layers
 from keras_dcnlg.config import Config, TrainingConfig
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.shards import representative
-from keras_dcnlg.data.spool import frozen
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.data.shards import frozen, representative
+from keras_dcnlg.display import Progress
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.layers import SummedEmbedding
-from keras_dcnlg.lexicon.vocabulary import FIRST_ENTRY
 from keras_dcnlg.models import T5, Generator, create
-from keras_dcnlg.preparation import Preprocessor
-from keras_dcnlg.routing import ROOT, InputVectors
-from keras_dcnlg.routing.vectors import PREFIXES
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.routing import PREFIXES, ROOT, InputVectors
 from keras_dcnlg.runs.checkpoints import Checkpoint
 from keras_dcnlg.training import defaults
-from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, muon, warm_cosine
+from keras_dcnlg.training.fitting import ResumableStopping, adam, fit_with_early_stopping, muon, warm_cosine
 from keras_dcnlg.training.logs import Logs
-from keras_dcnlg.training.stopping import ResumableStopping
 
 WARM_UP_STEPS = 100
 

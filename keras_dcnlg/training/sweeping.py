@@ -14,8 +14,8 @@ from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.evaluation import evaluate
 from keras_dcnlg.routing import ROOT
-from keras_dcnlg.runs.provenance import refuse_changes, request_of
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.runs.checkpoints import refuse_changes, request_of
+from keras_dcnlg.storage import write_whole
 from keras_dcnlg.training.checker import with_verdict
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import log_trial

@@ -20,22 +20,20 @@ from keras_dcnlg.data import Example
 from keras_dcnlg.data.recombining import recombined_inputs
 from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import hold_out
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.display import Progress
 from keras_dcnlg.ensemble import Ensemble
-from keras_dcnlg.inference.cascade import PRETRAINED
-from keras_dcnlg.lexicon.wording_file import rules_in_force
+from keras_dcnlg.facts.values import words_of_relations
+from keras_dcnlg.inference.familiarity import PRETRAINED
 from keras_dcnlg.models import T5
-from keras_dcnlg.preparation import Preprocessor
-from keras_dcnlg.preparation.recombining import said_flags
-from keras_dcnlg.rules.cells import NO, YES
-from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot
-from keras_dcnlg.runs.provenance import TAUGHT
-from keras_dcnlg.text.words import words_of_relations
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.preprocessing.recombining import said_flags
+from keras_dcnlg.runs.checkpoints import TAUGHT, Checkpoint, Snapshot
 from keras_dcnlg.training.checker import train_checker
-from keras_dcnlg.training.fitting import adam, fit_with_early_stopping, warm_cosine
+from keras_dcnlg.training.fitting import ResumableStopping, adam, fit_with_early_stopping, warm_cosine
 from keras_dcnlg.training.logs import Logs
-from keras_dcnlg.training.stopping import ResumableStopping
 from keras_dcnlg.training.workers import WorkerGroup
+from keras_dcnlg.values.cells import NO, YES
+from keras_dcnlg.wording import rules_in_force
 
 EPOCHS, MOST_PAIRS = 8, 10_000
 CHECKPOINTS = 4  # Each is some four times the size of the model.

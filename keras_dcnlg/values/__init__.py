@@ -1,4 +1,4 @@
-"""What numbers and dates mean: reading them from cells, working out more from them, and writing them.
+"""Numbers, dates, cells and words: how they are read, compared, worked out and written.
 
 Each `name.py` has its TensorFlow twin in `name_tf.py`, and `tests/values/` checks that they agree.
 """

@@ -12,7 +12,6 @@ from keras_dcnlg.language.base import Language, get_language
 from keras_dcnlg.values.numerals import weekdays
 
 DateOrder = Literal["", "dmy", "mdy"]  # That of a column's cells such as 03/04/2025; "" if it is not known.
-
 # Patterns that both `regex` and TensorFlow's RE2 read alike, for a cell in lower case.
 TIME = r"[t ] ?[0-9][0-9]?:[0-9][0-9].*$"
 _DAY = r"([0-9][0-9]?)\pL{0,2}\.?"
@@ -26,6 +25,7 @@ SPELLINGS = (
 )
 FIELDS = ("y", "M", "MM", "MMM", "MMMM", "d", "dd", "do", "EEEE")
 _PART = re.compile(r"'([^']*)'|(do|y+|M+|d+|E+|[A-Za-z]+)|([^'A-Za-z\[\]])")
+ISO_DATE = r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 
 
 class Date(NamedTuple):
@@ -157,3 +157,21 @@ def time_between(start: Date, end: Date, unit: str) -> int | None:
     months, days = 12 * (end.year - start.year) + end.month - start.month, end.day - start.day if has_days else 0
     whole = abs(months) - (months * days < 0)
     return (-1 if months < 0 else 1) * (whole if unit == "months" else whole // 12)
+
+
+def month_fields(month: int, language: Language) -> dict[str, str]:
+    """Return each field that spells a month."""
+    return {"m": str(month), "mm": f"{month:02}", "month": language.month(month), "mon": language.month(month, True)}
+
+
+def day_fields(day: int, language: Language) -> dict[str, str]:
+    """Return each field that spells a day of the month."""
+    return {"day": str(day), "dd": f"{day:02}", "ordinal": language.ordinal(day)}
+
+
+def date_spellings(value: str, language: Language) -> dict[str, str]:
+    """Return the date in each of the language's styles, or nothing if `value` is not an ISO date."""
+    if not (match := re.fullmatch(ISO_DATE, value.strip('"'), re.ASCII)):
+        return {}
+    fields = {"year": match[1]} | month_fields(int(match[2]), language) | day_fields(int(match[3]), language)
+    return {style: style.format(**fields) for style in language.date_styles + language.other_date_styles}

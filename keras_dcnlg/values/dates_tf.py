@@ -1,5 +1,6 @@
 """`dates.py` in the graph."""
 
+import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.values.dates import SPELLINGS, TIME, DateFormat, month_numbers
-from keras_dcnlg.values.decimals_tf import integers
+from keras_dcnlg.values.dates import ISO_DATE, SPELLINGS, TIME, DateFormat, day_fields, month_fields, month_numbers
+from keras_dcnlg.values.quantities_tf import integers
 
 
 class Dates(NamedTuple):
@@ -77,3 +78,21 @@ def time_between(start: Dates, end: Dates, unit: str) -> tuple[tf.Tensor, tf.Ten
     months, days = 12 * (end.year - start.year) + end.month - start.month, tf.where(has_days, end.day - start.day, 0)
     whole = tf.abs(months) - tf.cast(months * days < 0, tf.int64)
     return tf.sign(months) * (whole if unit == "months" else whole // 12), start.month * end.month > 0
+
+
+def respell_iso_dates(values: tf.Tensor, style: str, language: Language) -> tf.Tensor:
+    """Rewrite the ISO dates among the strings in a style, and leave the others."""
+    is_date = tf.strings.regex_full_match(values, ISO_DATE)
+    dates = tf.where(is_date, values, "2000-01-01")
+    month, day = (tf.strings.to_number(tf.strings.substr(dates, start, 2), tf.int32) for start in (5, 8))
+    months = [month_fields(number, language) for number in range(1, 13)]
+    days = [day_fields(number, language) for number in range(1, 32)]
+    parts = []
+    for literal, name, _, _ in string.Formatter().parse(style):
+        parts.append(literal)
+        if name == "year":
+            parts.append(tf.strings.substr(dates, 0, 4))
+        elif name:
+            spellings, number = (months, month) if name in months[0] else (days, day)
+            parts.append(tf.gather([fields[name] for fields in spellings], number - 1))
+    return tf.where(is_date, tf.strings.join(parts), values)

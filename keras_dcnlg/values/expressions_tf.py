@@ -5,18 +5,16 @@ from typing import Protocol
 
 import tensorflow as tf
 
-from keras_dcnlg.values import decimals_tf
 from keras_dcnlg.values.dates_tf import Dates, time_between
-from keras_dcnlg.values.decimals_tf import Decimals, add, decimals, negated
 from keras_dcnlg.values.expressions import COMPARISONS, DURATIONS, PARTS, Node, compared_as
 from keras_dcnlg.values.number_formats_tf import constants
-from keras_dcnlg.values.quantities_tf import read_quantities
+from keras_dcnlg.values.quantities_tf import Decimals, add, decimals, divide, multiply, negated, read_quantities
 
 _ARITHMETIC = {
     "+": add,
     "-": lambda first, second: add(first, negated(second)),
-    "*": decimals_tf.multiply,
-    "/": decimals_tf.divide,
+    "*": multiply,
+    "/": divide,
     "abs": lambda number: number._replace(mantissa=tf.abs(number.mantissa)),
 }
 

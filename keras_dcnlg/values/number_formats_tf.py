@@ -7,11 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.values.decimals_tf import Decimals, choose, integers, magnitude, multiply, rounded
 from keras_dcnlg.values.number_formats import MOST_PLACES, NumberFormat
 from keras_dcnlg.values.numerals import ORDINALS_BELOW, Scale, number_words, ordinal_endings, singular_pattern
 from keras_dcnlg.values.quantities import ARITHMETIC, DIGITS
-from keras_dcnlg.values.quantities_tf import Quantities
+from keras_dcnlg.values.quantities_tf import Decimals, Quantities, choose, integers, magnitude, multiply, rounded
 
 _ZEROS = ["0" * count for count in range(MOST_PLACES + DIGITS + 1)]
 _UNROUNDED = 100  # As a number of digits or of decimals, it keeps them all.

@@ -14,7 +14,7 @@ from tensorboard.plugin_util import markdown_to_safe_html
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.callbacks import LogAttention, LogInputs, LogTexts
-from keras_dcnlg.display.tables import as_markdown
+from keras_dcnlg.display import as_markdown
 from keras_dcnlg.models import ARCHITECTURES, attention_maps, create
 
 SIGNS = st.sampled_from([*"*_`#<>&[]()!|\\-+.~=:1a \n", "&amp;", "http://a.example", "    "])

@@ -5,11 +5,11 @@ from functools import cache
 import pytest
 from tables import examples_of, games, meanings_of, shop
 
-from keras_dcnlg.alignment.plans import Aligner
+from keras_dcnlg.analysis.alignment.plans import Aligner
+from keras_dcnlg.analysis.learning import learn_vocabulary
 from keras_dcnlg.checking.by_rule import doubts_by_rule
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
-from keras_dcnlg.lexicon.learning import learn_vocabulary
 
 SHOP = {"price": "820.5", "low": "-7", "opened": "2024-05-14", "before": "300", "after": "900"}
 TRUE = (

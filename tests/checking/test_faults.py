@@ -7,13 +7,13 @@ import pytest
 from helpers import align
 
 from keras_dcnlg import Doubt, Verdict
+from keras_dcnlg.analysis.learning import as_learnt
 from keras_dcnlg.checking import Checker, faults
 from keras_dcnlg.checking.batches import make_batches
 from keras_dcnlg.checking.reasons import CONTRADICTED, FINE, NO_LABEL, SAID, WRONG_RELATION, WRONG_SUBJECT, read_review
 from keras_dcnlg.checking.samples import Pool, true_sample, with_new_relations
 from keras_dcnlg.checking.verdict import commonest_reasons
 from keras_dcnlg.data import Triple
-from keras_dcnlg.lexicon.learning import as_learnt
 
 
 @pytest.fixture(scope="module")

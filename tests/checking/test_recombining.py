@@ -3,8 +3,8 @@
 from inns import AMENITIES, SHOWN_MIXES, flags_said, inns
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.lexicon.learning import as_learnt
-from keras_dcnlg.preparation.recombining import recombined_pairs
+from keras_dcnlg.analysis.learning import as_learnt
+from keras_dcnlg.preprocessing.recombining import recombined_pairs
 
 
 def test_copies_bring_the_mixes_that_the_texts_lack_and_are_true():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import keras_dcnlg as dcnlg
 from keras_dcnlg import DataWarning, Example, InputError
 from keras_dcnlg.config import Columns
-from keras_dcnlg.rules.cells import NO_SUBJECT
+from keras_dcnlg.values.cells import NO_SUBJECT
 
 ROWS = [
     ["name", "code", "price", "text"],

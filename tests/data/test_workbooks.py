@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import Example, InputError
-from keras_dcnlg.data.excel.sections import UnshownError
-from keras_dcnlg.data.excel.shown import as_shown
+from keras_dcnlg.data.excel.showing import UnshownError, as_shown
 
 CHARACTERS = st.sampled_from(' \n"<&') | st.characters(categories=["L", "N", "P"])
 CELLS = st.text(CHARACTERS, min_size=1, max_size=8).map(str.strip).filter(lambda cell: cell and cell[0] != "#")

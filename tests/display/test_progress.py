@@ -1,11 +1,11 @@
 import re
 
-from keras_dcnlg.display import progress
+from keras_dcnlg import display
 
 
 def test_a_log_gets_the_share_done_the_time_left_and_a_last_line(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
-    with progress.Progress("Work", 4) as job:
+    monkeypatch.setattr(display, "SECONDS_BETWEEN_LINES", 0)
+    with display.Progress("Work", 4) as job:
         job.advance()
         job.note = "half way"
         job.advance()

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.alignment.words import text_key
+from keras_dcnlg.analysis.alignment.words import text_key
 
 RELATIONS = st.sampled_from(["material", "homePort", "surveyCode", "location", "firingTemperature"]) | PARTS
 NAMES = st.text(st.characters(categories=["Lu", "Lo"]), min_size=1, max_size=6) | PARTS

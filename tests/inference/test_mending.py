@@ -4,16 +4,16 @@ import pytest
 import tensorflow as tf
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.decoding.policy import with_plain
+from keras_dcnlg.analysis.vocabulary import FIRST_WORD, VALUE
+from keras_dcnlg.facts.policy import with_plain
+from keras_dcnlg.facts.source import as_given, lay_out
+from keras_dcnlg.finishing.joining import join_pieces, sentence_ends
+from keras_dcnlg.finishing.pieces import write_pieces
 from keras_dcnlg.inference.inference import Inference, Options
-from keras_dcnlg.inference.mending import faulty_sentences
-from keras_dcnlg.inference.segments import cut_into_segments
-from keras_dcnlg.lexicon.vocabulary import FIRST_WORD, VALUE
-from keras_dcnlg.realisation.joining import join_pieces, sentence_ends
-from keras_dcnlg.realisation.pieces import write_pieces
-from keras_dcnlg.rules.tokens import GLUE
+from keras_dcnlg.inference.planning import cut_into_segments
+from keras_dcnlg.inference.reviewing import faulty_sentences
 from keras_dcnlg.tensors.types import Planned
-from keras_dcnlg.text.source import as_given, lay_out
+from keras_dcnlg.values.tokens import GLUE
 
 TRIPLES = [["Osvik", "crosses", "Kel"], ["Osvik", "location", "Alm"], ["Alm", "region", "Tarn"]]
 

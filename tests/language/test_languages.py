@@ -5,17 +5,17 @@ import pickle
 import pytest
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.alignment.mentions import align_mentions
-from keras_dcnlg.alignment.plans import Aligner, delexicalise
-from keras_dcnlg.alignment.slots import with_slots
+from keras_dcnlg.analysis.alignment.mentions import align_mentions
+from keras_dcnlg.analysis.alignment.plans import Aligner, delexicalise
+from keras_dcnlg.analysis.alignment.slots import with_slots
+from keras_dcnlg.analysis.forms import usual_number_styles
+from keras_dcnlg.analysis.learning import learn_vocabulary
 from keras_dcnlg.config.sections import DataConfig
 from keras_dcnlg.data.example import Triple
 from keras_dcnlg.language.base import Language, get_language
 from keras_dcnlg.language.detection import detect_language
-from keras_dcnlg.lexicon.forms import usual_number_styles
-from keras_dcnlg.lexicon.learning import learn_vocabulary
-from keras_dcnlg.rules.tokens import GLUE
 from keras_dcnlg.values.quantities import read_quantity
+from keras_dcnlg.values.tokens import GLUE
 
 GERMAN, CHINESE, CZECH, NEUTRAL = map(get_language, ("de", "zh", "cs", "und"))
 

@@ -7,7 +7,7 @@ import tensorflow as tf
 from plain import barred, linear, norm, randomised, softmax, w
 
 from keras_dcnlg import layers
-from keras_dcnlg.text.phrasebook import LAST_WORD
+from keras_dcnlg.facts.source import LAST_WORD
 
 rng = np.random.default_rng(0)
 WORDS, UNITS = 9, 8

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from keras_dcnlg import layers, registration
+from keras_dcnlg import layers, startup
 from keras_dcnlg.compat import all_layers
 
 rng = np.random.default_rng(0)
@@ -70,7 +70,7 @@ NAMES = [
 
 
 def test_every_layer_is_covered_and_registered():
-    assert set(CASES) == set(layers.__all__) - {"PointerDecoder", "Decoded"} == set(registration.SAVEABLE["layers"])
+    assert set(CASES) == set(layers.__all__) - {"PointerDecoder", "Decoded"} == set(startup.SAVEABLE["layers"])
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -95,7 +95,7 @@ def test_a_layer_round_trips_inside_a_functional_model(name, tmp_path):
         "embeddings",
         "memory",
         "encoders.attentive",
-        "encoders.feed_forward",
+        "encoders.base",
         "encoders.recurrent",
     ],
 )

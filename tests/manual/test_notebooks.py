@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.display.tables import html_table, pieces
+from keras_dcnlg.display import html_table, pieces
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 

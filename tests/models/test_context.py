@@ -11,7 +11,7 @@ from model_helpers import NO_NOISE, serve, trained
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_context
-from keras_dcnlg.text.context import read_contexts
+from keras_dcnlg.facts.context import read_contexts
 
 KILN, MILL = [("Kiln", "fuel", "wood")], [("Mill", "river", "Os")]
 

@@ -9,9 +9,9 @@ from model_helpers import NO_NOISE, serve, trained, unchecked_ops
 from plain import softmax
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg import registration
+from keras_dcnlg import startup
+from keras_dcnlg.analysis.vocabulary import BOS_EOS
 from keras_dcnlg.config.model import BUILT_IN
-from keras_dcnlg.lexicon.vocabulary import BOS_EOS
 from keras_dcnlg.models import ARCHITECTURES, create
 from keras_dcnlg.models.loss import token_losses
 
@@ -55,7 +55,7 @@ def distribution(logits):
 
 
 def test_every_architecture_is_covered_and_registered():
-    assert {ARCHITECTURES[name].__name__ for name in BUILT_IN} == set(registration.SAVEABLE["models"])
+    assert {ARCHITECTURES[name].__name__ for name in BUILT_IN} == set(startup.SAVEABLE["models"])
 
 
 def test_padding_and_batch_mates_change_nothing(model, prep, dev):

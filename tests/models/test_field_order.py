@@ -12,9 +12,9 @@ from plain import randomised
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import layers
+from keras_dcnlg.facts.source import RELATION
 from keras_dcnlg.models.loss import token_losses
-from keras_dcnlg.models.records.layout import records_of
-from keras_dcnlg.text.source import RELATION
+from keras_dcnlg.models.records import records_of
 
 rng = np.random.default_rng(0)
 RECORDS, LINKS = rng.normal(size=(1, 14, 8)).astype("float32"), rng.integers(4, size=(1, 14, 2))

@@ -9,7 +9,7 @@ import pytest
 from helpers import texts
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.data.spool import Spool
+from keras_dcnlg.data.shards import Spool
 
 
 @pytest.fixture

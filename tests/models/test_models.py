@@ -6,7 +6,7 @@ from helpers import texts
 from model_helpers import NO_NOISE
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
+from keras_dcnlg.analysis.vocabulary import FIRST_WORD
 from keras_dcnlg.models.loss import token_losses
 from keras_dcnlg.training.workers import mirrored_strategy
 

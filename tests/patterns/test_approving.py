@@ -12,7 +12,7 @@ from model_helpers import serve, unchecked_ops
 from tables import by_patterns, examples_of, game, games, harbour, name
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.ensemble.approvals import Approvals
+from keras_dcnlg.ensemble.results import Approvals
 
 NEW = examples_of(harbour, 60, seed=1)
 ROW = {"name": "Os", "berths": 12, "opened": "2001-03-04", "fee": "12.50", "fuel": "no", "keeper": "Wyn"}

@@ -9,9 +9,9 @@ from model_helpers import serve, unchecked_ops
 from tables import by_patterns, examples_of, game, games, name, shop
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.alignment.tokens import Token
-from keras_dcnlg.checking.references import contradicted_words
-from keras_dcnlg.lexicon.vocabulary import NEVER, USUALLY
+from keras_dcnlg.analysis.alignment.tokens import Token
+from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
+from keras_dcnlg.patterns.contradictions import contradicted_words
 
 
 def boat(rng):

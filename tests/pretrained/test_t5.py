@@ -19,7 +19,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg import hub
 from keras_dcnlg.ensemble.patterns import patterns_of
 from keras_dcnlg.models.t5 import network
-from keras_dcnlg.models.t5.backbone import load_weights, make_backbone
+from keras_dcnlg.models.t5.network import load_weights, make_backbone
 from keras_dcnlg.models.t5.subwords import Subwords
 
 STRANGE = dcnlg.Example([("東京橋", "paintedBy", "Łukasz Żółć"), ("東京橋", "material", "granite")])

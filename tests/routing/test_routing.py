@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
-from keras_dcnlg.routing import InputVectors, Router, grow_tree
-from keras_dcnlg.routing.tree import share_out
+from keras_dcnlg.routing import InputVectors, Router, grow_tree, share_out
 
 
 @pytest.mark.parametrize("concatenate", [False, True])

@@ -8,7 +8,7 @@ from helpers import write_jsonl
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
-from keras_dcnlg.storage.files import write_whole
+from keras_dcnlg.storage import write_whole
 
 OLD = {runs.ROOT_MODEL: b"old", runs.METRICS: b"old", runs.TREE: b"old"}
 NEW = {runs.ROOT_MODEL: b"new", runs.METRICS: b"new", runs.CHECKER: b"new"}

@@ -14,8 +14,8 @@ from helpers import texts
 from model_helpers import serve, unchecked_ops
 
 import keras_dcnlg as dcnlg
+from keras_dcnlg.runs.checkpoints import refuse_changes, request_of
 from keras_dcnlg.runs.migration import FORMAT, current_preprocessor
-from keras_dcnlg.runs.provenance import refuse_changes, request_of
 
 FOLDER = Path(__file__).parents[1] / "saved"
 ALL = sorted(path.stem for path in FOLDER.glob("format-*.zip"))

@@ -15,7 +15,7 @@ from model_helpers import serve, warmed_up
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config import Columns, DataConfig
 from keras_dcnlg.data.requests import to_request
-from keras_dcnlg.text.rows import RowParser
+from keras_dcnlg.facts.parsing import RowParser
 
 COLUMNS = Columns(subject="Boat Name", text=("blurb",), ignore=("stock",), relations=("homePort", "top speed"))
 PARSER = RowParser(COLUMNS, DataConfig())

@@ -9,8 +9,7 @@ import tensorflow as tf
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.training.checker import checker_in_training, train_checker
-from keras_dcnlg.training.fitting import warm_cosine
-from keras_dcnlg.training.muon import Muon
+from keras_dcnlg.training.fitting import Muon, warm_cosine
 
 
 def test_muon_makes_the_updates_of_kerass():

@@ -14,8 +14,7 @@ from helpers import texts, write_jsonl
 import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
 from keras_dcnlg.config.workers import place_in_cluster
-from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot
-from keras_dcnlg.runs.provenance import request_of
+from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot, request_of
 from keras_dcnlg.training.resuming import training_in
 from keras_dcnlg.training.workers import WorkerGroup
 

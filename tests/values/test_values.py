@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_dcnlg.language import get_language
-from keras_dcnlg.values import dates_tf, decimals_tf
+from keras_dcnlg.values import dates_tf, quantities_tf
 from keras_dcnlg.values.dates import Date, parse_date_format, read_date, time_between
 from keras_dcnlg.values.expressions import parse_test, parse_value
 from keras_dcnlg.values.number_formats import parse_number_format
@@ -111,7 +111,7 @@ def test_rounding_is_that_of_pythons_decimal(number, decimals):
 @given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1, max_size=30))
 def test_the_graphs_arithmetic_is_that_of_pythons_decimal(name, pairs):
     pairs += [(first, -first.next_plus(ARITHMETIC)) for first, _ in pairs if first]
-    found = getattr(decimals_tf, name)(*(constants(side) for side in zip(*pairs, strict=True)))
+    found = getattr(quantities_tf, name)(*(constants(side) for side in zip(*pairs, strict=True)))
     assert in_python(found) == [
         getattr(ARITHMETIC, name)(*pair) if pair[1] or name != "divide" else None for pair in pairs
     ]

@@ -18,8 +18,8 @@ from openpyxl.chart import BarChart, Reference
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.writing import write_table
-from keras_dcnlg.rules.phrases import phrase_key
-from keras_dcnlg.rules.phrases_tf import count_words, phrase_keys
+from keras_dcnlg.values.tokens import phrase_key
+from keras_dcnlg.values.tokens_tf import count_words, phrase_keys
 
 SETTINGS = ["model.units=32", "training.epochs=6", "training.logged_inputs=0", "hierarchy.branches=[]"]
 NEW = [ferry(number) for number in range(1000, 1060)]

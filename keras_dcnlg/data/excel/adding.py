@@ -8,10 +8,9 @@ from typing import Any
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from keras_dcnlg.data.excel.escapes import LAST_COLUMN, LAST_ROW, escaped, unescaped
-from keras_dcnlg.data.excel.package import Package, add_element, elements
+from keras_dcnlg.data.excel.package import LAST_COLUMN, LAST_ROW, Package, add_element, elements, escaped, unescaped
 from keras_dcnlg.data.excel.sheet_data import join_sheet, last_filled_column, split_sheet, with_texts
-from keras_dcnlg.data.originals import GivenSheet
+from keras_dcnlg.data.options import GivenSheet
 from keras_dcnlg.errors import InputError
 
 WIDTH = 60  # In characters.

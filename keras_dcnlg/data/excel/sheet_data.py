@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 from openpyxl.utils import column_index_from_string, get_column_letter
 
-from keras_dcnlg.data.excel.escapes import escaped
+from keras_dcnlg.data.excel.package import escaped
 
 _ELEMENT = rb"(?s)<(?P<prefix>(?:\w+:)?)%b\b(?P<attributes>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=prefix)%b>)"
 _ROW, _CELL = (re.compile(_ELEMENT % (tag, tag)) for tag in (b"row", b"c"))

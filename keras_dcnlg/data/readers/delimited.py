@@ -10,12 +10,11 @@ from functools import partial
 from itertools import chain, islice
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.formulas import CsvCell, unguarded
-from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.originals import Dialect, GivenTable
+from keras_dcnlg.data.options import Dialect, GivenTable, ReadOptions
 from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.data.tables.headers import Row, count_roles, find_header
 from keras_dcnlg.data.tables.rows import filled, read_table
+from keras_dcnlg.data.writing import CsvCell, unguarded
 from keras_dcnlg.errors import InputError
 
 SEPARATORS = ",;\t|"

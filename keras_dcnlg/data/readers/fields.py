@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from keras_dcnlg.data.limits import Limits
+from keras_dcnlg.data.options import Limits
 from keras_dcnlg.data.tables.cells import BadCell, Cells, Number, cell_text
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 Path = tuple[str | int, ...]
 PAIR_NAMES = ("name", "key", "attribute", "attributename", "property", "propertyname", "field", "label", "traittype")

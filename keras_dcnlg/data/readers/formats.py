@@ -24,8 +24,8 @@ READERS = {
     "webnlg": "webnlg.read_webnlg_xml",
     "e2e": "delimited.read_csv",
     "dart": "jsonfile.read_json",
-    "wikibio": "wikibio.read_wikibio",
-    "rotowire": "rotowire.read_rotowire",
+    "wikibio": "parallel_files.read_wikibio",
+    "rotowire": "parallel_files.read_rotowire",
 }
 SUFFIXES = {
     ".csv": "csv",

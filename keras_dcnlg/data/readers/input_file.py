@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import chardet
 
-from keras_dcnlg.data.limits import Limits
+from keras_dcnlg.data.options import Limits
 from keras_dcnlg.errors import InputError
 
 STDIN = "-"
@@ -24,6 +24,7 @@ HEAD = 1 << 16
 GZIP = b"\x1f\x8b"
 SAMPLE = 200_000  # As much as chardet reads.
 _WORD_BEYOND_ASCII = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
+__all__ = ["STDIN", "display_name", "read_text"]
 
 
 class InputFile:
@@ -148,3 +149,12 @@ class InputFile:
                 f"{self.name}: not text in {self.encoding}. Name its encoding with --encoding, or save all of it as "
                 "UTF-8."
             ) from None
+
+
+def display_name(path: str | Path) -> str:
+    return InputFile(path).name
+
+
+def read_text(path: str | Path) -> str:
+    """Return the text of a file, or of standard input for `-`, with every line end as a line feed."""
+    return InputFile(path).text()

@@ -8,16 +8,14 @@ from itertools import chain, count
 from typing import Any
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.limits import Limits
-from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.originals import GivenRecords
+from keras_dcnlg.data.options import GivenRecords, Limits, ReadOptions
 from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.data.readers.records import Record, read_records
-from keras_dcnlg.data.tables.acts import parse_acts
 from keras_dcnlg.data.tables.cells import Number
 from keras_dcnlg.data.tables.guessing import SUBJECT_NAMES
+from keras_dcnlg.data.tables.meaning_representations import parse_acts
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 WRAPPERS = ("data", "entries", "examples", "items", "records", "results", "rows")
 CORPUS_KEYS = {"triples", "tripleset", "modifiedtripleset"}

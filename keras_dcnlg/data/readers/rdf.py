@@ -19,7 +19,7 @@ from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.data.options import ReadOptions
 from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 LABELS = (RDFS.label, SKOS.prefLabel)
 TEXT_PREDICATES = ("abstract", "comment", "description", "text")

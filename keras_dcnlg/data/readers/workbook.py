@@ -18,16 +18,15 @@ from openpyxl.utils import column_index_from_string
 
 from keras_dcnlg.compat import set_shared_strings, sheet_part, sheet_xml
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.excel.escapes import LAST_ROW
-from keras_dcnlg.data.excel.shown import show_cell
-from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.originals import GivenSheet, GivenTable
+from keras_dcnlg.data.excel.package import LAST_ROW
+from keras_dcnlg.data.excel.showing import show_cell
+from keras_dcnlg.data.options import GivenSheet, GivenTable, ReadOptions
 from keras_dcnlg.data.readers.input_file import InputFile
 from keras_dcnlg.data.tables.cells import BadCell
 from keras_dcnlg.data.tables.headers import TITLE_ROWS, Row, count_roles, find_header
 from keras_dcnlg.data.tables.rows import read_table
 from keras_dcnlg.errors import DataWarning, InputError, suggest
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 ROW_OR_VALUE = re.compile(rb'<(?:\w+:)?(?:row\b(?:[^<>]*? r="(\d+)")?|([vf]|is)\b)')

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from keras_dcnlg.rules.columns import column_key
+from keras_dcnlg.values.keys import column_key
 
 SAMPLE_ROWS = 200
 SUBJECT_NAMES = ("name", "fullname", "title", "subject", "entity", "label")  # The surest first.

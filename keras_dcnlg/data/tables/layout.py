@@ -9,8 +9,8 @@ from keras_dcnlg.data.tables import guessing
 from keras_dcnlg.data.tables.cells import Cells, usable_cells
 from keras_dcnlg.data.tables.totals import Totals
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.rules.cells import NO_SUBJECT
-from keras_dcnlg.rules.columns import column_key, relation_name
+from keras_dcnlg.values.cells import NO_SUBJECT
+from keras_dcnlg.values.keys import column_key, relation_name
 
 LISTED = 40
 

@@ -1,20 +1,58 @@
-"""A table with a column of meaning representations (MRs), as E2E, ViGGO and the dialogue corpora have."""
+"""Tables with a whole input in each cell: a meaning representation (MR), as in E2E and ViGGO, or triples."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from keras_dcnlg.config import Columns
 from keras_dcnlg.data.example import Example, attempt
 from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.tables.acts import parse_mr
+from keras_dcnlg.data.requests import unescape
 from keras_dcnlg.data.tables.cells import Cells, usable_cells
 from keras_dcnlg.data.tables.guessing import is_text_name
 from keras_dcnlg.data.tables.layout import Layout
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.rules.cells import NO_SUBJECT
-from keras_dcnlg.rules.columns import column_key, relation_name
+from keras_dcnlg.values.cells import NO_SUBJECT
+from keras_dcnlg.values.keys import column_key, relation_name
 
+ACT, ASKED = "act", "asked about"  # The relations of an act, and of a slot that it leaves open.
+_BRACKETED = re.compile(r"([^\[\],]++)\[([^\[\]]*+)\][\s,]*+")
+_ACT = re.compile(r"\s*+(\??\w++)\s*+\(\s*+")
+_END = re.compile(r"\)[\s&|,;]*+")
+_SLOT = re.compile(
+    r"""([^\[\]=,;()]++)(?:\[([^\[\]]*+)\]|=\s*+(?:'(.{0,500}?)'|"([^"]*+)"|([^,;()]*+)))?\s*+(?:[,;]\s*+|(?=\)))"""
+)
 MR_NAMES = frozenset({"mr", "meaningrepresentation", "da", "dialogact", "dialogueact"})
+TRIPLES = "triples"
+_PART = r"((?:\\.|[^|\\])*+)\|"
+_LINE = re.compile(f"{_PART * 2}(.*)")
+
+
+def parse_mr(mr: str) -> Cells:
+    """Return the filled slots, with any act as one more; none if the MR is malformed."""
+    if _ACT.match(mr) and (cells := parse_acts(mr)):
+        return cells
+    slots, position = [], 0
+    while match := _BRACKETED.match(mr, position):
+        slots.append((" ".join(match[1].split()), match[2].strip()))
+        position = match.end()
+    return tuple(slot for slot in slots if slot[1]) if position == len(mr) else ()
+
+
+def parse_acts(mr: str) -> Cells:
+    """Return the cells of `inform(name[A], food[B])`, `inform(name='A';food=B)` or `?request(area)`; or none."""
+    cells, position = [], 0
+    while act := _ACT.match(mr, position):
+        cells.append((ACT, act[1]))
+        position = act.end()
+        while slot := _SLOT.match(mr, position):
+            name, value = " ".join(slot[1].split()), "".join(slot.groups("")[1:]).strip()
+            cells += [(name, value) if value not in ("", "?") else (ASKED, name)] if name else []
+            position = slot.end()
+        if not (end := _END.match(mr, position)):
+            return ()
+        position = end.end()
+    return tuple(cells) if position == len(mr) else ()
 
 
 def has_mrs(names: Sequence[str], sample: Sequence[Cells]) -> bool:
@@ -108,3 +146,27 @@ def _by_name(slots: Cells, subject_key: str) -> list[tuple[str, Cells]]:
             groups.append((value, facts))
         follows_name = column_key(slot) == subject_key
     return list(groups) or [(NO_SUBJECT, facts)]
+
+
+def has_triples(names: Sequence[str], sample: Sequence[Cells]) -> bool:
+    return any(column_key(name) == TRIPLES and _LINE.match(value) for cells in sample for name, value in cells)
+
+
+def read_triples(
+    names: Sequence[str], rows: Iterable[tuple[str, Cells] | InputError], options: ReadOptions, place: str
+) -> Iterator[Example | InputError]:
+    """Yield an example for each row."""
+    texts = text_columns([name for name in names if column_key(name) != TRIPLES], options, place)
+    for row in rows:
+        if isinstance(row, InputError):
+            yield row
+            continue
+        origin, cells = row[0], {column_key(name): value for name, value in row[1]}
+        read = usable_cells((cell for cell in row[1] if cell[0] in texts or column_key(cell[0]) == TRIPLES), origin)
+        if isinstance(read, InputError):
+            yield read
+            continue
+        lines = [line for line in cells.get(TRIPLES, "").split("\n") if line.strip()]
+        triples = [[*map(unescape, found.groups())] if (found := _LINE.fullmatch(line)) else line for line in lines]
+        references = [value for name, value in read if name in texts]
+        yield attempt(triples, references, id=cells.get("id"), category=cells.get("category"), origin=origin)

@@ -5,15 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise, zip_longest
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.options import ReadOptions
-from keras_dcnlg.data.originals import GivenTable
+from keras_dcnlg.data.options import GivenTable, ReadOptions
 from keras_dcnlg.data.tables.cells import Cells
 from keras_dcnlg.data.tables.guessing import SAMPLE_ROWS
-from keras_dcnlg.data.tables.headers import Row, column_names, find_header, header_rows
+from keras_dcnlg.data.tables.headers import Row, Shape, column_names, find_header, header_rows
 from keras_dcnlg.data.tables.layout import Layout
-from keras_dcnlg.data.tables.meaning_representations import has_mrs, read_mrs
-from keras_dcnlg.data.tables.shape import Shape
-from keras_dcnlg.data.tables.triples import has_triples, read_triples
+from keras_dcnlg.data.tables.meaning_representations import has_mrs, has_triples, read_mrs, read_triples
 from keras_dcnlg.errors import InputError
 
 

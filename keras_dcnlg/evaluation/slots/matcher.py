@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.evaluation.slots import names, qualities
-from keras_dcnlg.evaluation.slots.english import BOOLEANS, FUNCTION_WORDS
-from keras_dcnlg.evaluation.slots.passage import Passage, is_number, relation_words, stems_of
+from keras_dcnlg.evaluation.slots.passage import BOOLEANS, FUNCTION_WORDS, Passage, is_number, relation_words, stems_of
 
 VERSION = 1  # Raise it with any change that can move a score, here or in `alignment.words` and `rules.dates`.
 LONGEST_ADDED = 10  # In words.

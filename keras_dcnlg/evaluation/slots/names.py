@@ -7,9 +7,17 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
-from keras_dcnlg.evaluation.slots.english import ALIASES, ENGLISH, FUNCTION_WORDS, stem
-from keras_dcnlg.evaluation.slots.passage import Passage, content, is_number, keys_of
-from keras_dcnlg.rules.dates import date_spellings
+from keras_dcnlg.evaluation.slots.passage import (
+    ALIASES,
+    ENGLISH,
+    FUNCTION_WORDS,
+    Passage,
+    content,
+    is_number,
+    keys_of,
+    stem,
+)
+from keras_dcnlg.values.dates import date_spellings
 
 COVERAGE = 0.6  # The share of a value's letters that a loose mention must hold.
 NEAR_RATIO = 80

@@ -4,8 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 
-from keras_dcnlg.evaluation.slots.english import GRADED, GRADES, HIGH, LOW, MIDDLE, NEGATIONS, OPPOSITES, SHIFTS
-from keras_dcnlg.evaluation.slots.passage import Passage, is_number, stems_of
+from keras_dcnlg.evaluation.slots.passage import (
+    GRADED,
+    GRADES,
+    HIGH,
+    LOW,
+    MIDDLE,
+    NEGATIONS,
+    OPPOSITES,
+    SHIFTS,
+    Passage,
+    is_number,
+    stems_of,
+)
 
 REACH = 5  # In words: how far a negation or a grade stands from what it applies to.
 

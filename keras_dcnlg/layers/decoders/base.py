@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
+from keras_dcnlg.facts.source import FIRST_PHRASE
 from keras_dcnlg.layers.adapter import Adapter
-from keras_dcnlg.layers.base import Layer, build_for
+from keras_dcnlg.layers.base import Dense, Layer, LayerNormalization, build_for
 from keras_dcnlg.layers.checklist import MARKS, Checklist
-from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.embeddings import TiedEmbedding
-from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.layers.paraphraser import Paraphraser
 from keras_dcnlg.tensors.ops import floats, merged
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Tensors, Tokens
-from keras_dcnlg.text.phrasebook import FIRST_PHRASE
 
 
 class Prefix(NamedTuple):

@@ -5,15 +5,13 @@ from typing import Any
 
 import tensorflow as tf
 
+from keras_dcnlg.analysis.vocabulary import FIRST_WORD
 from keras_dcnlg.layers.adapter import Adapter
-from keras_dcnlg.layers.base import build_for, saveable, softmax
+from keras_dcnlg.layers.base import Dense, LayerNormalization, build_for, saveable, softmax
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.decoders.recurrent import of_each, stateful_lstms
-from keras_dcnlg.layers.dense import Dense
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.layers.memory import MemoryNetwork
-from keras_dcnlg.layers.normalisation import LayerNormalization
-from keras_dcnlg.lexicon.vocabulary import FIRST_WORD
 from keras_dcnlg.tensors.ops import floats, merged, sum_at
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Tensors
 

@@ -4,10 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import build_for, saveable
-from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
-from keras_dcnlg.layers.dense import Dense
-from keras_dcnlg.layers.heads import (
+from keras_dcnlg.layers.attention import (
     Sublayer,
     attend,
     attention_shares,
@@ -18,6 +15,8 @@ from keras_dcnlg.layers.heads import (
     sinusoids,
     weighted_values,
 )
+from keras_dcnlg.layers.base import Dense, build_for, saveable
+from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.tensors.ops import floats, merged
 from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 

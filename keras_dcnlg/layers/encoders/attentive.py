@@ -7,9 +7,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Shape, build_for, saveable
-from keras_dcnlg.layers.encoders.base import Encoder, mask_of
-from keras_dcnlg.layers.heads import (
+from keras_dcnlg.layers.attention import (
     Neighbourhood,
     attend,
     attention_sublayers,
@@ -18,7 +16,8 @@ from keras_dcnlg.layers.heads import (
     mask_bias,
     sinusoids,
 )
-from keras_dcnlg.layers.normalisation import LayerNormalization
+from keras_dcnlg.layers.base import LayerNormalization, Shape, build_for, saveable
+from keras_dcnlg.layers.encoders.base import Encoder, mask_of
 from keras_dcnlg.tensors.ops import ints
 
 Mix = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]

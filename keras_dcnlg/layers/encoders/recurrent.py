@@ -5,11 +5,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.layers.base import Shape, build_for, saveable
-from keras_dcnlg.layers.dense import Dense
+from keras_dcnlg.layers.base import Dense, LayerNormalization, Shape, build_for, saveable
 from keras_dcnlg.layers.encoders.base import Encoder
 from keras_dcnlg.layers.lstm import FusedLSTM
-from keras_dcnlg.layers.normalisation import LayerNormalization
 from keras_dcnlg.tensors.ops import ints, segment_ids, sizes_of, take, true_first
 
 

@@ -9,23 +9,21 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg import hub
+from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.config.model import T5Config
-from keras_dcnlg.decoding.search import search
-from keras_dcnlg.decoding.writing import WriteOptions, written_from
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.finishing.plain_sentences import PlainSentences
 from keras_dcnlg.layers.base import saveable
-from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.models.loss import TextLosses
 from keras_dcnlg.models.t5 import network
-from keras_dcnlg.models.t5.backbone import load_weights, make_backbone
-from keras_dcnlg.models.t5.focus import Focus, focus
-from keras_dcnlg.models.t5.planning import fit_planner
+from keras_dcnlg.models.t5.network import load_weights, make_backbone
+from keras_dcnlg.models.t5.planning import Focus, fit_planner, focus
 from keras_dcnlg.models.t5.prompts import HEAD, NONE, Prompt, make_prompt, text_ids
-from keras_dcnlg.models.t5.spelling import spell_pieces
-from keras_dcnlg.models.t5.subwords import Subwords
-from keras_dcnlg.preparation import Preprocessor
-from keras_dcnlg.realisation.fallback import PlainSentences
+from keras_dcnlg.models.t5.subwords import Subwords, spell_pieces
+from keras_dcnlg.preprocessing import Preprocessor
+from keras_dcnlg.search.beams import search
+from keras_dcnlg.search.writing import WriteOptions, written_from
 from keras_dcnlg.tensors.ops import flat, floats, ints, merged, picked, segment_ids, take, uniforms_if
 from keras_dcnlg.tensors.types import (
     IMPOSSIBLE,

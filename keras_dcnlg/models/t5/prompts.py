@@ -8,15 +8,13 @@ from typing import NamedTuple, TypedDict
 
 import tensorflow as tf
 
-from keras_dcnlg.lexicon.vocabulary import BOS_EOS
-from keras_dcnlg.models.t5.focus import ALWAYS
+from keras_dcnlg.analysis.vocabulary import BOS_EOS
+from keras_dcnlg.facts.source import LAST_WORD, RELATION, Phrasebook, lay_out
+from keras_dcnlg.finishing.plain_sentences import PlainSentences
+from keras_dcnlg.models.t5.planning import ALWAYS
 from keras_dcnlg.models.t5.subwords import VARIABLES, Subwords
-from keras_dcnlg.realisation.fallback import PlainSentences
-from keras_dcnlg.tensors.ops import compact, flat, ints, merged, take
-from keras_dcnlg.tensors.ragged import into_rows
+from keras_dcnlg.tensors.ops import compact, flat, into_rows, ints, merged, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Plan, Source, SourceStrings
-from keras_dcnlg.text.phrasebook import LAST_WORD, Phrasebook
-from keras_dcnlg.text.source import RELATION, lay_out
 
 HEAD = 6  # So many subwords of a mention make its vector.
 LONGEST_PIECE = 32  # So many are read of a cell that is no variable.

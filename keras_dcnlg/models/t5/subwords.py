@@ -1,14 +1,16 @@
-"""T5's subwords: from strings to their ids and back, and which of them a text may have."""
+"""T5's subwords: from strings to their ids, which of them a text may have, and from T5's choices to `Pieces`."""
 
 import numpy as np
 import regex
 import tensorflow as tf
 import tensorflow_text
 
-from keras_dcnlg.lexicon.guarding import states_a_fact
-from keras_dcnlg.lexicon.vocabulary import BOS_EOS, FIRST_WORD, Vocabulary
-from keras_dcnlg.rules.tokens import GLUE, SENTENCE_ENDS
-from keras_dcnlg.tensors.ops import ints
+from keras_dcnlg.analysis.licences import states_a_fact
+from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_WORD, Vocabulary
+from keras_dcnlg.finishing.pieces import previous, with_agreement, with_capitals
+from keras_dcnlg.tensors.ops import ints, segment_ids, take
+from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
+from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS
 
 SPACE = "▁"
 COMMON = 6000  # Among so many of T5's commonest subwords, any text may have those that state no fact.
@@ -94,3 +96,44 @@ class Subwords:
             cells = tf.concat([cells, tf.stack([found[:, 0], tf.gather(self._of_guarded[:, 1], found[:, 1])], 1)], 0)
         counts = tf.scatter_nd(cells, tf.ones_like(cells[:, 0]), [batch, self.size])
         return ((counts > 0) | self._is_free) & self._is_writable
+
+
+def spell_pieces(
+    tokens: Tokens, source: Source, strings: SourceStrings, subwords: Subwords, vocabulary: Vocabulary
+) -> Pieces:
+    """Write `[batch, tokens]` choices out, with a piece for each word, sign and value."""
+    key, form = tokens["key"], tokens["form"]
+    ended = tf.cumsum(ints((tokens["word"] <= BOS_EOS) & (key == 0)), axis=1) > 0
+    is_value, word = (key > 0) & ~ended, tf.where(ended | (key > 0), 0, tokens["word"])
+
+    def copied(cells: tf.Tensor) -> tf.Tensor:
+        return tf.where(is_value, take(cells, tf.maximum(key - 1, 0)), tf.zeros([], cells.dtype))
+
+    text = tf.gather(subwords.texts, word) + copied(strings["text"])
+    text = tf.where(is_value & (form > 0), take(strings["form_text"], tf.maximum(form - 1, 0)), text)
+    is_spaced = tf.gather(subwords.is_spaced, word)
+    is_sign = tf.gather(subwords.is_sign, word)
+    # A lone space belongs to what follows it, and so does the apostrophe of "'s".
+    leads_on = previous(is_spaced & (text == ""), False) | (previous(text == "'", False) & ~is_sign)
+    starts = is_value | is_spaced | (~leads_on & (is_sign | previous(is_sign | is_value, True)))
+
+    shape = tf.shape(key)
+    piece = segment_ids(tf.maximum(tf.cumsum(ints(starts), axis=1) - 1, 0), shape[1])
+
+    def by_piece(cells: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(tf.strings.unsorted_segment_join(cells, piece, tf.size(key)), shape)
+
+    is_exact = by_piece(tf.where((form == 0) & (copied(source["verbatim"]) > 0), "yes", "")) != ""
+    space, text, name, value = map(
+        by_piece, (tf.where(is_spaced, " ", ""), text, copied(strings["name"]), copied(strings["value"]))
+    )
+    is_value = value != ""
+    follows_sign = tf.reduce_any(previous(space + text, "")[..., None] == ["\n", *subwords.opening_signs], axis=-1)
+    opens = previous(~is_value & tf.strings.regex_full_match(text, f"[{SENTENCE_ENDS}]"), True)
+    text = with_agreement(text, is_value, is_value, vocabulary.language.agreements)
+    return {
+        "space": tf.where(is_value & ~follows_sign, " ", space),
+        "text": with_capitals(text, opens & ~is_exact) if vocabulary.capitalise else text,
+        "name": name,
+        "value": value,
+    }

@@ -13,14 +13,13 @@ from keras_dcnlg.config import Config, ModelConfig
 from keras_dcnlg.data import Example, Triple
 from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import training_split
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.display import Progress
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.models import Generator, NoNetwork
-from keras_dcnlg.preparation import Preprocessor
+from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import InputVectors, Router, grow_tree
-from keras_dcnlg.runs.checkpoints import Checkpoint
-from keras_dcnlg.runs.provenance import pack
+from keras_dcnlg.runs.checkpoints import Checkpoint, pack
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.hierarchy.families import Families, Variant, check_paths
 from keras_dcnlg.training.hierarchy.tree_tuning import Routed, TreeTuning

@@ -10,8 +10,8 @@ import numpy as np
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
-from keras_dcnlg.data.spool import select
-from keras_dcnlg.display.progress import Progress
+from keras_dcnlg.data.shards import select
+from keras_dcnlg.display import Progress
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.routing import Node, Router
 from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot

@@ -10,10 +10,9 @@ import tensorflow as tf
 from keras_dcnlg.config import HierarchyConfig
 from keras_dcnlg.inference.hierarchy import Weights, owned_weights
 from keras_dcnlg.models import Generator
-from keras_dcnlg.preparation.batches import Pairs
+from keras_dcnlg.preprocessing.pairs import Pairs
 from keras_dcnlg.training import defaults
-from keras_dcnlg.training.fitting import adam, fit_with_early_stopping
-from keras_dcnlg.training.stopping import ResumableStopping
+from keras_dcnlg.training.fitting import ResumableStopping, adam, fit_with_early_stopping
 
 DEV_BATCH_SIZE = 128
 

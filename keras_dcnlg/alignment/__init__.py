@@ -1,1 +1,0 @@
-"""What training learns from the references' wording. Nothing here imports TensorFlow."""

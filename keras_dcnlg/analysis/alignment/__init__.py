@@ -1,0 +1,1 @@
+"""Where a reference says each fact of its input."""

@@ -1,0 +1,115 @@
+"""Add what corrections bring to a vocabulary, in such a way that only the experts that they reach can use it."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+
+from keras_dcnlg.analysis.alignment.mentions import Alignment
+from keras_dcnlg.analysis.alignment.plans import find_plan
+from keras_dcnlg.analysis.alignment.slots import with_slots
+from keras_dcnlg.analysis.alignment.tokens import Token
+from keras_dcnlg.analysis.alignment.words import find_words, text_key
+from keras_dcnlg.analysis.learning import as_learnt
+from keras_dcnlg.analysis.licences import find_companions, states_a_fact
+from keras_dcnlg.analysis.relations import how_often_said, plain_flag_sentences, reworded_relations
+from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY, Amendment, Vocabulary, frequent_words
+from keras_dcnlg.values.tokens import GLUE
+
+STOCK_SUBJECTS = 3  # A name or a number that the texts of so many subjects share is wording, and no fact about one.
+
+
+def corrected_text(alignment: Alignment, vocabulary: Vocabulary) -> list[Token]:
+    """Return a correction's tokens. It is meant as it stands, so none of its sentences counts as a digression."""
+    return as_learnt(alignment, vocabulary.model_copy(update={"digresses": False}))
+
+
+def amend(
+    vocabulary: Vocabulary, corrections: Mapping[str, Sequence[Alignment]], relation_words: Mapping[str, Sequence[str]]
+) -> Vocabulary:
+    """Return the vocabulary with what the corrections add.
+
+    `corrections` has all those of each expert that is to change, by its path. No entry changes its id.
+    """
+    texts = {path: [corrected_text(one, vocabulary) for one in group] for path, group in corrections.items()}
+    alignments = [with_slots(one, vocabulary.cues) for group in corrections.values() for one in group]
+    known = {word.lower() for word in vocabulary.words}
+    spelt = frequent_words([text for group in texts.values() for text in group], 1, None)
+    spellings = {word.lower(): word for word in (*spelt, *vocabulary.words)}
+    wordings = {path: _wording(corrections[path], texts[path], spellings) for path in corrections}
+    licensed = {word for wording in wordings.values() for words in wording.values() for word in words}
+    words = [word for word in spelt if word.lower() in licensed - known]
+    amendments = {
+        path: Amendment(
+            wording=wordings[path],
+            companions=find_companions(group, texts[path], vocabulary.words + words),
+            longest_plan=max(len(find_plan(*pair)) for pair in zip(group, texts[path], strict=True)),
+        )
+        for path, group in corrections.items()
+    }
+    used = dict.fromkeys(triple.relation for alignment in alignments for triple in alignment.triples)
+    relations = [name for name in used if name not in vocabulary.said]
+    said, _ = how_often_said(alignments, relation_words)
+    flags = plain_flag_sentences(alignments, relation_words)
+    return vocabulary.model_copy(
+        update={
+            "words": vocabulary.words + words,
+            "guarded": vocabulary.guarded + words,
+            "relations": vocabulary.relations + relations,
+            "said": vocabulary.said | {name: said[name] for name in relations},
+            "reworded": vocabulary.reworded + [n for n in reworded_relations(alignments) if n in relations],
+            "flag_sentences": vocabulary.flag_sentences | {name: flags[name] for name in relations if name in flags},
+            "added_words": vocabulary.added_words + len(words),
+            "added_relations": vocabulary.added_relations + len(relations),
+            "amendments": vocabulary.amendments | amendments,
+        }
+    )
+
+
+def seen_by(vocabulary: Vocabulary, path: str) -> Vocabulary:
+    """Return the vocabulary in which every input has the licences of one expert."""
+    own = vocabulary.amendments[path].wording
+    merged = {name: [*vocabulary.wording.get(name, ()), *words] for name, words in own.items()}
+    return vocabulary.model_copy(update={"wording": vocabulary.wording | merged})
+
+
+def losses(
+    alignment: Alignment, vocabulary: Vocabulary, path: str, claimed: Container[str] | None = None
+) -> Iterator[str]:
+    """Yield the reasons why the expert at `path` will not write this correction as it stands.
+
+    With `claimed`, only those relations' values are expected.
+    """
+    text, wording = corrected_text(alignment, vocabulary), seen_by(vocabulary, path).wording
+    said = {token.slot for token in text}
+    for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
+        if slot not in said and (claimed is None or relation in claimed) and vocabulary.said[relation] == USUALLY:
+            yield f"the text lacks the value '{value}', which the model will still say. Write it as the input does."
+        elif slot in said and vocabulary.said[relation] == NEVER:
+            yield f"this run never says '{relation}', and an update cannot change that. Generate with --require."
+    known = {word.lower() for word in vocabulary.words}
+    free = known - {word.lower() for word in vocabulary.guarded}
+    given = {word.key for triple in alignment.triples for part in triple for word in find_words(part)}
+    free.update(word for triple in alignment.triples for word in wording.get(triple.relation, ()))
+    for word in (token.text for token in text if token.slot is None):
+        is_given = word.lower() in known and text_key(word) in given
+        if word.lower() not in free | alignment.language.gendered and not is_given:
+            yield (
+                f"'{word.strip(GLUE)}' is a name or a number that the input lacks, so the model cannot write it. "
+                f"Add it to the input, or use it in the texts of {STOCK_SUBJECTS} different subjects."
+            )
+
+
+def _wording(
+    alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], spellings: Mapping[str, str]
+) -> dict[str, list[str]]:
+    subjects: defaultdict[str, set[str]] = defaultdict(set)
+    relations: defaultdict[str, set[str]] = defaultdict(set)
+    for alignment, text in zip(alignments, texts, strict=True):
+        for word in {token.text.lower() for token in text if token.slot is None} - alignment.language.gendered:
+            subjects[word].add(alignment.triples[0].subject)
+            relations[word].update(triple.relation for triple in alignment.triples)
+    wording: dict[str, list[str]] = {}
+    for word in sorted(subjects):
+        if not states_a_fact(spellings[word], alignments[0].language) or len(subjects[word]) >= STOCK_SUBJECTS:
+            for relation in sorted(relations[word]):
+                wording.setdefault(relation, []).append(word)
+    return wording

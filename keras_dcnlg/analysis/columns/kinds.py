@@ -1,0 +1,202 @@
+"""Infer each column's kind, and how its cells are read, from a table's rows and their texts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import regex
+
+from keras_dcnlg.analysis.alignment.markup import without_markup
+from keras_dcnlg.analysis.alignment.mentions import align_mentions
+from keras_dcnlg.analysis.alignment.words import text_key
+from keras_dcnlg.config.sections import Columns
+from keras_dcnlg.data.columns import named_relations
+from keras_dcnlg.data.example import Example
+from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.language.base import Language
+from keras_dcnlg.values.cells import BRACKETED, NO, UNKNOWN_MARKERS, YES, Column, Kind, Table, split_items
+from keras_dcnlg.values.dates import read_date
+from keras_dcnlg.values.keys import relation_name
+from keras_dcnlg.values.quantities import read_quantity
+from keras_dcnlg.values.tokens import CELL_WORDS, words_of_cell
+
+SAMPLE, PARSED = 3000, 400  # Rows; and of those, the cells of a column that are read as dates and numbers.
+MOSTLY, HALF = 0.9, 0.5
+MOST_CATEGORIES, ROWS_PER_CATEGORY = 50, 4
+LEAST_LISTS = 0.05  # The share of a column's cells that must hold a separator.
+LONG_CELL = 4  # In words.
+BORROWED = 0.15  # How much more of a cell's words its own text must have than another row's does.
+SEPARATORS = ";|\n、；，,"
+SAFE_SEPARATORS = ";|"  # These seldom stand inside a name.
+# Each may be a value in its own right, such as Namibia's code.
+AMBIGUOUS_MARKERS = ("na", "none")
+_FLAGS = {
+    YES: ("yes", "y", "true", "t", "1", "1.0", "x", "✓", "✔", "on"),
+    NO: ("no", "n", "false", "f", "0", "0.0", "✗", "✘", "off"),
+}
+_NUMBER = regex.compile(r"[-+−]?\p{Sc}? ?\d[\d.,\p{Zs}]*( ?[\p{Sc}%°\p{L}/²³]{1,12}\.?| ?\([^()]*\))?")
+_CODE = regex.compile(r"0\d+|(?=.*\d)(?=.*[-_/\p{L}])\S+|\p{Lu}{2,4}|\S+://\S+|\S+@\S+")
+
+
+class _Cell(NamedTuple):
+    value: str
+    text: str  # The key of one of its row's references.
+    words: frozenset[str]  # Of that reference.
+
+    def says(self, value: str) -> bool:
+        return (key := text_key(value)) != "" and key in self.text
+
+
+def infer_table(examples: Sequence[Example], columns: Columns, language: Language, kinds: Mapping[str, Kind]) -> Table:
+    """Return how the table's rows are to be read. `kinds` overrides the inferred kind of the columns that it names."""
+    sample = evenly_spaced(examples, SAMPLE)
+    cells: defaultdict[str, list[_Cell]] = defaultdict(list)
+    repeated, subjects = set(), []
+    for number, example in enumerate(sample):
+        text = without_markup(example.references[number % len(example.references)])
+        blank = _Cell("", text_key(text), frozenset(CELL_WORDS.findall(text.lower())))
+        subjects.append(blank._replace(value=example.triples[0].subject))
+        for _, relation, value in example.triples:
+            cells[relation].append(blank._replace(value=value))
+        counts = Counter(triple.relation for triple in example.triples)
+        repeated |= {relation for relation, count in counts.items() if count > 1}
+    has_subject = columns.subject is not None and _names_subjects(sample, language)
+    subject_relation = relation_name(columns.subject) if columns.subject and not has_subject else ""
+    if subject_relation:
+        cells[subject_relation] = subjects
+    given = {
+        relation: kind for name, kind in kinds.items() for relation in named_relations([name], list(cells), "--kind")
+    }
+    found = {name: _column(own, given.get(name), name in repeated, language) for name, own in cells.items()}
+    return Table(columns=found, has_subject=has_subject, subject_relation=subject_relation, language_tag=language.tag)
+
+
+def _names_subjects(examples: Sequence[Example], language: Language) -> bool:
+    """Return whether most texts name their row's subject."""
+    sample = evenly_spaced(examples, 200)
+    return (
+        _share(align_mentions([one.triples[0].subject], without_markup(one.references[0]), language) for one in sample)
+        >= HALF
+    )
+
+
+def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, language: Language) -> Column:
+    # A marker that the texts repeat, such as a band called "Unknown", is a value after all.
+    markers = [cell for cell in cells if cell.value.lower() in (*UNKNOWN_MARKERS, *AMBIGUOUS_MARKERS)]
+    real = {
+        cell.value.lower(): cell.value
+        for cell in markers
+        if _share(one.says(one.value) for one in markers if one.value == cell.value) >= MOSTLY
+    }
+    cells = [cell for cell in cells if cell.value.lower() in real or cell.value.lower() not in UNKNOWN_MARKERS] or cells
+    plain = [cell for cell in cells if cell.value.lower() not in (*UNKNOWN_MARKERS, *AMBIGUOUS_MARKERS)] or cells
+    flags = {word: value for value, words in _FLAGS.items() for word in words}
+    flags |= dict.fromkeys(language.yes_words, YES) | dict.fromkeys(language.no_words, NO)
+    unknown = {marker: "" for marker in AMBIGUOUS_MARKERS if marker not in real}
+    if kind == "flag" or (kind is None and _are_flags(plain, flags)):
+        return Column(kind="flag", spellings=flags | unknown, is_closed=True)
+
+    separators = _separators(cells, is_repeated, kind == "list") if kind in (None, "list") else ""
+    if separators:
+        cells = [cell._replace(value=item) for cell in cells for item in split_items(cell.value, separators)]
+    counts = Counter(cell.value for cell in cells)
+    spellings = {
+        value.lower(): value for value, _ in reversed(counts.most_common()) if value.lower() not in UNKNOWN_MARKERS
+    }
+    is_closed = len(spellings) <= min(MOST_CATEGORIES, len(cells) / ROWS_PER_CATEGORY)
+    kind = kind or ("list" if separators else _kind_of_values(plain, is_closed, language))
+    is_closed = kind == "category" or (kind == "list" and is_closed)
+    if is_closed:
+        unknown = {marker: "" for marker in unknown if marker not in spellings}
+    return Column(
+        kind=kind,
+        separators=separators,
+        spellings=(spellings if is_closed else {}) | ({} if kind == "code" else unknown) | real,
+        is_closed=is_closed,
+        lends_words=kind == "text" and _lend_words(cells),
+    )
+
+
+def _are_flags(cells: Sequence[_Cell], flags: Mapping[str, str]) -> bool:
+    values = {cell.value.lower() for cell in cells}
+    if not values <= flags.keys():
+        return False
+    # A count that is never above 1, or a grade such as F, is copied. A lone letter or digit says little.
+    is_terse = all(len(value.removesuffix(".0")) == 1 and value.isascii() for value in values)
+    is_copied = _share(cell.value.lower() in cell.words for cell in cells) >= HALF
+    return not is_terse or (not is_copied and (values <= {"x", "y", "n"} or len({flags[one] for one in values}) == 2))
+
+
+def _separators(cells: Sequence[_Cell], is_repeated: bool, is_list: bool) -> str:
+    """Return the characters between a list's items, or "" if the column holds no lists."""
+    safe = [one for one in SAFE_SEPARATORS + "," if not any(one in cell.value for cell in cells)]
+    for separator in SEPARATORS:
+        having = [cell for cell in cells if separator in cell.value and not _NUMBER.fullmatch(cell.value)]
+        if having and (is_list or _are_lists(having, cells, separator)):
+            return "".join(dict.fromkeys([separator, *(one for one in safe if one != ",")]))
+    return (
+        "".join(safe)
+        if is_repeated or is_list or _share(regex.fullmatch(BRACKETED, one.value) for one in cells) >= MOSTLY
+        else ""
+    )
+
+
+def _are_lists(having: Sequence[_Cell], cells: Sequence[_Cell], separator: str) -> bool:
+    """Return whether the cells that have a separator are lists. "Osvik, Norland" and a sentence are not."""
+    rows = [split_items(cell.value, separator) for cell in having]
+    if (
+        len(having) < LEAST_LISTS * len(cells)
+        or _share(len(item.split()) <= LONG_CELL for row in rows for item in row) < MOSTLY
+    ):
+        return False
+    if separator in SAFE_SEPARATORS or _share(regex.fullmatch(BRACKETED, cell.value) for cell in having) >= MOSTLY:
+        return True
+    # A list's item may stand first in one cell and later in another. Texts join items with words of their own.
+    firsts = {item for cell in cells for item in split_items(cell.value, separator)[:1]}
+    moves = _share(item in firsts for row in rows for item in row[1:]) >= 0.2
+    is_taken_apart = _share(
+        not cell.says(cell.value) and all(map(cell.says, row)) for cell, row in zip(having, rows, strict=True)
+    )
+    return is_taken_apart >= (0.1 if moves else HALF)
+
+
+def _kind_of_values(cells: Sequence[_Cell], is_closed: bool, language: Language) -> Kind:
+    def mostly(pattern: regex.Pattern[str]) -> bool:
+        return _share(pattern.fullmatch(cell.value) for cell in cells) >= MOSTLY
+
+    is_copied = _share(cell.says(cell.value) for cell in cells) >= HALF
+    some = evenly_spaced(cells, PARSED)
+    dates = [read_date(cell.value, "dmy", language) or read_date(cell.value, "mdy", language) for cell in some]
+    # A column of years is one of numbers, and 1998.5 is no May.
+    has_months = _share(
+        (date and date.month and not _NUMBER.fullmatch(cell.value)) or (date and date.day)
+        for date, cell in zip(dates, some, strict=True)
+    )
+    if _share(dates) >= MOSTLY and has_months >= HALF:
+        return "date"
+    units = Counter(quantity.unit for cell in some if (quantity := read_quantity(cell.value)))
+    has_one_unit = max(units.values(), default=0) >= MOSTLY * len(some)
+    if (mostly(_NUMBER) or has_one_unit) and not any(regex.match(r"0\d", cell.value) for cell in cells):
+        return "number"
+    if is_closed:
+        return "category"
+    if mostly(_CODE) or all(cell.value.isdigit() for cell in cells):
+        return "code"
+    is_long = _share(len(words_of_cell(cell.value)) >= LONG_CELL for cell in cells) >= HALF
+    return "text" if is_long and not is_copied else "name"
+
+
+def _lend_words(cells: Sequence[_Cell]) -> bool:
+    """Return whether a cell's words stand in its own text much more often than in another row's."""
+
+    def used(texts: Sequence[_Cell]) -> float:
+        return _share(
+            word in text.words for cell, text in zip(cells, texts, strict=True) for word in words_of_cell(cell.value)
+        )
+
+    return used(cells) - used([*cells[len(cells) // 2 :], *cells[: len(cells) // 2]]) >= BORROWED
+
+
+def _share(truths: Iterable[object]) -> float:
+    found = [bool(truth) for truth in truths]
+    return sum(found) / max(len(found), 1)

@@ -1,1 +1,0 @@
-"""Beam search and sampling for pointer models, and all that constrains them."""

@@ -1,1 +1,0 @@
-"""Tables, pictures and progress, for a terminal or a notebook."""

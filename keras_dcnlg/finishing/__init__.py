@@ -1,0 +1,1 @@
+"""From what a network or a pattern chose to a finished text."""

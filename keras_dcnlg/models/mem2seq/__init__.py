@@ -1,1 +1,0 @@
-"""The memory network's generator."""

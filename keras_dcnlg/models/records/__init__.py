@@ -1,1 +1,0 @@
-"""The generators that read an input as a set of records."""

@@ -1,0 +1,1 @@
+"""Learn patterns from the references."""

@@ -1,0 +1,114 @@
+"""Sentences that no reference has, made by cutting and combining those that they do have."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+
+from keras_dcnlg.analysis.alignment.markup import tag_balance
+from keras_dcnlg.language.base import ClauseWords
+from keras_dcnlg.patterns.learning.evidence import LEAST_SUPPORT, ORDER, SEAM, Evidence, Gram, grams_of, is_content
+from keras_dcnlg.patterns.learning.judging import Proposal
+from keras_dcnlg.patterns.pattern import EMPTY, SUBJECT, Part, Parts, relations_of
+
+LONGEST_CUT = 24  # In parts.
+_BRACKETS = ("()", "[]", "“”")
+LONGEST_SUBJECT = 3  # In words.
+
+
+class Cutter:
+    """Cuts only where references have the words on both sides together, so it needs no grammar.
+
+    Args:
+        evidence: The references.
+        flags: Their relations. No word near one is cut, as it may be the one that makes it a no.
+        negations: Words that are never cut.
+    """
+
+    def __init__(self, evidence: Evidence, flags: Container[str], negations: Container[str]) -> None:
+        self._evidence, self._flags, self._negations = evidence, flags, negations
+
+    def without_extras(self, parts: Parts) -> Parts:
+        """Return the sentence without the words that most others lack at their place, and that no fact calls for."""
+        while True:
+            keys, cuts = self._evidence.frame_of(parts), []
+            for start, end, support in self._cuts(parts, keys, takes_slots=False):
+                gone = grams_of(keys[max(start - 2, 0) : end + 4], [min(SEAM, len(keys))])
+                if (gain := support / max(min(map(self._evidence.support, gone)), 1)) > 1:
+                    cuts.append((gain, end - start, start))
+            if not cuts:
+                return parts
+            _, length, start = max(cuts)
+            parts = parts[:start] + parts[start + length :]
+
+    def with_fewer_slots(self, parts: Parts) -> Iterator[Parts]:
+        """Yield the sentence without each of its slots in turn, and the words that go with it."""
+        best: dict[tuple[str, ...], tuple[int, int, int]] = {}
+        for start, end, support in self._cuts(parts, self._evidence.frame_of(parts), takes_slots=True):
+            gone = tuple(relations_of(parts[start:end]))
+            rest = parts[:start] + parts[end:]
+            if gone and relations_of(rest) and self._evidence.needs(rest).isdisjoint(gone):
+                best[gone] = max(best.get(gone, (0, 0, 0)), (support, end - start, start))
+        return (parts[:start] + parts[start + length :] for _, length, start in best.values())
+
+    def _cuts(self, parts: Parts, keys: Gram, takes_slots: bool) -> Iterator[tuple[int, int, int]]:
+        """Yield each span that can go, with the rows that have the words around it together."""
+        first_flag = next((at for at, part in enumerate(parts) if part.relation in self._flags), None)
+        for start in range(len(parts) if first_flag is None else 0):
+            for end in range(start + 1, min(start + LONGEST_CUT, len(parts) - (start == 0)) + 1):
+                last = parts[end - 1]
+                if last.relation == SUBJECT or last.key in self._negations or (last.relation and not takes_slots):
+                    break
+                if self._evidence.support((keys[start], keys[end + 1])) >= LEAST_SUPPORT:
+                    size = ORDER if last.relation and end == start + 1 else SEAM  # One slot is the safest cut.
+                    seam = (*keys[: start + 1][1 - size :], *keys[end + 1 :][: size - 1])
+                    support = min(map(self._evidence.support, grams_of(seam, [min(size, len(seam))])))
+                    if support >= LEAST_SUPPORT and _is_balanced(parts[start:end]):
+                        yield start, end, support
+
+
+def _is_balanced(parts: tuple[Part, ...]) -> bool:
+    keys = [part.key for part in parts]
+    has_whole_tags = tag_balance(part.text for part in parts) == tag_balance(())
+    return has_whole_tags and all(keys.count(first) == keys.count(second) for first, second in map(tuple, _BRACKETS))
+
+
+def shorter_by_rule(proposal: Proposal, words: ClauseWords) -> Iterator[Proposal]:
+    """Yield a sentence without a slot that stands in brackets or beside another, or with one of two predicates."""
+    parts, keys = proposal.parts, [part.key for part in proposal.parts]
+    is_slot = [part.relation not in ("", SUBJECT) for part in parts]
+    for at in range(1, len(parts) - 2):
+        if (keys[at], is_slot[at + 1], keys[at + 2]) == ("(", True, ")"):
+            yield proposal._replace(parts=parts[:at] + parts[at + 3 :])
+        if is_slot[at] and is_slot[at + 1] and is_content(keys[at + 2]):  # As in "a {size} {colour} kettle".
+            for gone in (place for place in (at, at + 1) if not parts[place].value):
+                when = proposal.when | {(parts[gone].relation, EMPTY)}
+                yield Proposal(parts[:gone] + parts[gone + 1 :], when, proposal.opens)
+    verbs = [at for at, key in enumerate(keys) if key in words.auxiliaries]
+    if len(verbs) == 2 and 0 < verbs[0] <= LONGEST_SUBJECT and keys[verbs[1] - 1] in words.conjunctions[:1]:
+        subject, end = parts[: verbs[0]], verbs[1] - 1 - (keys[verbs[1] - 2] == ",")
+        if not relations_of(subject) and relations_of(parts[:end]) and relations_of(parts[end:]):
+            yield proposal._replace(parts=parts[:end] + parts[-1:] * (not keys[-1][-1].isalnum() and not is_slot[-1]))
+            yield proposal._replace(parts=subject + parts[verbs[1] :])
+
+
+def spliced(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
+    """Yield the start of one sentence with the end of another, joined at a slot that both have."""
+    ends = defaultdict[Part, list[tuple[Parts, Proposal]]](list)
+    for one in proposals:
+        for at, part in enumerate(one.parts):
+            if part.relation not in ("", SUBJECT):
+                ends[part].append((one.parts[at:], one))
+    for one in proposals:
+        for at, part in enumerate(one.parts):
+            for end, other in ends.get(part, ()):
+                if other.opens == one.opens:
+                    yield Proposal(one.parts[:at] + end, one.when | other.when, one.opens)
+
+
+def with_other_reference(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:
+    """Yield an opening sentence as a later one, with a pronoun for the name; or a later one as an opening."""
+    first, *rest = proposal.parts
+    if relations_of(rest) and rest[0].text.isalpha() and all(part.relation != SUBJECT for part in rest):
+        if proposal.opens and first.relation == SUBJECT:
+            yield Proposal((Part(pronoun), *rest), proposal.when, False)
+        elif first.key == pronoun:
+            yield Proposal((Part(relation=SUBJECT), *rest), proposal.when, True)

@@ -1,0 +1,1 @@
+"""Choose patterns for an input and fill them in, in the graph."""

@@ -1,0 +1,185 @@
+"""Fill a row's values into the patterns that were chosen for it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_dcnlg.analysis.columns.declared import declared_format
+from keras_dcnlg.analysis.vocabulary import Vocabulary
+from keras_dcnlg.facts.source import EXACTLY
+from keras_dcnlg.finishing.pieces import as_running_text, following, previous
+from keras_dcnlg.patterns.pattern import SENTENCE_CELL, SUBJECT, Part, Pattern, Patterns
+from keras_dcnlg.tensors.ops import into_rows, ints, is_one_of, numbered, on_distinct, string_table
+from keras_dcnlg.tensors.types import Facts, Pieces
+from keras_dcnlg.values.cells import NEW_COLUMN, Table
+from keras_dcnlg.values.formats_tf import write_cells
+from keras_dcnlg.values.tokens import GLUE, phrase_key
+
+COMMA = f"{GLUE},"
+USUAL, PLAINLY, FIRST_FORMAT = range(3)  # How a slot writes its cell.
+
+
+class Filler:
+    """Holds the patterns' parts.
+
+    Args:
+        patterns: Those in force.
+        topics: The relations that slots stand for.
+        learnt: How the run joins lists, and which words lose their capital.
+        table: The run's table, with the user's values.
+        vocabulary: The run's vocabulary.
+        ban: Phrases that no list may be joined with.
+    """
+
+    def __init__(
+        self,
+        patterns: Sequence[Pattern],
+        topics: Sequence[str],
+        learnt: Patterns,
+        table: Table,
+        vocabulary: Vocabulary,
+        ban: Sequence[str],
+    ) -> None:
+        self._table, self._vocabulary, self._by_rule = table, vocabulary, learnt.by_rule
+        standard = [GLUE * (joint[0] != " ") + joint.strip() for joint in table.language.list_joints]
+        joints = [
+            [COMMA if any(phrase_key(phrase) in phrase_key(joint) for phrase in ban) else joint for joint in own]
+            for own in (learnt.joints.get(name, standard) for name in ("", *topics))
+        ]
+        # A sentence with no end gets one where another follows.
+        stop = Part(GLUE + vocabulary.language.fallback_sentence[-1])
+        self._lacks_end = np.array(
+            [0, *(not one.parts[-1].text or one.parts[-1].text[-1].isalnum() for one in patterns)], "int32"
+        )
+        parts = [(one, part) for one in patterns for part in (*one.parts, stop)]
+        words = numbered(dict.fromkeys(["", *(part.text for _, part in parts), *(j for row in joints for j in row)]), 0)
+        self._entries, self._joints = list(words), [[words[joint] for joint in row] for row in joints]
+        self._formats = dict[str, list[str]]()
+        for _, part in parts:
+            if part.format and part.format not in (own := self._formats.setdefault(part.relation, [])):
+                own.append(part.format)
+        slots = numbered(topics, 1) | {"": 0, SUBJECT: -1}
+
+        def style(pattern: Pattern, part: Part) -> int:
+            if part.format:
+                return FIRST_FORMAT + self._formats[part.relation].index(part.format)
+            return PLAINLY if pattern.origin == "plain" and part.relation != SUBJECT else USUAL
+
+        # The user's wording of a column or a value applies to a mention, unless the user has set its format there.
+        rows = [
+            (words[part.text], slots[part.relation], style(one, part), one.origin == "learnt" or not part.format)
+            for one, part in parts
+        ]
+        self._parts = np.array([*rows, (0, 0, 0, 0)], "int32")
+        self._lengths = np.array([0, *(len(one.parts) for one in patterns)], "int32")
+        self._starts = np.r_[0, np.cumsum(self._lengths[1:] + 1) - self._lengths[1:] - 1].astype("int32")
+        self._lowered = None
+        if learnt.lowered:
+            with tf.init_scope():
+                self._lowered = string_table({f"{n}\n{w}": 1 for n, own in learnt.lowered.items() for w in own}, 0)
+        self.tables = [self._lowered] if self._lowered else []
+
+    def __call__(self, facts: Facts, topic: tf.Tensor, chosen: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+        """Return the `[batch * texts, pieces]` of `[batch, texts, sentences]` patterns, and the one that each starts.
+
+        `topic` is 0 for a fact that is not to be said. The work is done on flat lists, of parts and then of pieces.
+        """
+        batch, texts, sentences = tf.unstack(tf.shape(chosen), 3)
+        is_followed = tf.cumsum(chosen, axis=2, exclusive=True, reverse=True) > 0
+        lengths = tf.reshape(
+            tf.gather(self._lengths, chosen) + tf.gather(self._lacks_end, chosen) * ints(is_followed), [-1]
+        )
+        chosen = tf.reshape(chosen, [-1])
+        sentence, place = _spread(lengths)
+        parts = tf.gather(self._parts, tf.gather(self._starts, tf.gather(chosen, sentence)) + place)
+        is_inside, started = place > 0, tf.gather(chosen, sentence) * ints(place == 0)
+        goes_on = place + 1 < tf.gather(lengths, sentence)
+        is_item = (tf.gather(topic, sentence // sentences // texts) == parts[:, 1:2]) & (parts[:, 1:2] > 0)
+        items = tf.reduce_sum(ints(is_item), axis=1)
+
+        # A list's slot becomes its items, with a joint between each two.
+        part, place = _spread(tf.maximum(2 * items - 1, 1))
+        parts, text_of, items, is_item, is_inside, goes_on = (
+            tf.gather(one, part) for one in (parts, sentence // sentences, items, is_item, is_inside, goes_on)
+        )
+        started = tf.gather(started, part) * ints(place == 0)
+        word, slot, style, takes_wording = tf.unstack(parts, 4, axis=1)
+        kind, is_joint = tf.where(items == 2, 2, ints(place == 2 * items - 3)), place % 2 == 1
+        joints = tf.where(style == PLAINLY, 0, tf.maximum(slot, 0))
+        word = tf.where(is_joint, tf.gather_nd(self._joints, tf.stack([joints, kind], 1)), word)
+        number = tf.argmax(ints(tf.cumsum(ints(is_item), axis=1) > (place // 2)[:, None]), axis=1, output_type=tf.int32)
+
+        # The mentions are few beside the words, so their strings are worked on apart.
+        at = tf.where((slot != 0) & ~is_joint)
+        side = tf.gather_nd(tf.stack([text_of // texts, number, ints(slot > 0)], axis=1), at)
+        cells = self._cells(facts, side, *(tf.gather_nd(one, at) for one in (style, is_inside, goes_on)))
+
+        def spread_out(values: tf.Tensor) -> tf.Tensor:
+            blank = tf.zeros_like(word, values.dtype)
+            return into_rows(
+                tf.tensor_scatter_nd_update(blank, at, values),
+                text_of,
+                batch * texts,
+                0 if blank.dtype.is_integer else "",
+            )
+
+        words = into_rows(word, text_of, batch * texts, 0)
+        value, is_exact = (spread_out(tf.gather_nd(facts[name], side)) for name in ("value", "verbatim"))
+        text = tf.where(words > 0, tf.gather([one.strip(GLUE) for one in self._entries], words), spread_out(cells))
+        is_named = tf.gather_nd(takes_wording, at) > 0
+        name = spread_out(tf.where(is_named, tf.gather_nd(facts["name"], side), ""))
+        is_value = value != ""
+        text = _without_echoes(text, is_value)
+        text, space = as_running_text(
+            text, words, self._entries, is_value, is_value, (is_exact > 0) & (words == 0), self._vocabulary
+        )
+        pieces: Pieces = {"text": text, "space": space, "name": name, "value": value}
+        return pieces, into_rows(started, text_of, batch * texts, 0)
+
+    def _cells(
+        self, facts: Facts, side: tf.Tensor, style: tf.Tensor, is_inside: tf.Tensor, goes_on: tf.Tensor
+    ) -> tf.Tensor:
+        """Return the text of each mention, given as its row, its fact and its side."""
+        cells, is_free = tf.gather_nd(facts["value_text"], side), tf.gather_nd(facts["verbatim"], side) < EXACTLY
+        relations, other = (tf.gather_nd(facts[name], side[:, :2]) for name in ("relation_name", "plain_text"))
+        other = tf.where(style == PLAINLY, other, "")
+        if self._by_rule:
+            is_respelt = is_one_of(relations, self._by_rule) & (side[:, 2] > 0) & (style == USUAL)
+            other = tf.where(is_respelt, tf.gather_nd(facts["by_rule"], side), other)
+        if self._formats:
+            width, language = max(map(len, self._formats.values())), self._table.language
+            formats = {
+                name: [declared_format(one, self._table.columns.get(name, NEW_COLUMN), language) for one in own]
+                + [None] * (width - len(own))
+                for name, own in self._formats.items()
+            }
+            values = tf.where(style >= FIRST_FORMAT, tf.gather_nd(facts["value"], side), "")
+            written = write_cells(values, relations, formats, self._table.columns, language)
+            other += tf.gather(written, tf.maximum(style - FIRST_FORMAT, 0), batch_dims=1)
+        cells = tf.where(is_free & (other != ""), other, cells)
+        if self._lowered:
+            first = tf.strings.regex_replace(cells, r"(?s)^(\p{Lu}\p{Ll}*) [^\p{Lu}].*|.*", r"\1")
+            lowered = tf.strings.lower(first, encoding="utf-8")
+            loses = is_free & is_inside & (side[:, 2] > 0) & (self._lowered.lookup(relations + "\n" + lowered) > 0)
+            rest = tf.strings.substr(cells, tf.strings.length(first), tf.strings.length(cells))
+            cells = tf.where(loses, lowered + rest, cells)
+        # A cell that is a sentence loses its stop inside another.
+        has_stop = is_free & goes_on & tf.strings.regex_full_match(cells, SENTENCE_CELL)
+        return tf.strings.substr(cells, 0 * style, tf.strings.length(cells) - ints(has_stop))
+
+
+def _without_echoes(text: tf.Tensor, is_value: tf.Tensor) -> tf.Tensor:
+    """Blank a word that the value before it ends with, as in "a board game game"."""
+    at = tf.where(is_value & (following(tf.where(is_value, "", text)) != ""))
+    last = on_distinct(lambda one: tf.strings.regex_replace(one, r"(?s)^.* (\pL+)$|.*", r"\1"), tf.gather_nd(text, at))
+    echoes = tf.tensor_scatter_nd_update(tf.zeros_like(text), at, tf.strings.lower(last, encoding="utf-8"))
+    return tf.where(text == previous(echoes, ""), "", text)
+
+
+def _spread(counts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Repeat each index so many times. Return those, and each one's place among its copies."""
+    ends = tf.cumsum(counts)
+    places = tf.range(tf.reduce_sum(counts))
+    owners = tf.searchsorted(ends, places, side="right")
+    return owners, places - tf.gather(ends - counts, owners)

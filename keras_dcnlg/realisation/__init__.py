@@ -1,1 +1,0 @@
-"""From a model's choices to pieces of text, and from pieces to a finished text."""

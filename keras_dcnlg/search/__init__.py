@@ -1,0 +1,1 @@
+"""How a network finds its text, word by word."""

@@ -1,1 +1,0 @@
-"""Writing files whole, and keeping large data on disk."""

@@ -1,1 +1,0 @@
-"""Teaching corrections to the experts that they reach."""

@@ -1,0 +1,1 @@
+"""Learn corrections, and leave every other input's text as it is."""
