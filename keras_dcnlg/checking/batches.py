@@ -21,7 +21,7 @@ from keras_dcnlg.tensors.ops import take
 from keras_dcnlg.tensors.types import Pieces, Tensors
 from keras_dcnlg.values.tokens_tf import pronouns_of
 
-# The chance of each step in drawing a sample.
+# The chances that a sample is joined to another, gains a plain sentence, gets a fault, and has its relations renamed.
 JOINED, PLAIN, SPOILT, NEW_RELATIONS = 0.2, 0.05, 0.75, 0.25
 MAX_FACTS = 16  # A larger input loses some of those that its text does not say.
 TOKENS_PER_CHUNK = 32_768
@@ -41,7 +41,7 @@ def draw_samples(pool: Pool, count: int, featuriser: Featuriser, rng: random.Ran
             sample = joined(sample, pool, rng)
         if rng.random() < PLAIN:
             fact = rng.choice(rng.choice(pool.samples).facts)._replace(subject=sample.facts[0].subject)
-            base = sample if all(one.relation != fact.relation for one in sample.facts) else Sample([], [])
+            base = sample if all(other.relation != fact.relation for other in sample.facts) else Sample([], [])
             template = plain.template_of(fact.relation, fact.value)
             sample = with_plain_sentence(base, template, fact, relation_words[fact.relation])
         if len(sample.facts) > MAX_FACTS:
@@ -65,19 +65,19 @@ def make_batches(samples: Sequence[Sample], checker: Checker, featuriser: Featur
         facts, (text, name, value) = featuriser(parts), tf.unstack(words, axis=-1)
         licensed = featuriser.licences(facts, facts["relation"] > 0, pronouns_of(facts, featuriser.language))
         reading = read_texts(facts, Pieces(space=text, text=text, name=name, value=value), licensed, featuriser)
-        own = take(word_labels, reading["piece"])
-        # A reference may itself have a name or a number that no fact has.
-        is_unsure = (own == FINE) & (reading["source"] >= UNLICENSED) & take(name == "", reading["piece"])
-        # But no list has the plain words that a new relation licenses.
+        token_labels = take(word_labels, reading["piece"])
+        # A reference may itself have a name or a number that no fact has, so an unlicensed word gets no label.
+        is_unsure = (token_labels == FINE) & (reading["source"] >= UNLICENSED) & take(name == "", reading["piece"])
+        # Beside a new relation, a word in lower case keeps its label, as nothing tells which words that licenses.
         is_unsure &= (reading["look"] > 1) | tf.reduce_all(facts["relation"] != UNKNOWN, axis=1, keepdims=True)
-        return checker.ids_of(reading) | {"words": tf.where((reading["look"] == 0) | is_unsure, NO_LABEL, own)}
+        return checker.ids_of(reading) | {"words": tf.where((reading["look"] == 0) | is_unsure, NO_LABEL, token_labels)}
 
     batches = []
     for rows in chunks([len(sample.words) for sample in samples], TOKENS_PER_CHUNK):
         chunk = samples[rows]
         parts = padded_strings([[fact[:3] for fact in sample.facts] for sample in chunk], 3)
-        words = padded_strings([[(one.text, one.slot, one.value) for one in sample.words] for sample in chunk], 3)
-        found = featurise(parts, words, _padded_labels([[word.label for word in one.words] for one in chunk]))
+        words = padded_strings([[(word.text, word.slot, word.value) for word in sample.words] for sample in chunk], 3)
+        found = featurise(parts, words, _padded_labels([[word.label for word in sample.words] for sample in chunk]))
         arrays = {name: cells.numpy() for name, cells in found.items()}
         of_facts = _padded_labels([[fact.label for fact in sample.facts] for sample in chunk])
         arrays["facts"] = np.where(arrays["state"] > 0, of_facts, NO_LABEL)
@@ -101,8 +101,8 @@ def as_dataset(batches: Sequence[Arrays]) -> tf.data.Dataset:
 
 def _padded_labels(rows: Sequence[Sequence[int]]) -> np.ndarray:
     labels = np.full((len(rows), max(map(len, rows))), NO_LABEL, "int32")
-    for row, own in zip(labels, rows, strict=True):
-        row[: len(own)] = own
+    for row, row_labels in zip(labels, rows, strict=True):
+        row[: len(row_labels)] = row_labels
     return labels
 
 

@@ -85,7 +85,9 @@ class _Text:
             without_markup(alignment.text),
             dict(zip(alignment.slots, alignment.triples, strict=True)),
         )
-        self._said = [(one, self._facts[one.slot]) for one in alignment.mentions if one.slot in self._facts]
+        self._said = [
+            (mention, self._facts[mention.slot]) for mention in alignment.mentions if mention.slot in self._facts
+        ]
         self._numbers = find_numbers(self._text, self._language)
         licensed = (vocabulary.wording.get(fact.relation, ()) for fact in alignment.triples)
         # The texts' own words, such as the 5 of "out of 5".
@@ -97,10 +99,10 @@ class _Text:
             column = self._table.columns.get(fact.relation, NEW_COLUMN)
             quantity = read_quantity(_bare(fact.object), column.decimal_sign) if column.kind == "number" else None
             number = next(
-                (one for one in self._numbers if one.start <= mention.end - 1 and mention.start < one.end), None
+                (found for found in self._numbers if found.start <= mention.end - 1 and mention.start < found.end), None
             )
             if quantity and number:
-                is_unsigned = any(one.is_unsigned for one in column.number_formats(self._language))
+                is_unsigned = any(format.is_unsigned for format in column.number_formats(self._language))
                 is_negative = number.is_negative != self._has_opposite(mention, fact)  # As in "4 below sea level".
                 has_sign = is_negative == (quantity.number < 0) or (is_unsigned and not is_negative)
                 if (number.size and not has_sign) or not self._has_unit(number, _bare(fact.object), column):
@@ -109,7 +111,9 @@ class _Text:
     def _has_unit(self, number: WrittenNumber, cell: str, column: Column) -> bool:
         """Return whether any currency or unit beside a number is its cell's own, or else its column's."""
         language, is_own = self._language, column.quantity(cell) is None
-        affixes = cell + "".join(one.prefix + one.suffix for one in column.number_formats(language) if not is_own)
+        affixes = cell + "".join(
+            format.prefix + format.suffix for format in column.number_formats(language) if not is_own
+        )
         digits = max(at for at, sign in enumerate(cell) if sign.isdigit())
         measure = measure_after(cell, digits + 1, language) if is_own else column.measure
         given = measure_after(self._text, number.end, language)
@@ -126,10 +130,10 @@ class _Text:
     def stray_numbers(self) -> tuple[list[Triple], list[str]]:
         """Return the facts in whose place another number stands, and the other numbers that no cell gives."""
         cells = (find_numbers(part, self._language) for fact in self._alignment.triples for part in fact)
-        given: set[Decimal] = {number.size for own in cells for number in own}
+        given: set[Decimal] = {number.size for numbers in cells for number in numbers}
         given.update(map(Decimal, Counter(fact[:2] for fact in self._alignment.triples).values()))  # "Two leaders".
-        unsaid = [fact for slot, fact in self._facts.items() if all(one.slot != slot for one, _ in self._said)]
-        taken, misstated, unsupported = [one[:2] for one in self._alignment.mentions], [], []
+        unsaid = [fact for slot, fact in self._facts.items() if all(mention.slot != slot for mention, _ in self._said)]
+        taken, misstated, unsupported = [mention[:2] for mention in self._alignment.mentions], [], []
         for number in self._numbers:
             words = self._text[number.start : number.end]
             if any(start < number.end and number.start < end for start, end in taken) or words.lower() in self._stock:
@@ -149,9 +153,13 @@ class _Text:
         said = {fact for _, fact in self._said}
         for slot, fact in self._facts.items():
             if fact not in said and fact.relation in self._table.conditions:
-                others = [one for own in (self._table.conditions[fact.relation].wordings or {}).values() for one in own]
+                others = [
+                    phrase
+                    for phrases in (self._table.conditions[fact.relation].wordings or {}).values()
+                    for phrase in phrases
+                ]
                 found = with_paraphrases(self._alignment, {f"{fact.relation}\n{fact.object}": others})
-                if any(one.slot == slot for one in found.mentions):
+                if any(mention.slot == slot for mention in found.mentions):
                     yield fact
 
     def wrong_order(self) -> Iterator[Triple]:
@@ -159,7 +167,7 @@ class _Text:
         if (groups := self._table.groups) is None:
             return
         names = [
-            next((one for one, fact in self._said if fact.relation == role), None)
+            next((mention for mention, fact in self._said if fact.relation == role), None)
             for role in role_names(groups.named_by)
         ]
         if names[0] and names[1]:
@@ -184,19 +192,21 @@ class _Text:
 
     def _has_opposite(self, mention: Mention, fact: Triple) -> bool:
         """Return whether the words up to the next values have the opposite of a relation's word, and not that word."""
-        start = max((one.end for one in self._alignment.mentions if one.end <= mention.start), default=0)
-        end = min((one.start for one in self._alignment.mentions if one.start >= mention.end), default=len(self._text))
+        start = max((other.end for other in self._alignment.mentions if other.end <= mention.start), default=0)
+        end = min(
+            (other.start for other in self._alignment.mentions if other.start >= mention.end), default=len(self._text)
+        )
         before, after = (
             regex.split(r"[,;.!?]", part) for part in (self._text[start : mention.start], self._text[mention.end : end])
         )
         words = set(regex.findall(r"\pL+", f"{before[-1]} {after[0]}".lower()))
-        given = {word for own in self._relation_words.values() for word in own}
+        given = {word for name in self._relation_words.values() for word in name}
         pairs = (pair[::step] for pair in self._language.opposites for step in (1, -1))
-        own = self._relation_words[fact.relation]
-        return any(word in own and word not in words and opposite in words - given for word, opposite in pairs)
+        named = self._relation_words[fact.relation]
+        return any(word in named and word not in words and opposite in words - given for word, opposite in pairs)
 
     def _words_before(self, mention: Mention) -> set[str]:
-        start = max((one.end for one in self._alignment.mentions if one.end <= mention.start), default=0)
+        start = max((other.end for other in self._alignment.mentions if other.end <= mention.start), default=0)
         clause = regex.split(r"[,;:.!?]", self._text[start : mention.start])[-1]
         return set(regex.findall(r"\pL+", clause.lower())[-NEGATION_REACH:])
 
@@ -208,5 +218,5 @@ class _Text:
             read_date(cell, self._table.columns.get(name, NEW_COLUMN).date_order, language) for _, name, cell in facts
         ]
         given = {weekdays(language)[date.whole().weekday()].lower() for date in dates if date and date.day}
-        named = (self._text[one.start : one.end] for one in find_dates(self._text, language) if not any(one.date))
+        named = (self._text[day.start : day.end] for day in find_dates(self._text, language) if not any(day.date))
         return [day for day in named if day.lower() not in given | self._stock and text_key(day) not in cells]

@@ -25,7 +25,7 @@ from keras_dcnlg.tensors.types import Tensors
 _LISTS = {"word": "words", "relation_word": "words", "owner": "relations", "relation": "relations"} | {
     "category": "categories"
 }
-_NEGATED = [{SAID: CONTRADICTED, CONTRADICTED: SAID}.get(one, one) for one in range(len(FACT_REASONS))]
+_NEGATED = [{SAID: CONTRADICTED, CONTRADICTED: SAID}.get(reason, reason) for reason in range(len(FACT_REASONS))]
 
 
 @saveable
@@ -57,19 +57,19 @@ class Checker(keras.Model):
         super().__init__(**({"dtype": "float32"} | kwargs))
         self.units, self.dropout, self.supports_jit = units, dropout, False
         self._known = _Lists(words=words, relations=relations, categories=categories, pairs=pairs)
-        sizes = {name: FIRST_ENTRY + len(self._known.entries[own]) for name, own in _LISTS.items()}
-        own = {"dtype": self.dtype_policy}
+        sizes = {name: FIRST_ENTRY + len(self._known.entries[listed]) for name, listed in _LISTS.items()}
+        policy = {"dtype": self.dtype_policy}
         self.text = SummedEmbedding(
-            WORD_MARKS | {"odd_pair": 2} | picked(sizes, ("word", "owner")), units, name="text", **own
+            WORD_MARKS | {"odd_pair": 2} | picked(sizes, ("word", "owner")), units, name="text", **policy
         )
         asked = FACT_MARKS | picked(sizes, ("relation", "relation_word", "category"))
-        self.fact = SummedEmbedding(asked, 2 * units, name="fact", **own)
-        self.marks = SummedEmbedding({"marks": PAIR_MARKS + 1}, units, name="marks", **own)
-        self.encoder = RnnEncoder(dropout=dropout, name="encoder", **own)
-        self.hidden = Dense(2 * units, activation="relu", name="hidden", **own)
-        self.fact_head = Dense(len(FACT_REASONS), name="fact_head", **own)
-        self.word_hidden = Dense(units, activation="relu", name="word_hidden", **own)
-        self.word_head = Dense(len(WORD_REASONS), name="word_head", **own)
+        self.fact = SummedEmbedding(asked, 2 * units, name="fact", **policy)
+        self.marks = SummedEmbedding({"marks": PAIR_MARKS + 1}, units, name="marks", **policy)
+        self.encoder = RnnEncoder(dropout=dropout, name="encoder", **policy)
+        self.hidden = Dense(2 * units, activation="relu", name="hidden", **policy)
+        self.fact_head = Dense(len(FACT_REASONS), name="fact_head", **policy)
+        self.word_hidden = Dense(units, activation="relu", name="word_hidden", **policy)
+        self.word_head = Dense(len(WORD_REASONS), name="word_head", **policy)
         self.build()
 
     def build(self, input_shape: Any = None) -> None:
@@ -87,8 +87,8 @@ class Checker(keras.Model):
     def ids_of(self, reading: Reading) -> Tensors:
         """Return a reading with its strings turned into ids."""
         ids = {
-            name: tf.where(reading[name] == "", PAD, self._known.tables[own].lookup(reading[name]))
-            for name, own in _LISTS.items()
+            name: tf.where(reading[name] == "", PAD, self._known.tables[listed].lookup(reading[name]))
+            for name, listed in _LISTS.items()
         }
         # A word that it does not know is no sign of a broken sentence.
         is_known, words = (ids["word"] != UNKNOWN) & (reading["look"] > 0), reading["word"]
@@ -131,7 +131,9 @@ class Checker(keras.Model):
 
     def grown(self, **more: Sequence[str]) -> Self:
         """Return a copy that knows more `words`, `relations`, `categories` and `pairs`. Each starts as unknown."""
-        lists = {name: list(dict.fromkeys([*own, *more.get(name, ())])) for name, own in self._known.entries.items()}
+        lists = {
+            name: list(dict.fromkeys([*known, *more.get(name, ())])) for name, known in self._known.entries.items()
+        }
         copy = type(self).from_config(self.get_config() | lists)
         for old, new in zip(self.layers, copy.layers, strict=True):
             if not isinstance(old, SummedEmbedding):
@@ -145,17 +147,19 @@ class Checker(keras.Model):
         return copy
 
     def get_config(self) -> dict[str, Any]:
-        own = {"units": self.units, "dropout": self.dropout, "name": self.name, "trainable": self.trainable}
-        return self._known.entries | own
+        settings = {"units": self.units, "dropout": self.dropout, "name": self.name, "trainable": self.trainable}
+        return self._known.entries | settings
 
 
 class _Lists:
     """Lists of strings, with a lookup table for each. Keras would search a model's own lists for layers."""
 
     def __init__(self, **entries: Sequence[str]) -> None:
-        self.entries: dict[str, Any] = {name: list(own) for name, own in entries.items()}
+        self.entries: dict[str, Any] = {name: list(strings) for name, strings in entries.items()}
         with tf.init_scope():
-            self.tables = {name: string_table(numbered(own, FIRST_ENTRY), UNKNOWN) for name, own in entries.items()}
+            self.tables = {
+                name: string_table(numbered(strings, FIRST_ENTRY), UNKNOWN) for name, strings in entries.items()
+            }
 
 
 class Reviewer:
@@ -188,7 +192,9 @@ class Reviewer:
 
         logits = logits_of(self.checkers[0])
         for index, checker in enumerate(self.checkers[1:], 1):
-            rows = tf.reduce_any(experts[:, None] == [one for one, own in self.checker_of.items() if own == index], 1)
+            rows = tf.reduce_any(
+                experts[:, None] == [path for path, used in self.checker_of.items() if used == index], 1
+            )
             logits = tf.cond(tf.reduce_any(rows), partial(replaced, logits, rows, checker), logits.copy)
         return {name: softmax(cells) for name, cells in logits.items()}
 
@@ -206,6 +212,8 @@ class Reviewer:
         content = read_without_code(description.read_bytes(), description)
         checkers = [Checker.from_config(config) for config in content["checkers"]]
         with np.load(arrays, allow_pickle=False) as file:
-            for weight, saved in zip((one for own in checkers for one in own.weights), file.values(), strict=True):
+            for weight, saved in zip(
+                (weight for checker in checkers for weight in checker.weights), file.values(), strict=True
+            ):
                 weight.assign(saved)
         return cls(checkers, content["checker_of"])

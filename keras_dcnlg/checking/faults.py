@@ -29,11 +29,11 @@ def swap_values(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     """Two facts trade their values."""
     if len(said := _said(sample)) < 2:
         return None
-    one, other = rng.sample(said, 2)
-    if one[:2] == other[:2] or one.value == other.value or one.is_closed or other.is_closed:
+    first, other = rng.sample(said, 2)
+    if first[:2] == other[:2] or first.value == other.value or first.is_closed or other.is_closed:
         return None
     spoilt = sample
-    for fact, given in ((one, other), (other, one)):
+    for fact, given in ((first, other), (other, first)):
         label = WRONG_SUBJECT if fact.relation == given.relation else WRONG_RELATION
         spoilt = spoilt.with_fact(fact, fact._replace(value=given.value, label=label))
     return spoilt.without_word_labels()
@@ -44,10 +44,10 @@ def swap_things(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     things = list({word.value: word for word in sample.words if word.slot.startswith(SHARED)}.values())
     if len(things) < 2:
         return None
-    one, other = rng.sample(things, 2)
-    trade, pairs = {one.value: other.value, other.value: one.value}, {fact[:3] for fact in sample.facts}
+    first, other = rng.sample(things, 2)
+    trade, pairs = {first.value: other.value, other.value: first.value}, {fact[:3] for fact in sample.facts}
     words = [
-        (other if word.slot == one.slot else one)._replace(sentence=word.sentence) if word.value in trade else word
+        (other if word.slot == first.slot else first)._replace(sentence=word.sentence) if word.value in trade else word
         for word in sample.words
     ]
     facts = []
@@ -63,13 +63,13 @@ def swap_cells(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     """The words for two columns' values trade their places in the text."""
     if len(said := [fact for fact in _said(sample) if fact.slot[0] == OWN and fact.relation not in pool.flags]) < 2:
         return None
-    one, other = rng.sample(said, 2)
-    if one.relation == other.relation or one.value == other.value:
+    chosen, other = rng.sample(said, 2)
+    if chosen.relation == other.relation or chosen.value == other.value:
         return None
-    words, first, second = list(sample.words), rng.choice(sample.places_of(one)), rng.choice(sample.places_of(other))
+    words, first, second = list(sample.words), rng.choice(sample.places_of(chosen)), rng.choice(sample.places_of(other))
     for at, given in ((first, second), (second, first)):
         words[at] = sample.words[given]._replace(sentence=words[at].sentence)
-    facts = [fact._replace(label=WRONG_RELATION) if fact in (one, other) else fact for fact in sample.facts]
+    facts = [fact._replace(label=WRONG_RELATION) if fact in (chosen, other) else fact for fact in sample.facts]
     return Sample(facts, words).without_word_labels()
 
 
@@ -86,7 +86,7 @@ def change_subject(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     if pool.is_table or (fact := _one_said(sample, rng)) is None:
         return None
     others = sorted({word.value for word in sample.words if word.slot} - {fact.subject, fact.value})
-    subjects = sorted({one.subject for one in sample.facts}.intersection(others))
+    subjects = sorted({known.subject for known in sample.facts}.intersection(others))
     if not others:
         return None
     return _moved(sample, fact, rng.choice((rng.random() < 0.7 and subjects) or others), fact.value)
@@ -104,7 +104,7 @@ def change_category(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     if not (closed := [fact for fact in sample.facts if fact.is_closed and fact.label == SAID]):
         return None
     fact = rng.choice(closed)
-    taken = {one.value for one in sample.facts if one.relation == fact.relation}
+    taken = {known.value for known in sample.facts if known.relation == fact.relation}
     if not (values := [value for value in pool.values[fact.relation] if value not in taken]):
         return None
     label = MISSING if fact.relation in pool.lists else CONTRADICTED
@@ -126,8 +126,10 @@ def negate(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
         return None
     negation = Word(rng.choice(language.negations), NO_LABEL, words[place].sentence)
     facts = [
-        one._replace(label=CONTRADICTED if one is fact else NO_LABEL) if {*sample.places_of(one)} & {*sentence} else one
-        for one in sample.facts
+        known._replace(label=CONTRADICTED if known is fact else NO_LABEL)
+        if {*sample.places_of(known)} & {*sentence}
+        else known
+        for known in sample.facts
     ]
     return Sample(facts, [*words[: verb + 1], negation, *words[verb + 1 :]]).without_word_labels()
 
@@ -139,8 +141,8 @@ def add_fact(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
         return None
     value = other.value if other.is_closed else fact.value
     if any(
-        one.relation == other.relation and (one.relation not in pool.lists or one.value == value)
-        for one in sample.facts
+        known.relation == other.relation and (known.relation not in pool.lists or known.value == value)
+        for known in sample.facts
     ):
         return None
     added = other._replace(subject=fact.subject, value=value, label=MISSING, slot="")
@@ -152,7 +154,7 @@ def remove_fact(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     if (fact := _one_said(sample, rng)) is None or len(sample.facts) < 2:
         return None
     rest = sample.with_fact(fact)
-    if not fact.is_closed and any(fact.value in (one.subject, one.value) for one in rest.facts):
+    if not fact.is_closed and any(fact.value in (kept.subject, kept.value) for kept in rest.facts):
         return None
     places = sample.places_of(fact)
     sentences = {sample.words[at].sentence for at in places}
@@ -171,7 +173,7 @@ def misplace_value(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     if lost.relation == doubled.relation or doubled.is_closed or lost.value == doubled.value:
         return None
     mention = sample.words[sample.places_of(doubled)[0]]
-    words = [mention._replace(sentence=one.sentence) if one.slot == lost.slot else one for one in sample.words]
+    words = [mention._replace(sentence=word.sentence) if word.slot == lost.slot else word for word in sample.words]
     facts = [
         fact._replace(label=NO_LABEL) if lost.value == fact.subject else fact
         for fact in sample.facts
@@ -191,8 +193,8 @@ def cut_mention(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
         words = [word for word in sample.words if word.slot != fact.slot]
     cut = Sample(sample.facts, words)
     facts = [
-        one if cut.places_of(one) else one._replace(label=MISSING if sample.places_of(one) else NO_LABEL)
-        for one in sample.facts
+        other if cut.places_of(other) else other._replace(label=MISSING if sample.places_of(other) else NO_LABEL)
+        for other in sample.facts
     ]
     return Sample(facts, words).without_word_labels()
 
@@ -202,7 +204,9 @@ def repeat_words(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
     words, start = sample.words, rng.randrange(len(sample.words))
     if rng.random() < 0.5:
         copy = [word for word in words if word.sentence == words[start].sentence]
-        end = rng.choice([len(words), max(at for at, one in enumerate(words) if one.sentence == copy[0].sentence) + 1])
+        end = rng.choice(
+            [len(words), max(at for at, word in enumerate(words) if word.sentence == copy[0].sentence) + 1]
+        )
     else:
         end = min(start + rng.randint(2, 2 * LONGEST_SPAN), len(words) - 1)
         copy = words[start:end]
@@ -262,7 +266,7 @@ def with_fault(sample: Sample, pool: Pool, rng: Random) -> Sample | None:
 
 
 def _moved(sample: Sample, fact: Fact, subject: str, value: str) -> Sample | None:
-    if any(one[:3] == (subject, fact.relation, value) for one in sample.facts):
+    if any(other[:3] == (subject, fact.relation, value) for other in sample.facts):
         return None
     moved = fact._replace(subject=subject, value=value, label=WRONG_SUBJECT)
     return sample.with_fact(fact, moved).without_word_labels()

@@ -99,7 +99,9 @@ def write_reviews(facts: Facts, findings: Findings, truncated: tf.Tensor) -> tf.
         tf.where(is_faulty, tf.gather(FACT_REASONS, findings.facts) + fact, ""),
         tf.where(withheld == "", "", withheld + fact),
         tf.where(facts["no_room"] > 0, NO_ROOM + fact, ""),
-        tf.where(findings.words == "", "", [f"{one} |  | " for one in WORD_REASONS[1:]] + escaped(findings.words)),
+        tf.where(
+            findings.words == "", "", [f"{reason} |  | " for reason in WORD_REASONS[1:]] + escaped(findings.words)
+        ),
         tf.where(is_noticed, NEW_RELATION + fact, ""),
         tf.where(truncated, f"{TRUNCATED} |  | ", "")[:, None],
     ]

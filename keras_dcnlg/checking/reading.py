@@ -69,7 +69,7 @@ def read_texts(facts: Facts, pieces: Pieces, licensed: tf.Tensor, featuriser: Fe
     filled = tokens != ""
     is_hidden = take(is_hidden, piece) & filled
     is_subject, is_object = (
-        tf.gather(one, piece, axis=2, batch_dims=1) & is_hidden[:, None] for one in (is_subject, is_object)
+        tf.gather(side, piece, axis=2, batch_dims=1) & is_hidden[:, None] for side in (is_subject, is_object)
     )
     distinct, index = tf.unique(tf.reshape(tf.where(is_hidden, "", tokens), [-1]))
     index, lowered = tf.reshape(index, tf.shape(tokens)), tf.strings.lower(distinct, encoding="utf-8")

@@ -18,8 +18,8 @@ from keras_dcnlg.values.cells import NO_SUBJECT
 from keras_dcnlg.values.keys import OWN, SHARED, fact_key, value_of
 from keras_dcnlg.values.tokens import GLUE
 
-USUAL_PAIR = 1e-3  # Uses for each text.
-ALSO_NEW = 0.3  # New relations come in company.
+USUAL_PAIR = 1e-3  # Two words are a usual pair if they stand together more often than this in a text, on average.
+ALSO_NEW = 0.3  # The chance that each further relation is renamed too, as a new domain brings several.
 
 
 class Fact(NamedTuple):
@@ -55,12 +55,12 @@ class Sample(NamedTuple):
 
     def with_fact(self, old: Fact, *new: Fact) -> "Sample":
         """Return the sample with one fact replaced by others, or by none."""
-        return self._replace(facts=[one for fact in self.facts for one in (new if fact is old else [fact])])
+        return self._replace(facts=[kept for fact in self.facts for kept in (new if fact is old else [fact])])
 
     def without_unsaid_facts(self) -> "Sample":
         """Return the sample with no label on the facts that its text rightly leaves out."""
         return self._replace(
-            facts=[one._replace(label=NO_LABEL) if one.label == MISSING else one for one in self.facts]
+            facts=[fact._replace(label=NO_LABEL) if fact.label == MISSING else fact for fact in self.facts]
         )
 
     def without_word_labels(self) -> "Sample":
@@ -82,7 +82,8 @@ def true_sample(alignment: Alignment, tokens: Sequence[Token], vocabulary: Vocab
         facts.append(Fact(subject, relation, value, label, slot, is_closed))
     values = {slot: value_of(fact) for slot, fact in facts_of(alignment).items()}
     words = [
-        Word(one.text.strip(GLUE), FINE, one.sentence, one.slot or "", values.get(one.slot or "", "")) for one in tokens
+        Word(token.text.strip(GLUE), FINE, token.sentence, token.slot or "", values.get(token.slot or "", ""))
+        for token in tokens
     ]
     return Sample(facts, words)
 
@@ -93,9 +94,9 @@ class Pool:
     def __init__(self, samples: Iterable[Sample], vocabulary: Vocabulary) -> None:
         self.samples = [sample for sample in samples if sample.words]
         columns = vocabulary.table.columns if vocabulary.table else {}
-        self.is_table, self.lists = bool(columns), {name for name, one in columns.items() if one.kind == "list"}
+        self.is_table, self.lists = bool(columns), {name for name, column in columns.items() if column.kind == "list"}
         self.language = vocabulary.language
-        self.flags = {name for name, one in columns.items() if one.kind == "flag"}
+        self.flags = {name for name, column in columns.items() if column.kind == "flag"}
         self.by_relation: defaultdict[str, list[Sample]] = defaultdict(list)
         self.by_subject: defaultdict[str, list[Sample]] = defaultdict(list)
         values: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -104,7 +105,7 @@ class Pool:
             for fact in sample.facts:
                 self.by_relation[fact.relation].append(sample)
                 values[fact.relation][fact.value] = None
-        self.values = {relation: list(own) for relation, own in values.items()}
+        self.values = {relation: list(distinct) for relation, distinct in values.items()}
         self._pairs = Counter(_pair(*two) for sample in self.samples for two in pairwise(sample.words))
         self._texts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By relation and word; "" is any.
         for sample in self.samples:
@@ -114,9 +115,9 @@ class Pool:
 
     def share_due_to(self, relation: str, word: str) -> float:
         """Return the share of a word's uses that a relation accounts for, beyond chance."""
-        own, every = self._texts[relation], self._texts[""]
-        chance = own[""] / (every[""] + 1)
-        return (own[word] / max(every[word], 1) - chance) / (1 - chance)
+        of_relation, every = self._texts[relation], self._texts[""]
+        chance = of_relation[""] / (every[""] + 1)
+        return (of_relation[word] / max(every[word], 1) - chance) / (1 - chance)
 
     def is_usual(self, first: Word, second: Word) -> bool:
         """Return whether true texts have these words in a row. All mentions count as one word."""
@@ -130,7 +131,8 @@ class Pool:
 def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
     """Return a sample followed by another that has none of its facts, as a divided plan is written.
 
-    The second may speak of a thing in the first. Else an odd mix of relations would by itself betray a fault.
+    Without such samples, an odd mix of relations would by itself betray a fault. The second text may be about a
+    value of the first.
     """
     subject = first.facts[0].subject
     second = rng.choice(pool.by_subject[subject] if rng.random() < 0.3 else pool.samples)
@@ -143,7 +145,7 @@ def joined(first: Sample, pool: Pool, rng: random.Random) -> Sample:
     if pool.is_table:
         clashes = {fact.relation for fact in facts} & {fact.relation for fact in first.facts}
     else:
-        clashes = {fact.value for fact in facts} & {*renamed, *(end for one in first.facts for end in one[:3:2])}
+        clashes = {fact.value for fact in facts} & {*renamed, *(end for fact in first.facts for end in fact[:3:2])}
     if clashes:
         return first
     words = [
@@ -171,7 +173,9 @@ def with_new_relations(sample: Sample, pool: Pool, rng: random.Random) -> Sample
         for word in sample.own_words()
         if word.isalpha() and rng.random() < max((pool.share_due_to(name, word) for name in worded), default=0)
     }
-    words = [one if one.slot else one._replace(text=misspelt.get(one.text.lower(), one.text)) for one in sample.words]
+    words = [
+        word if word.slot else word._replace(text=misspelt.get(word.text.lower(), word.text)) for word in sample.words
+    ]
     facts = [fact._replace(relation=f"{fact.relation}_") if fact.relation in chosen else fact for fact in sample.facts]
     return Sample(facts, words)
 
@@ -184,7 +188,9 @@ def with_plain_sentence(sample: Sample, template: str, fact: Fact, relation_word
         "{value}": Word(fact.value, FINE, sentence, fact.slot, fact.value),
     }
     parts = regex.findall(r"\{\w+\}|\w+|\S", template.replace("{relation}", " ".join(relation_words)))
-    return Sample([*sample.facts, fact], sample.words + [fields.get(one, Word(one, FINE, sentence)) for one in parts])
+    return Sample(
+        [*sample.facts, fact], sample.words + [fields.get(part, Word(part, FINE, sentence)) for part in parts]
+    )
 
 
 def _pair(*words: Word) -> tuple[str, ...]:

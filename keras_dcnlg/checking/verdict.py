@@ -66,8 +66,11 @@ class Verdict(BaseModel):
         lines = [
             f"{self.passed:,} of {self.texts:,} dev texts ({self.passed / max(self.texts, 1):.0%}) pass the check."
         ]
-        for one in self.reasons:
-            lines += [f"  {one.reason}, in {one.texts:,}: {' '.join(one.example.split())}", f"    ({one.doubt})"]
+        for common in self.reasons:
+            lines += [
+                f"  {common.reason}, in {common.texts:,}: {' '.join(common.example.split())}",
+                f"    ({common.doubt})",
+            ]
         if self.by_patterns:
             lines.append(f"They were compared with their references. {self.plain:,} have a plain sentence.")
         else:
@@ -82,7 +85,7 @@ class Verdict(BaseModel):
 def commonest_reasons(texts: Sequence[str], reviews: Sequence[Sequence[Doubt]]) -> list[Reason]:
     """Return the reasons that most of the texts' reviews have."""
     counts = Counter(reason for review in reviews for reason in dict.fromkeys(doubt.reason for doubt in review))
-    doubts = sorted((len(text), text, doubt) for text, own in zip(texts, reviews, strict=True) for doubt in own)
+    doubts = sorted((len(text), text, doubt) for text, review in zip(texts, reviews, strict=True) for doubt in review)
     shortest = {doubt.reason: (text, " ".join(str(doubt).split())) for _, text, doubt in reversed(doubts)}
     return [
         Reason(reason=reason, texts=count, example=shortest[reason][0], doubt=shortest[reason][1])

@@ -49,7 +49,7 @@ class Config(Settings):
         variants = {f"hierarchy.nodes.{path}": variant for path, variant in self.hierarchy.nodes.items()}
         for origin, variant in [
             *variants.items(),
-            *(("hierarchy.candidates", one) for one in self.hierarchy.candidates),
+            *(("hierarchy.candidates", variant) for variant in self.hierarchy.candidates),
         ]:
             ModelConfig.checked(self.model.changed(variant), origin)
         return self
@@ -100,7 +100,9 @@ class Config(Settings):
 
 def _merged(*presets: Preset) -> Preset:
     sections = {name for preset in presets for name in preset}
-    return {name: {key: one for preset in presets for key, one in preset.get(name, {}).items()} for name in sections}
+    return {
+        name: {key: value for preset in presets for key, value in preset.get(name, {}).items()} for name in sections
+    }
 
 
 _FLAT: Preset = {"hierarchy": {"branches": ()}}

@@ -55,8 +55,8 @@ class ModelConfig(Settings):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], origin: str) -> Self:
-        own = cls.class_for(values.get("architecture"))
-        return super().checked(values, origin) if own is cls else cast(Self, own.checked(values, origin))
+        kind = cls.class_for(values.get("architecture"))
+        return super().checked(values, origin) if kind is cls else cast(Self, kind.checked(values, origin))
 
     @field_validator("architecture")
     @classmethod

@@ -11,7 +11,9 @@ from keras_dcnlg.language.base import get_language
 from keras_dcnlg.values.cells import Kind
 
 # The `model` settings in which a node differs from the root. A name stands for that architecture.
-Variant = Annotated[dict[str, Any], BeforeValidator(lambda one: {"architecture": one} if isinstance(one, str) else one)]
+Variant = Annotated[
+    dict[str, Any], BeforeValidator(lambda given: {"architecture": given} if isinstance(given, str) else given)
+]
 
 
 class Columns(Settings):

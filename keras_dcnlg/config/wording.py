@@ -41,7 +41,7 @@ def located_in(origin: str, text: str) -> Iterator[None]:
     except WordingError as error:
         lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith("#")]
         spellings = [f'"{error.quoted}"', f"'{error.quoted}'", error.quoted.replace('"', '\\"'), error.quoted]
-        place = next((f", line {number}" for one in spellings for number, line in lines if one in line), "")
+        place = next((f", line {number}" for spelling in spellings for number, line in lines if spelling in line), "")
         raise InputError(f"{origin}{place}: '{error.quoted}' {error.cause}") from None
     except InputError as error:
         if not str(error).startswith("wording:"):
@@ -94,7 +94,7 @@ class ColumnWording(Settings):
 
     def texts(self) -> Iterator[str]:
         """Yield all that it puts into texts."""
-        yield from (text for own in self.values.values() for text in own)
+        yield from (text for wordings in self.values.values() for text in wordings)
         for sentence in (*self.sentences.values(), self.sentence or "", self.unit or ""):
             yield from FIELD.split(sentence)[::2]
 
@@ -102,7 +102,7 @@ class ColumnWording(Settings):
         """Return these rules with another's on top. A value's new rule replaces its old one, of either kind."""
         named = {value.lower() for value in (*other.values, *other.sentences)}
         tables = {
-            name: {key: one for key, one in getattr(self, name).items() if key.lower() not in named}
+            name: {key: rule for key, rule in getattr(self, name).items() if key.lower() not in named}
             | getattr(other, name)
             for name in ("values", "sentences")
         }
@@ -146,7 +146,7 @@ class Wording(Settings):
                 parsed(parse_test, test)
         for test in filter(None, [self.order]):
             parsed(parse_test, test)
-        for style in filter(None, (own.number_format for own in self.columns.values())):
+        for style in filter(None, (column.number_format for column in self.columns.values())):
             parsed(parse_number_style, style)
         return self
 
@@ -165,14 +165,14 @@ class Wording(Settings):
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{origin}: not valid TOML: {error}. Mend that line.") from None
         _refuse_unknown(rules, cls.model_fields, origin)
-        for name, own in rules["columns"].items() if isinstance(rules.get("columns"), dict) else ():
-            _refuse_unknown(own, ColumnWording.model_fields, f"{origin}, [columns.{name}]")
-        for number, own in enumerate(rules["patterns"] if isinstance(rules.get("patterns"), list) else (), 1):
+        for name, column in rules["columns"].items() if isinstance(rules.get("columns"), dict) else ():
+            _refuse_unknown(column, ColumnWording.model_fields, f"{origin}, [columns.{name}]")
+        for number, column in enumerate(rules["patterns"] if isinstance(rules.get("patterns"), list) else (), 1):
             place = origin + _line_of_pattern(text, number)
-            _refuse_unknown(own, [*WrittenPattern.model_fields, *NOTES], place)
-            if isinstance(own, dict):
+            _refuse_unknown(column, [*WrittenPattern.model_fields, *NOTES], place)
+            if isinstance(column, dict):
                 rules["patterns"][number - 1] = WrittenPattern.checked(
-                    {key: own[key] for key in own if key not in NOTES}, place
+                    {key: column[key] for key in column if key not in NOTES}, place
                 )
         with located_in(origin, text):
             return cls.checked(rules, origin).check_syntax()
@@ -180,11 +180,13 @@ class Wording(Settings):
     def updated(self, other: "Wording") -> "Wording":
         """Return these rules with another's on top."""
         columns, names = dict(self.columns), {column_key(name): name for name in self.columns}
-        for given, own in other.columns.items():
+        for given, column in other.columns.items():
             name = names.setdefault(column_key(given), given)
-            columns[name] = columns.get(name, ColumnWording()).updated(own)
+            columns[name] = columns.get(name, ColumnWording()).updated(column)
         ban, values = tuple(dict.fromkeys(self.ban + other.ban)), self.values | other.values
-        patterns = {(one.text, frozenset(one.when)): one for one in (*self.patterns, *other.patterns)}.values()
+        patterns = {
+            (pattern.text, frozenset(pattern.when)): pattern for pattern in (*self.patterns, *other.patterns)
+        }.values()
         return Wording(
             ban=ban, order=other.order or self.order, values=values, columns=columns, patterns=tuple(patterns)
         )

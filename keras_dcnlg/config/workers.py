@@ -26,11 +26,11 @@ def place_in_cluster() -> Place:
         if others := sorted(set(config["cluster"]) - {"chief", "worker"}):
             raise InputError(f"TF_CONFIG: training has no use for '{others[0]}' tasks. Name only a chief and workers.")
         tasks = [(job, index) for job in ("chief", "worker") for index, _ in enumerate(config["cluster"].get(job, ()))]
-        own = (config["task"]["type"], int(config["task"]["index"]))
+        task = (config["task"]["type"], int(config["task"]["index"]))
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"TF_CONFIG: cannot be read ({type(error).__name__}: {error}). Write {_EXAMPLE}.") from None
-    if own not in tasks:
-        raise InputError(f"TF_CONFIG: the cluster has no {own[0]} {own[1]}. Give the task an index in its list.")
-    return Place(tasks.index(own), len(tasks))
+    if task not in tasks:
+        raise InputError(f"TF_CONFIG: the cluster has no {task[0]} {task[1]}. Give the task an index in its list.")
+    return Place(tasks.index(task), len(tasks))

@@ -29,15 +29,19 @@ def review_texts(inference: Inference, examples: Sequence[Example], texts: Seque
     inputs = zip(prep.parsed_triples(examples), texts, strict=True)
     alignments = [prep.aligner(*in_learnt_words(*pair, inference.rules, inference.vocabulary)) for pair in inputs]
     # A text that is all the user's own sentences has nothing left to doubt.
-    left = [one for one in alignments if one.triples]
-    sizes = [(1 + len(one.triples)) * (100 + len(one.text)) for one in left]
+    left = [alignment for alignment in alignments if alignment.triples]
+    sizes = [(1 + len(alignment.triples)) * (100 + len(alignment.text)) for alignment in left]
     reviews = (review for rows in chunks(sizes, CELLS_PER_BATCH) for review in _reviews(inference, left[rows]))
-    words = words_of_relations(list({triple.relation for one in left for triple in one.triples})) if left else {}
+    words = (
+        words_of_relations(list({triple.relation for alignment in left for triple in alignment.triples}))
+        if left
+        else {}
+    )
     return [
-        _joined(doubts_by_rule(one, inference.vocabulary, words), _unless_scattered(next(reviews), one))
-        if one.triples
+        _joined(doubts_by_rule(alignment, inference.vocabulary, words), _unless_scattered(next(reviews), alignment))
+        if alignment.triples
         else ()
-        for one in alignments
+        for alignment in alignments
     ]
 
 
@@ -46,34 +50,40 @@ def _unless_scattered(review: Sequence[Doubt], alignment: Alignment) -> list[Dou
 
     They may be in another order, or inside another value, as "Osvik" is in "12 Quay Street, Osvik".
     """
-    words, mentioned = {one.key for one in find_words(alignment.text)}, {one.value for one in alignment.mentions}
+    words, mentioned = (
+        {word.key for word in find_words(alignment.text)},
+        {mention.value for mention in alignment.mentions},
+    )
 
     def is_scattered(value: str) -> bool:
-        own = find_words(regex.sub(r"[ _]\([^()]*\)$", "", value))
+        of_name = find_words(regex.sub(r"[ _]\([^()]*\)$", "", value))
         is_name = alignment.table is None and bool(regex.fullmatch(NAME, value))
-        return is_name and value not in mentioned and all(one.key in words for one in own)
+        return is_name and value not in mentioned and all(word.key in words for word in of_name)
 
-    return [one for one in review if one.reason != FACT_REASONS[MISSING] or not is_scattered(one.value)]
+    return [doubt for doubt in review if doubt.reason != FACT_REASONS[MISSING] or not is_scattered(doubt.value)]
 
 
 def _joined(certain: Sequence[Doubt], others: Sequence[Doubt]) -> tuple[Doubt, ...]:
     """Return the rules' doubts, and those of the checker that are about something else."""
 
-    def is_same(one: Doubt, other: Doubt) -> bool:
-        return one[1:] == other[1:] if one.relation else one.reason == other.reason and one.value in other.value
+    def is_same(doubt: Doubt, other: Doubt) -> bool:
+        return doubt[1:] == other[1:] if doubt.relation else doubt.reason == other.reason and doubt.value in other.value
 
-    return (*certain, *(other for other in others if not any(is_same(one, other) for one in certain)))
+    return (*certain, *(other for other in others if not any(is_same(doubt, other) for doubt in certain)))
 
 
 def _reviews(inference: Inference, alignments: Sequence[Alignment]) -> Iterator[tuple[Doubt, ...]]:
-    parts = padded_strings([one.triples for one in alignments], 3)
+    parts = padded_strings([alignment.triples for alignment in alignments], 3)
     facts = inference.describe(parts, Options(beam=1))
     if cells := inference.policy.cells:  # A text may say a column that training lacked, but need not.
-        rows = [[int(column_key(triple.relation) in cells.sayable) for triple in one.triples] for one in alignments]
+        rows = [
+            [int(column_key(triple.relation) in cells.sayable) for triple in alignment.triples]
+            for alignment in alignments
+        ]
         is_sayable = tf.ragged.constant(rows).to_tensor()
         facts = merged(facts, {name: facts[name] * is_sayable for name in ("required", "owed", "shown")})
     facts = merged(facts, {"withheld": 0 * facts["withheld"]})  # That concerns the model's own texts.
-    pieces = pieces_of(alignments, [corrected_text(one, inference.vocabulary) for one in alignments])
+    pieces = pieces_of(alignments, [corrected_text(alignment, inference.vocabulary) for alignment in alignments])
     experts = tf.gather(inference.paths, inference.route(parts, Options(beam=1)))
     findings = inference.find_faults(facts, pieces, experts, tf.constant([[inference.config.decoding.max_doubt]]))
     reviews = write_reviews(facts, findings, tf.zeros(len(alignments), tf.bool))

@@ -73,14 +73,14 @@ def with_contractions(pieces: Pieces, language: Language) -> Pieces:
     if language.contractions:
         at = tf.where(~is_value & (following(values) != ""))  # Each word before a value, and that value.
         after = at + tf.constant([0, 1], tf.int64)
-        word, value, gap = tf.gather_nd(text, at), *(tf.gather_nd(one, after) for one in (text, space))
+        word, value, gap = tf.gather_nd(text, at), *(tf.gather_nd(cells, after) for cells in (text, space))
         lowered = tf.strings.lower(word, encoding="utf-8")
         had_capital, merged_word, lost = lowered != word, lowered, tf.zeros_like(word)
         merges = tf.zeros_like(had_capital)
         for rule in reversed(language.contractions):
-            own = tf.where(is_one_of(lowered, rule.words), value, "")
-            fits = (own != "") & tf.strings.regex_full_match(own, rule.pattern)
-            dropped = tf.strings.regex_replace(own, f"^{rule.pattern}$", r"\1")
+            candidate = tf.where(is_one_of(lowered, rule.words), value, "")
+            fits = (candidate != "") & tf.strings.regex_full_match(candidate, rule.pattern)
+            dropped = tf.strings.regex_replace(candidate, f"^{rule.pattern}$", r"\1")
             merges, merged_word = merges | fits, tf.where(fits, rule.written, merged_word)
             lost = tf.where(fits, dropped, lost)
         value = tf.strings.substr(value, tf.strings.length(lost), tf.strings.length(value))

@@ -63,7 +63,9 @@ def as_running_text(
 
     if vocabulary.capitalise:
         opens = previous(of_word([entry.lstrip(GLUE) in tuple(SENTENCE_ENDS) for entry in entries]), True)
-        is_sign = of_word([(len(one) == 1 and not one.isalnum()) or bool(re.fullmatch(TAG, one)) for one in bare])
+        is_sign = of_word(
+            [(len(token) == 1 and not token.isalnum()) or bool(re.fullmatch(TAG, token)) for token in bare]
+        )
         for _ in range(NESTED_TAGS if vocabulary.is_html else 1):
             opens |= previous(opens & is_sign, False)
         text = with_capitals(text, opens & ~is_exact)
@@ -93,7 +95,7 @@ def with_agreement(text: tf.Tensor, is_copied: tf.Tensor, is_value: tf.Tensor, r
     at = tf.where(~is_value & (copied != ""))  # Few pieces stand before a value, so the rules see only those.
     at = tf.gather(at, tf.where(is_one_of(tf.gather_nd(text, at), sorted(words)))[:, 0])
     word, copied, second, earlier = (
-        tf.gather_nd(one, at) for one in (text, copied, following(following(text)), previous(text, ""))
+        tf.gather_nd(cells, at) for cells in (text, copied, following(following(text)), previous(text, ""))
     )
     mended = word
     for rule in reversed(rules):

@@ -6,12 +6,12 @@ import tensorflow as tf
 
 from keras_dcnlg.analysis.columns.declared import with_declared_values
 from keras_dcnlg.analysis.vocabulary import Vocabulary
-from keras_dcnlg.config.wording import FIELD, Wording
+from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.facts.cells import NOT_DEFINED
 from keras_dcnlg.finishing.joining import sentence_ends
 from keras_dcnlg.finishing.pieces import previous, with_agreement, with_capitals
 from keras_dcnlg.tensors.ops import ints, merged, segment_ids, string_table, take
-from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
+from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.derived import UNDEFINED
 from keras_dcnlg.values.formats_tf import write_cells
 from keras_dcnlg.values.keys import column_key
@@ -26,18 +26,19 @@ class OwnWording:
     def __init__(self, rules: Wording, vocabulary: Vocabulary, declared: Wording | None = None) -> None:
         self._rules, self._vocabulary = rules.columns, vocabulary
         self._columns = with_declared_values(vocabulary.table, declared).columns if vocabulary.table else {}
-        formats = {name: set_format(own, name, self._columns, vocabulary) for name, own in rules.columns.items()}
+        formats = {name: set_format(column, name, self._columns, vocabulary) for name, column in rules.columns.items()}
         self._formats = {f"{column_key(name)}\n": [format] for name, format in formats.items() if format}
         values, allowed, templates, self._is_always = dict[str, str](), dict[str, int](), dict[str, str](), [False]
-        for name, own in rules.columns.items():
+        for name, column_rules in rules.columns.items():
             key = f"{column_key(name)}\n"
-            values |= {key + value: texts[0] for value, texts in own.values.items()}
-            allowed |= {f"{key}{value}\n{text.lower()}": 1 for value, texts in own.values.items() for text in texts[1:]}
-            sentences = own.sentences | ({"": own.sentence} if own.sentence else {})
+            values |= {key + value: texts[0] for value, texts in column_rules.values.items()}
+            allowed |= {
+                f"{key}{value}\n{text.lower()}": 1 for value, texts in column_rules.values.items() for text in texts[1:]
+            }
+            sentences = column_rules.sentences | ({"": column_rules.sentence} if column_rules.sentence else {})
             templates |= {key + value: sentence for value, sentence in sentences.items()}
-            self._is_always += [bool(value or own.always) for value in sentences]
+            self._is_always += [bool(value or column_rules.always) for value in sentences]
         self._is_silent = [False, *(not sentence for sentence in templates.values())]
-        self._templates = [[""], *(FIELD.split(sentence) for sentence in templates.values())]
         with tf.init_scope():
             self._values, self._allowed = string_table(values, ""), string_table(allowed, 0)
             self._sentences = string_table({key: number for number, key in enumerate(templates, 1)}, 0)
@@ -74,9 +75,9 @@ class OwnWording:
         is_subject = pieces["name"] == facts["name"][:, :1, 0]  # A cell may have the subject's own name.
         changes &= ~(is_subject & (tf.cumsum(ints(is_subject), axis=1) == 1) & (vocabulary.table is not None))
         text = tf.where(changes, take(facts["worded"], fact), text)
-        for name, own in self._rules.items():
+        for name, column_rules in self._rules.items():
             if (unit := vocabulary.units.get(name)) and has_unit(
-                own, self._formats.get(f"{column_key(name)}\n", [None])[0]
+                column_rules, self._formats.get(f"{column_key(name)}\n", [None])[0]
             ):
                 is_unit = (lowered == unit.lower()) | (lowered == vocabulary.singulars.get(unit.lower(), unit.lower()))
                 text = tf.where(is_unit & previous(changes & (column == f"{column_key(name)}\n"), False), "", text)
@@ -84,28 +85,11 @@ class OwnWording:
         opens = changes & previous(sentence_ends(pieces), True) & vocabulary.capitalise
         return merged(pieces, {"text": with_capitals(text, opens)})
 
-    def sentences(self, facts: Facts) -> list[Tensors]:
-        """Return the pieces of each fact's own sentence, in order, as `[batch, facts]` strings."""
-        width = max(map(len, self._templates))
-        rows = [[*parts, *[""] * (width - len(parts))] for parts in self._templates]
-        pieces = []
-        for place in range(width):
-            part = tf.gather([row[place] for row in rows], facts["sentence"])
-            space = tf.gather([" " * (row[place] != "" and not any(row[:place])) for row in rows], facts["sentence"])
-            if place % 2:
-                side = ints(part == "value")[..., None]
-                fields = {"text": "value_text", "name": "name", "value": "value"}
-                own = {key: tf.gather(facts[name], side, batch_dims=2)[..., 0] for key, name in fields.items()}
-                pieces.append({key: tf.where(part == "", "", cells) for key, cells in own.items()} | {"space": space})
-            else:
-                pieces.append({"space": space, "text": part})
-        return pieces
-
     def _formatted(self, facts: Facts, column: tf.Tensor) -> tf.Tensor:
         """Return each number or date with its column's set format and unit; "" where neither is set."""
         if not self._formats:
             return tf.fill(tf.shape(column), "")
-        columns = {f"{column_key(name)}\n": own for name, own in self._columns.items()}
+        columns = {f"{column_key(name)}\n": kind for name, kind in self._columns.items()}
         return write_cells(facts["value"][..., 1], column, self._formats, columns, self._vocabulary.language)[..., 0]
 
 

@@ -84,7 +84,7 @@ def _blank(batch: tf.Tensor, texts: tf.Tensor | int) -> Written:
 
 def _with_rows(results: Written, rows: tf.Tensor, found: Written) -> Written:
     """Return the results with these rows replaced, padding the pieces of both to one length."""
-    length = tf.maximum(*(tf.shape(one.pieces["text"])[2] for one in (results, found)))
+    length = tf.maximum(*(tf.shape(written.pieces["text"])[2] for written in (results, found)))
 
     def padded(cells: tf.Tensor) -> tf.Tensor:
         if cells.shape.rank == 2:

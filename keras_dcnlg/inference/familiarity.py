@@ -21,11 +21,11 @@ class Familiarity:
     def __init__(self, learnt: Patterns, vocabulary: Vocabulary) -> None:
         corrected = {key.partition("\n")[0] for key in vocabulary.corrections}
         pairs = (
-            [f"{name}\n{one}" for name, own in lists.items() if name not in corrected for one in ("", *own)]
+            [f"{name}\n{entry}" for name, entries in lists.items() if name not in corrected for entry in ("", *entries)]
             for lists in (learnt.subjects, learnt.neighbours)
         )
         with tf.init_scope():
-            self.tables = self._subjects, self._neighbours = [string_table(dict.fromkeys(own, 1), 0) for own in pairs]
+            self.tables = self._subjects, self._neighbours = [string_table(dict.fromkeys(keys, 1), 0) for keys in pairs]
 
     def is_strange(self, facts: Facts) -> tf.Tensor:
         """Return `[batch, facts]`: those that the network is not trusted with."""
@@ -39,7 +39,7 @@ class Familiarity:
         return self._subjects.lookup(names) > self._subjects.lookup(names + facts["value"][..., 0])
 
     def _has_other_neighbours(self, facts: Facts) -> tf.Tensor:
-        """Return whether training never had each known relation beside half or more of its subject's facts."""
+        """Return, for each fact, whether half or more of its subject's facts have a relation that is new beside it."""
         names, subject, relation = facts["relation_name"], facts["entity"][..., 0], facts["same_relation"]
         is_learnt = self._neighbours.lookup(names + "\n") > 0
         counts = (is_learnt & (facts["required"] > 0)) | (facts["is_new"] > 0)  # Not what an update taught.

@@ -31,7 +31,7 @@ def saved_graph(inference: Inference) -> bytes:
             node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(captured.numpy(), captured.dtype))
     outputs = dict(zip(sorted(function.structured_outputs), function.outputs, strict=True))
     needed = tf.compat.v1.MetaGraphDef(graph_def=saved.graph_def)
-    kept = [one.name for one in (*outputs.values(), *signature.inputs.values())]
+    kept = [tensor.name for tensor in (*outputs.values(), *signature.inputs.values())]
     needed.collection_def["train_op"].node_list.value.extend(kept)
     saved.graph_def.CopyFrom(optimised_graph(needed, PASSES))
     for name, tensor in outputs.items():
@@ -46,8 +46,8 @@ def restored_function(graph: bytes, inference: Inference) -> Callable[..., Tenso
     specs = [*tf.nest.flatten(inference.from_triples.input_signature), *map(tf.TensorSpec.from_tensor, resources)]
 
     def imported(*inputs: tf.Tensor) -> Tensors:
-        fed = {one.name: inputs[int(place)] for place, one in signature.inputs.items()}
-        outputs = {name: one.name for name, one in signature.outputs.items()}
+        fed = {tensor.name: inputs[int(place)] for place, tensor in signature.inputs.items()}
+        outputs = {name: tensor.name for name, tensor in signature.outputs.items()}
         return dict(zip(outputs, tf.import_graph_def(saved.graph_def, fed, [*outputs.values()], ""), strict=True))
 
     function = tf.compat.v1.wrap_function(imported, specs)

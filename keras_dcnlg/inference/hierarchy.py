@@ -52,9 +52,9 @@ class Hierarchy:
         self.other_roots = [other_roots[family - 1].clone("float32") for family in used[1:]]
         families: list[dict[bytes, Weights]] = [{} for _ in used]
         self.expert_of = []
-        for family, own in zip(self.family_of, weights, strict=True):
-            digest = hashlib.sha256(b"".join(own[key].tobytes() for key in sorted(own))).digest()
-            families[family].setdefault(digest, own)
+        for family, owned in zip(self.family_of, weights, strict=True):
+            digest = hashlib.sha256(b"".join(owned[key].tobytes() for key in sorted(owned))).digest()
+            families[family].setdefault(digest, owned)
             self.expert_of.append(list(families[family]).index(digest))
         self.stacks = [_stacked(list(experts.values())) for experts in families]
 

@@ -28,7 +28,7 @@ from keras_dcnlg.tensors.ops import (
 )
 from keras_dcnlg.tensors.types import Facts, Plan, Planned, Written
 
-FAULT = 1e3  # More than any difference in score.
+FAULT = 1e3  # What a missing value or a cut costs a plan. It outweighs any difference in score.
 SEGMENT_SIZE = 4  # In triples. Short segments lose the least.
 
 
@@ -86,7 +86,7 @@ def cut_into_segments(
     entity = planned.facts["entity"]
     entity = tf.where(planned.facts["shown"][..., None] > 0, entity, entity[..., :1])  # What it cannot see is no link.
     parts = tf.zeros_like(entity[..., 0]) if vocabulary.has_unlinked_facts else _linked_parts(entity)
-    rows, facts, plan = _deal(
+    rows, facts, plan = _segments(
         planned.facts, planned.plan, parts, is_long[:, None], size, root.preprocessor.config.plans_order
     )
     if root.preprocessor.config.plan:
@@ -140,11 +140,13 @@ def _linked_parts(entity: tf.Tensor) -> tf.Tensor:
     return growing_loop(lambda now, before: tf.reduce_any(now != before), spread, first, first - 1)[0]
 
 
-def _deal(
+def _segments(
     triples: Facts, plan: Plan, parts: tf.Tensor, is_long: tf.Tensor, size: int, plans_order: bool
 ) -> tuple[tf.Tensor, Facts, Plan]:
     """Return each segment's row, facts and plan. A long row's segments have at most `size` facts.
 
+    With a `size` of 2, the long plan [Osvik a, Kel b, Osvik c, Osvik d] becomes [Osvik a, Osvik c], [Osvik d] and
+    [Kel b]: a subject's facts stay together, in even shares, and subjects keep the order in which they first came.
     Without `plans_order`, a segment's facts stand as in the input, which is how the model saw them in training.
     """
     batch, length = tf.shape(plan["step"])[0], tf.shape(plan["step"])[1]

@@ -1,7 +1,4 @@
-"""The last stage of a network's texts: check them, take out what is at fault, add sentences for the facts that are then
-unsaid, and finish them.
-
-"""
+"""The last stage of a network's text: check it, take out faulty sentences, and add patterns for what it lacks."""
 
 from collections.abc import Callable
 
@@ -13,17 +10,18 @@ from keras_dcnlg.checking.reasons import EMPTY, MISSING, SAID
 from keras_dcnlg.config.sections import DecodingConfig
 from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.finishing.joining import finish_texts, joined_texts, said_values, sentence_ends
-from keras_dcnlg.finishing.plain_sentences import PlainSentences, owed_sentences, with_said
 from keras_dcnlg.finishing.wording import OwnWording, in_banned_part, in_banned_sentence
 from keras_dcnlg.patterns.writing.triples import RelationWriter
 from keras_dcnlg.tensors.ops import (
     Nest,
     each_repeated,
+    flat,
     floats,
     gather_rows,
     ints,
     is_among,
     is_first,
+    is_one_of,
     merged,
     sizes_of,
     take,
@@ -43,13 +41,13 @@ class Editor:
         vocabulary: The run's vocabulary.
         config: Its `decoding` settings.
         rules: The result of `rules_in_force`.
-        own: Those rules in the graph, if there are any for columns.
+        wording: Those rules in the graph, if there are any for columns.
         find: What reads a text back with the checker, if the run has one.
-        by_relation: For triples, their patterns.
+        by_relation: What writes the facts that a text then lacks.
 
     Attributes:
-        mends: Whether the sentences that the checker rejects give way to others.
-        ranks: Whether it wants all the texts in the beam, to choose one that has an update's wordings.
+        mends: Whether patterns take the place of the sentences that the checker rejects.
+        ranks: Whether it needs all the texts in the beam, to choose one that has the words that an update taught.
     """
 
     def __init__(
@@ -57,13 +55,23 @@ class Editor:
         vocabulary: Vocabulary,
         config: DecodingConfig,
         rules: Wording,
-        own: OwnWording | None,
+        wording: OwnWording | None,
         find: Find | None,
-        by_relation: RelationWriter | None,
+        by_relation: RelationWriter,
     ) -> None:
-        self._vocabulary, self._config, self._ban, self._own, self._find = vocabulary, config, rules.ban, own, find
-        self._phrases = {key: one.phrase for key, one in vocabulary.corrections.items() if phrase_key(one.phrase)}
-        self._by_relation, self._sentences = by_relation, by_relation or PlainSentences(vocabulary, config.require, own)
+        self._vocabulary, self._config, self._ban, self._wording, self._find = (
+            vocabulary,
+            config,
+            rules.ban,
+            wording,
+            find,
+        )
+        self._phrases = {
+            key: correction.phrase
+            for key, correction in vocabulary.corrections.items()
+            if phrase_key(correction.phrase)
+        }
+        self._by_relation = by_relation
         self.mends, self.ranks = bool(find and config.rewrites), bool(self._phrases)
 
     def __call__(
@@ -81,16 +89,15 @@ class Editor:
         findings = self._findings(facts, pieces, experts)
         pieces, is_rejected = self._reworded(facts, pieces), has_faults(facts, findings) | truncated
         is_rejected &= self._config.rewrites
-        if is_edited := self.mends or self.ranks or self._ban:
+        if self.mends or self.ranks or self._ban:
             is_banned = in_banned_sentence(pieces, self._ban) if self._ban else tf.zeros_like(findings.doubted)
             is_rejected |= tf.reduce_any(is_banned, axis=1)
             facts, pieces, findings = self._mended(facts, pieces, findings, is_banned, is_flat)
         outputs = self._finish(facts, pieces, findings, truncated) | {"score": score, "rejected": is_rejected}
-        outputs = {name: _by_input(cells, written) for name, cells in outputs.items()}
-        return _repeats_last(outputs) if is_edited else outputs
+        return {name: _by_input(cells, written) for name, cells in outputs.items()}
 
     def without_network(self, facts: Facts, texts: tf.Tensor) -> Tensors:
-        """Return the same for texts that have only the facts' own sentences."""
+        """Return the `[batch, texts]` outputs for texts that are only patterns, as `approved` asks."""
         facts = merged(facts, {"owed": tf.sign(facts["owed"] + facts["step"])})
         pieces: Pieces = dict.fromkeys(Pieces.__annotations__, tf.zeros_like(facts["column"][:, :1]))  # type: ignore[assignment]
         no = tf.zeros_like(facts["step"][:, 0], tf.bool)
@@ -113,7 +120,7 @@ class Editor:
         is_new = tf.reduce_any(facts["is_new"] > 0, axis=1, keepdims=True) & self.mends
         limits = tf.where(is_new, min(config.max_doubt, config.max_doubt_if_new), config.max_doubt)
         findings = self._find(facts, pieces, experts, limits) if self._find else find_by_rule(facts, pieces)
-        if self._own:  # Only a mention takes the wording.
+        if self._wording:  # Only a mention takes the wording.
             return _lacking(findings, (facts["worded"] != "") & ~is_among(facts["name"][..., 1], pieces["name"]))
         return findings
 
@@ -124,7 +131,7 @@ class Editor:
         is_required = facts["required"] > 0
         is_wrong = (findings.facts > MISSING) | (is_required & findings.said[..., 1] & ~findings.said[..., 0])
         is_wrong &= (facts["relation"] > 0) & self.mends
-        if self._own:  # An update gave these facts a sentence, for when their expert forgets its wording.
+        if self._wording:  # An update gave these facts a sentence, for when their expert forgets its wording.
             is_wrong |= self._uncorrected(facts, pieces, is_flat) & (facts["sentence"] > 0)
         is_gone, is_lost = faulty_sentences(facts, pieces, is_wrong, is_banned | (findings.doubted & self.mends))
         if self._vocabulary.is_html:  # A tag may close in a later sentence.
@@ -141,12 +148,12 @@ class Editor:
     def _finish(self, facts: Facts, pieces: Pieces, findings: Findings, truncated: tf.Tensor) -> Tensors:
         """Return the outputs for one text in each row, with the sentences that are owed. Those need no check."""
         config = self._config
-        if self._by_relation:  # Given only placeholders, a network makes something up.
+        if not self._vocabulary.table:  # Given only placeholders, a network makes something up.
             pieces = _without(pieces, tf.reduce_all(facts["shown"] == 0, axis=1, keepdims=True))
         # A fact that is to be plain gets its sentence, even if its value stands in the text for another fact.
         said = findings.said & ~((facts["plain"] > 0)[..., None] & [False, True])
-        is_owed = owed_sentences(facts, said, self._vocabulary)
-        added, order = self._sentences(facts, is_owed)
+        is_owed = _owed_sentences(facts, said, self._vocabulary)
+        added, order = self._by_relation(facts, is_owed)
         if self._ban:
             each = tf.nest.map_structure(_text_by_text, added)
             is_banned = in_banned_part(each, tf.zeros_like(each["text"], tf.int32), self._ban)[:, :1]
@@ -154,7 +161,7 @@ class Editor:
         is_added = tf.reduce_any(added["text"] != "", axis=2)
         added = tf.nest.map_structure(lambda cells: tf.reshape(take(cells, order), [tf.shape(order)[0], -1]), added)
         reasons = tf.where(is_added & (findings.facts == MISSING), SAID, findings.facts)
-        findings = findings._replace(said=with_said(facts, said, is_added) | findings.said, facts=reasons)
+        findings = findings._replace(said=_with_said(facts, said, is_added) | findings.said, facts=reasons)
         words = tf.zeros_like(truncated, tf.int32)
         if self._ban or config.max_words:  # The last resort, which makes both rules hold whatever was written.
             whole = tf.nest.map_structure(lambda *both: tf.concat(both, axis=1), pieces, added)
@@ -168,7 +175,7 @@ class Editor:
         outputs |= {"approved": tf.zeros_like(truncated)} | dict.fromkeys(
             ("patterns", "unapproved"), tf.zeros_like(review)
         )
-        if self._by_relation:
+        if not self._vocabulary.table:
             starts = tf.reshape(starts[:, tf.shape(pieces["text"])[1] :], [*sizes_of(order), -1])[..., 0]
             outputs |= self._by_relation.describe(facts, order, is_owed, is_added, starts)
             outputs["approved"] &= tf.reduce_all(pieces["text"] == "", axis=1)
@@ -180,7 +187,7 @@ class Editor:
         }
 
     def _reworded(self, facts: Facts, pieces: Pieces) -> Pieces:
-        return self._own.reworded(facts, pieces) if self._own else pieces
+        return self._wording.reworded(facts, pieces) if self._wording else pieces
 
     def _uncorrected(self, facts: Facts, pieces: Pieces, is_flat: tf.Tensor | bool) -> tf.Tensor:
         """Return `[batch, facts]`: whether the text lacks the wording that an update taught for each fact."""
@@ -193,11 +200,19 @@ class Editor:
         return lacking & (facts["required"] > 0) & tf.logical_not(is_flat)
 
 
-def _repeats_last(outputs: Tensors) -> Tensors:
-    """Put last each text that has the words of an earlier one."""
-    words = tf.strings.regex_replace(tf.strings.lower(outputs["text"], encoding="utf-8"), r"[\pP\s]+", "")
-    order = tf.argsort(ints(~is_first(words)), axis=1, stable=True)
-    return {name: take(cells, order) for name, cells in outputs.items()}
+def _owed_sentences(facts: Facts, said: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
+    """Return which `owed` facts need a sentence: those that are not `said`, and one for each subject that is not."""
+    conditions = vocabulary.table.conditions if vocabulary.table else ()
+    owed = (facts["owed"] > 0) & ~is_one_of(facts["column"], conditions)
+    unsaid = owed & ~said[..., 1]
+    lacking = tf.where(owed & ~_with_said(facts, said, unsaid)[..., 0], facts["name"][..., 0], "")
+    return unsaid | ((lacking != "") & is_first(lacking))
+
+
+def _with_said(facts: Facts, said: tf.Tensor, has_sentence: tf.Tensor) -> tf.Tensor:
+    """Return `said` with the subjects and objects of the facts that have a sentence."""
+    names = flat(tf.where(has_sentence[..., None], facts["name"], ""))
+    return said | tf.reshape(is_among(flat(facts["name"]), names), tf.shape(said))
 
 
 def _without(pieces: Nest, is_gone: tf.Tensor) -> Nest:

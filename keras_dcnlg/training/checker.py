@@ -128,7 +128,7 @@ def updated_checker(
 
 
 def _samples(prep: Preprocessor, examples: Sequence[Example], copies: float) -> list[Sample]:
-    if not (alignments := [alignment for own in prep.align(examples) for alignment in own]):
+    if not (alignments := [alignment for group in prep.align(examples) for alignment in group]):
         return []
     texts = [as_learnt(alignment, prep.vocabulary) for alignment in alignments]
     pairs = [*zip(alignments, texts, strict=True), *(pair[1:] for pair in prep.copies_of(alignments, texts, copies))]
@@ -140,7 +140,9 @@ def _lists(samples: Sequence[Sample], hidden: set[str], min_count: int) -> dict[
     texts = []
     for sample in samples:
         closed = {"", *(fact.slot for fact in sample.facts if fact.is_closed)}
-        split = (regex.findall(WORD_OR_SIGN, one.text.lower()) if one.slot in closed else [""] for one in sample.words)
+        split = (
+            regex.findall(WORD_OR_SIGN, word.text.lower()) if word.slot in closed else [""] for word in sample.words
+        )
         texts.append(list(chain.from_iterable(split)))
     facts = [fact for sample in samples for fact in sample.facts]
     categories = [fact for fact in facts if fact.is_closed and fact.relation not in hidden]
@@ -148,7 +150,7 @@ def _lists(samples: Sequence[Sample], hidden: set[str], min_count: int) -> dict[
         "words": frequent(filter(None, chain.from_iterable(texts)), min_count, None),
         "pairs": frequent((" ".join(pair) for text in texts for pair in pairwise(text)), min_count, None),
         "relations": frequent((fact.relation for fact in facts), 1, None),
-        "categories": frequent((fact_key(one.slot, *one[1:3]) for one in categories), 1, None),
+        "categories": frequent((fact_key(fact.slot, *fact[1:3]) for fact in categories), 1, None),
     }
 
 
@@ -177,17 +179,17 @@ def _verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example]
     prep, results = ensemble.root.preprocessor, ensemble.generate(dev)
     reviews, by_patterns = (
         [result.faults for result in results],
-        bool(prep.table) and any(one.patterns for one in results),
+        bool(prep.table) and any(result.patterns for result in results),
     )
     if by_patterns := by_patterns and not ensemble.config.decoding.free:
         reviews = [
-            one.review + _against_references(one.text, own, prep)
-            for one, own in zip(results, prep.align(dev), strict=True)
+            result.review + _against_references(result.text, references, prep)
+            for result, references in zip(results, prep.align(dev), strict=True)
         ]
     verdict = Verdict(
         texts=len(results),
         passed=sum(not review for review in reviews),
-        reasons=commonest_reasons([one.text for one in results], reviews),
+        reasons=commonest_reasons([result.text for result in results], reviews),
         by_patterns=by_patterns,
         plain=sum(result.fallback for result in results),
     )
@@ -203,7 +205,8 @@ def _against_references(text: str, references: Sequence[Alignment], prep: Prepro
     if not references:
         return ()
     ours, *theirs = (
-        corrected_text(one, prep.vocabulary) for one in (prep.aligner(references[0].triples, text), *references)
+        corrected_text(alignment, prep.vocabulary)
+        for alignment in (prep.aligner(references[0].triples, text), *references)
     )
     return (Doubt(UNLIKE, "", words),) if (words := contradicted_words(ours, theirs)) else ()
 

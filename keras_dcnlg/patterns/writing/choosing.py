@@ -38,21 +38,25 @@ class Chooser:
 
     def __init__(self, patterns: Sequence[Pattern], has_subject: bool) -> None:
         # Those with the fewest patterns take their turns first, as they leave the least choice.
-        counts = Counter(name for one in patterns if one.origin == "learnt" for name in one.says)
-        self.relations = sorted({name for one in patterns for name in one.says}, key=lambda name: (counts[name], name))
-        said = [one.topics for one in patterns]
-        self.says = incidence([[], *said], [*dict.fromkeys([*self.relations, *(n for own in said for n in own), ""])])
-        nodes = max((len(one.merits) for one in patterns), default=1)
+        counts = Counter(name for pattern in patterns if pattern.origin == "learnt" for name in pattern.says)
+        self.relations = sorted(
+            {name for pattern in patterns for name in pattern.says}, key=lambda name: (counts[name], name)
+        )
+        said = [pattern.topics for pattern in patterns]
+        self.says = incidence(
+            [[], *said], [*dict.fromkeys([*self.relations, *(n for topics in said for n in topics), ""])]
+        )
+        nodes = max((len(pattern.merits) for pattern in patterns), default=1)
 
         def by_node(rows: list[tuple[float, ...]]) -> np.ndarray:
             return np.array([np.broadcast_to(row, nodes) for row in [(0.0,), *rows]], "float32").T
 
-        shares = np.array([1.0, *(one.share for one in patterns)])
-        self._merits = by_node([one.merits for one in patterns])
+        shares = np.array([1.0, *(pattern.share for pattern in patterns)])
+        self._merits = by_node([pattern.merits for pattern in patterns])
         self._rarities = (RARITY * np.log(COMMON / np.clip(shares, UNUSED, COMMON))).astype("float32")
-        self._places = by_node([one.places for one in patterns])
+        self._places = by_node([pattern.places for pattern in patterns])
         none = [0.0, NAMELESS if has_subject else OUT_OF_PLACE, 0.0, 0.0]
-        costs = [none, *(_costs(one, has_subject, number) for number, one in enumerate(patterns))]
+        costs = [none, *(_costs(pattern, has_subject, number) for number, pattern in enumerate(patterns))]
         self._cost, self._to_open, self._to_follow, self._to_repeat = np.array(costs, "float32").T
         # Patterns of one kind can stand in for each other in any text.
         self._kinds = (
@@ -147,9 +151,9 @@ class Chooser:
 
 def incidence(rows: Sequence[Sequence[object]], columns: Sequence[object]) -> np.ndarray:
     """Return 1 where a row has a column."""
-    places, table = {one: at for at, one in enumerate(columns)}, np.zeros((len(rows), len(columns)), "float32")
-    for row, own in zip(table, rows, strict=True):
-        row[[places[one] for one in own if one in places]] = 1
+    places, table = {column: at for at, column in enumerate(columns)}, np.zeros((len(rows), len(columns)), "float32")
+    for row, entries in zip(table, rows, strict=True):
+        row[[places[entry] for entry in entries if entry in places]] = 1
     return table
 
 

@@ -9,7 +9,7 @@ from keras_dcnlg.analysis.columns.declared import declared_format
 from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.facts.source import EXACTLY
 from keras_dcnlg.finishing.pieces import as_running_text, following, previous
-from keras_dcnlg.patterns.pattern import SENTENCE_CELL, SUBJECT, Part, Pattern, Patterns
+from keras_dcnlg.patterns.pattern import NEW_RELATION, SENTENCE_CELL, SUBJECT, Part, Pattern, Patterns
 from keras_dcnlg.tensors.ops import into_rows, ints, is_one_of, numbered, on_distinct, string_table
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.cells import NEW_COLUMN, Table
@@ -18,6 +18,7 @@ from keras_dcnlg.values.tokens import GLUE, phrase_key
 
 COMMA = f"{GLUE},"
 USUAL, PLAINLY, FIRST_FORMAT = range(3)  # How a slot writes its cell.
+OF_SUBJECT, OF_RELATION = -1, -2  # The slots that are no topic's. The second writes a new relation's words.
 
 
 class Filler:
@@ -42,48 +43,58 @@ class Filler:
         ban: Sequence[str],
     ) -> None:
         self._table, self._vocabulary, self._by_rule = table, vocabulary, learnt.by_rule
-        standard = [GLUE * (joint[0] != " ") + joint.strip() for joint in table.language.list_joints]
+        standard = [GLUE * (joint[0] != " ") + joint.strip() for joint in vocabulary.language.list_joints]
         joints = [
-            [COMMA if any(phrase_key(phrase) in phrase_key(joint) for phrase in ban) else joint for joint in own]
-            for own in (learnt.joints.get(name, standard) for name in ("", *topics))
+            [COMMA if any(phrase_key(phrase) in phrase_key(joint) for phrase in ban) else joint for joint in of_list]
+            for of_list in (learnt.joints.get(name, standard) for name in ("", *topics))
         ]
         # A sentence with no end gets one where another follows.
         stop = Part(GLUE + vocabulary.language.fallback_sentence[-1])
         self._lacks_end = np.array(
-            [0, *(not one.parts[-1].text or one.parts[-1].text[-1].isalnum() for one in patterns)], "int32"
+            [0, *(not pattern.parts[-1].text or pattern.parts[-1].text[-1].isalnum() for pattern in patterns)], "int32"
         )
-        parts = [(one, part) for one in patterns for part in (*one.parts, stop)]
+        parts = [(pattern, part) for pattern in patterns for part in (*pattern.parts, stop)]
         words = numbered(dict.fromkeys(["", *(part.text for _, part in parts), *(j for row in joints for j in row)]), 0)
         self._entries, self._joints = list(words), [[words[joint] for joint in row] for row in joints]
         self._formats = dict[str, list[str]]()
         for _, part in parts:
-            if part.format and part.format not in (own := self._formats.setdefault(part.relation, [])):
-                own.append(part.format)
-        slots = numbered(topics, 1) | {"": 0, SUBJECT: -1}
+            if part.format and part.format not in (known := self._formats.setdefault(part.relation, [])):
+                known.append(part.format)
+        slots = {NEW_RELATION: OF_RELATION} | numbered(topics, 1) | {"": 0, SUBJECT: OF_SUBJECT}
 
         def style(pattern: Pattern, part: Part) -> int:
             if part.format:
                 return FIRST_FORMAT + self._formats[part.relation].index(part.format)
-            return PLAINLY if pattern.origin == "plain" and part.relation != SUBJECT else USUAL
+            return PLAINLY if pattern.origin == "plain" and slots[part.relation] > 0 else USUAL
 
         # The user's wording of a column or a value applies to a mention, unless the user has set its format there.
         rows = [
-            (words[part.text], slots[part.relation], style(one, part), one.origin == "learnt" or not part.format)
-            for one, part in parts
+            (
+                words[part.text],
+                slots[part.relation],
+                style(pattern, part),
+                pattern.origin == "learnt" or not part.format,
+            )
+            for pattern, part in parts
         ]
         self._parts = np.array([*rows, (0, 0, 0, 0)], "int32")
-        self._lengths = np.array([0, *(len(one.parts) for one in patterns)], "int32")
+        self._lengths = np.array([0, *(len(pattern.parts) for pattern in patterns)], "int32")
         self._starts = np.r_[0, np.cumsum(self._lengths[1:] + 1) - self._lengths[1:] - 1].astype("int32")
         self._lowered = None
         if learnt.lowered:
             with tf.init_scope():
-                self._lowered = string_table({f"{n}\n{w}": 1 for n, own in learnt.lowered.items() for w in own}, 0)
+                self._lowered = string_table(
+                    {f"{n}\n{w}": 1 for n, firsts in learnt.lowered.items() for w in firsts}, 0
+                )
         self.tables = [self._lowered] if self._lowered else []
 
-    def __call__(self, facts: Facts, topic: tf.Tensor, chosen: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+    def __call__(
+        self, facts: Facts, topic: tf.Tensor, chosen: tf.Tensor, continues: tf.Tensor | bool = False
+    ) -> tuple[Pieces, tf.Tensor]:
         """Return the `[batch * texts, pieces]` of `[batch, texts, sentences]` patterns, and the one that each starts.
 
-        `topic` is 0 for a fact that is not to be said. The work is done on flat lists, of parts and then of pieces.
+        `topic` is 0 for a fact that is not to be said. A text that `continues` a sentence starts with no capital.
+        The work is done on flat lists, of parts and then of pieces.
         """
         batch, texts, sentences = tf.unstack(tf.shape(chosen), 3)
         is_followed = tf.cumsum(chosen, axis=2, exclusive=True, reverse=True) > 0
@@ -101,7 +112,7 @@ class Filler:
         # A list's slot becomes its items, with a joint between each two.
         part, place = _spread(tf.maximum(2 * items - 1, 1))
         parts, text_of, items, is_item, is_inside, goes_on = (
-            tf.gather(one, part) for one in (parts, sentence // sentences, items, is_item, is_inside, goes_on)
+            tf.gather(of_parts, part) for of_parts in (parts, sentence // sentences, items, is_item, is_inside, goes_on)
         )
         started = tf.gather(started, part) * ints(place == 0)
         word, slot, style, takes_wording = tf.unstack(parts, 4, axis=1)
@@ -113,7 +124,9 @@ class Filler:
         # The mentions are few beside the words, so their strings are worked on apart.
         at = tf.where((slot != 0) & ~is_joint)
         side = tf.gather_nd(tf.stack([text_of // texts, number, ints(slot > 0)], axis=1), at)
-        cells = self._cells(facts, side, *(tf.gather_nd(one, at) for one in (style, is_inside, goes_on)))
+        cells = self._cells(facts, side, *(tf.gather_nd(of_pieces, at) for of_pieces in (style, is_inside, goes_on)))
+        is_relation = tf.gather_nd(slot, at) == OF_RELATION
+        cells = tf.where(is_relation, tf.gather_nd(facts["relation_phrase"], side[:, :2]), cells)
 
         def spread_out(values: tf.Tensor) -> tf.Tensor:
             blank = tf.zeros_like(word, values.dtype)
@@ -125,14 +138,14 @@ class Filler:
             )
 
         words = into_rows(word, text_of, batch * texts, 0)
-        value, is_exact = (spread_out(tf.gather_nd(facts[name], side)) for name in ("value", "verbatim"))
-        text = tf.where(words > 0, tf.gather([one.strip(GLUE) for one in self._entries], words), spread_out(cells))
-        is_named = tf.gather_nd(takes_wording, at) > 0
+        text = tf.where(words > 0, tf.gather([entry.strip(GLUE) for entry in self._entries], words), spread_out(cells))
+        value = spread_out(tf.where(is_relation, "", tf.gather_nd(facts["value"], side)))
+        is_named = (tf.gather_nd(takes_wording, at) > 0) & ~is_relation
         name = spread_out(tf.where(is_named, tf.gather_nd(facts["name"], side), ""))
-        is_value = value != ""
-        text = _without_echoes(text, is_value)
+        is_value, is_copied = value != "", (value != "") | ((words == 0) & (text != ""))
+        keeps_case = (is_value & (spread_out(tf.gather_nd(facts["verbatim"], side)) > 0) & (words == 0)) | continues
         text, space = as_running_text(
-            text, words, self._entries, is_value, is_value, (is_exact > 0) & (words == 0), self._vocabulary
+            _without_echoes(text, is_value), words, self._entries, is_copied, is_value, keeps_case, self._vocabulary
         )
         pieces: Pieces = {"text": text, "space": space, "name": name, "value": value}
         return pieces, into_rows(started, text_of, batch * texts, 0)
@@ -148,11 +161,11 @@ class Filler:
             is_respelt = is_one_of(relations, self._by_rule) & (side[:, 2] > 0) & (style == USUAL)
             other = tf.where(is_respelt, tf.gather_nd(facts["by_rule"], side), other)
         if self._formats:
-            width, language = max(map(len, self._formats.values())), self._table.language
+            width, language = max(map(len, self._formats.values())), self._vocabulary.language
             formats = {
-                name: [declared_format(one, self._table.columns.get(name, NEW_COLUMN), language) for one in own]
-                + [None] * (width - len(own))
-                for name, own in self._formats.items()
+                name: [declared_format(text, self._table.columns.get(name, NEW_COLUMN), language) for text in declared]
+                + [None] * (width - len(declared))
+                for name, declared in self._formats.items()
             }
             values = tf.where(style >= FIRST_FORMAT, tf.gather_nd(facts["value"], side), "")
             written = write_cells(values, relations, formats, self._table.columns, language)
@@ -172,7 +185,9 @@ class Filler:
 def _without_echoes(text: tf.Tensor, is_value: tf.Tensor) -> tf.Tensor:
     """Blank a word that the value before it ends with, as in "a board game game"."""
     at = tf.where(is_value & (following(tf.where(is_value, "", text)) != ""))
-    last = on_distinct(lambda one: tf.strings.regex_replace(one, r"(?s)^.* (\pL+)$|.*", r"\1"), tf.gather_nd(text, at))
+    last = on_distinct(
+        lambda cell: tf.strings.regex_replace(cell, r"(?s)^.* (\pL+)$|.*", r"\1"), tf.gather_nd(text, at)
+    )
     echoes = tf.tensor_scatter_nd_update(tf.zeros_like(text), at, tf.strings.lower(last, encoding="utf-8"))
     return tf.where(text == previous(echoes, ""), "", text)
 

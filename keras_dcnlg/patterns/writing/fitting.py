@@ -37,7 +37,7 @@ class Fitter:
 
     def __init__(self, patterns: Sequence[Pattern], topics: Sequence[str], table: Table, subject: str | None) -> None:
         self._table, self._subject, self._topics = table, subject or "subject", topics
-        tests = list(dict.fromkeys(fact for one in patterns for fact in one.when))
+        tests = list(dict.fromkeys(fact for pattern in patterns for fact in pattern.when))
         self._expressions = [value for name, value in tests if name == EXPRESSION]
         looked_up = [fact for fact in tests if fact[0] != EXPRESSION]
         keys = numbered(dict.fromkeys(_key(name, value.removeprefix(NOT)) for name, value in looked_up), 1)
@@ -50,7 +50,7 @@ class Fitter:
                 self._shapes.setdefault(shape, []).append(column_key(name))
         offers = [*((use, name) for use in USES for name in topics), SUBJECT, *looked_up]
         offers += [(EXPRESSION, test) for test in self._expressions]
-        self._needs = incidence([[], *(list(_needs(one)) for one in patterns)], offers).T
+        self._needs = incidence([[], *(list(_needs(pattern)) for pattern in patterns)], offers).T
         with tf.init_scope():
             self._topic_ids = string_table(numbered((_key(*name.split("\n", 1)) for name in topics), 1), 0)
             self._keys = string_table(keys, 0)
@@ -94,8 +94,8 @@ class Fitter:
         keys = [tf.where(facts["allowed"] > 0, names, ""), _keys_of_values(facts, "relation_name")]
         keys += [tf.where(has_name, _key(SUBJECT), ""), _key(SUBJECT) + "\n" + subjects]
         for shape, relations in self._shapes.items():
-            own = tf.where(is_one_of(names, relations), cells, "")
-            has_shape = tf.strings.regex_full_match(own, shape_regex(shape, self._table.language))
+            tested = tf.where(is_one_of(names, relations), cells, "")
+            has_shape = tf.strings.regex_full_match(tested, shape_regex(shape, self._table.language))
             keys.append(tf.where(has_shape, names + "\n" + shape.lower(), ""))
         if self._table.groups:
             roles = tf.strings.lower(facts["relation_name"], encoding="utf-8")

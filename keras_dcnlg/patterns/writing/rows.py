@@ -46,7 +46,7 @@ class PatternWriter:
         vocabulary: The run's vocabulary.
         config: Its settings.
         rules: The result of `rules_in_force`.
-        own: Those rules in the graph, if there are any for columns.
+        own_wording: Those rules in the graph, if there are any for columns.
         columns: The relations that a text may have to say.
 
     Attributes:
@@ -62,24 +62,28 @@ class PatternWriter:
         vocabulary: Vocabulary,
         config: Config,
         rules: Wording,
-        own: OwnWording | None,
+        own_wording: OwnWording | None,
         columns: Sequence[str],
     ) -> None:
         wording = config.decoding.wording or Wording()
         subject = config.data.columns.subject if config.data.columns else None
         table = with_declared_values(vocabulary.table or Table(columns={}), wording)
-        self._vocabulary, self._config, self._ban, self._own = vocabulary, config.decoding, rules.ban, own
+        self._vocabulary, self._config, self._ban, self._wording = vocabulary, config.decoding, rules.ban, own_wording
         new = {name: NEW_COLUMN for name in rules.columns if name not in table.columns}
         self.table = table = table.model_copy(update={"columns": table.columns | new})
         self.notation = Notation(table, subject, vocabulary.capitalise)
         self._lending = [name for name, column in table.columns.items() if column.lends_words]
         columns = [*columns, *self._lending]
-        names = dict.fromkeys(one for name in columns if name not in table.conditions for one in table.columns_of(name))
-        phrases = phrases_of(relation_words(tf.constant(list(names), tf.string))).numpy() if names else ()
-        words = {name: phrase.decode().split() for name, phrase in zip(names, phrases, strict=True)}
+        names = dict.fromkeys(
+            column for name in columns if name not in table.conditions for column in table.columns_of(name)
+        )
+        words = name_words(list(names))
         self.entries = patterns_in_force(learnt.patterns, wording.patterns, rules, words, self.notation, vocabulary)
-        numbered = [(number, one) for number, entry in enumerate(self.entries) for one in entry.patterns]
-        patterns, listed = [one for _, one in numbered], [self.entries[number].written for number, _ in numbered]
+        numbered = [(number, pattern) for number, entry in enumerate(self.entries) for pattern in entry.patterns]
+        patterns, listed = (
+            [pattern for _, pattern in numbered],
+            [self.entries[number].written for number, _ in numbered],
+        )
 
         self._chooser = Chooser(patterns, table.has_subject)
         # A value that the user has silenced has a topic with no pattern.
@@ -89,33 +93,36 @@ class PatternWriter:
             for value, sentence in column.sentences.items()
             if not sentence
         ]
-        excused = [name for one in patterns for name in one.excuses]
+        excused = [name for pattern in patterns for name in pattern.excuses]
         self._topics = topics = list(dict.fromkeys([*self._chooser.relations, *silenced, *excused]))
         self._fitter = Fitter(patterns, topics, table, subject)
         self._filler = Filler(patterns, topics, learnt, table, vocabulary, rules.ban)
         with tf.init_scope():
             self._optional = string_table(
-                {f"{node}\n{key}": 1 for key, own in learnt.optional.items() for node in own}, 0
+                {f"{node}\n{key}": 1 for key, nodes in learnt.optional.items() for node in nodes}, 0
             )
         self.tables = [*self._fitter.tables, *self._filler.tables, self._optional]
 
-        self._says = incidence([[], *(one.says for one in patterns)], topics)
-        self._excuses = incidence([[], *(one.excuses for one in patterns)], topics)
+        self._says = incidence([[], *(pattern.says for pattern in patterns)], topics)
+        self._excuses = incidence([[], *(pattern.excuses for pattern in patterns)], topics)
         self._is_silenced = np.array([False, *(name in silenced for name in topics)])
-        self._is_approved = np.array([True, *(one.status == "approved" for one in listed)])
-        self._is_stock = np.array([False, *(bool(one.topics and not one.says) for one in patterns)])
-        self._is_plain = np.array([False, *(one.origin == "plain" for one in patterns)])
-        self._names_subject = np.array([False, *(one.names_subject for one in patterns)])
+        self._is_approved = np.array([True, *(written.status == "approved" for written in listed)])
+        self._is_stock = np.array([False, *(bool(pattern.topics and not pattern.says) for pattern in patterns)])
+        self._is_plain = np.array([False, *(pattern.origin == "plain" for pattern in patterns)])
+        self._names_subject = np.array([False, *(pattern.names_subject for pattern in patterns)])
         self._numbers = ["", *(f"{number} " for number, _ in numbered)]
         self._doubts = [""] + [
-            f"\n{THIN} |  | {written.text.translate(ESCAPES)}" * (one.is_thin and written.status != "approved")
-            for one, written in zip(patterns, listed, strict=True)
+            f"\n{THIN} |  | {written.text.translate(ESCAPES)}" * (pattern.is_thin and written.status != "approved")
+            for pattern, written in zip(patterns, listed, strict=True)
         ]
-        places = {name: one.places[0] - 2 * one.opens for one in patterns[::-1] for name in one.says}
+        places = {name: pattern.places[0] - 2 * pattern.opens for pattern in patterns[::-1] for name in pattern.says}
         ranked = sorted(topics, key=lambda name: places.get(name, 0.0))
         self._steps = np.array([0, *(1 + ranked.index(name) for name in topics)], "int32")
         self._is_written = np.array(
-            [False, *(any(name in one.says for one in patterns if one.origin == "written") for name in topics)]
+            [
+                False,
+                *(any(name in pattern.says for pattern in patterns if pattern.origin == "written") for name in topics),
+            ]
         )
 
     def marked(self, facts: Facts) -> Facts:
@@ -147,9 +154,9 @@ class PatternWriter:
         topic *= ints(usable[PLAIN] | (usable[WRITTEN] & ~is_listed) | (facts["withheld"] > 0))
         pieces, started = self._filler(facts, topic * ints(usable[PLAIN] | usable[WRITTEN]), chosen)
         facts, topic, is_wanted = gather_rows((facts, topic, is_wanted), each_repeated(tf.size(node), texts))
-        chosen, usual = (tf.reshape(one, [-1, tf.shape(one)[2]]) for one in (chosen, usual))
+        chosen, usual = (tf.reshape(choice, [-1, tf.shape(choice)[2]]) for choice in (chosen, usual))
         is_wanted |= _of_facts(self._says, usual, topic)  # So a fact that only lacks an approval is named.
-        pieces = self._own.reworded(facts, pieces) if self._own else pieces
+        pieces = self._wording.reworded(facts, pieces) if self._wording else pieces
         words = tf.zeros_like(topic[:, 0])
         if self._ban or self._config.max_words:  # The last resort, which makes both rules hold whatever was chosen.
             words = count_words(joined_texts(pieces))
@@ -191,9 +198,10 @@ class PatternWriter:
 
         def again() -> Choice:
             other = among(fits & self._is_approved)
-            width = tf.maximum(*(tf.shape(one.patterns)[2] for one in (usual, other)))
+            width = tf.maximum(*(tf.shape(choice.patterns)[2] for choice in (usual, other)))
             padded = (
-                tf.pad(one.patterns, [[0, 0], [0, 0], [0, width - tf.shape(one.patterns)[2]]]) for one in (usual, other)
+                tf.pad(choice.patterns, [[0, 0], [0, 0], [0, width - tf.shape(choice.patterns)[2]]])
+                for choice in (usual, other)
             )
             return Choice(tf.where(stays[:, None, None], *padded), tf.where(stays[:, None], usual.merit, other.merit))
 
@@ -229,6 +237,12 @@ class PatternWriter:
             "fallback": any_is(self._is_plain),
             "approved": ~any_is(~self._is_approved) & (outputs["text"] != ""),
         }
+
+
+def name_words(relations: Sequence[str]) -> dict[str, list[str]]:
+    """Return all the words of each relation's name, as a plain sentence has them."""
+    phrases = phrases_of(relation_words(tf.constant(relations, tf.string))).numpy() if relations else ()
+    return {name: phrase.decode().split() for name, phrase in zip(relations, phrases, strict=True)}
 
 
 def _of_facts(of_patterns: np.ndarray, chosen: tf.Tensor, topic: tf.Tensor) -> tf.Tensor:
