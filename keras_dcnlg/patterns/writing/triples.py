@@ -83,9 +83,7 @@ class RelationWriter:
         # Entries are numbered from 1. A relation that has no pattern left gets 0, and not those for new relations.
         best, approved = dict.fromkeys([*map(column_key, relations), *self._general_keys], 0), dict[str, int]()
         usable = {number: entry for number, entry in enumerate(self.entries, 1) if entry.patterns}
-        for number in sorted(
-            usable, key=lambda n: (_standing(usable[n], rules), usable[n].patterns[0].names_subject, -n)
-        ):
+        for number in sorted(usable, key=lambda number: (_standing(usable[number], rules), -number)):
             keys = dict.fromkeys(self._keys_of(usable[number]), number)
             best |= keys
             approved |= keys if usable[number].written.status == "approved" else {}
@@ -209,17 +207,19 @@ def _new_names(written: Sequence[WrittenPattern], known: Sequence[str]) -> list[
     ]
 
 
-def _standing(entry: Entry, rules: Wording) -> int:
+def _standing(entry: Entry, rules: Wording) -> float:
     """Return a higher number for a pattern that is preferred: the user's, then an approved one, then a learnt one."""
     pattern = entry.patterns[0]
     column = rules.columns.get(next(iter(pattern.says), "").partition("\n")[0])
-    is_own = pattern.origin == "plain" and bool(column and (column.sentence or (column.sentences and pattern.when)))
-    return (
-        2 * USERS * (pattern.origin == "written")
-        + USERS * is_own
-        + 2 * (entry.written.status == "approved")
-        + (pattern.origin == "learnt")
-    )
+    if pattern.origin == "written":
+        kind: float = 2 * USERS
+    elif (
+        pattern.origin == "plain" and column and (column.sentence or "\n" in pattern.says[0])
+    ):  # Or a value's sentence.
+        kind = USERS
+    else:  # A table has each plain sentence with and without its subject.
+        kind = pattern.origin == "learnt" or 0.5 * pattern.names_subject
+    return kind + 2 * (entry.written.status == "approved")
 
 
 def _shape(entry: Entry, rules: Wording) -> int:
