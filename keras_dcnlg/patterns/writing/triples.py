@@ -211,11 +211,10 @@ def _standing(entry: Entry, rules: Wording) -> float:
     """Return a higher number for a pattern that is preferred: the user's, then an approved one, then a learnt one."""
     pattern = entry.patterns[0]
     column = rules.columns.get(next(iter(pattern.says), "").partition("\n")[0])
+    is_for_value = any("\n" in topic for topic in pattern.says)
     if pattern.origin == "written":
         kind: float = 2 * USERS
-    elif (
-        pattern.origin == "plain" and column and (column.sentence or "\n" in pattern.says[0])
-    ):  # Or a value's sentence.
+    elif pattern.origin == "plain" and column and (column.sentence or is_for_value):
         kind = USERS
     else:  # A table has each plain sentence with and without its subject.
         kind = pattern.origin == "learnt" or 0.5 * pattern.names_subject
