@@ -30,6 +30,8 @@ class DownloadError(OSError):
 
 
 class Split(NamedTuple):
+    """Which files of an archive make a split, and its published counts."""
+
     members: str  # A pattern for the end of its files' paths in the archive; group 1 is the part to keep.
     inputs: int
     references: int

@@ -15,11 +15,9 @@ from keras_dcnlg.errors import InputError
 
 SCRATCH_PREFIX = ".writing-"
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_FULL_IN_WORDS = (
-    *map(os.strerror, _FULL),
-    *(f"IO_{errno.errorcode[number]}" for number in _FULL),
-)  # The last are lxml's.
-HELD_IN_MEMORY = 1 << 24
+# lxml spells them as IO_ENOSPC.
+_FULL_IN_WORDS = (*map(os.strerror, _FULL), *(f"IO_{errno.errorcode[number]}" for number in _FULL))
+HELD_IN_MEMORY = 1 << 24  # The bytes that a temporary file holds before it goes to disk.
 
 
 def make_folder(folder: Path) -> None:
@@ -71,7 +69,7 @@ def copy_access(old: Path, new: Path) -> None:
 
 
 def flush_to_disk(path: Path) -> None:
-    """Do this before a file is renamed into place: after a power cut, its name could otherwise stand for nothing."""
+    """Sync a file. Do it before the file is renamed into place, or a power cut could leave it empty."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 
@@ -86,7 +84,7 @@ def is_full_disk(error: BaseException | None) -> bool:
 
 
 class BlobList:
-    """A list that only grows. Any thread may read it. The file, in `TMPDIR`, goes when the list does."""
+    """An append-only list of byte strings in a temporary file, which goes when the list does. It is thread-safe."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(HELD_IN_MEMORY)  # noqa: SIM115  The finaliser closes it.

@@ -1,13 +1,12 @@
 """Give the user's own data back, with the texts and reviews beside its rows."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from keras_dcnlg.data.example import Example
-from keras_dcnlg.data.options import Dialect, GivenSheet, GivenTable, Trace
+from keras_dcnlg.data.origins import Dialect, GivenSheet, GivenTable, Origin, Record, Trace
 from keras_dcnlg.data.readers.records import is_frame
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.data.tables.meaning_representations import TRIPLES
@@ -16,7 +15,6 @@ from keras_dcnlg.storage import write_whole
 from keras_dcnlg.values.keys import column_key
 
 Added = Sequence[Sequence[str]]  # For each example: its text, its review and any alternatives.
-_END_OF_PLACE = re.compile("[,:] ")
 
 
 class Annotator:
@@ -31,28 +29,32 @@ class Annotator:
 
     def __init__(self, examples: Sequence[Example], trace: Trace) -> None:
         self._examples, self._trace = examples, trace
-        self._originals: list[tuple[Any, list[tuple[str, Any]]]] = [(one, list(one.rows())) for one in trace.originals]
+        self._originals = [
+            (given, list(given.rows() if isinstance(given, GivenTable) else given())) for given in trace.originals
+        ]
         self._origins = {origin for _, rows in self._originals for origin, _ in rows}
 
     def copy_of(self, data: Any, added: Added) -> Any:
         """Return a copy of the DataFrame or the list of dicts that was read, with the added cells."""
         records, names = self._records(added, nests=True)
-        return data.assign(**{name: [one[name] for one in records] for name in names}) if is_frame(data) else records
+        return data.assign(**{name: [row[name] for row in records] for name in names}) if is_frame(data) else records
 
     def write(self, path: Path, added: Added) -> Path:
         """Write what was read, with the added cells. Several files, or data that was no table, become one table."""
-        suffix, only = path.suffix.lower(), self._originals[0][0] if len(self._originals) == 1 else None
-        if suffix == ".jsonl":
+        only, rows = self._originals[0] if len(self._originals) == 1 else (None, [])
+        if path.suffix.lower() == ".jsonl":
             write_records(path, self._records(added, nests=True)[0])
         elif isinstance(only, GivenTable) and all(example.origin in self._origins for example in self._examples):
-            self._write_as_given(path, only, self._originals[0][1], added)
+            self._write_as_given(path, only, rows, added)
         else:
             records, names = self._records(added, nests=False)
             columns = [*dict.fromkeys(key for record in records for key in record if key not in names), *names]
             write_table(path, [columns, *([_as_cell(record.get(name)) for name in columns] for record in records)])
         return path
 
-    def _write_as_given(self, path: Path, table: GivenTable, rows: list[tuple[str, list[str]]], added: Added) -> None:
+    def _write_as_given(
+        self, path: Path, table: GivenTable, rows: list[tuple[Origin, list[str]]], added: Added
+    ) -> None:
         """Write a table to a format of rows and columns, where each cell can stay in its place."""
         headers = (table.headers[origin] or cells for origin, cells in rows if origin in table.headers)
         names = _free_names(chain.from_iterable(headers), added)
@@ -72,33 +74,29 @@ class Annotator:
         """Return a record for each row, and the names of the added fields. `nests` is whether a field may be a list."""
         by_origin = self._by_origin(added)
         pairs = [
-            (record, by_origin.get(origin, ()))
-            for original, rows in self._originals
-            for origin, record in (_under_headers(original, rows) if isinstance(original, GivenTable) else rows)
+            (record if isinstance(record, Mapping) else {"value": record}, by_origin.get(origin, ()))
+            for given, rows in self._originals
+            for origin, record in (_under_headers(given, rows) if isinstance(given, GivenTable) else rows)
         ]
-        pairs = [(record if isinstance(record, Mapping) else {"value": record}, cells) for record, cells in pairs]
         pairs += [
             (_as_record(example, nests), cells)
             for example, cells in zip(self._examples, added, strict=True)
             if example.origin not in self._origins
         ]
         names = _free_names({str(key) for record, _ in pairs for key in record}, added)
-        return [
-            {**record, **dict(zip(names, _padded(cells, len(names)), strict=True))} for record, cells in pairs
-        ], names
+        records = [{**record, **dict(zip(names, _padded(cells, len(names)), strict=True))} for record, cells in pairs]
+        return records, names
 
     def _by_origin(self, added: Added) -> dict[str, Sequence[str]]:
-        """Return the cells to add to each row. A bad row's review is its error."""
-        by_origin: dict[str, Sequence[str]] = {}
-        for error in self._trace.skipped:  # Each starts with its row's origin.
-            for end in (found.start() for found in _END_OF_PLACE.finditer(error)):
-                if error[:end] in self._origins:
-                    by_origin[error[:end]] = ["", f"not read: {error[end:].partition(': ')[2]}"]
+        """Return the cells to add to each row. A bad row's review is its problem."""
+        by_origin: dict[str, Sequence[str]] = {
+            error.origin: ["", f"not read: {error.problem}"] for error in self._trace.skipped
+        }
         by_origin |= {example.origin: cells for example, cells in zip(self._examples, added, strict=True)}
         return by_origin | {row: by_origin[first] for row, first in self._trace.merged.items() if first in by_origin}
 
 
-def _under_headers(table: GivenTable, rows: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _under_headers(table: GivenTable, rows: Iterable[Record]) -> Iterator[Record]:
     """Yield each filled row below the header as a record, with the names of the nearest header above it."""
     names = None
     for origin, cells in rows:

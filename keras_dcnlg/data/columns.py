@@ -1,4 +1,4 @@
-"""The columns that several tables share, those that settings name, and those that are ignored."""
+"""Find columns by name: those that settings mean, those that several tables share, and the ignored ones."""
 
 import dataclasses
 import difflib
@@ -7,16 +7,17 @@ from typing import Any
 
 from keras_dcnlg.config.sections import Columns, DecodingConfig
 from keras_dcnlg.data.example import Example
+from keras_dcnlg.data.origins import BadRowError
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.values.keys import column_key, relation_name
 
-MISSPELT = 0.8  # The similarity to a known name from which an unknown one is taken for a slip.
+MISSPELT = 0.8  # An unknown name that is this similar to a known one, by difflib's ratio, is taken for a typo.
 
 
 def named_in_decoding(
     config: DecodingConfig, relations: Sequence[str], columns: Columns | None, allows_new: bool = False
 ) -> tuple[set[str], set[str]]:
-    """Return the relations, or the subject column, that `require` and `verbatim` mean, however those spell them.
+    """Return the relations that `require` and `verbatim` name, as the data spells them. The subject column counts too.
 
     With `allows_new`, `require` may name a column that training lacked, unless that looks like a misspelling.
     """
@@ -32,7 +33,7 @@ def named_in_decoding(
 
 
 def named_relations(names: Iterable[str], known: Sequence[str], flag: str) -> set[str]:
-    """Return those of `known` that the names mean. Raises `InputError`, naming the flag, for one that is none."""
+    """Return those of `known` that the names mean. Raises `InputError`, naming the flag, for an unknown name."""
     found: set[str] = set()
     for name in names:
         if not (matches := {relation for relation in known if column_key(relation) == column_key(name)}):
@@ -53,12 +54,12 @@ def shared_columns(examples: Iterable[Example]) -> Columns | None:
     return Columns(subject=layouts[0].subject, **lists)
 
 
-def without_ignored(example: Example, ignore: Sequence[str]) -> Example | InputError:
+def without_ignored(example: Example, ignore: Sequence[str]) -> Example | BadRowError:
     """Return the example without the facts of the ignored columns or relations, or an error if it has no others."""
     ignored = set(map(column_key, ignore))
     triples = tuple(triple for triple in example.triples if column_key(triple.relation) not in ignored)
     if not triples:
-        return InputError(f"{example.place(0)}: all its facts are ignored. Add another fact, or remove the input.")
+        return BadRowError(example.place(0), "all its facts are ignored. Add another fact, or remove the input.")
     return example if triples == example.triples else dataclasses.replace(example, triples=triples)
 
 

@@ -13,23 +13,24 @@ _ADDED = re.compile(r"(generated )?(?P<name>text|review|text \d+)( \(\d+\))?")
 
 def split_off_ours(example: Example, columns: Columns | None) -> tuple[Example, str | None]:
     """Return an example without the columns that `generate --out` adds, and the text in the last of them, if any."""
-    names = {one.relation for one in example.triples} - set(columns.relations) if columns else set()
-    added = {name: found["name"] for name in names if (found := _ADDED.fullmatch(name))}
-    texts = [one.object for one in example.triples if added.get(one.relation) == "text"]
-    if not (kept := tuple(one for one in example.triples if one.relation not in added)) or not added:
+    added = [(_added_as(triple.relation, columns), triple) for triple in example.triples]
+    kept = tuple(triple for name, triple in added if not name)
+    if len(kept) in (0, len(added)):
         return example, None
-    read = example.columns
-    read = read and read.model_copy(
-        update={"relations": tuple(one for one in read.relations if not _is_ours(one, columns))}
-    )
-    return dataclasses.replace(example, triples=kept, columns=read), texts[-1] if texts else None
+    if layout := example.columns:
+        relations = tuple(relation for relation in layout.relations if not _added_as(relation, columns))
+        layout = layout.model_copy(update={"relations": relations})
+    texts = [triple.object for name, triple in added if name == "text"]
+    return dataclasses.replace(example, triples=kept, columns=layout), texts[-1] if texts else None
 
 
 def check_corrections(examples: Sequence[Example], columns: Columns | None) -> None:
-    """Raise `InputError` unless some example has a text, in a column of its own or in ours."""
+    """Raise `InputError` unless some example has a text, as a reference or in a column that `generate --out` added."""
     if not any(split_off_ours(example, columns)[1] for example in examples):
         with_references(examples, "learn from")
 
 
-def _is_ours(relation: str, columns: Columns | None) -> bool:
-    return bool(columns and relation not in columns.relations and _ADDED.fullmatch(relation))
+def _added_as(relation: str, columns: Columns | None) -> str | None:
+    """Return `text`, `review`, `text 2` or the like for a column that `generate --out` added to the run's own."""
+    found = _ADDED.fullmatch(relation) if columns and relation not in columns.relations else None
+    return found["name"] if found else None

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keras_dcnlg.config import Columns
+from keras_dcnlg.data.origins import BadRowError
 from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import InputError
 
 
 class Triple(NamedTuple):
+    """One fact."""
+
     subject: str
     relation: str
     object: str
@@ -48,6 +51,7 @@ class Example:
     is_total: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "origin", str(self.origin))  # Plain text, which can be pickled and spooled.
         try:
             object.__setattr__(self, "triples", _clean_triples(self.triples))
             object.__setattr__(self, "references", _clean_references(self.references))
@@ -55,7 +59,7 @@ class Example:
                 if (label := getattr(self, name)) is not None:
                     object.__setattr__(self, name, _text(label, f'"{name}"'))
         except InputError as error:
-            raise InputError(f"{self.origin}: {error}" if self.origin else str(error)) from None
+            raise BadRowError(self.origin, str(error)) from None
 
     @classmethod
     def of(cls, triples: Any, references: Any = (), **labels: Any) -> "Example":
@@ -77,14 +81,6 @@ class Example:
 
     def _repr_html_(self) -> str:
         return Listing([self])._repr_html_()
-
-
-def attempt(triples: Any, references: Any = (), **labels: Any) -> Example | InputError:
-    """Return the example, or what is wrong with it: readers hand on both, so that a bad one can be skipped."""
-    try:
-        return Example.of(triples, references, **labels)
-    except InputError as error:
-        return error
 
 
 def _clean_triples(triples: Any) -> tuple[Triple, ...]:

@@ -1,13 +1,15 @@
-"""What the caller tells the readers, and what they keep: limits, choices, notes and the original rows."""
+"""What the caller tells the readers: limits, and the choices of one `read`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated
 
 from pydantic import Field
 
 from keras_dcnlg.config import Columns, DataConfig, Settings
 from keras_dcnlg.config.base import Count
+from keras_dcnlg.data.origins import BadRowError, Trace
 from keras_dcnlg.errors import InputError
 
 UNITS = {
@@ -28,13 +30,11 @@ class Limits(Settings):
     triples: Count = DataConfig().max_triples
     unpacked_size: Count = 1_000_000_000
 
-    def exceeded(self, name: str, place: str) -> InputError:
-        """Return the refusal for passing the limit `name` at `place`."""
+    def exceeded(self, name: str, place: str, detail: str = "") -> BadRowError:
+        """Return the error for passing the limit `name` at `place`."""
         model = "; a model also needs --set data.max_triples=N in training" if name == "triples" else ""
-        return InputError(
-            f"{place}: over the limit of {getattr(self, name):,} {UNITS[name]}. "
-            f"If the data is sound, raise it with --limit {name}=N{model}."
-        )
+        mend = f"If the data is sound, raise it with --limit {name}=N{model}."
+        return BadRowError(place, f"over the limit of {getattr(self, name):,} {UNITS[name]}. {mend}", detail)
 
     def with_assignments(self, assignments: Iterable[str]) -> "Limits":
         """Return a copy with `NAME=VALUE` assignments applied."""
@@ -48,55 +48,12 @@ class Limits(Settings):
         return limits
 
 
-class Dialect(NamedTuple):
-    """How a file of separated cells is spelt. The defaults suit Excel, which needs a byte order mark to read UTF-8."""
-
-    separator: str = ","
-    encoding: str = "utf-8-sig"
-    line_end: str = "\r\n"
-    preamble: str = ""  # What stands before the first row: Excel's `sep=` line, or a byte order mark.
-
-
-class GivenSheet(NamedTuple):
-    """A workbook's bytes, and the name of one sheet's XML inside it."""
-
-    workbook: bytes
-    part: str
-
-
-@dataclass
-class GivenTable:
-    """A CSV file or a sheet.
-
-    Attributes:
-        rows: Yields the origin and the cells of every row, be it a title, a header, a blank or a bad one.
-        source: What a file of the same format needs, to be written as this one was.
-        headers: By the origin of each header row, the names of the columns below it; `None` for the row's own cells.
-    """
-
-    rows: Callable[[], Iterable[tuple[str, list[str]]]]
-    source: Dialect | GivenSheet
-    headers: dict[str, list[str] | None] = field(default_factory=dict)
-
-
-class GivenRecords(NamedTuple):
-    """JSON records, dicts or a DataFrame's rows. `rows` yields each one's origin and value."""
-
-    rows: Callable[[], Iterable[tuple[str, Any]]]
-
-
-@dataclass
-class Trace:
-    """Where the examples of one `read` came from."""
-
-    originals: list[GivenTable | GivenRecords] = field(default_factory=list)
-    merged: dict[str, str] = field(default_factory=dict)  # By a row's origin, that of the example which it joined.
-    skipped: list[str] = field(default_factory=list)  # The errors of bad rows.
-
-
 @dataclass(frozen=True)
 class ReadOptions:
-    """The choices of one `read`. `text`, `subject` and `ignore` already hold what `columns` supplies."""
+    """The arguments of one `read`, with the notes and the trace that its readers leave.
+
+    `text`, `subject` and `ignore` already hold what `columns` supplies.
+    """
 
     text: tuple[str, ...] = ()
     subject: str | None = None
@@ -106,12 +63,25 @@ class ReadOptions:
     columns: Columns | None = None
     encoding: str | None = None
     keeps_totals: bool = False  # Whether a totals row is yielded, marked `is_total`, so that results pair with rows.
+    format: str | None = None
+    skip_bad: bool = False
+    limits: Limits = field(default_factory=Limits)
     notes: dict[str, str] = field(default_factory=dict, compare=False)
     trace: Trace = field(default_factory=Trace, compare=False)
 
     def note(self, place: str, message: str) -> None:
         """Tell the user of a guess: once, however many files it holds for."""
         self.notes.setdefault(message, place)
+
+    @contextmanager
+    def skipping_bad_row(self) -> Iterator[None]:
+        """Return a context for reading one row. With `skip_bad`, a `BadRowError` in it ends only that row."""
+        try:
+            yield
+        except BadRowError as error:
+            if not self.skip_bad:
+                raise
+            self.trace.skipped.append(BadRowError(*error.args))  # A copy, as a traceback would keep the row alive.
 
     def is_remembered(self, name: str) -> bool:
         """Return whether the name comes from a run's table, so that this file need not have it."""

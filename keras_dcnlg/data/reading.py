@@ -1,5 +1,6 @@
 """Find the files behind a DATA argument, and read them."""
 
+import dataclasses
 import os
 import sys
 import warnings
@@ -11,13 +12,15 @@ from keras_dcnlg.config import Columns
 from keras_dcnlg.data.columns import without_ignored
 from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.options import Limits, ReadOptions
-from keras_dcnlg.data.readers import formats, records
-from keras_dcnlg.data.readers.input_file import HEAD, STDIN, InputFile
+from keras_dcnlg.data.readers import formats
+from keras_dcnlg.data.readers.input_file import STDIN, InputFile, display_name
+from keras_dcnlg.data.readers.records import is_frame, read_objects
 from keras_dcnlg.data.shards import held
 from keras_dcnlg.display import Listing
 from keras_dcnlg.errors import DataWarning, InputError, suggest
 
-SHOWN = 3
+SHOWN_BAD_ROWS = 3
+HIDDEN = (".", "~$", "__MACOSX")  # Excel keeps a `~$` file beside an open workbook.
 Names = str | Iterable[str] | None
 
 
@@ -81,6 +84,7 @@ def read_options(
     encoding: str | None = None,
     keeps_totals: bool = False,
 ) -> ReadOptions:
+    """Check the arguments of `read`, and merge them with a run's `columns`."""
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, ValueError):
@@ -103,32 +107,42 @@ def stream(
     limits: Limits | Mapping[str, int] | None = None,
 ) -> Iterator[Example]:
     """Yield what `read` returns, an example at a time."""
-    if format is not None and format not in formats.READERS:
-        raise InputError(f"unknown format '{format}'. {suggest(format, formats.READERS)}")
+    if format is not None and format not in formats.FORMATS:
+        raise InputError(f"unknown format '{format}'. {suggest(format, formats.FORMATS)}")
     limits = limits if isinstance(limits, Limits) else Limits.checked(limits or {}, "limits")
+    options = dataclasses.replace(options, format=format, skip_bad=skip_bad, limits=limits)
     if isinstance(source, str | os.PathLike):
-        name, items = InputFile(os.fspath(source)).name, _read_files(os.fspath(source), format, options, limits)
+        name, examples = display_name(os.fspath(source)), _read_files(Path(source), options)
     else:
-        name, items = records.describe(source), records.read_objects(source, options, limits)
+        name = "the DataFrame" if is_frame(source) else "the list"
+        examples = read_objects(source, options, name)
 
     count = 0
-    for item in items:
-        if isinstance(item, Example) and item.is_total:
-            options.note(item.origin, "taking this as a totals row, which gets no text.")
-            yield from [item] * options.keeps_totals
+    for example in examples:
+        if example.is_total:
+            options.note(example.origin, "taking this as a totals row, which gets no text.")
+            if options.keeps_totals:
+                yield example
             continue
-        if isinstance(item, Example) and options.ignore:
-            item = without_ignored(item, options.ignore)
-        if isinstance(item, Example) and len(item.triples) > limits.triples:
-            item = limits.exceeded("triples", f"{item.place(count)}, with {len(item.triples):,} triples")
-        if isinstance(item, Example):
+        with options.skipping_bad_row():
+            yield _admitted(example, count, options)
             count += 1
-            yield item
-        elif not skip_bad:
-            raise item
-        else:
-            options.trace.skipped.append(str(item))
-    skipped, shown = len(options.trace.skipped), options.trace.skipped[:SHOWN]
+    _report(name, count, options)
+
+
+def _admitted(example: Example, index: int, options: ReadOptions) -> Example:
+    """Return the example without its ignored facts. Raises `BadRowError` if none are left, or too many."""
+    kept = without_ignored(example, options.ignore) if options.ignore else example
+    if isinstance(kept, InputError):
+        raise kept
+    if len(kept.triples) > options.limits.triples:
+        raise options.limits.exceeded("triples", kept.place(index), f"with {len(kept.triples):,} triples")
+    return kept
+
+
+def _report(name: str, count: int, options: ReadOptions) -> None:
+    """Print what was guessed and warn of skipped rows. Raises `InputError` if nothing could be read."""
+    skipped, shown = len(options.trace.skipped), list(map(str, options.trace.skipped[:SHOWN_BAD_ROWS]))
     if skipped and not count:
         raise InputError(f"{name}: every row is bad ({skipped:,} in all). The first: {shown[0]}")
     if not count:
@@ -137,35 +151,31 @@ def stream(
         print(f"{place}: {message}", file=sys.stderr)
     if skipped:
         summary = f"{name}: skipped {skipped:,} bad {'row' if skipped == 1 else 'rows'}, and read {count:,} inputs."
-        more = [f"and {skipped - SHOWN:,} more."] if skipped > SHOWN else []
-        warnings.warn("\n  ".join([summary, *shown, *more]), DataWarning, stacklevel=3)
+        more = [f"and {skipped - len(shown):,} more."] if skipped > len(shown) else []
+        warnings.warn("\n  ".join([summary, *shown, *more]), DataWarning, stacklevel=4)
 
 
 def _names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(map(str, () if names is None else names))
 
 
-def _read_files(data: str, format: str | None, options: ReadOptions, limits: Limits) -> Iterator[Example | InputError]:
-    for path in _files(data, format):
-        source = InputFile(path, limits, options.encoding)
-        if source.preview().strip() or len(source.head) == HEAD:
-            yield from formats.get_reader(formats.detect(source, format))(source, options)
+def _read_files(data: Path, options: ReadOptions) -> Iterator[Example]:
+    is_folder = str(data) != STDIN and os.path.isdir(data)  # noqa: PTH112  Path.is_dir raises for an overlong name.
+    for path in _files_in(data, options.format) if is_folder else [data]:
+        source = InputFile(path, options.limits, options.encoding)
+        if not source.is_blank():
+            yield from formats.detect(source, options.format).read(source, options)
         if note := source.encoding_note():
             options.note(source.name, note)
 
 
-def _files(data: str, format: str | None) -> list[Path]:
-    folder = Path(data)
-    if data == STDIN or not os.path.isdir(folder):  # noqa: PTH112  Path.is_dir raises for an overlong name.
-        return [folder]
-    # Excel keeps a `~$` file beside an open workbook.
+def _files_in(folder: Path, format: str | None) -> list[Path]:
+    """Return the files whose names tell a format. With `format`, those that it claims, or all if it claims none."""
     visible = sorted(
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
+        if path.is_file() and not any(part.startswith(HIDDEN) for part in path.relative_to(folder).parts)
     )
-    known = [path for path in visible if formats.format_by_name(path)]
     if format is None:
-        return known
-    return [path for path in known if formats.belongs_to(path, format)] or visible
+        return list(filter(formats.format_by_name, visible))
+    return list(filter(formats.FORMATS[format].claims, visible)) or visible

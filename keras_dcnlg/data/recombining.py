@@ -1,4 +1,4 @@
-"""New inputs, put together from the facts of others, for a pretrained root to write texts for."""
+"""Make up new inputs from the facts of others, to teach the small models with or to try patterns on."""
 
 import dataclasses
 import random
@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from keras_dcnlg.data.example import Example, Triple
 
-DROPPED, ADDED, SWAPPED = 0.2, 0.3, 0.7  # The chances for each fact.
-TRIES = 20
+DROPPED, ADDED, SWAPPED = 0.2, 0.3, 0.7  # The chances that a fact is dropped, is added, or takes another value.
+TRIES = 20  # After so many failures in a row to make a new input, there are taken to be no more.
 
 
 def recombined_inputs(examples: Sequence[Example], facts: int, seed: int) -> Iterator[Example]:
@@ -23,24 +23,24 @@ def recombined_inputs(examples: Sequence[Example], facts: int, seed: int) -> Ite
     for example in examples:
         for triple in example.triples:
             objects[triple.relation].append(triple.object)
-            alike[triple.relation].append([one for one in example.triples if one.subject == triple.subject])
+            alike[triple.relation].append([fact for fact in example.triples if fact.subject == triple.subject])
     longest, failures = max(len(example.triples) for example in examples), 0
     while facts > 0 and failures < TRIES:
         example = rng.choice(examples)
         subjects = {triple.subject for triple in example.triples}
         # A fact that leads to another subject holds the input together.
-        triples = [one for one in example.triples if one.object in subjects or rng.random() > DROPPED]
+        triples = [fact for fact in example.triples if fact.object in subjects or rng.random() > DROPPED]
         subject, relation, _ = rng.choice(triples or example.triples)
-        own = {one.relation for one in triples if one.subject == subject}
-        more = (one for one in rng.choice(alike[relation]) if one.relation not in own and rng.random() < ADDED)
-        triples = [*triples, *(one._replace(subject=subject) for one in more)][:longest]
+        present = {fact.relation for fact in triples if fact.subject == subject}
+        more = (fact for fact in rng.choice(alike[relation]) if fact.relation not in present and rng.random() < ADDED)
+        triples = [*triples, *(fact._replace(subject=subject) for fact in more)][:longest]
         swapped = (
-            one._replace(object=rng.choice(objects[one.relation]))
-            if one.object not in subjects and rng.random() < SWAPPED
-            else one
-            for one in triples
+            fact._replace(object=rng.choice(objects[fact.relation]))
+            if fact.object not in subjects and rng.random() < SWAPPED
+            else fact
+            for fact in triples
         )
-        triples = [one for one in dict.fromkeys(swapped) if one.subject != one.object]
+        triples = [fact for fact in dict.fromkeys(swapped) if fact.subject != fact.object]
         if triples and frozenset(triples) not in seen:
             seen.add(frozenset(triples))
             facts, failures = facts - len(triples), 0

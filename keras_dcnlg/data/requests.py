@@ -1,22 +1,18 @@
 """An example as one string: the request that the SavedModel takes, and a line of canonical JSON."""
 
-import difflib
 import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 from keras_dcnlg.config import DataConfig
-from keras_dcnlg.data.example import Example, Triple, attempt
-from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.errors import InputError
 
 ESCAPED = {"\\": r"\\", "|": r"\|", "\n": r"\n"}
 ESCAPES = str.maketrans(ESCAPED)
 _NEEDS_ESCAPE = re.compile(f"[{re.escape(''.join(ESCAPED))}]")
-KEYS = ("id", "triples", "references", "category")
 
 
 def to_request(lines: Iterable[Sequence[str]]) -> str:
@@ -25,6 +21,11 @@ def to_request(lines: Iterable[Sequence[str]]) -> str:
     if _NEEDS_ESCAPE.search("".join(chain.from_iterable(lines))):  # Seldom, and `translate` is slow.
         lines = [[part.translate(ESCAPES) for part in line] for line in lines]
     return "\n".join(map(" | ".join, lines))
+
+
+def unescape(part: str) -> str:
+    """Undo the escapes that `to_request` puts in a subject, a relation or an object."""
+    return re.sub(r"\\([\\|n])", lambda escape: escape[1].replace("n", "\n"), part)
 
 
 def to_context(turns: Iterable[tuple[Iterable[Triple], str]]) -> str:
@@ -39,18 +40,11 @@ def previous_turns(turns: Sequence[tuple[Example, str]], example: Example, count
 
 
 def training_contexts(examples: Iterable[Example], count: int) -> Iterator[str]:
-    """Yield the context for each reference.
-
-    In training, a first reference stands in for the text that was generated.
-    """
+    """Yield the context for each reference. An earlier input's first reference stands in for its generated text."""
     turns: deque[tuple[Example, str]] = deque(maxlen=count)
     for example in examples:
         yield from [previous_turns(list(turns), example, count)] * len(example.references)
         turns.extend((example, text) for text in example.references[:1])
-
-
-def unescape(part: str) -> str:
-    return re.sub(r"\\([\\|n])", lambda escape: escape[1].replace("n", "\n"), part)
 
 
 def checked_requests(examples: Iterable[Example], limits: DataConfig, start: int = 0) -> list[str]:
@@ -73,22 +67,7 @@ def checked_request(example: Example, limits: DataConfig, index: int) -> str:
     return request
 
 
-def is_canonical(record: dict[str, Any]) -> bool:
-    """Return whether the record has triples, even under a misspelt key, which deserves an error."""
-    lists = [key.lower() for key, value in record.items() if isinstance(value, list)]
-    return "triples" in record or bool(difflib.get_close_matches("triples", lists, cutoff=0.85))
-
-
-def from_json(record: Any, origin: str, options: ReadOptions) -> Example | InputError:
-    fields = {str(key).strip().lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
-    if "triples" not in fields:
-        return InputError(f'{origin}: no "triples". Write {{"triples": [["subject", "relation", "object"]]}}.')
-    keys = (*(name.lower() for name in options.text), "references", "reference", "text")
-    references = next((fields[key] for key in keys if key in fields), ())
-    return attempt(fields["triples"], references, id=fields.get("id"), category=fields.get("category"), origin=origin)
-
-
 def to_json(example: Example) -> str:
     """Return the example as one line of canonical JSON Lines."""
-    record: dict[str, Any] = {key: value for key in KEYS if (value := getattr(example, key))}
+    record = {key: value for key in ("id", "triples", "references", "category") if (value := getattr(example, key))}
     return json.dumps(record, ensure_ascii=False)

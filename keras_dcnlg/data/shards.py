@@ -12,7 +12,7 @@ from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.storage import BlobList
 
 Item = TypeVar("Item")
-TRIPLES_IN_MEMORY = 200_000
+TRIPLES_IN_MEMORY = 200_000  # A larger corpus waits on disk.
 
 
 def size_of(example: Example) -> int:
@@ -55,24 +55,21 @@ def representative(examples: Sequence[Example], size: int) -> list[Example]:
 
 
 def evenly_spaced(items: Sequence[Item], most: int) -> list[Item]:
-    """Return a small sample.
-
-    Corpora are often sorted by kind or size, so their first items would not stand for them.
-    """
+    """Return at most so many items, evenly spaced, as corpora are often sorted by kind or size."""
     count = min(len(items), most)
     return [items[turn * len(items) // count] for turn in range(count)]
 
 
 class Spool(Sequence[Example]):
-    """Reads like a list of examples, but holds only a number for each."""
+    """A sequence of examples that are kept in a temporary file. Memory holds only an offset for each."""
 
     def __init__(self, examples: Iterable[Example]) -> None:
         self._blobs = BlobList()
         self._layouts: dict[int, Columns | None] = {}
-        for one in examples:
-            self._layouts[id(one.columns)] = one.columns
-            fields = vars(one) | {"triples": tuple(chain.from_iterable(one.triples)), "columns": id(one.columns)}
-            self._blobs.append(marshal.dumps(fields))
+        for example in examples:
+            self._layouts[id(example.columns)] = example.columns
+            parts = tuple(chain.from_iterable(example.triples))
+            self._blobs.append(marshal.dumps(vars(example) | {"triples": parts, "columns": id(example.columns)}))
         self._rows: Sequence[int] = range(len(self._blobs))
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ from keras_dcnlg.data.requests import checked_request
 from keras_dcnlg.data.shards import select
 from keras_dcnlg.errors import DataWarning, InputError
 
-MOST_HELD_OUT = 5000  # More would slow every epoch, and stop it no better.
+MOST_HELD_OUT = 5000  # More dev inputs would slow every epoch, and be no better for early stopping.
 
 
 def with_references(examples: Iterable[Example], purpose: str) -> Sequence[Example]:
@@ -30,9 +30,8 @@ def with_references(examples: Iterable[Example], purpose: str) -> Sequence[Examp
 def has_only_patterns(examples: Sequence[Example], config: Config) -> bool:
     """Return whether a run is to come from the patterns of its wording, as no row of its table has a text."""
     wording = config.decoding.wording
-    return bool(
-        wording and wording.patterns and examples and all(one.columns and not one.references for one in examples)
-    )
+    are_bare_rows = (example.columns and not example.references for example in examples)
+    return bool(wording and wording.patterns and examples and all(are_bare_rows))
 
 
 def training_split(

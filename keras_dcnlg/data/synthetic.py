@@ -27,6 +27,8 @@ def sample(split: Literal["train", "dev", "test"] = "train") -> list[Example]:
 
 
 class _Writer:
+    """Makes up examples from the grammar in `synthetic.toml`."""
+
     def __init__(self, syllables: dict[str, list[str]], rng: random.Random) -> None:
         self.syllables, self.rng = syllables, rng
 
@@ -56,7 +58,7 @@ class _Writer:
         rng, pattern = self.rng, self.rng.choice(patterns)
         if pattern == "{date}":
             date = datetime.date(rng.randint(1880, 2020), rng.randint(1, 12), rng.randint(1, 28))
-            return date.isoformat(), f"{date.day} {MONTHS[date.month - 1]} {date.year}"
+            return date.isoformat(), _in_words(date)
         value = pattern.format(
             name="".join(rng.choice(choices) for choices in self.syllables.values()),
             number=rng.randint(100, 990),
@@ -83,7 +85,7 @@ class _Writer:
 
 
 def ferry_rows(split: str) -> list[dict[str, str]]:
-    """Return one split's rows, the same on every call. Each has a `text`."""
+    """Return one split of the sample table, the same on every call. Each row has a `text`."""
     rng = random.Random(split)
     return [_ferry(rng) for _ in range(FERRY_ROWS[split])]
 
@@ -101,10 +103,7 @@ def _ferry(rng: random.Random) -> dict[str, str]:
     trend = f"{'rose' if after > before else 'fell'} {abs(after - before) / before:.0%} to {after:,}"
     optional = [
         ({"stops": "; ".join(stops)}, f"It calls at {listed}{day}."),
-        (
-            {"launched": str(launched)},
-            f"It was launched on {launched.day} {MONTHS[launched.month - 1]} {launched.year}.",
-        ),
+        ({"launched": str(launched)}, f"It was launched on {_in_words(launched)}."),
         ({"fare": str(fare)}, f"{rng.choice(['A ticket costs', 'A ticket costs', 'The fare is'])} €{fare:.2f}."),
         ({"passengers before": str(before), "passengers now": str(after)}, f"Passenger numbers {trend}."),
         ({"pets": pets[0]}, pets[1]),
@@ -116,3 +115,7 @@ def _ferry(rng: random.Random) -> dict[str, str]:
         row |= cells if is_filled else dict.fromkeys(cells, "")
         text += f" {sentence}" * is_filled
     return row | {"text": text}
+
+
+def _in_words(date: datetime.date) -> str:
+    return f"{date.day} {MONTHS[date.month - 1]} {date.year}"  # Not strftime, whose months follow the locale.

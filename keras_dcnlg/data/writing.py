@@ -3,25 +3,21 @@
 import csv
 import io
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from keras_dcnlg.data.excel.package import LAST_COLUMN, LAST_ROW, escaped
-from keras_dcnlg.data.options import Dialect
-from keras_dcnlg.data.tables.cells import Number
+from keras_dcnlg.data.excel.package import LAST_COLUMN, LAST_ROW, TEXT_WIDTH, escaped
+from keras_dcnlg.data.origins import Dialect
+from keras_dcnlg.data.tables.cells import Number, guarded
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.storage import write_whole
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 FOR_EXCEL = Dialect()
-# A number and a lone sign are no formulas. Text that looks guarded already is guarded again, so that it reads back.
-_FORMULA = re.compile(r"(?s)'*\s*(?:[=@].+|[-+](?!(?:-+|[\d.,]+ ?%?)$).+)")
-_CONSTANT = re.compile(r'(?s)="((?:[^"]|"")*+)"')  # How people make Excel keep the zeros of 007.
-_COMPUTES = re.compile(r"(?s)\s*(?:=.+|[-+@].*(?:\w\(|[|!+*/^&=]).*)")
+NARROWEST_COLUMN = 8  # In characters.
 
 
 def check_destination(path: Path, overwrite: bool, suffixes: Sequence[str] = SUFFIXES) -> None:
@@ -62,7 +58,7 @@ def delimited_bytes(rows: Iterable[Sequence[str]], dialect: Dialect = FOR_EXCEL)
     """Return rows as CSV. If the dialect's encoding lacks one of their characters, it is UTF-8 as Excel reads it."""
     lines = []
     for row in rows:
-        # With both signs in its line end, `csv` quotes a cell that has either.
+        # `csv` quotes a cell with a CR or an LF only if its own line end has both, so ours is put on afterwards.
         csv.writer(line := io.StringIO(), delimiter=dialect.separator).writerow(map(guarded, row))
         lines.append(line.getvalue().removesuffix("\r\n") + dialect.line_end)
     text = dialect.preamble + "".join(lines)
@@ -76,7 +72,7 @@ def delimited_bytes(rows: Iterable[Sequence[str]], dialect: Dialect = FOR_EXCEL)
 
 def new_workbook(rows: Sequence[Sequence[str]]) -> Any:
     """Return an openpyxl workbook whose cells are all text, under a header that stays in view."""
-    import openpyxl
+    import openpyxl  # Slow to import.
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
@@ -87,20 +83,15 @@ def new_workbook(rows: Sequence[Sequence[str]]) -> Any:
     sheet.freeze_panes = "A2"
     for number, row in enumerate(rows, 1):
         for column, text in enumerate(row, 1):
-            cell = set_text(sheet.cell(number, column), text)
+            cell = sheet.cell(number, column)
+            if text:  # With a quote prefix, it stays text even once a person has edited it.
+                cell.value = escaped(text, f"cell {cell.coordinate}")
+                cell.data_type, cell.quotePrefix = "s", text.startswith(("=", "+", "-", "@"))
             cell.alignment, cell.font = Alignment(wrap_text=True, vertical="top"), Font(bold=number == 1)
-            widths[column] = max(widths.get(column, 8), min(len(text) + 2, 60))
+            widths[column] = max(widths.get(column, NARROWEST_COLUMN), min(len(text) + 2, TEXT_WIDTH))
     for column, width in widths.items():
         sheet.column_dimensions[get_column_letter(column)].width = width
     return workbook
-
-
-def set_text(cell: Any, text: str) -> Any:
-    """Fill an openpyxl cell with text that stays text, even once a person has edited it. Returns the cell."""
-    if text:
-        cell.value = escaped(text, f"cell {cell.coordinate}")
-        cell.data_type, cell.quotePrefix = "s", text.startswith(("=", "+", "-", "@"))
-    return cell
 
 
 def workbook_bytes(workbook: Any) -> bytes:
@@ -110,38 +101,9 @@ def workbook_bytes(workbook: Any) -> bytes:
 
 
 def as_record(header: Sequence[str], row: Sequence[str]) -> dict[str, Any]:
-    """Return a row by its columns' names. Columns of one name give a list, and an empty cell needs a name to count."""
+    """Return a row by its columns' names. Columns of one name give a list. An empty cell with no name is dropped."""
     cells: dict[str, list[str]] = {}
     for name, cell in zip_longest(header, row, fillvalue=""):
         if name or cell:
             cells.setdefault(name, []).append(cell)
-    return {name: own[0] if len(own) == 1 else own for name, own in cells.items()}
-
-
-class CsvCell(str):
-    """The text that a CSV's cell stands for. `spelling` is how the file has it."""
-
-    spelling: str
-
-    @classmethod
-    def of(cls, spelling: str) -> Self:
-        cell = cls(unguarded(spelling))
-        cell.spelling = spelling
-        return cell
-
-
-def guarded(cell: str) -> str:
-    """Return a cell as a CSV should have it: with an apostrophe before it, if it would be taken for a formula.
-
-    A cell that came from a CSV goes back as it was, as +44 20 7946 0958 does, unless it would compute something.
-    """
-    if isinstance(cell, CsvCell) and (_CONSTANT.fullmatch(cell.spelling) or not _COMPUTES.fullmatch(cell.spelling)):
-        return cell.spelling
-    return f"'{cell}" if _FORMULA.fullmatch(cell) else cell
-
-
-def unguarded(spelling: str) -> str:
-    """Return the text that a CSV's cell stands for: `=1+1` for `'=1+1`, and `007` for `="007"`."""
-    if constant := _CONSTANT.fullmatch(spelling):
-        return constant[1].replace('""', '"')
-    return spelling[1:] if spelling[:1] == "'" != spelling[-1] and _FORMULA.fullmatch(spelling, 1) else spelling
+    return {name: values[0] if len(values) == 1 else values for name, values in cells.items()}

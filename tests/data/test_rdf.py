@@ -82,3 +82,9 @@ def test_a_bad_n_triples_line_can_be_skipped(tmp_path):
 def test_bad_turtle_is_explained(tmp_path, text, options, message):
     with pytest.raises(InputError, match=re.escape(message)):
         read(tmp_path, text, **options)
+
+
+def test_a_skipped_n_triples_line_adds_no_fact(tmp_path):
+    lines = ['<urn:x/s> <urn:x/p> "no dot"', "<urn:x/s> <urn:x/p> [ <urn:x/q>", '<urn:x/s> <urn:x/p> "1" .']
+    with pytest.warns(dcnlg.DataWarning, match="skipped 2 bad rows"):
+        assert read(tmp_path, "\n".join(lines), "a.nt", skip_bad=True)[0].triples == (("s", "p", "1"),)

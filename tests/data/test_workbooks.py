@@ -128,7 +128,7 @@ def test_entities_in_a_workbook_do_not_expand(tmp_path):
             part = old.read(name)
             doctype = b'<!DOCTYPE a [<!ENTITY e "Thai">]>' if b"Greek" in part else b""
             new.writestr(name, doctype + part.replace(b"Greek", b"&e;"))
-    with pytest.raises(InputError, match="not a sound"):
+    with pytest.raises(InputError, match="not a readable workbook"):
         dcnlg.read(tmp_path / "b.xlsx")
 
 
@@ -153,7 +153,7 @@ def test_damaged_and_swollen_workbooks_are_refused(tmp_path):
     with pytest.raises(InputError, match="--limit unpacked_size=N"):
         dcnlg.read(path, limits={"unpacked_size": 100_000})
     path.write_bytes(path.read_bytes()[:-100])
-    with pytest.raises(InputError, match=r"not a sound \.xlsx workbook"):
+    with pytest.raises(InputError, match=r"a\.xlsx: not a readable workbook"):
         dcnlg.read(path)
 
 

@@ -1,1 +1,1 @@
-"""What openpyxl leaves undone: showing cells in their formats, and adding to a sheet without loss."""
+"""Workbooks: reading cells as the sheet shows them, and adding columns to a sheet without losing anything."""

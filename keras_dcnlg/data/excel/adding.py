@@ -8,12 +8,20 @@ from typing import Any
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from keras_dcnlg.data.excel.package import LAST_COLUMN, LAST_ROW, Package, add_element, elements, escaped, unescaped
+from keras_dcnlg.data.excel.package import (
+    LAST_COLUMN,
+    LAST_ROW,
+    TEXT_WIDTH,
+    Package,
+    add_element,
+    elements,
+    escaped,
+    unescaped,
+)
 from keras_dcnlg.data.excel.sheet_data import join_sheet, last_filled_column, split_sheet, with_texts
-from keras_dcnlg.data.options import GivenSheet
+from keras_dcnlg.data.origins import GivenSheet
 from keras_dcnlg.errors import InputError
 
-WIDTH = 60  # In characters.
 Texts = dict[int, dict[int, str]]  # By the numbers of their row and column.
 
 
@@ -48,15 +56,15 @@ def with_columns(
     package.parts[sheet.part], rows = split_sheet(package.parts[sheet.part])
     tables = _tables_of(package, sheet.part, data_rows)
     with package.editing(sheet.part) as root:
-        taken = [*tables.values(), *(one for one in map(_Range, elements(root, "mergeCell")) if one.meets(data_rows))]
-        edge = max([last_filled_column(rows, data_rows, data_rows[-1]), *(one.right for one in taken)])
+        merges = [area for area in map(_Range, elements(root, "mergeCell")) if area.meets(data_rows)]
+        edge = max([last_filled_column(rows, data_rows), *(area.right for area in (*tables.values(), *merges))])
         columns = range(edge + 1, edge + 1 + len(added[data_rows[0]]))
         if columns[-1] > LAST_COLUMN:
             raise InputError(f"{place}: the sheet has no room for {len(columns)} more columns. Write CSV.")
         _show_columns(root, columns)
         for dimension in elements(root, "dimension"):
             _Range(dimension).extend_to(columns[-1])
-        if filters := [one for one in elements(root, "autoFilter") if _Range(one).meets(data_rows)]:
+        if filters := [element for element in elements(root, "autoFilter") if _Range(element).meets(data_rows)]:
             for element in (*filters, *elements(root, "sortState")):
                 _Range(element).extend_to(columns[-1])
             _extend_filter_name(package, sheet.part, columns[-1])
@@ -74,7 +82,7 @@ def with_columns(
 def _tables_of(package: Package, sheet: str, rows: range) -> dict[str, _Range]:
     """Return the range of each of the sheet's tables that has some of these rows, by the name of its part."""
     areas = {}
-    for name in package.related(sheet, "table"):
+    for name in package.related(sheet, "table").values():
         with package.editing(name) as table:
             areas[name] = _Range(table)
     return {name: area for name, area in areas.items() if area.meets(rows)}
@@ -91,19 +99,19 @@ def _show_columns(sheet: Any, columns: range) -> None:
                 rest.setAttribute("min", str(low))
                 rest.setAttribute("max", str(high))
         settings.removeChild(old)
-    after = next((one for one in elements(settings, "col") if int(one.getAttribute("min")) > columns[-1]), None)
-    add_element(settings, "col", after, min=columns[0], max=columns[-1], width=WIDTH, customWidth=1)
+    after = next((col for col in elements(settings, "col") if int(col.getAttribute("min")) > columns[-1]), None)
+    add_element(settings, "col", after, min=columns[0], max=columns[-1], width=TEXT_WIDTH, customWidth=1)
 
 
 def _extend_filter_name(package: Package, sheet: str, column: int) -> None:
     """Extend the hidden name under which the workbook repeats the range of a sheet's filter."""
-    parts = package.relationships(package.main_part, "worksheet")
+    parts = package.related(package.main_part, "worksheet")
     with package.editing(package.main_part) as book:
         ids = [
-            next(value for (space, key), value in one.attributes.itemsNS() if space and key == "id")
-            for one in elements(book, "sheet")
+            next(value for (space, key), value in entry.attributes.itemsNS() if space and key == "id")
+            for entry in elements(book, "sheet")
         ]
-        index = next(str(index) for index, one in enumerate(ids) if parts.get(one) == sheet)
+        index = next(str(index) for index, link in enumerate(ids) if parts.get(link) == sheet)
         for name in elements(book, "definedName"):
             if name.getAttribute("name").endswith("_FilterDatabase") and name.getAttribute("localSheetId") == index:
                 name.firstChild.data = re.sub(
@@ -121,13 +129,14 @@ def _extend_table(package: Package, part: str, columns: range, texts: Texts, sho
     with package.editing(part) as table:
         area, (listing,) = _Range(table), elements(table, "tableColumns")
         known = elements(listing, "tableColumn")
-        taken = {unescaped(one.getAttribute("name")).lower() for one in known}
+        taken = {unescaped(column.getAttribute("name")).lower() for column in known}
         header = area.rows[0] if table.getAttribute("headerRowCount") != "0" else None
         given = dict(enumerate(shown[header - 1], 1)) | texts.get(header, {}) if header else texts[min(texts)]
-        ids, new = count(1 + max(int(one.getAttribute("id")) for one in known)), []
+        ids, new = count(1 + max(int(column.getAttribute("id")) for column in known)), []
         for column in range(area.right + 1, columns.stop):
             wanted = given.get(column) or f"Column{column}"
-            name = next(one for one in chain([wanted], (f"{wanted}{n}" for n in count(2))) if one.lower() not in taken)
+            choices = chain([wanted], (f"{wanted}{number}" for number in count(2)))
+            name = next(choice for choice in choices if choice.lower() not in taken)
             taken.add(name.lower())
             held = escaped(name, part).replace("\n", "_x000a_")
             new.append(add_element(listing, "tableColumn", id=next(ids), name=held))
@@ -137,13 +146,13 @@ def _extend_table(package: Package, part: str, columns: range, texts: Texts, sho
         for element in (table, *elements(table, "autoFilter"), *elements(table, "sortState")):
             _Range(element).extend_to(columns[-1])
         if table.getAttribute("totalsRowCount") not in ("", "0"):
-            texts.pop(area.rows[-1], None)  # Its cells, too, would have to match the table's own record of them.
-        for query in package.related(part, "queryTable"):
+            texts.pop(area.rows[-1], None)  # Excel refuses a totals row with cells that the table does not declare.
+        for query in package.related(part, "queryTable").values():
             _add_unbound_fields(package, query, new)
 
 
 def _add_unbound_fields(package: Package, part: str, columns: Sequence[Any]) -> None:
-    """Tell the query that fills a table of the columns that it does not fill."""
+    """Declare the new columns to the query that fills a table, as ones that it does not fill."""
     with package.editing(part) as query:
         for refresh in elements(query, "queryTableRefresh"):
             (fields,), first = elements(refresh, "queryTableFields"), int(refresh.getAttribute("nextId") or 1)

@@ -1,4 +1,4 @@
-"""A workbook as the zip of XML parts that it is, and Excel's escapes for what XML cannot hold."""
+"""A workbook as a zip of XML parts, and Excel's escapes for what XML cannot hold."""
 
 import io
 import posixpath
@@ -14,6 +14,7 @@ from keras_dcnlg.errors import InputError
 
 PLAIN_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 LONGEST_CELL, LAST_ROW, LAST_COLUMN = 32_767, 1_048_576, 16_384  # Excel's limits.
+TEXT_WIDTH = 60  # Of a column of texts, in characters.
 # An underscore is escaped where it would be read as the start of an escape.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}[_\x00-\x1f\ufffe\uffff])")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -25,7 +26,7 @@ class Package:
     def __init__(self, workbook: bytes) -> None:
         with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
             self.parts = {name: archive.read(name) for name in archive.namelist()}
-        self.main_part = self.related("", "officeDocument")[0]
+        self.main_part = next(iter(self.related("", "officeDocument").values()))
 
     def as_bytes(self) -> bytes:
         with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -42,12 +43,8 @@ class Package:
         if (after := document.toxml("utf-8")) != before:
             self.parts[name] = after
 
-    def related(self, name: str, kind: str) -> list[str]:
-        """Return the names of the parts of one kind, such as "table", that a part refers to."""
-        return list(self.relationships(name, kind).values())
-
-    def relationships(self, name: str, kind: str) -> dict[str, str]:
-        """Return those names by the ids under which the part refers to them."""
+    def related(self, name: str, kind: str) -> dict[str, str]:
+        """Return the names of the parts of one kind, such as "table", that a part refers to, by the links' ids."""
         links = minidom.parseString(self.parts.get(_links_of(name), b"<none/>"))
         return {
             link.getAttribute("Id"): posixpath.normpath(
@@ -59,7 +56,7 @@ class Package:
 
     def drop_macros(self) -> bool:
         """Make it a plain workbook, as Excel refuses an `.xlsx` of any other type. Returns whether it had macros."""
-        macros = self.relationships(self.main_part, "vbaProject")
+        macros = self.related(self.main_part, "vbaProject")
         with self.editing(_links_of(self.main_part)) as links:
             for link in elements(links, "Relationship"):
                 if link.getAttribute("Id") in macros:

@@ -1,7 +1,7 @@
 """Find and set cells in the XML of a sheet's rows. A parser would build a tree of every formatted empty cell."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from xml.sax.saxutils import escape
 
 from openpyxl.utils import column_index_from_string, get_column_letter
@@ -29,11 +29,11 @@ def join_sheet(frame: bytes, rows: bytes) -> bytes:
     return frame[: _end_of_opening(frame)] + rows + frame[_end_of_opening(frame) :]
 
 
-def last_filled_column(rows: bytes, numbers: Container[int], last_number: int) -> int:
+def last_filled_column(rows: bytes, numbers: range) -> int:
     """Return the number of the last column in which any of these rows has a value or a formula."""
     return max(
         column
-        for number, row in _rows_up_to(last_number, rows)
+        for number, row in _rows_up_to(numbers[-1], rows)
         if number in numbers
         for column, cell in _cells(row)
         if _VALUE.search(cell["content"] or b"")
@@ -62,12 +62,8 @@ def with_texts(rows: bytes, texts: Mapping[int, Mapping[int, str]], header: int,
             if text:
                 cells[column] = f'<{prefix}c r="{address}"{style} t="inlineStr">{string}</{prefix}c>'.encode()
         opening = b"<%brow%b>" % (row["prefix"], _SPANS.sub(b"", row["attributes"]))
-        pieces += [
-            rows[done : row.start()],
-            opening,
-            *map(cells.__getitem__, sorted(cells)),
-            b"</%brow>" % row["prefix"],
-        ]
+        content = b"".join(cells[column] for column in sorted(cells))
+        pieces += [rows[done : row.start()], opening, content, b"</%brow>" % row["prefix"]]
         done = row.end()
     return b"".join([*pieces, rows[done:]])
 
@@ -95,5 +91,6 @@ def _cells(row: re.Match[bytes]) -> Iterator[tuple[int, re.Match[bytes]]]:
 
 
 def _addressed(cell: re.Match[bytes], column: int, number: int) -> bytes:
+    """Return a cell with its address written out, so that it stays put when others are added before it."""
     at = cell.start("attributes") - cell.start()
     return cell[0][:at] + f' r="{get_column_letter(column)}{number}"'.encode() + cell[0][at:]

@@ -42,11 +42,15 @@ class UnshownError(ValueError):
 
 
 class Part(NamedTuple):
+    """One code of a format, or some literal text."""
+
     code: str  # In lower case, such as "0", "mm" or "[h]"; or "" for literal text.
     text: str
 
 
 class Section(NamedTuple):
+    """What stands between a format's semicolons. `0.0;(0.0)` has one for positive and one for negative numbers."""
+
     parts: list[Part]
     conditions: list[tuple[str, float]]
     options: list[str]  # What else stood in brackets, such as a locale's code.
@@ -59,8 +63,40 @@ class Section(NamedTuple):
         return set("".join(part.text for part in self.parts if not part.code)) - {" "}
 
 
+def show_cell(cell: Any) -> tuple[str, bool]:
+    """Return an openpyxl cell's text, and whether that is as its format has it. If not, it is the plain value."""
+    value = cell.value
+    if value is None or isinstance(value, bool):
+        return cell_text(value), True
+    number = cell.style_array.numFmtId
+    try:
+        if isinstance(value, int | float) and (number in _EAST_ASIAN or number in _BY_COUNTRY):
+            value = from_excel(value, cell.parent.parent.epoch)
+            if number in _BY_COUNTRY:
+                raise UnshownError
+        format = _MISSPELT.get(number) or _EAST_ASIAN.get(number) or cell.number_format or "General"
+        return as_shown(value, format), True
+    except (ValueError, ArithmeticError):
+        return as_shown(value, "General") if isinstance(value, int | float) else cell_text(value), False
+
+
+def as_shown(value: Any, format: str) -> str:
+    """Return a value's text in a format. Raises `UnshownError` for one that cannot be shown."""
+    if isinstance(value, str):
+        text, section = unescaped(value), next((found for found in sections_of(format) if found.has("@")), None)
+        if section and section.marks() and text.strip():
+            return "".join(text.strip() if code == "@" else literal for code, literal in section.parts).strip()
+        return text
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return cell_text(value) if format == "General" else show_moment(value, format)
+    if isinstance(value, int | float) and math.isfinite(value):
+        return show_number(Decimal(f"{value:.15g}" if isinstance(value, float) else value), format)
+    return cell_text(value)
+
+
 @lru_cache(1024)
 def sections_of(format: str) -> list[Section]:
+    """Parse a format."""
     sections = [Section([], [], [])]
     for found in _PART.finditer(format[:LONGEST_FORMAT]):
         parts, conditions, options = sections[-1]
@@ -85,15 +121,16 @@ def sections_of(format: str) -> list[Section]:
 
 def section_for(number: float, format: str) -> tuple[Section, bool]:
     """Return the section that shows a number, and whether a minus sign is still to be put before it."""
-    sections = [one for one in sections_of(format)[:3] if not one.has("@")] or sections_of("General")
+    sections = [section for section in sections_of(format)[:3] if not section.has("@")] or sections_of("General")
+    # With no conditions, two sections are for >= 0 and < 0, and three for > 0, < 0 and the rest.
     usual = [[], [], [(">=", 0.0), ("<", 0.0)], [(">", 0.0), ("<", 0.0)]][len(sections)]
-    is_conditional = any(one.conditions for one in sections)
+    is_conditional = any(section.conditions for section in sections)
     for place, section in enumerate(sections):
         is_last = place == len(sections) - 1
-        own = section.conditions or ([] if is_last and is_conditional else usual[place : place + 1])
-        if all(_TESTS[test](number, limit) for test, limit in own):
+        tests = section.conditions or ([] if is_last and is_conditional else usual[place : place + 1])
+        if all(_TESTS[test](number, limit) for test, limit in tests):
             is_negative = any(
-                (test == "<" and limit <= 0) or (test in ("<=", "=") and limit < 0) for test, limit in own
+                (test == "<" and limit <= 0) or (test in ("<=", "=") and limit < 0) for test, limit in tests
             )
             if number >= 0 or not is_negative:
                 return section, number < 0
@@ -110,9 +147,9 @@ def show_number(number: Decimal, format: str) -> str:
     parts, number = section.parts, abs(number)
     codes = [part.code for part in parts]
     if section.has("general") or not section.has(*DIGITS):
-        text = "".join(f"{number:f}" if code == "general" else own for code, own in parts)
+        text = "".join(f"{number:f}" if code == "general" else literal for code, literal in parts)
         is_negative &= section.has("general")
-    elif re.search(r"[0#?]/[\d#?]", "".join(code or own[:1] for code, own in parts)):
+    elif re.search(r"[0#?]/[\d#?]", "".join(code or literal[:1] for code, literal in parts)):
         text = _fraction(number, parts)
     elif exponent := next((at for at, code in enumerate(codes) if code in ("e+", "e-")), None):
         text = _scientific(number, parts[:exponent], parts[exponent], parts[exponent + 1 :])
@@ -122,7 +159,7 @@ def show_number(number: Decimal, format: str) -> str:
 
 
 def _fixed(number: Decimal, parts: Sequence[Part]) -> tuple[str, Decimal]:
-    """Return the text, and the number as it was rounded."""
+    """Return the number in a format such as `#,##0.00`, and the number as it was rounded."""
     codes = [part.code for part in parts]
     places = [at for at, code in enumerate(codes) if code in DIGITS]
     if not places:
@@ -153,6 +190,7 @@ def _fixed(number: Decimal, parts: Sequence[Part]) -> tuple[str, Decimal]:
 
 
 def _scientific(number: Decimal, before: Sequence[Part], sign: Part, after: Sequence[Part]) -> str:
+    """Return the number in a format such as `0.00E+00`, whose parts stand before and after the `E+`."""
     codes = [part.code for part in before]
     step = max(sum(code in DIGITS for code in codes[: codes.index(".") if "." in codes else None]), 1)
     power = number.adjusted() // step * step if number else 0
@@ -163,6 +201,7 @@ def _scientific(number: Decimal, before: Sequence[Part], sign: Part, after: Sequ
 
 
 def _fraction(number: Decimal, parts: Sequence[Part]) -> str:
+    """Return the number in a format such as `# ?/?` or `# ?/8`."""
     shape = "".join(text if code in (*DIGITS, "/") or text in tuple("123456789 ") else "x" for code, text in parts)
     if not (found := re.fullmatch(r"[x ]*(([0#?]+ +)?[0#?]+/([1-9]\d{0,5}|[0#?]{1,6}))[x ]*", shape)):
         raise UnshownError
@@ -206,12 +245,12 @@ def _with_minutes(parts: Sequence[Part]) -> list[Part]:
 
 def _rounded(moment: datetime.datetime, decimals: int) -> datetime.datetime:
     step = 10 ** (6 - decimals)
-    return moment + datetime.timedelta(
-        microseconds=(moment.microsecond + step // 2) // step * step - moment.microsecond
-    )
+    microseconds = (moment.microsecond + step // 2) // step * step
+    return moment + datetime.timedelta(microseconds=microseconds - moment.microsecond)
 
 
 def _written(moment: datetime.datetime, parts: Sequence[Part], section: Section) -> str:
+    """Return a date, a time or a duration with each of the format's codes filled in."""
     if any(not option.startswith("-") for option in section.options):
         raise UnshownError
     moment = _rounded(moment, min(sum(part.code == "0" for part in parts), 6))
@@ -250,34 +289,3 @@ def _locale(section: Section) -> Locale:
         return Locale.parse(tag.replace("-", "_"))
     except (ValueError, UnknownLocaleError):
         raise UnshownError from None
-
-
-def show_cell(cell: Any) -> tuple[str, bool]:
-    """Return an openpyxl cell's text, and whether that is as its format has it. If not, it is the plain value."""
-    value = cell.value
-    if value is None or isinstance(value, bool):
-        return cell_text(value), True
-    number = cell.style_array.numFmtId
-    try:
-        if isinstance(value, int | float) and (number in _EAST_ASIAN or number in _BY_COUNTRY):
-            value = from_excel(value, cell.parent.parent.epoch)
-            if number in _BY_COUNTRY:
-                raise UnshownError
-        format = _MISSPELT.get(number) or _EAST_ASIAN.get(number) or cell.number_format or "General"
-        return as_shown(value, format), True
-    except (ValueError, ArithmeticError):
-        return as_shown(value, "General") if isinstance(value, int | float) else cell_text(value), False
-
-
-def as_shown(value: Any, format: str) -> str:
-    """Return a value's text in a format. Raises `UnshownError` for one that cannot be shown."""
-    if isinstance(value, str):
-        text, section = unescaped(value), next((one for one in sections_of(format) if one.has("@")), None)
-        if section and section.marks() and text.strip():
-            return "".join(text.strip() if code == "@" else own for code, own in section.parts).strip()
-        return text
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return cell_text(value) if format == "General" else show_moment(value, format)
-    if isinstance(value, int | float) and math.isfinite(value):
-        return show_number(Decimal(f"{value:.15g}" if isinstance(value, float) else value), format)
-    return cell_text(value)

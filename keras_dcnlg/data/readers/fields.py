@@ -1,4 +1,4 @@
-"""The columns that a record's fields stand for, however they nest."""
+"""Flatten nested records into rows: `{"address": {"city": "Osvik"}}` has the column `address city`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,13 +6,16 @@ from contextlib import suppress
 from typing import Any
 
 from keras_dcnlg.data.options import Limits
-from keras_dcnlg.data.tables.cells import BadCell, Cells, Number, cell_text
-from keras_dcnlg.errors import InputError
+from keras_dcnlg.data.origins import BadRowError, Origin, Record
+from keras_dcnlg.data.tables.cells import BadCell, NamedRow, Number, cell_text
 from keras_dcnlg.values.keys import column_key
 
-Path = tuple[str | int, ...]
+Path = tuple[str | int, ...]  # The keys, and the numbers of list items, that lead to a value.
+# The usual keys of a pair such as {"name": "colour", "value": "red"}.
 PAIR_NAMES = ("name", "key", "attribute", "attributename", "property", "propertyname", "field", "label", "traittype")
 PAIR_VALUES = ("value", "values", "attributevalue", "propertyvalue")
+_NOT_A_RECORD = 'not a record. Write it as {"name": "The Kiln", "food": "Greek"}.'
+_NOT_UNICODE = "a field is not valid Unicode. Write whole characters, in UTF-8."
 
 
 class _ListOfPairs(str):
@@ -29,13 +32,13 @@ class Fields:
         aliases: For each column, the keys of the names by which a flag can mean it, such as its parent's.
     """
 
-    def __init__(self, records: Iterable[tuple[str, Any]], limits: Limits) -> None:
+    def __init__(self, records: Iterable[Record], limits: Limits) -> None:
         self._limits, paths = limits, dict[Path, None]()
         for origin, record in records:
             if isinstance(record, Mapping):
                 if len(record) > limits.columns:
                     raise limits.exceeded("columns", origin)
-                with suppress(RecursionError):  # `row` names it.
+                with suppress(RecursionError):  # `row` reports it.
                     paths |= dict.fromkeys(path for path, _ in _leaves(record, (), limits.nesting))
         claims = defaultdict[str, set[str]](set)
         for path in paths:
@@ -51,28 +54,27 @@ class Fields:
                 parents = {column_key(_name(words[:end])) for end in range(1, len(words) + 1)}
                 self.aliases.setdefault(name, set()).update(parents)
 
-    def row(self, origin: str, record: Any) -> tuple[str, Cells] | InputError:
-        """Return one of the records' filled fields, or what is wrong with it."""
+    def row(self, origin: Origin, record: Any) -> NamedRow:
+        """Return the filled fields of one of the records, or what is wrong with it."""
+        if isinstance(record, BadCell):
+            return NamedRow(origin, error=record.error)
         if not isinstance(record, Mapping):
-            return InputError(f'{origin}: not a record. Write it as {{"name": "The Kiln", "food": "Greek"}}.')
+            return NamedRow(origin, error=BadRowError(origin, _NOT_A_RECORD))
         try:
             leaves = list(_leaves(record, (), self._limits.nesting))
         except RecursionError:
-            return self._limits.exceeded("nesting", origin)
+            return NamedRow(origin, error=self._limits.exceeded("nesting", origin))
         named = [(self._names[path], value) for path, value in leaves if self._names[path]]
         if any(name not in self.aliases for name, _ in named):
-            return InputError(f"{origin}: {_NOT_UNICODE}")
-        return origin, [(name, text) for name, value in named if (text := _text(value))]
+            return NamedRow(origin, error=BadRowError(origin, _NOT_UNICODE))
+        return NamedRow(origin, [(name, text) for name, value in named if (text := _text(value, origin))])
 
 
-_NOT_UNICODE = "a field is not valid Unicode. Write whole characters, in UTF-8."
-
-
-def _text(value: Any) -> str:
+def _text(value: Any, origin: Origin) -> str:
     try:
         return cell_text(value)
     except UnicodeError:
-        return BadCell.of(repr(value), _NOT_UNICODE)
+        return BadCell.of(repr(value), BadRowError(origin, _NOT_UNICODE))
 
 
 def _is_unicode(name: str) -> bool:
@@ -88,6 +90,7 @@ def _short_name(path: Path) -> str:
 
 
 def _leaves(value: Any, path: Path, levels: int) -> Iterator[tuple[Path, Any]]:
+    """Yield each plain value inside this one with its path. Raises `RecursionError` below so many levels."""
     value = _plain(value)
     if not isinstance(value, Mapping | list | tuple | set | frozenset):
         yield path, value
@@ -121,7 +124,7 @@ def _pair(item: Any) -> tuple[str, Any] | None:
     elif isinstance(item, Mapping):
         keys = {column_key(str(key)): key for key in item}
         name_key, value_key = (
-            next((keys[one] for one in usual if one in keys), None) for usual in (PAIR_NAMES, PAIR_VALUES)
+            next((keys[key] for key in usual if key in keys), None) for usual in (PAIR_NAMES, PAIR_VALUES)
         )
         if name_key and value_key:
             others = {key: inner for key, inner in item.items() if key not in (name_key, value_key)}

@@ -19,12 +19,12 @@ from keras_dcnlg.data.options import Limits
 from keras_dcnlg.errors import InputError
 
 STDIN = "-"
-BLOCK = 1 << 20
-HEAD = 1 << 16
+BLOCK = 1 << 20  # The bytes that are read at a time.
+HEAD = 1 << 16  # The bytes by which a format is detected.
+FIRST_LINES = 20
 GZIP = b"\x1f\x8b"
 SAMPLE = 200_000  # As much as chardet reads.
 _WORD_BEYOND_ASCII = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
-__all__ = ["STDIN", "display_name", "read_text"]
 
 
 class InputFile:
@@ -79,6 +79,15 @@ class InputFile:
         """Return the first characters, decoded loosely: enough to tell the format."""
         return self.head.decode(self.encoding, "replace").lstrip("\ufeff")
 
+    def is_blank(self) -> bool:
+        return len(self.head) < HEAD and not self.preview().strip()
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """The first few lines of the preview, stripped, but for blank ones and comments."""
+        lines = map(str.strip, re.split("[\r\n]", self.preview()))
+        return [line for line in lines if line and not line.startswith("#")][:FIRST_LINES]
+
     def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
         """Yield each line, numbered from 1. With `keep_ends`, it ends as it does in the file."""
         limit = self.limits.line_length
@@ -86,10 +95,8 @@ class InputFile:
             for number, line in enumerate(iter(partial(stream.readline, limit + len("\r\n")), ""), 1):
                 if len(bare := line.rstrip("\r\n")) > limit:
                     raise self.limits.exceeded("line_length", f"{self.name}, line {number}")
-                yield (
-                    number,
-                    (line if keep_ends else bare).lstrip("\ufeff"),
-                )  # Files joined with `cat` keep their marks.
+                # Files that were joined with `cat` have a byte order mark at the start of each.
+                yield number, (line if keep_ends else bare).lstrip("\ufeff")
 
     def text(self) -> str:
         """Return the whole text, with every line end as a line feed."""
@@ -152,6 +159,7 @@ class InputFile:
 
 
 def display_name(path: str | Path) -> str:
+    """Return what messages call a file, or standard input for `-`."""
     return InputFile(path).name
 
 

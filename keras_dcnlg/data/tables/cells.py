@@ -1,11 +1,13 @@
-"""The text of a cell, and the cells that have no value to give."""
+"""The text of a cell: Python's values as typed, errors in place of values, and formulas in a CSV."""
 
 import datetime
+import re
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple, Self
 
-from keras_dcnlg.errors import InputError
+from keras_dcnlg.data.origins import BadRowError, Origin
+from keras_dcnlg.values.keys import column_key
 
 Cells = Sequence[tuple[str, str]]  # (column, value) pairs; a column may repeat, and no value is empty.
 
@@ -18,32 +20,51 @@ _ERRORS = frozenset(
     #ЧИСЛО! #ССЫЛКА! #ЗНАЧ!""".split()  # noqa: SIM905
 ) | {f"Err:{code}" for code in range(501, 541)}  # LibreOffice's.
 
+# What a spreadsheet takes for a formula. It includes `'=1`, which needs a second apostrophe to read back as it is.
+_FORMULA = re.compile(r"(?s)'*\s*(?:[=@].+|[-+](?!(?:-+|[\d.,]+ ?%?)$).+)")
+_CONSTANT = re.compile(r'(?s)="((?:[^"]|"")*+)"')  # How people make Excel keep the zeros of 007.
+_COMPUTES = re.compile(r"(?s)\s*(?:=.+|[-+@].*(?:\w\(|[|!+*/^&=]).*)")  # A formula with a call or an operator.
+
 
 class Number(str):
-    """A number of JSON's, as it was typed: 1.10 is not 1.1."""
+    """A JSON number as it was typed: 1.10 is not 1.1."""
 
 
 class BadCell(str):
-    """What a workbook's cell shows in place of a value. Its `problem` makes a bad row, unless its column is ignored."""
+    """Text that stands where a value could not be read, such as a formula with no result or a line of broken JSON."""
 
-    problem: str
+    error: BadRowError
 
     @classmethod
-    def of(cls, text: str, problem: str) -> Self:
+    def of(cls, text: str, error: BadRowError) -> Self:
         cell = cls(text)
-        cell.problem = problem
+        cell.error = error
         return cell
 
 
-def usable_cells(cells: Iterable[tuple[str, str]], origin: str) -> Cells | InputError:
-    """Return the cells without those that show #N/A, which means unknown; or the error for one that shows another."""
-    usable = [(name, value) for name, value in cells if value not in NOT_AVAILABLE]
-    for name, value in usable:
-        if isinstance(value, BadCell):
-            return InputError(f"{origin}: {value.problem}")
-        if value in _ERRORS:
-            return InputError(f"{origin}: '{name}' shows the error {value}. Mend or clear that cell.")
-    return usable
+class NamedRow(NamedTuple):
+    """A row of data, with each filled cell under its column's name. One that could not be read has only its `error`."""
+
+    origin: Origin
+    cells: Cells = ()
+    error: BadRowError | None = None
+
+    def usable(self, columns: Container[str]) -> Cells:
+        """Return the cells of these columns, but for #N/A, which means unknown. Raises `BadRowError` for a bad one."""
+        if self.error:
+            raise self.error
+        cells = [(name, value) for name, value in self.cells if name in columns and value not in NOT_AVAILABLE]
+        for name, value in cells:
+            if isinstance(value, BadCell):
+                raise value.error
+            if value in _ERRORS:
+                raise BadRowError(self.origin, f"'{name}' shows the error {value}. Mend or clear that cell.")
+        return cells
+
+
+def labels_of(cells: Cells) -> dict[str, str]:
+    """Return the `id` and the `category` that a row gives its example."""
+    return {key: value for name, value in cells if (key := column_key(name)) in ("id", "category")}
 
 
 def cell_text(value: Any) -> str:
@@ -60,3 +81,32 @@ def cell_text(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time() and value.tzinfo is None:
         return value.date().isoformat()
     return str(value).strip()
+
+
+class CsvCell(str):
+    """The text that a CSV's cell stands for. `spelling` is how the file has it."""
+
+    spelling: str
+
+    @classmethod
+    def of(cls, spelling: str) -> Self:
+        cell = cls(unguarded(spelling))
+        cell.spelling = spelling
+        return cell
+
+
+def guarded(cell: str) -> str:
+    """Return a cell as a CSV should have it: with an apostrophe before it, if it would be taken for a formula.
+
+    A cell that came from a CSV goes back as it was, as +44 20 7946 0958 does, unless it would compute something.
+    """
+    if isinstance(cell, CsvCell) and (_CONSTANT.fullmatch(cell.spelling) or not _COMPUTES.fullmatch(cell.spelling)):
+        return cell.spelling
+    return f"'{cell}" if _FORMULA.fullmatch(cell) else cell
+
+
+def unguarded(spelling: str) -> str:
+    """Return the text that a CSV's cell stands for: `=1+1` for `'=1+1`, and `007` for `="007"`."""
+    if constant := _CONSTANT.fullmatch(spelling):
+        return constant[1].replace('""', '"')
+    return spelling[1:] if spelling[:1] == "'" != spelling[-1] and _FORMULA.fullmatch(spelling, 1) else spelling

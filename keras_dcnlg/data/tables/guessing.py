@@ -1,4 +1,4 @@
-"""Which column holds the texts, and which the subjects, where that is clear."""
+"""Guess which column of a table holds the texts, and which the subjects."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,8 @@ from statistics import fmean
 
 from keras_dcnlg.values.keys import column_key
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200  # Guesses are made from the first so many rows.
+MENTIONED = 0.8  # The texts mention a column if this share of them has its cell.
 SUBJECT_NAMES = ("name", "fullname", "title", "subject", "entity", "label")  # The surest first.
 TEXT_NAMES = frozenset(
     "text reference ref humanreference description summary sentence article abstract caption headline blurb "  # noqa: SIM905
@@ -61,11 +62,12 @@ def likely_subject(names: Sequence[str], texts: Sequence[str], sample: Sample) -
 
 
 def stem_of(name: str) -> str:
-    """Return a key that is equal for `ref1`, `ref2` and `refs`."""
+    """Return a key that is the same for `ref1`, `ref2` and `refs`."""
     return column_key(name).rstrip("0123456789").removesuffix("s")
 
 
 def _is_prose(cells: Sequence[str], words: int, unpunctuated: int) -> bool:
+    """Return whether the cells average `words` words and mostly end as sentences do, or average `unpunctuated`."""
     if not cells:
         return False
     length = fmean(len(WORD.findall(cell)) for cell in cells)
@@ -80,7 +82,7 @@ def _pairs(name: str, texts: Sequence[str], sample: Sample) -> list[tuple[str, s
 
 def _is_mentioned(name: str, texts: Sequence[str], sample: Sample) -> bool:
     pairs = _pairs(name, texts, sample)
-    return bool(pairs) and fmean(_is_name(cell) and cell in text for cell, text in pairs) >= 0.8
+    return bool(pairs) and fmean(_is_name(cell) and cell in text for cell, text in pairs) >= MENTIONED
 
 
 def _opens_texts(name: str, texts: Sequence[str], sample: Sample) -> bool:

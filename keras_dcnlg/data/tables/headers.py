@@ -7,20 +7,25 @@ from itertools import chain, takewhile, zip_longest
 from typing import NamedTuple
 
 from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.origins import BadRowError, Origin
 from keras_dcnlg.data.tables.guessing import SAMPLE_ROWS, SENTENCE_END, is_role_name, is_text_name
 from keras_dcnlg.data.tables.meaning_representations import MR_NAMES
 from keras_dcnlg.values.cells import UNKNOWN_MARKERS
 from keras_dcnlg.values.keys import column_key
 
-TITLE_ROWS = 20
+TITLE_ROWS = 20  # The header is among the first so many rows that are not blank.
+LONGEST_NAME = 200  # A longer cell is not compared with the names of roles, which would be slow.
 _NUMBER = re.compile(r"[^\w\s.+-]? ?[-+]?(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,18})? ?[^\w\s]?")
 
 
 class Row(NamedTuple):
-    origin: str
+    """A row of a CSV file or a sheet, before its columns have names."""
+
+    origin: Origin
     cells: list[str]  # Stripped.
     follows_gap: bool = False  # Whether a blank row stands above it.
     merged: tuple[tuple[int, int], ...] = ()  # The first and last index of each cell that spans columns.
+    error: BadRowError | None = None  # Why it could not be split into cells.
 
     def spread(self) -> list[str]:
         """Return the cells, with a merged one's text in each of its columns."""
@@ -35,18 +40,22 @@ class Row(NamedTuple):
 
 
 def find_header(rows: Sequence[list[str]], options: ReadOptions) -> int:
-    """Return the index of the header: a title above it fills too few of the columns that the rows use."""
-    counts = Counter(index for cells in rows for index, cell in enumerate(cells) if cell)
-    used = {index for index, count in counts.items() if 2 * count >= len(rows)}
-    top = [{index for index, cell in enumerate(cells) if cell} for cells in rows[:TITLE_ROWS]]
-    wide = [index for index, named in enumerate(top) if len(named) > 1]
-    full = next(chain((index for index in wide if used - {0} <= top[index]), wide), None)
-    for index, named in enumerate(top):
-        if named == {0} and column_key(rows[index][0]) in MR_NAMES:
+    """Return the index of the header among rows that are not blank.
+
+    It is the first row that names a subject or text column, or else the first that fills the columns which most rows
+    use. A title fills too few of them.
+    """
+    counts = Counter(column for cells in rows for column, cell in enumerate(cells) if cell)
+    used = {column for column, count in counts.items() if 2 * count >= len(rows)}
+    filled = [{column for column, cell in enumerate(cells) if cell} for cells in rows[:TITLE_ROWS]]
+    wide = [index for index, columns in enumerate(filled) if len(columns) > 1]
+    full = next(chain((index for index in wide if used - {0} <= filled[index]), wide), None)
+    for index, columns in enumerate(filled):
+        if columns == {0} and column_key(rows[index][0]) in MR_NAMES:
             return index
-        if len(named) > 1 and 2 * len(named) > len(used) and (roles := count_roles(rows[index], options)):
+        if len(columns) > 1 and 2 * len(columns) > len(used) and (roles := count_roles(rows[index], options)):
             # Cells of data may happen to say "title" and "text", so a row below a full one needs more than that.
-            is_first = full is None or index <= full or len(named) > len(top[full])
+            is_first = full is None or index <= full or len(columns) > len(filled[full])
             if is_first or (roles > 1 and _heads_texts(rows[index], rows[index + 1 :], options)):
                 return index
     return full or 0
@@ -55,16 +64,16 @@ def find_header(rows: Sequence[list[str]], options: ReadOptions) -> int:
 def count_roles(cells: Iterable[str], options: ReadOptions) -> int:
     """Return how many of the cells name a subject or text column, which marks their row as a header."""
     given = {column_key(name) for name in (options.subject, *options.text) if name} | MR_NAMES
-    return sum(len(cell) < 200 and (column_key(cell) in given or is_role_name(cell)) for cell in cells if cell)
+    return sum(len(cell) < LONGEST_NAME and (column_key(cell) in given or is_role_name(cell)) for cell in cells if cell)
 
 
-def header_rows(rows: Sequence[Row], found: int) -> range:
-    """Return the indices of the header's rows: two, if one names groups of the other's columns."""
-    if found + 1 < len(rows) and _groups(rows[found], rows[found + 1]):
-        return range(found, found + 2)
-    return range(
-        found - (found > 0 and bool(rows[found - 1].merged) and _groups(rows[found - 1], rows[found])), found + 1
-    )
+def header_rows(rows: Sequence[Row], found: int) -> list[Row]:
+    """Return the header at index `found`, with the row below or above it if the two make one header."""
+    if found + 1 < len(rows) and _names_groups(rows[found], rows[found + 1]):
+        return [rows[found], rows[found + 1]]
+    if found > 0 and rows[found - 1].merged and _names_groups(rows[found - 1], rows[found]):
+        return [rows[found - 1], rows[found]]
+    return [rows[found]]
 
 
 def column_names(header: Sequence[Row]) -> list[str]:
@@ -80,38 +89,33 @@ def column_names(header: Sequence[Row]) -> list[str]:
 
 
 def _heads_texts(cells: Sequence[str], below: Sequence[list[str]], options: ReadOptions) -> bool:
-    """Return whether a cell names a column of texts or MRs, and has such under it."""
+    """Return whether a cell names a column of texts or MRs, and at least half the cells under it look like those."""
     given = set(map(column_key, options.text)) | MR_NAMES
     columns = [at for at, cell in enumerate(cells) if column_key(cell) in given or is_text_name(cell)]
     texts = [row[at] for row in below for at in columns if row[at : at + 1] not in ([], [""])]
     return 2 * sum(" " in text or not text[-1].isalnum() or not text.isascii() for text in texts) >= len(texts)
 
 
-def _groups(upper: Row, lower: Row) -> bool:
-    """Return whether a row's cells name groups of the columns that the next row names."""
+def _names_groups(upper: Row, lower: Row) -> bool:
+    """Return whether a row names groups of the next row's columns, as `price` does above `low` and `high`."""
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
-    under = [at for at, (top, own) in enumerate(pairs) if at and own and not top and all(pairs[at - 1])]
-    if (
-        not under
-        or lower.follows_gap
-        or not all(any(map(str.isalpha, own)) or own.isdigit() for _, own in pairs if own)
-    ):
+    # The second column of each group has a lower name alone, and follows a column with both names.
+    seconds = [at for at, (top, bottom) in enumerate(pairs) if at and bottom and not top and all(pairs[at - 1])]
+    are_names = all(any(map(str.isalpha, cell)) or cell.isdigit() for cell in lower.cells if cell)
+    if not seconds or lower.follows_gap or not are_names:
         return False
-    # A column outside the groups has one name only, and a title has a single cell that starts at the edge.
-    has_plain_column = any(top and own in ("", top) for top, own in pairs[: under[0]])
-    is_title = sum(map(bool, upper.cells)) == 1 and bool(upper.cells[0])
-    return has_plain_column or (
-        any(first < under[0] <= last for first, last in upper.merged) and not is_title and not upper.cells[0]
-    )
+    # A column outside the groups has one name only. A title starts in the first column, and a merged group does not.
+    has_plain_column = any(top and bottom in ("", top) for top, bottom in pairs[: seconds[0]])
+    return has_plain_column or (not upper.cells[0] and any(first < seconds[0] <= last for first, last in upper.merged))
 
 
-class Shape:
-    """Follows the rows under a header, and remembers what each column holds."""
+class HeaderWatcher:
+    """Notices a second header among the rows under the first, by its names and by what each column has held."""
 
     def __init__(self, names: Sequence[str], options: ReadOptions) -> None:
         self.names, self._options = list(names), options
         self._keys = {column_key(name): name for name in names if name}
-        self._longest = 2 * max(map(len, names))  # No longer cell can be a name, so none is put through `column_key`.
+        self._longest = 2 * max(map(len, names))  # A longer cell is no name, and skips the slow `column_key`.
         self._with_numbers, self._words = set[str](), defaultdict[str, set[str]](set)  # The words are a sample.
         self._follows_title = self._has_gaps = False
 
@@ -124,7 +128,7 @@ class Shape:
         self.names = [self._keys.get(key, "") for key in keys]
         return True
 
-    def is_other_header(self, row: Row, below: Row | None) -> bool:
+    def is_other_header(self, row: Row, below: Row) -> bool:
         """Return whether the row seems to head another table, of which `below` would be the first row."""
         cells, follows_title = self._filled(row), self._follows_title
         follows_gap = (row.follows_gap or follows_title) and not self._has_gaps
@@ -132,15 +136,16 @@ class Shape:
         self._follows_title = follows_gap and len(cells) < 2
         if len(cells) < 2 or any(_NUMBER.fullmatch(cell) or SENTENCE_END.search(cell) for _, cell in cells):
             return False
-        named = [
+        # For each cell that repeats a column's name, whether it stands in that column.
+        repeats = [
             name == self._keys[key]
             for name, cell in cells
             if len(cell) <= self._longest and (key := column_key(cell)) in self._keys
         ]
         has_role = count_roles([cells[0][1]], self._options) > 0
-        if (len(named) > 1 and 2 * len(named) >= len(cells)) or (has_role and (any(named) or follows_gap)):
+        if (len(repeats) > 1 and 2 * len(repeats) >= len(cells)) or (has_role and (any(repeats) or follows_gap)):
             return True
-        if not (follows_gap and below and self._breaks_numbers(row)):
+        if not (follows_gap and below.cells and self._breaks_numbers(row)):
             return False
         # A word among numbers may be data too, such as "free" for a price, so a header needs a second sign.
         is_cased_as_header = _initial_cases(cell for _, cell in cells) == _initial_cases(self._keys.values())

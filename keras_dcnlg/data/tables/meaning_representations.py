@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from keras_dcnlg.config import Columns
-from keras_dcnlg.data.example import Example, attempt
+from keras_dcnlg.data.example import Example
 from keras_dcnlg.data.options import ReadOptions
+from keras_dcnlg.data.origins import BadRowError, Origin
 from keras_dcnlg.data.requests import unescape
-from keras_dcnlg.data.tables.cells import Cells, usable_cells
+from keras_dcnlg.data.tables.cells import Cells, NamedRow, labels_of
 from keras_dcnlg.data.tables.guessing import is_text_name
 from keras_dcnlg.data.tables.layout import Layout
 from keras_dcnlg.errors import InputError, suggest
@@ -29,8 +30,8 @@ _LINE = re.compile(f"{_PART * 2}(.*)")
 
 
 def parse_mr(mr: str) -> Cells:
-    """Return the filled slots, with any act as one more; none if the MR is malformed."""
-    if _ACT.match(mr) and (cells := parse_acts(mr)):
+    """Return the slots of `name[A], food[B]` or of a dialogue act; none if the MR is malformed."""
+    if cells := parse_acts(mr):
         return cells
     slots, position = [], 0
     while match := _BRACKETED.match(mr, position):
@@ -60,79 +61,64 @@ def has_mrs(names: Sequence[str], sample: Sequence[Cells]) -> bool:
     return any(name == column and ("[" in value or parse_mr(value)) for cells in sample for name, value in cells)
 
 
-def read_mrs(
-    names: Sequence[str], rows: Iterable[tuple[str, Cells] | InputError], options: ReadOptions, place: str
-) -> Iterator[Example | InputError]:
-    """Yield one example for each distinct MR, in order of first appearance."""
-    column, texts = _mr_column(names), text_columns(names, options, place)
-    inputs: dict[tuple[Cells, str], tuple[str, list[str]]] = {}
-    is_gem = "gemid" in map(column_key, names)  # Each of its rows is an input, with all its references.
+def read_mrs(names: Sequence[str], rows: Iterable[NamedRow], options: ReadOptions, place: str) -> Iterator[Example]:
+    """Yield one example for each distinct MR, in order of first appearance, with the texts of all its rows."""
+    column, texts = _mr_column(names), _text_columns(names, options, place)
+    inputs: dict[tuple[Cells, str], tuple[Origin, list[str]]] = {}
+    is_gem = "gemid" in map(column_key, names)  # Each of GEM's rows is an input, whose target repeats a reference.
     for row in rows:
-        if isinstance(row, InputError):
-            yield row
-            continue
-        origin, cells = row[0], usable_cells((cell for cell in row[1] if cell[0] in (column, *texts)), row[0])
-        if isinstance(cells, InputError):
-            yield cells
-            continue
-        mr = next((value for name, value in cells if name == column), "")
-        if slots := parse_mr(mr):
-            options.trace.merged[origin], references = inputs.setdefault((slots, origin * is_gem), (origin, []))
+        with options.skipping_bad_row():
+            cells = row.usable((column, *texts))
+            mr = next((value for name, value in cells if name == column), "")
+            if not (slots := parse_mr(mr)):
+                raise BadRowError(row.origin, f"{mr[:60]!r} is not an MR. Write it as name[The Kiln], food[Greek].")
+            first_row, references = inputs.setdefault((slots, row.origin if is_gem else ""), (row.origin, []))
+            options.trace.merged[row.origin] = first_row
             listed = [value for name, value in cells if name in texts and name == "references"]
             references += listed + [value for name, value in cells if name in texts and value not in listed]
-        else:
-            yield InputError(f"{origin}: {mr[:60]!r} is not an MR. Write it as name[The Kiln], food[Greek].")
-    if inputs:
-        slot_names = dict.fromkeys(name for slots, _ in inputs for name, _ in slots)
-        unread = {column_key(name) for name in names}  # Only slots become facts, so these are ignored anyway.
-        ignore = tuple(name for name in options.ignore if column_key(name) not in unread)
-        has_names = options.columns is None and "name" in map(column_key, slot_names)
-        subject = options.subject or ("name" if has_names else None)
-        known = options.columns or Columns(subject=None)
-        settled = dataclasses.replace(options, subject=subject, text=texts, ignore=ignore, columns=known)
-        # A file may lack the subject of the run that it is read for.
-        layout = Layout([*slot_names, *texts, *filter(None, [known.subject])], [], settled, place, guess_text=False)
-        yield from (_example(layout, slots, *rest) for (slots, _), rest in inputs.items())
+    if not inputs:
+        return
+    slot_names = dict.fromkeys(name for slots, _ in inputs for name, _ in slots)
+    layout = _layout_of_slots(list(slot_names), names, texts, options, place)
+    for (slots, _), (origin, references) in inputs.items():
+        with options.skipping_bad_row():
+            triples = _mr_triples(layout, NamedRow(origin, slots))
+            yield Example.of(triples, references, **labels_of(slots), origin=origin, columns=layout.columns)
+
+
+def _layout_of_slots(
+    slots: list[str], columns: Sequence[str], texts: tuple[str, ...], options: ReadOptions, place: str
+) -> Layout:
+    """Return a layout in which the MRs' slots are the columns. Nothing is guessed."""
+    unread = set(map(column_key, columns))  # Only slots become facts, so the table's columns need no ignoring.
+    ignore = tuple(name for name in options.ignore if column_key(name) not in unread)
+    has_names = options.columns is None and "name" in map(column_key, slots)
+    subject = options.subject or ("name" if has_names else None)
+    known = options.columns or Columns(subject=None)
+    settled = dataclasses.replace(options, subject=subject, text=texts, ignore=ignore, columns=known)
+    # The run's subject is added, as this file's MRs may all lack it.
+    return Layout([*slots, *texts, *filter(None, [known.subject])], [], settled, place)
 
 
 def _mr_column(names: Sequence[str]) -> str | None:
     return next((name for name in names if column_key(name) in MR_NAMES), None)
 
 
-def text_columns(names: Sequence[str], options: ReadOptions, place: str) -> tuple[str, ...]:
-    keys = {column_key(name) for name in names}
-    for name in options.text:
-        if column_key(name) not in keys and not options.is_remembered(name):
-            raise InputError(f"{place}: no column '{name}' for --text. {suggest(name, names)}")
-    wanted = {column_key(name) for name in options.text}
-    others = [name for name in names if column_key(name) not in MR_NAMES]
-    if found := [name for name in others if column_key(name) in wanted] or list(filter(is_text_name, others)):
-        return tuple(found)
-    if others:
-        options.note(place, "taking no column as text. --text names one.")
-    return ()
-
-
-def _example(layout: Layout, slots: Cells, origin: str, references: list[str]) -> Example | InputError:
-    """Return the example for an MR. Unlike a row, it may have no name, nothing but a name, or several."""
-    subject = layout.columns.subject
-    if subject is None:
-        return layout.example(slots, origin, references)
-    groups = _by_name(slots, column_key(subject))
-    triples, first = list[tuple[str, str, str]](), groups[0][0]
+def _mr_triples(layout: Layout, mr: NamedRow) -> list[tuple[str, str, str]]:
+    """Return the facts of an MR. Unlike a row, it may have no name, nothing but a name, or several names."""
+    if (subject := layout.columns.subject) is None:
+        return layout.triples(mr)
+    groups, triples = _by_name(mr.cells, column_key(subject)), []
     for name, facts in groups:
-        if not facts:
-            triples.append((first, relation_name(subject), name))
-        elif isinstance(example := layout.example([(subject, name), *facts], origin), InputError):
-            return example
-        else:
-            triples += example.triples
-    labels = {key: value for name, value in slots if (key := column_key(name)) in ("id", "category")}
-    return attempt(triples, references, **labels, origin=origin, columns=layout.columns)
+        if facts:
+            triples += layout.triples(NamedRow(mr.origin, [(subject, name), *facts]))
+        else:  # A name alone is a fact about the first.
+            triples.append((groups[0][0], relation_name(subject), name))
+    return triples
 
 
 def _by_name(slots: Cells, subject_key: str) -> list[tuple[str, Cells]]:
-    """Return each name with its slots, which follow it. Names that stand side by side leave them to the first."""
+    """Return each name with the slots that follow it. In `name[A], name[B], food[Thai]`, the food is A's."""
     groups: list[tuple[str, list[tuple[str, str]]]] = []
     facts: list[tuple[str, str]] = []
     follows_name = False
@@ -152,21 +138,28 @@ def has_triples(names: Sequence[str], sample: Sequence[Cells]) -> bool:
     return any(column_key(name) == TRIPLES and _LINE.match(value) for cells in sample for name, value in cells)
 
 
-def read_triples(
-    names: Sequence[str], rows: Iterable[tuple[str, Cells] | InputError], options: ReadOptions, place: str
-) -> Iterator[Example | InputError]:
-    """Yield an example for each row."""
-    texts = text_columns([name for name in names if column_key(name) != TRIPLES], options, place)
+def read_triples(names: Sequence[str], rows: Iterable[NamedRow], options: ReadOptions, place: str) -> Iterator[Example]:
+    """Yield an example for each row, whose cell under `triples` has a `subject | relation | object` on each line."""
+    columns = [name for name in names if column_key(name) == TRIPLES]
+    texts = _text_columns([name for name in names if name not in columns], options, place)
     for row in rows:
-        if isinstance(row, InputError):
-            yield row
-            continue
-        origin, cells = row[0], {column_key(name): value for name, value in row[1]}
-        read = usable_cells((cell for cell in row[1] if cell[0] in texts or column_key(cell[0]) == TRIPLES), origin)
-        if isinstance(read, InputError):
-            yield read
-            continue
-        lines = [line for line in cells.get(TRIPLES, "").split("\n") if line.strip()]
-        triples = [[*map(unescape, found.groups())] if (found := _LINE.fullmatch(line)) else line for line in lines]
-        references = [value for name, value in read if name in texts]
-        yield attempt(triples, references, id=cells.get("id"), category=cells.get("category"), origin=origin)
+        with options.skipping_bad_row():
+            lines = [line for _, cell in row.usable(columns)[-1:] for line in cell.split("\n") if line.strip()]
+            triples = [[*map(unescape, found.groups())] if (found := _LINE.fullmatch(line)) else line for line in lines]
+            references = [text for _, text in row.usable(texts)]
+            yield Example.of(triples, references, **labels_of(row.cells), origin=row.origin)
+
+
+def _text_columns(names: Sequence[str], options: ReadOptions, place: str) -> tuple[str, ...]:
+    """Return the columns that `--text` names, or else those with a usual name for texts."""
+    keys = {column_key(name) for name in names}
+    for name in options.text:
+        if column_key(name) not in keys and not options.is_remembered(name):
+            raise InputError(f"{place}: no column '{name}' for --text. {suggest(name, names)}")
+    wanted = {column_key(name) for name in options.text}
+    others = [name for name in names if column_key(name) not in MR_NAMES]
+    if found := [name for name in others if column_key(name) in wanted] or list(filter(is_text_name, others)):
+        return tuple(found)
+    if others:
+        options.note(place, "taking no column as text. --text names one.")
+    return ()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from keras_dcnlg.data.tables.cells import Cells
 
-# With no label to go by, so many rows must add up to so many significant digits: about one chance in a thousand.
+# A row with no label must be the sum of this many rows, in this many significant digits: a one in a thousand chance.
 LEAST_ROWS, LEAST_DIGITS = 3, 3
 _NUMBER = re.compile(r"(?P<open>\()?(?P<minus>[-−])?[^\w\s.,+-]? ?(?P<digits>-?\d[\d.,'\s]{0,30}?) ?[^\d\s.,]{0,4}")
 _LABEL = re.compile(r"(?i)(?:(?P<total>(?:grand |sub-? ?)?totals?)|sum|average|avg\.?|mean|median):?")
@@ -21,7 +21,7 @@ class _Number(NamedTuple):
     decimals: int
 
     def equals(self, other: float) -> bool:
-        """Return whether the other, rounded as this number is, gives this number."""
+        """Return whether `other` rounds to this number."""
         return abs(self.value - other) < 0.501 * 10.0**-self.decimals
 
     @property
@@ -31,6 +31,8 @@ class _Number(NamedTuple):
 
 @dataclass
 class _Tally:
+    """The running sum of a column."""
+
     total: float = 0.0
     rows: int = 0
     nonzero_rows: int = 0
@@ -74,6 +76,7 @@ class Totals:
         return False
 
     def _sums_up(self, numbers: dict[str, dict[str, _Number]], words: list[str], is_sparse: bool) -> bool:
+        """Apply the three rules of `docs/data.md`. `is_sparse` is whether the row lacks a cell that all others have."""
         label = _LABEL.fullmatch(words[0]) if words else None
         is_loosely_labelled, is_bare = bool(words and _LOOSE_LABEL.fullmatch(words[0])), len(words) <= 1
         if not (label or is_loosely_labelled or is_bare):
