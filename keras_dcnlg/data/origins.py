@@ -24,8 +24,8 @@ class BadRowError(InputError):
     """
 
     def __init__(self, origin: str, problem: str, detail: str = "") -> None:
-        super().__init__(origin, problem, detail)
-        self.origin, self.problem, self.detail = origin, problem, detail
+        super().__init__(str(origin), problem, detail)  # Plain text, so that it can be pickled.
+        self.origin, self.problem, self.detail = self.args
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.origin, self.detail]))

@@ -47,7 +47,7 @@ def dart_example(origin: Origin, record: Any) -> Example:
     # GEM's target is one of its references, where it has those.
     texts = texts or record.get("references") or record.get("target") or []
     id = record.get("gem_id", record.get("id", record.get("eid")))
-    return Example(triples, texts, id, record.get("category"), origin)
+    return Example.of(triples, texts, id=id, category=record.get("category"), origin=origin)
 
 
 def split_triple(line: str) -> list[str]:

@@ -31,31 +31,29 @@ Line = tuple[int, str]  # Its number and its text.
 
 
 @register_format("e2e", also_reads=lambda path: format_by_name(path) in ("csv", "tsv"))
+@register_format("tsv", ".tsv", ".tab")
 @register_format("csv", ".csv")
-def read_csv(source: InputFile, options: ReadOptions, separators: str = SEPARATORS) -> Iterator[Example]:
-    separator, first_line = _find_separator(source, options, separators)
+def read_csv(source: InputFile, options: ReadOptions) -> Iterator[Example]:
+    separator, first_line = _find_separator(source, options)
     given = GivenTable(partial(_given_rows, source, separator, first_line), _dialect(source, separator, first_line))
     rows = _rows(islice(source.lines(), first_line - 1, None), separator, source)
     return read_table(rows, given, options, source.name)
 
 
-@register_format("tsv", ".tsv", ".tab")
-def read_tsv(source: InputFile, options: ReadOptions) -> Iterator[Example]:
-    return read_csv(source, options, f"\t{SEPARATORS}")
-
-
 def delimited_rows(source: InputFile) -> Iterator[Row]:
     """Yield a file's rows, blank ones too, as its separator splits them."""
-    separator, first_line = _find_separator(source, ReadOptions(), SEPARATORS)
+    separator, first_line = _find_separator(source, ReadOptions())
     return _rows(islice(source.lines(), first_line - 1, None), separator, source)
 
 
-def _find_separator(source: InputFile, options: ReadOptions, separators: str) -> tuple[str, int]:
-    """Return the separator, and the number of the table's first line. Of equally good separators, the first wins."""
+def _find_separator(source: InputFile, options: ReadOptions) -> tuple[str, int]:
+    """Return the separator, and the number of the table's first line."""
     start = list(islice(source.lines(), SAMPLE_LINES))
     number, first = next(((number, line) for number, line in start if line.strip()), (0, ""))
     if declared := SEPARATOR_LINE.fullmatch(first):
         return declared[1], number + 1
+    is_tsv = (options.format or format_by_name(source.path)) == "tsv"
+    separators = f"\t{SEPARATORS}" if is_tsv else SEPARATORS  # Of equally good ones, the first wins.
     return max(separators, key=lambda separator: _fit(_rows(start, separator, source), options)), 1
 
 

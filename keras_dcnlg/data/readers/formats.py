@@ -69,9 +69,9 @@ def register_format(
     return register
 
 
-def format_by_name(path: Path) -> str | None:
+def format_by_name(path: Path | None) -> str | None:
     """Return the format that a file's name tells, if any."""
-    return next((name for name in reversed(FORMATS) if FORMATS[name].has_name(path)), None)
+    return next((name for name in reversed(FORMATS) if path and FORMATS[name].has_name(path)), None)
 
 
 def format_by_opening(source: InputFile) -> str | None:
@@ -84,7 +84,7 @@ def format_by_opening(source: InputFile) -> str | None:
 
 def detect(source: InputFile, given: str | None) -> Format:
     """Return a file's format: the one that is given, or else by the file's name, or else by how it starts."""
-    named = given or (format_by_name(source.path) if source.path else None)
+    named = given or format_by_name(source.path)
     if named and not FORMATS[named].sniff:
         return FORMATS[named]
     if source.head.startswith(OLD_OFFICE):
@@ -102,4 +102,4 @@ def detect(source: InputFile, given: str | None) -> Format:
         return FORMATS[found]
     if not source.first_lines or set(SEPARATORS) & set("".join(source.first_lines)):
         return FORMATS["csv"]
-    raise InputError(f"{source.name}: cannot tell the format. Name it with --format: {', '.join(FORMATS)}.")
+    raise InputError(f"{source.name}: cannot tell the format. Name it with --format: {', '.join(sorted(FORMATS))}.")

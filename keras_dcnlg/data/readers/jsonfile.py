@@ -51,7 +51,7 @@ def _is_lines(source: InputFile) -> bool:
         return False
     if first.startswith("{") and second and (first.endswith("}") or second.startswith("{")):
         return True
-    return source.path is not None and format_by_name(source.path) == "jsonl"
+    return format_by_name(source.path) == "jsonl"
 
 
 def _records_by_line(source: InputFile) -> Iterator[Record]:

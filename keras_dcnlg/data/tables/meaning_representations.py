@@ -68,7 +68,7 @@ def read_mrs(names: Sequence[str], rows: Iterable[NamedRow], options: ReadOption
     is_gem = "gemid" in map(column_key, names)  # Each of GEM's rows is an input, whose target repeats a reference.
     for row in rows:
         with options.skipping_bad_row():
-            cells = row.usable((column, *texts))
+            cells = row.usable([column, *texts])
             mr = next((value for name, value in cells if name == column), "")
             if not (slots := parse_mr(mr)):
                 raise BadRowError(row.origin, f"{mr[:60]!r} is not an MR. Write it as name[The Kiln], food[Greek].")
@@ -100,8 +100,8 @@ def _layout_of_slots(
     return Layout([*slots, *texts, *filter(None, [known.subject])], [], settled, place)
 
 
-def _mr_column(names: Sequence[str]) -> str | None:
-    return next((name for name in names if column_key(name) in MR_NAMES), None)
+def _mr_column(names: Sequence[str]) -> str:
+    return next((name for name in names if column_key(name) in MR_NAMES), "")
 
 
 def _mr_triples(layout: Layout, mr: NamedRow) -> list[tuple[str, str, str]]:
