@@ -19,8 +19,8 @@ from keras_dcnlg.values.tokens import GLUE
 from keras_dcnlg.values.tokens_tf import split_tokens
 
 SLOT_IDS = ("context_subject", "context_relation", "context_object", "context_word")
-MAX_TRIPLES, MAX_WORDS = 32, 64  # Of each turn.
-CONTEXTS_PER_CHUNK = 4096
+MAX_TRIPLES, MAX_WORDS = 32, 64  # How much of each turn is read.
+CONTEXTS_PER_CHUNK = 4096  # A corpus is read in chunks, which bounds the memory for padding.
 
 
 def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfig) -> tuple[Context, tf.Tensor]:
@@ -40,7 +40,7 @@ def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfi
     kept = (age <= config.context_size) & tf.gather(lines.error == "", lines.rows) & (is_text | (place < MAX_TRIPLES))
     lines, (is_text, age) = lines.only(kept), masked((is_text, age), kept)
 
-    # A triple poses as a text of one word, so that it gets one slot.
+    # A triple is treated as a text of one word, so that it gets one slot.
     texts = tf.where(is_text, tf.strings.lower(lines.parts[:, 2], encoding="utf-8"), "triple")
     tokens = split_tokens(texts)[:, :MAX_WORDS]
     line, tokens = row_ids(tokens), tokens.flat_values
@@ -57,13 +57,14 @@ def read_contexts(contexts: tf.Tensor, featuriser: Featuriser, config: DataConfi
         "context_word": word * is_word,
     }
     slots = {name: into_rows(ids, tf.gather(lines.rows, line), batch, 0) for name, ids in slots.items()}
-    # A run of unknown words is most often one name.
+    # A run of unknown words is most often one name, so it gets one slot.
     runs_on = (slots["context_word"] == UNKNOWN) & (words_before(slots["context_word"]) == UNKNOWN)
     error = tf.where(lines.error == "", "", "in the context, " + lines.error)
     return cast(Context, compact(slots, (slots["context_age"] > 0) & ~runs_on)), error
 
 
 def words_before(words: tf.Tensor) -> tf.Tensor:
+    """Return the id of the word before each word, or 0."""
     return tf.pad(words[:, :-1], [[0, 0], [1, 0]]) * ints(words > 0)
 
 

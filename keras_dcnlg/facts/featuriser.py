@@ -1,13 +1,12 @@
-"""Parsed triples to the ids that the planner and the encoder read."""
+"""Turn parsed triples into `Facts`: the ids that the planner and the encoder read, and how each value is written."""
 
 import tensorflow as tf
 
 from keras_dcnlg.analysis.vocabulary import FIRST_ENTRY, FIRST_WORD, PAD, UNKNOWN, Vocabulary
-from keras_dcnlg.facts.cells import CellFeatures, TypedCells
+from keras_dcnlg.facts.cells import CellFeatures
 from keras_dcnlg.facts.licences import Licences
 from keras_dcnlg.facts.source import Phrasebook
 from keras_dcnlg.facts.values import (
-    MAX_RELATION_WORDS,
     first_words,
     last_two_words,
     phrases_of,
@@ -39,7 +38,7 @@ class Featuriser:
             self.record_words = string_table(numbered(map(fold_key, vocabulary.record_words), FIRST_ENTRY), UNKNOWN)
             self.relations = string_table(numbered(vocabulary.relations, FIRST_ENTRY), UNKNOWN)
             self.forms = string_table(vocabulary.forms, "")
-        self.cells, self.typed_cells = CellFeatures(vocabulary), TypedCells(vocabulary)
+        self.cells = CellFeatures(vocabulary)
         self.phrasebook = Phrasebook(vocabulary)
         self.licences = Licences(vocabulary, self.words)
 
@@ -59,61 +58,62 @@ class Featuriser:
         ]
 
     def as_in_a_source(self, words: tf.Tensor) -> tf.Tensor:
-        """Replace the ids of words that an update added with `UNKNOWN`, so that an input looks the same to every
-        expert.
-        """
+        """Replace the ids of words that an update added with `UNKNOWN`, so that all experts read an input alike."""
         return tf.where(words < self.first_added_word, words, UNKNOWN)
 
     def __call__(self, parts: tf.Tensor) -> Facts:
         """Return the `Facts` of `[batch, facts, 3]` strings."""
-        batch, length = tf.shape(parts)[0], tf.shape(parts)[1]
         values, relations = tf.stack([parts[..., 0], parts[..., 2]], axis=-1), parts[..., 1]
-
-        distinct, index = tf.unique(tf.reshape(values, [-1]))
-        index = tf.reshape(index, [batch, length, 2])
-        by_rule = write_by_rule(distinct, self.vocabulary.date_style, self.vocabulary.drop_point_zero, self.language)
-        learnt, folded = self.forms.lookup(distinct), fold(distinct)
-        ending = tf.gather(self.value_words.lookup(last_two_words(folded)), index)
-        spelt = words_of_values(folded)
-        spelt = tf.gather(tf.where(spelt == "", PAD, self.record_words.lookup(spelt)), index)
-
-        names, relation_index = tf.unique(tf.reshape(relations, [-1]))
-        all_words = relation_words(names)
-        words = tf.reshape(tf.gather(first_words(all_words), relation_index), [batch, length, MAX_RELATION_WORDS])
-        word_ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
         present = ints(relations != "")
-
-        written = values if self.is_table else tf.gather(tf.where(learnt == "", by_rule, learnt), index)
-        objects, identity = values[..., 1], self.values.lookup(values) * present[..., None]
-        formatted, typed = self.typed_cells(objects, relations, identity[..., 1] > UNKNOWN)
-        styled = tf.where(formatted == "", self.cells.cased(objects, relations), formatted)
-        rewritten = tf.stack([values[..., 0], styled], axis=-1)
-        is_rewritten = (rewritten != values) & (tf.gather(learnt, index) == "")
-        typed["plain_text"] = tf.where(is_rewritten[..., 1], typed["plain_text"], "")
-        other_form = tf.gather(by_rule, index) if self.is_table else tf.fill(tf.shape(values), "")
+        distinct, index = _distinct(values)
+        folded = fold(distinct)
+        ending = tf.gather(self.value_words.lookup(last_two_words(folded)), index)
+        value_words = words_of_values(folded)
+        names, name_index = _distinct(relations)
+        name_words = relation_words(names)
+        relation_text = tf.gather(first_words(name_words), name_index)
         facts: Facts = {
             "value": values,
             **name_slots(parts, self.is_table),
-            "value_text": tf.where(is_rewritten, rewritten, written),
-            "by_rule": tf.where(is_rewritten, "", other_form),
             "verbatim": tf.zeros_like(index),
             **links_of(values, relations),
-            "identity": identity,
+            "identity": self.values.lookup(values) * present[..., None],
             "shape": tf.gather(shape_of(distinct), index) * present[..., None],
             "last_word": ending[..., 0] * present[..., None],
             "word_before": ending[..., 1] * present[..., None],
-            "record_words": spelt,
+            "record_words": tf.gather(tf.where(value_words == "", PAD, self.record_words.lookup(value_words)), index),
             "digest": _digests(parts)[:, None] * present,
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
-            "column": self.cells.columns(objects, relations),
-            "relation_phrase": tf.reshape(tf.gather(phrases_of(all_words), relation_index), [batch, length]),
-            "relation_text": words,
-            "relation_word": tf.where(words == "", PAD, self.as_in_a_source(word_ids)),
+            "relation_phrase": tf.gather(phrases_of(name_words), name_index),
+            "relation_text": relation_text,
+            "relation_word": self._word_ids(relation_text),
         }
-        facts = merged(facts, typed, self.cells(facts))
-        cell_ids = self.as_in_a_source(self.words.lookup(tf.strings.lower(facts["cell_text"], encoding="utf-8")))
-        return merged(facts, {"cell_word": tf.where(facts["cell_text"] == "", PAD, cell_ids)})
+        formatted, of_cells = self.cells(facts)
+
+        # A table's value is written as given. A triple's is written as training wrote it, or else by rule. A column's
+        # format or letter case replaces either, for a value that has no learnt form.
+        by_rule = write_by_rule(distinct, self.vocabulary.date_style, self.vocabulary.drop_point_zero, self.language)
+        by_rule, learnt = tf.gather(by_rule, index), tf.gather(self.forms.lookup(distinct), index)
+        written = values if self.is_table else tf.where(learnt == "", by_rule, learnt)
+        rewritten = tf.stack([values[..., 0], formatted], axis=-1)
+        is_rewritten = (rewritten != values) & (learnt == "")
+        texts = {
+            "value_text": tf.where(is_rewritten, rewritten, written),
+            "by_rule": tf.where(~is_rewritten & self.is_table, by_rule, ""),
+            "plain_text": tf.where(is_rewritten[..., 1], of_cells["plain_text"], ""),
+        }
+        return merged(facts, of_cells, texts, {"cell_word": self._word_ids(of_cells["cell_text"])})
+
+    def _word_ids(self, words: tf.Tensor) -> tf.Tensor:
+        ids = self.words.lookup(tf.strings.lower(words, encoding="utf-8"))
+        return tf.where(words == "", PAD, self.as_in_a_source(ids))
+
+
+def _distinct(strings: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return the distinct strings, so that each is processed once, and the index of every string among them."""
+    distinct, index = tf.unique(tf.reshape(strings, [-1]))
+    return distinct, tf.ensure_shape(tf.reshape(index, tf.shape(strings)), strings.shape)
 
 
 def _digests(parts: tf.Tensor) -> tf.Tensor:
@@ -123,9 +123,7 @@ def _digests(parts: tf.Tensor) -> tf.Tensor:
 
 
 def links_of(values: tf.Tensor, relations: tf.Tensor) -> Facts:
-    """Return ids that are equal within a row wherever the strings are, so they link triples even when the strings are
-    new.
-    """
+    """Return ids that are equal within a row where the strings are. They link triples even if the strings are new."""
     present = ints(relations != "")
     entity = tf.reshape(first_occurrence(flat(values)), tf.concat([tf.shape(relations), [2]], 0))
     return {

@@ -1,4 +1,8 @@
-"""Parse request strings to triples. A bad row gets an error and a stand-in triple, so it cannot disturb the others."""
+"""Parse request strings to triples, in the graph.
+
+`parse_requests` reads lines of triples, and `RowParser` reads a table's records. A bad row gets an error and a stand-in
+triple, so that it cannot disturb the other rows of its batch.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -26,17 +30,19 @@ from keras_dcnlg.values.keys import column_key
 from keras_dcnlg.values.keys_tf import column_keys, new_relation_names
 
 _BLANKS = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]+"  # What Python's `strip` removes.
-# A line has no line feed in it, so one can mark what is already unescaped until the other escapes are done.
+# An escaped backslash or bar is hidden behind a line feed, which no line has, until the line has been split.
 _MARKS = ((r"\\\\", "\nb"), (r"\\\|", "\np"))
 _UNESCAPING = (("\np", "|"), (r"\\n", "\nn"), ("\nb", r"\\"), ("\nn", "\n"))
 NOTHING_TO_SAY = (
     "the row has nothing to say: each cell means unknown, or is in a column that training lacked. Add a value."
 )
 PLACEHOLDER = r"\[[A-Z_]+\]"  # It stands for a thing that has no name.
-LONGEST_ACRONYM = 4
+LONGEST_ACRONYM = 4  # A longer word in capitals, such as HEIGHT, is put in lower case.
 
 
 class Lines(NamedTuple):
+    """The lines of all the requests in a batch, and each request's error."""
+
     parts: tf.Tensor  # [lines, parts]
     rows: tf.Tensor  # [lines]: the request that each came from
     numbers: tf.Tensor  # [lines]: its number there, from 1
@@ -47,13 +53,15 @@ class Lines(NamedTuple):
         return self._replace(error=tf.where(rows & (self.error == ""), message, self.error))
 
     def failing_at(self, lines: tf.Tensor, cause: str) -> "Lines":
+        """Note an error for each row that has a marked line. The message names the first such line."""
         numbers = tf.where(lines, self.numbers, tf.int32.max)
         first = tf.math.unsorted_segment_min(numbers, self.rows, tf.size(self.error))
         return self.failing(first < tf.int32.max, "line " + tf.as_string(first) + f" {cause}")
 
-    def count(self, lines: tf.Tensor) -> tf.Tensor:
-        """Return `[batch]`: how many of each row's lines are marked."""
-        return tf.math.unsorted_segment_sum(ints(lines), self.rows, tf.size(self.error))
+    def count(self, lines: tf.Tensor | None = None) -> tf.Tensor:
+        """Return `[batch]`: how many lines each row has, or how many of them are marked."""
+        ones = tf.ones_like(self.rows) if lines is None else ints(lines)
+        return tf.math.unsorted_segment_sum(ones, self.rows, tf.size(self.error))
 
     def only(self, lines: tf.Tensor) -> "Lines":
         return Lines(*masked((self.parts, self.rows, self.numbers), lines), self.error)
@@ -98,7 +106,7 @@ class CellFilter:
         table: The run's table.
         sayable: The relations that are kept.
         exact: Those whose values keep their spelling.
-        only: If any are given, the other columns count as empty, but for what these are worked out from.
+        only: If not empty, the only columns to say. The columns that they are worked out from are read, but not kept.
     """
 
     def __init__(self, table: Table, sayable: Iterable[str], exact: Collection[str], only: Collection[str]) -> None:
@@ -118,15 +126,15 @@ class CellFilter:
             parts, rows = with_derived(self._table, lines.parts, lines.rows, tf.size(lines.error))
             lines = Lines(parts, rows, 0 * rows, lines.error)  # No later error names a line.
         lines = lines.only(self._kept.lookup(column_keys(lines.parts[:, 1])) > 0)
-        return lines.failing(lines.count(tf.ones_like(lines.rows)) == 0, NOTHING_TO_SAY)
+        return lines.failing(lines.count() == 0, NOTHING_TO_SAY)
 
 
 class Respeller:
-    """Rewrites `[triples, 3]` strings, so that `BIRTH_PLACE` is the run's `birthPlace`.
+    """Rewrites `[triples, 3]` strings, so that `BIRTH_PLACE` is the run's `birthPlace`, and a placeholder has no name.
 
     Args:
-        relations: The run's, the commonest first.
-        words: Its words. A new relation in capitals loses them if it is one of these, or is too long for an acronym.
+        relations: The run's relations, the commonest first.
+        words: The run's words. A new relation in capitals is put in lower case if it is one of these, or is long.
     """
 
     def __init__(self, relations: Iterable[str], words: Iterable[str] = ()) -> None:
@@ -158,6 +166,8 @@ def usual_spellings(relations: Iterable[str]) -> list[str]:
 
 
 class Parsed(NamedTuple):
+    """Each request's triples and its error."""
+
     parts: tf.Tensor  # [batch, triples, 3], padded with ""
     error: tf.Tensor  # [batch], "" where the row is fine
 
@@ -169,17 +179,17 @@ def parse_requests(
     lines = split_lines(requests, Triple._fields, config.max_request_bytes)
     lines = lines._replace(parts=respell(lines.parts)) if respell else lines
     incomplete = tf.reduce_any(lines.parts == "", axis=-1)
-    return collect_triples(
+    return _collect_triples(
         lines.failing_at(incomplete, "has an empty part. Fill it in, or remove the line."), config, cells
     )
 
 
-def collect_triples(lines: Lines, config: DataConfig, cells: CellFilter | None = None) -> Parsed:
+def _collect_triples(lines: Lines, config: DataConfig, cells: CellFilter | None = None) -> Parsed:
     """Return each row's distinct triples, sorted if `config.sort_triples`."""
     if cells:
         lines = cells(lines)
     too_many = f"the input is over the limit of {config.max_triples} triples (data.max_triples). Split it."
-    lines = lines.failing(lines.count(tf.ones_like(lines.rows)) > config.max_triples, too_many)
+    lines = lines.failing(lines.count() > config.max_triples, too_many)
     lines = lines.only(tf.gather(lines.error == "", lines.rows))
     padded = into_rows(lines.parts, lines.rows, tf.size(lines.error), "")
     stand_in = (lines.error != "")[:, None, None] & (tf.range(tf.shape(padded)[1]) == 0)[None, :, None]
@@ -234,14 +244,14 @@ class RowParser:
         lines, subjects = self._subjects(lines, key)
         about = self.columns.subject
         unsaid = [column_key(name) for name in (about or "", *self.columns.text, *self.columns.ignore)]
-        is_fact = ~tf.reduce_any(key[:, None] == unsaid, axis=1)
+        is_fact = ~is_one_of(key, unsaid)
         nothing = f"the record has nothing to say about its '{about}'" if about else "the record has nothing to say"
         lines = lines.failing(lines.count(is_fact) == 0, f"{nothing}. Add a value.")
         triples = tf.stack([tf.gather(subjects, lines.rows), relation, value], axis=-1)
-        return collect_triples(lines._replace(parts=triples).only(is_fact), self.config, self.cells)
+        return _collect_triples(lines._replace(parts=triples).only(is_fact), self.config, self.cells)
 
     def _subjects(self, lines: Lines, keys: tf.Tensor) -> tuple[Lines, tf.Tensor]:
-        """Return the lines, with an error for each row that needs one subject and has not, and the rows' subjects."""
+        """Return the lines and each row's subject. A row that should have exactly one, and has not, gets an error."""
         about, count = self.columns.subject, tf.size(lines.error)
         if about is None:
             return lines, tf.fill([count], NO_SUBJECT)

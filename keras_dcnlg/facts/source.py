@@ -27,17 +27,16 @@ from keras_dcnlg.tensors.types import Facts, Plan, Source, SourceStrings, Tensor
 from keras_dcnlg.values.cells import NO_SUBJECT
 from keras_dcnlg.values.keys import SHARED
 
-SUBJECT, RELATION, OBJECT = 1, 2, 3
-UNPLANNED, CONTINUES, OPENS = 1, 2, 3
-MAX_SLOT = 12
-MAX_STEP = 12
+SUBJECT, RELATION, OBJECT = 1, 2, 3  # A position's `role`.
+UNPLANNED, CONTINUES, OPENS = 1, 2, 3  # Its `status`: its fact is left out, continues a sentence, or opens one.
+MAX_SLOT = MAX_STEP = 12  # Later values, and later steps of a plan, share the last embedding.
 MAX_UNPLANNED = 32  # Bounds the cost of attention on inputs such as a box score, most of which goes unsaid.
-WORD_PREFIX = "w"  # As a slot's prefix does, it keeps the value "city" apart from the word.
-SUPPORTED = 1  # The lowest grade of `unsupported`: a text that says nothing beyond its input.
-MAX_UNSUPPORTED = 3
-# The phrase ids of the forms by rule. 0 is a position's own text.
+WORD_PREFIX = "w"  # Keeps the word "city" apart from a value "city", whose slot has another prefix.
+# `unsupported` grades how much a text says beyond its input. The lowest grade is for a text that says nothing more.
+SUPPORTED, MAX_UNSUPPORTED = 1, 3
+# The phrase ids of the forms that rules make. 0 is a position's own text, and learnt paraphrases follow.
 HEAD, LAST_WORD, BY_RULE, FIRST_PHRASE = range(1, 5)
-AS_A_CELL, EXACTLY = 1, 2  # The grades of `verbatim`. The first lets a later mention be a last word.
+AS_A_CELL, EXACTLY = 1, 2  # The grades of `verbatim`. The first still allows a name's last word, or another format.
 _PLAIN_NAME = r"(\p{Lu}[\pL.'’-]* ){1,2}\p{Lu}\p{Ll}[\pL'’-]+"
 
 
@@ -64,11 +63,13 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     def spread(
         of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0, of_cell: tf.Tensor | None = None
     ) -> tf.Tensor:
+        """Return `[batch, facts * width]`: a feature of each fact's subject, relation, object and cell's words."""
         subjects, objects = tf.split(of_values, 2, axis=-1)
         words = tf.broadcast_to(of_words, [batch, length, MAX_RELATION_WORDS])
         cell = tf.zeros([batch, length, cell_words], of_values.dtype) if of_cell is None else of_cell
         return tf.reshape(tf.concat([subjects, words, objects, cell], axis=-1), [batch, -1])
 
+    # Each fact has `width` possible positions. `cells` picks those that are filled, in the plan's order.
     cells = tf.reshape(order[..., None] * width + tf.range(width), [batch, -1])
     filled = take(spread(triples["value"], triples["relation_text"], triples["cell_text"]) != "", cells)
     shown = tf.range(length) < tf.reduce_max(plan["step"], axis=1, keepdims=True) + MAX_UNPLANNED
@@ -127,8 +128,9 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
 
 
 def of_triples(source: Source) -> Tensors:
-    """Return `[batch, positions]`: the `field` (the relation) of each position's triple, its `entity` (the subject's
-    key) and its `step` in the plan, which is 0 if it has none.
+    """Return three `[batch, positions]` features of each position's triple.
+
+    `field` is its relation, `entity` is its subject's key, and `step` is its place in the plan, or 0.
     """
     opens = source["role"] == SUBJECT
     place, length = tf.cumsum(ints(opens), axis=1), tf.shape(opens)[1]
@@ -162,9 +164,9 @@ class Phrasebook:
     def __init__(self, vocabulary: Vocabulary) -> None:
         ids = numbered(dict.fromkeys(phrase for group in vocabulary.phrases.values() for phrase in group), FIRST_PHRASE)
         self.texts = [""] * FIRST_PHRASE + list(ids)
-        # The ids after those stand for a column's second format, and its third.
+        # The ids after the paraphrases stand for a column's second and third formats.
         columns = vocabulary.table.columns.values() if vocabulary.table else ()
-        self.size = len(self.texts) + max([0, *(len(one.formats) - 1 for one in columns if one.formats)])
+        self.size = len(self.texts) + max([0, *(len(column.formats) - 1 for column in columns if column.formats)])
         self._ids = np.zeros(
             (len(vocabulary.phrases) + 1, max(map(len, vocabulary.phrases.values()), default=1)), "int32"
         )

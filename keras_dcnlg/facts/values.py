@@ -4,13 +4,13 @@ import tensorflow as tf
 
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.tensors.ops import into_rows, row_ids, split_at
-from keras_dcnlg.values.dates import ISO_DATE
+from keras_dcnlg.values.dates import ISO_DATE, parse_date_style
 from keras_dcnlg.values.dates_tf import respell_iso_dates
 
-MAX_RELATION_WORDS = 8
-MAX_VALUE_WORDS = 8
+MAX_RELATION_WORDS = MAX_VALUE_WORDS = 8  # How many words of a relation and of a value a model reads.
 _NUMBER = r"[-+]?\d[\d.,]*"
-# The first pattern that fits names the shape; a value that fits none is a name. Zero is padding.
+# A value's shape is the first of these that fits: a date, a year, a number, a measure, a code, lower-case words, a
+# list, or a place with a comma. A value that fits none is a name. The id 0 is padding.
 _SHAPES = (
     ISO_DATE,
     r"1\d{3}|20\d\d",
@@ -22,11 +22,6 @@ _SHAPES = (
     r".*, .*",
 )
 SHAPE_COUNT = 2 * (len(_SHAPES) + 1) + 1  # Each shape, quoted or not.
-
-
-def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
-    rows = first_words(relation_words(tf.constant(relations))).numpy()
-    return {name: [word.decode() for word in row if word] for name, row in zip(relations, rows, strict=True)}
 
 
 def last_two_words(folded: tf.Tensor) -> tf.Tensor:
@@ -55,10 +50,10 @@ def relation_words(relations: tf.Tensor) -> tf.Tensor:
     words = split.flat_values
     is_acronym = tf.strings.regex_full_match(words, r"\p{Lu}[\p{Lu}\d]+")
     split = split.with_flat_values(tf.where(is_acronym, words, tf.strings.lower(words, encoding="utf-8")))
-    # A relation of signs alone, such as "<", is its own word.
+    # A relation of signs alone, such as "<", counts as one word.
     rows = into_rows(split.flat_values, row_ids(split), tf.size(relations), "")
-    is_own_word = (split.row_lengths() == 0)[:, None] & (tf.range(tf.shape(rows)[1]) == 0)
-    return tf.where(is_own_word, relations[:, None], rows)
+    is_only_signs = (split.row_lengths() == 0)[:, None] & (tf.range(tf.shape(rows)[1]) == 0)
+    return tf.where(is_only_signs, relations[:, None], rows)
 
 
 def phrases_of(words: tf.Tensor) -> tf.Tensor:
@@ -70,6 +65,12 @@ def first_words(words: tf.Tensor) -> tf.Tensor:
     """Return `[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
     padded = tf.pad(words, [[0, 0], [0, MAX_RELATION_WORDS]], constant_values="")
     return tf.ensure_shape(padded[:, :MAX_RELATION_WORDS], [None, MAX_RELATION_WORDS])
+
+
+def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
+    """Return the words that a model reads of each relation, in Python."""
+    rows = first_words(relation_words(tf.constant(relations))).numpy()
+    return {name: [word.decode() for word in row if word] for name, row in zip(relations, rows, strict=True)}
 
 
 def after_last_comma(texts: tf.Tensor) -> tf.Tensor:
@@ -104,7 +105,7 @@ def write_by_rule(values: tf.Tensor, date_style: str, drop_point_zero: bool, lan
     if drop_point_zero:
         text = tf.strings.regex_replace(text, r"^(-?\d+)\.0( |$)", r"\1\2")
 
-    return respell_iso_dates(text, date_style, language)
+    return respell_iso_dates(text, parse_date_style(date_style), language)
 
 
 def _unquoted(values: tf.Tensor) -> tf.Tensor:

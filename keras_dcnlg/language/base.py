@@ -15,7 +15,9 @@ from keras_dcnlg.errors import InputError
 UNDETERMINED = "und"
 ISO_STYLE = "{year}-{mm}-{dd}"
 NUMERIC_STYLES = ("{dd}/{mm}/{year}", "{mm}/{dd}/{year}", "{dd}.{mm}.{year}")
-_DATE_FIELDS = {"d": "day", "dd": "dd", "M": "m", "MM": "mm", "MMM": "mon", "MMMM": "month", "y": "year", "yy": "year"}
+# The fields of a date's style, each with the CLDR's name for it.
+STYLE_FIELDS = {"year": "yyyy", "m": "M", "mm": "MM", "mon": "MMM", "month": "MMMM", "day": "d", "dd": "dd"}
+STYLE_FIELDS["ordinal"] = "do"  # This one is not the CLDR's.
 _CLASSES: dict[str, type["Language"]] = {}
 
 
@@ -32,8 +34,8 @@ class Agreement(NamedTuple):
 class Contraction(NamedTuple):
     """A word that merges with the value after it: any of `words` becomes `written` if the value matches `pattern`.
 
-    Training undoes it, so a model learns only the first of the `words`. What the pattern's first group matches at the
-    value's start is dropped, as the "Le" of "Le Havre" is in "au Havre". After an apostrophe there is no space.
+    The pattern's first group is dropped from the value's start: "à" and "Le Havre" become "au Havre". No space follows
+    an apostrophe. Training undoes each contraction, so a model learns only the first of the `words`.
     """
 
     words: tuple[str, ...]
@@ -46,7 +48,8 @@ class Predicate(NamedTuple):
 
     relation: str
     sentence: str
-    value: str = ""  # If given, it serves only new relations with such a value, and `{relation}` is the first group.
+    # If given, the sentence serves only a new relation whose value matches this. `{relation}` is then the first group.
+    value: str = ""
 
 
 class Gender(NamedTuple):
@@ -84,8 +87,8 @@ class Language:
         code: The language's code, such as `"de"`.
         fallback_sentence: The sentence for a fact that a text lacks, with `{subject}`, `{relation}` and `{value}`.
         fallback_without_subject: The same for a row that has no subject.
-        predicates: For triples, other sentences. The first that suits is used.
-        turned_round: A pattern for the words that give a new `RELATION` to its `VALUE`, and not to its subject.
+        predicates: For triples, sentences to use in place of `fallback_sentence`. The first that fits is used.
+        turned_round: A pattern for a text that says a new relation backwards, as in "is the `RELATION` of `VALUE`".
         opposites: Pairs of words of which one denies the other, in lower case.
         yes_words, no_words: More spellings of a flag's cell, in lower case.
         agreements: Rules for the word before a value. The first that fits is applied.
@@ -95,8 +98,8 @@ class Language:
         other_scales: More sets of words for large numbers than Babel has, each with its power of ten.
         number_words: The value of each word for a number.
         fact_words: Lower-case words that state a fact, and so need the input's licence.
-        most_capitals: If a greater share of the texts' own words has a capital, as in German, one marks no name.
-        definite_articles: Those that a text may drop from the start of a name.
+        most_capitals: A capital marks a name only while at most this share of the texts' other words has one.
+        definite_articles: The articles that a text may drop from the start of a name.
         genders: The pronouns that need a gender in the input.
         gender_relation: A pattern for the relations that give a gender.
         clause_words: How sentences are cut into clauses.
@@ -178,9 +181,12 @@ class Language:
 
     @cached_property
     def date_styles(self) -> tuple[str, ...]:
-        """The ways to write a date, with the fields of `rules.dates`. The first is the default."""
-        own = (_date_style(self.locale.date_formats[width].pattern) for width in ("long", "medium", "short"))
-        return tuple(dict.fromkeys([ISO_STYLE, *filter(None, own), *NUMERIC_STYLES]))
+        """The ways to write a triple's date, such as `{day} {month} {year}`. The first is the default.
+
+        The other fields are `{dd}`, `{ordinal}`, `{m}`, `{mm}` and `{mon}`, which give 02, 2nd, 5, 05 and May.
+        """
+        local = (_date_style(self.locale.date_formats[width].pattern) for width in ("long", "medium", "short"))
+        return tuple(dict.fromkeys([ISO_STYLE, *filter(None, local), *NUMERIC_STYLES]))
 
     def month(self, number: int, short: bool = False) -> str:
         """Return a month's name as it stands in a date."""
@@ -249,11 +255,11 @@ def _locale(tag: str) -> babel.Locale | None:
 
 def _date_style(pattern: str) -> str:
     """Turn a CLDR pattern into a style; "" if it has a field that styles lack, such as an era."""
-    style = ""
+    style, fields = "", {letters: field for field, letters in STYLE_FIELDS.items()} | {"y": "year", "yy": "year"}
     for kind, token in dates.tokenize_pattern(pattern):
         if kind == "chars":
             style += str(token)
-        elif field := _DATE_FIELDS.get(token[0] * int(token[1])):
+        elif field := fields.get(token[0] * int(token[1])):
             style += f"{{{field}}}"
         else:
             return ""

@@ -12,7 +12,7 @@ _MONTHS = "januar februar märz april mai juni juli august september oktober nov
 
 
 class German(Language):
-    """Adds number words and months, which a capital cannot mark here.
+    """Adds number words and months as words that state a fact. A capital does not tell, as every noun has one.
 
     It has no `genders`, since "er" and "sie" follow a noun's gender as well as a person's.
     """

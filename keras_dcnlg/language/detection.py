@@ -8,7 +8,7 @@ from typing import Any
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.language.base import Language, get_language
 
-LEAST_PROBABILITY = 0.2
+LEAST_PROBABILITY = 0.2  # If py3langid is less sure than this, the neutral rules are safer.
 
 
 def detect_language(texts: Iterable[str]) -> Language:

@@ -38,16 +38,11 @@ _PREPOSITIONS = ("for", "in", "on", "at", "by", "from", "with", "of", "to")
 _PREPOSITION = "|".join(_PREPOSITIONS)
 _SINGULAR = r"\pL*([^sd ]|[^e ]d|eed|[isu]s)"  # Neither a plural nor a participle.
 _QUANTITY = r"[-+−]?\d[\d.,]*( \p{Ll}.*)?"
-_POLES = (
+_POLES = (  # Each pair of words is one of `opposites`.
     "above below over under before after north south east west northeast southwest northwest southeast left right "
     "first last maximum minimum highest lowest largest smallest earliest latest previous next inner outer upper lower"
 )
-ARTICLE_AGREEMENTS = (
-    Agreement(("a", "an", "the"), r"(?s)[Tt]he .*", ""),
-    Agreement(("a", "an"), _TAKES_A, "a"),
-    Agreement(("a", "an"), _TAKES_AN, "an"),
-    Agreement(("an",), r"(?s).+", "a"),
-)
+# For the sentences of flags.
 _MODALS = {"can": "cannot", "will": "will not", "must": "need not"}
 _VERBS = "accept allow contain deliver include need offer provide require run sell serve ship support take use work"
 _FLAG_PREPOSITIONS = ("at", "by", "for", "from", "in", "near", "on", "to", "under")
@@ -125,14 +120,16 @@ class English(Language):
             for takes in (True, False)
         )
         return (
-            *ARTICLE_AGREEMENTS[:1],
+            Agreement(("a", "an", "the"), r"(?s)[Tt]he .*", ""),
             Agreement(("the",), without, "", _PHRASE_END),
             Agreement(("in", "from", "of", "to"), with_the, "{} the", _PHRASE_END),
             Agreement(("in",), _WHOLE_DATE, "on"),
             Agreement(("on",), rf"({_MONTH} )?(1\d|20)\d\d", "in", _PHRASE_END),
             Agreement(("are",), "1|one", "is", after="[Tt]here"),
             Agreement(("is",), rf"[02-9]|\d[\d.,]*\d|{_SEVERAL}", "are", r"\pL+s", "[Tt]here"),
-            *ARTICLE_AGREEMENTS[1:],
+            Agreement(("a", "an"), _TAKES_A, "a"),
+            Agreement(("a", "an"), _TAKES_AN, "an"),
+            Agreement(("an",), r"(?s).+", "a"),
         )
 
     def singular(self, plural: str) -> str:
@@ -149,13 +146,24 @@ class English(Language):
     def plain_sentences(self, words: Sequence[str]) -> tuple[str, str]:
         head = list(takewhile(lambda word: word not in _PREPOSITIONS and word != "per", words)) or words
         is_plural = self.singular(head[-1]) != head[-1] and head[-1] not in ("series", "species", "news", "lens", "gas")
-        named, nameless = (
-            one.replace(" is ", " are " if is_plural else " is ") for one in super().plain_sentences(words)
-        )
-        return named, nameless
+        verb, (named, nameless) = " are " if is_plural else " is ", super().plain_sentences(words)
+        return named.replace(" is ", verb), nameless.replace(" is ", verb)
 
     def flag_sentences(self, words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str] | None:
-        return flag_sentences(words, texts, has_subject)
+        words = [_usual_spelling(word, texts) for word in words]
+        last, thing = words[-1].lower(), " ".join(words[:-1])
+        phrases = _verb_phrases(words, texts)
+        if (
+            not phrases
+            and thing
+            and re.fullmatch(_PARTICIPLE, last)
+            and not _follows("is|are|not", " ".join(words), texts)
+        ):
+            lead = f"For {{subject}}, {thing}" if has_subject else thing[0].upper() + thing[1:]  # "Pets are allowed."
+            verb = "are" if re.fullmatch(r".*([^su]s|children|people)", thing) else "is"
+            return f"{lead} {verb} {last}.", f"{lead} {verb} not {last}."
+        subject, (yes, no) = "{subject}" if has_subject else "It", phrases or _being_or_having(words, texts)
+        return f"{subject} {yes}.", f"{subject} {no}."
 
     def name_suffix(self, pronoun: str, following: str) -> str | None:
         if pronoun == "his" or (pronoun == "her" and following[:1].isalpha()):
@@ -163,37 +171,33 @@ class English(Language):
         return "" if pronoun in ("he", "she", "him", "her") else None
 
 
-def flag_sentences(words: Sequence[str], texts: str, has_subject: bool) -> tuple[str, str]:
-    """Return what `Language.flag_sentences` does."""
-    words = [_usual_spelling(word, texts) for word in words]
-    first, last, whole, rest = words[0].lower(), words[-1].lower(), " ".join(words), " ".join(words[1:])
-    stem, after_first = first.removesuffix("s"), words[1].lower() if rest else ""
-    if rest and first in ("is", "was"):
-        yes, no = f"{first} {_as_a_kind(rest, texts)}", f"{first} not {_as_a_kind(rest, texts)}"
-    elif rest and first in _MODALS:
-        yes, no = f"{first} {rest}", f"{_MODALS[first]} {rest}"
-    elif rest and first == "has" and (after_first == "been" or re.fullmatch(_PARTICIPLE, rest)):
-        yes, no = f"has {rest}", f"has not {rest}"
-    elif rest and first in ("has", "have", "with"):
-        yes, no = _having(rest, texts)
-    elif rest and first != stem and stem in _VERBS.split():
-        yes, no = f"{first} {rest}", f"does not {stem} {rest}"
-    elif rest and re.fullmatch(_PARTICIPLE, last) and not _follows("is|are|not", whole, texts):
-        thing = " ".join(words[:-1])
-        lead = f"For {{subject}}, {thing}" if has_subject else thing[0].upper() + thing[1:]
-        verb = "are" if re.fullmatch(r".*([^su]s|children|people)", thing) else "is"
-        return f"{lead} {verb} {last}.", f"{lead} {verb} not {last}."
-    elif (
-        first in _FLAG_PREPOSITIONS
-        or after_first in _FLAG_PREPOSITIONS
-        or re.fullmatch(_ADJECTIVE, last)
-        or _follows("is|are", whole, texts) > _follows("has|have|with|an?", whole, texts)
-    ):
-        yes, no = f"is {whole}", f"is not {whole}"
-    else:
-        yes, no = _having(whole, texts)
-    subject = "{subject}" if has_subject else "It"
-    return f"{subject} {yes}.", f"{subject} {no}."
+def _verb_phrases(words: Sequence[str], texts: str) -> tuple[str, str] | None:
+    """Return the yes and the no of a flag whose name starts with a verb, such as "accepts cards"."""
+    first, rest = words[0].lower(), " ".join(words[1:])
+    if not rest:
+        return None
+    if first in ("is", "was"):
+        return f"{first} {_as_a_kind(rest, texts)}", f"{first} not {_as_a_kind(rest, texts)}"
+    if first in _MODALS:
+        return f"{first} {rest}", f"{_MODALS[first]} {rest}"
+    if first == "has" and (words[1].lower() == "been" or re.fullmatch(_PARTICIPLE, rest)):
+        return f"has {rest}", f"has not {rest}"
+    if first in ("has", "have", "with"):
+        return _having(rest, texts)
+    if first.endswith("s") and first[:-1] in _VERBS.split():
+        return f"{first} {rest}", f"does not {first[:-1]} {rest}"
+    return None
+
+
+def _being_or_having(words: Sequence[str], texts: str) -> tuple[str, str]:
+    """Return the yes and the no of a flag whose name has no verb: "is waterproof", but "has a pool"."""
+    name = " ".join(words)
+    is_quality = (
+        any(word.lower() in _FLAG_PREPOSITIONS for word in words[:2])
+        or re.fullmatch(_ADJECTIVE, words[-1].lower())
+        or _follows("is|are", name, texts) > _follows("has|have|with|an?", name, texts)
+    )
+    return (f"is {name}", f"is not {name}") if is_quality else _having(name, texts)
 
 
 def _having(thing: str, texts: str) -> tuple[str, str]:

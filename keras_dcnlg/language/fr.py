@@ -4,7 +4,7 @@ import re
 
 from keras_dcnlg.language.base import Contraction, Language
 
-# An h is mute in most names. No rule tells the others, as in "de Hollande", and "de Honfleur" is never wrong.
+# No word is elided before an h: no rule tells a mute h from that of "de Hollande", and "de" is never wrong.
 _VOWEL = r"(?s)()(?i:[aeiouàâäéèêëîïôöùûüœæ]).*"
 _MONTHS = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from keras_dcnlg.language.base import UNDETERMINED, Language, get_language
 from keras_dcnlg.values.dates import Date, DateFormat, DateOrder, parse_date_format, read_date
 from keras_dcnlg.values.derived import Derived, Groups, role_names
+from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.number_formats import EXACT_NUMBER, PLAIN_NUMBER, NumberFormat, parse_number_format
 from keras_dcnlg.values.quantities import Quantity, read_quantity
 
@@ -19,15 +20,14 @@ MOST_FORMATS = 3  # For one column.
 YES, NO = "yes", "no"
 NO_SUBJECT = "_:row"  # The subject of a row that has none. No text says it.
 UNKNOWN_MARKERS = ("n/a", "#n/a", "n.a.", "null", "nan", "<na>", "unknown", "tbd", "-", "--", "–", "—", "?")
-# Patterns that both `regex` and TensorFlow's RE2 read alike.
 BRACKETED = r"(?s)\[.*\]"  # A list as Python or JSON prints it.
 OUTER_BRACKETS = r"""^\[ *["']?|["']? *\]$"""
 QUOTED_COMMA = r"""["']? *, *["']?"""
-ITEM_MARK = "\ufffe"  # No character, so no cell has it.
+ITEM_MARK = "\ufffe"  # Stands between a list's items. It is a noncharacter in Unicode, so no cell has it.
 BLANK_EDGES = r"^[\t\n\r\p{Z}]+|[\t\n\r\p{Z}]+$"
 Case = Literal["lower", "title"]
 CASES: tuple[Case, ...] = ("lower", "title")
-ONE_CASE = r"\P{Ll}*|\P{Lu}*"  # A value such as "McAllen" has its capitals where they belong.
+ONE_CASE = r"\P{Ll}*|\P{Lu}*"  # Only such a value gets title case: "McAllen" keeps its capitals.
 
 
 class Column(BaseModel, frozen=True):
@@ -39,18 +39,18 @@ class Column(BaseModel, frozen=True):
     spellings: dict[str, str] = {}
     is_closed: bool = False  # Whether its values recur so often that each one's wording can be learnt.
     lends_words: bool = False  # Whether texts take single words from its cells.
-    unspelt: list[str] = []  # The values that texts have only by chance, as they may have the word "new".
+    unspelt: list[str] = []  # The values whose word texts have only by chance, such as "new". None is copied.
 
     # For numbers and dates.
     decimal_sign: str = "."
     date_order: DateOrder = ""
     units: list[str] = []  # The keys of the currencies and units that mean what a bare number does here.
-    # How texts write them, the commonest way first; none if no text does. With `None` they are copied as names are.
+    # How texts write them, the commonest way first; none if no text does. With `None`, cells are copied whole.
     formats: list[str] | None = None
-    contexts: dict[str, float] = {}  # For a word before ("<") or after (">") a number, how surely that is this cell.
+    contexts: dict[str, float] = {}  # By the word before ("<") or after (">") a number: how surely it is this cell.
     unit_word: str = ""  # What texts put after the number, outside its format.
     measure: str = ""  # The id of the unit that they name there, such as `speed-knot`.
-    is_regular: bool = False  # Whether nearly all training cells fitted the format, so that a model knows no others.
+    is_regular: bool = False  # Whether nearly all training cells were numbers or dates. A model can say no others.
 
     def quantity(self, cell: str) -> Quantity | None:
         """Return a cell's number, unless it has a currency or a unit of its own."""
@@ -58,20 +58,22 @@ class Column(BaseModel, frozen=True):
         return quantity if quantity and {quantity.currency, quantity.unit} <= {"", *self.units} else None
 
     def number_formats(self, language: Language) -> list[NumberFormat]:
-        return [parse_number_format(one, language) for one in self.formats or () if self.kind != "date"]
+        return [parse_number_format(format, language) for format in self.formats or () if self.kind != "date"]
 
     def date_formats(self) -> list[DateFormat]:
-        return [parse_date_format(one) for one in self.formats or () if self.kind == "date"]
+        return [parse_date_format(format) for format in self.formats or () if self.kind == "date"]
 
     def write(self, cell: str, format: Format, language: Language) -> str | None:
         """Return a cell in a format, or `None` if that cannot take it. An untyped column has only plain numbers."""
         if isinstance(format, DateFormat):
             return format.write(date, language) if (date := read_date(cell, self.date_order, language)) else None
-        is_read = self.formats is not None or all(regex.fullmatch(one, cell) for one in (PLAIN_NUMBER, EXACT_NUMBER))
+        is_read = self.formats is not None or (
+            regex.fullmatch(PLAIN_NUMBER, cell) and regex.fullmatch(EXACT_NUMBER, cell)
+        )
         return format.write(quantity, language) if is_read and (quantity := self.quantity(cell)) else None
 
 
-NEW_COLUMN = Column(kind="name")
+NEW_COLUMN = Column(kind="name")  # How a column that training lacked is read.
 
 
 class Table(BaseModel, frozen=True):
@@ -97,10 +99,13 @@ class Table(BaseModel, frozen=True):
     def wordings(self) -> dict[str, list[str]]:
         """The words for each case of a condition that has any, by the key of that fact."""
         return {
-            f"{name}\n{case}": words
-            for name, one in self.derived.items()
-            for case, words in (one.wordings or {}).items()
+            join_key(name, case): words
+            for name, derived in self.derived.items()
+            for case, words in (derived.wordings or {}).items()
         }
+
+    def column(self, relation: str) -> Column:
+        return self.columns.get(relation, NEW_COLUMN)
 
     def sources(self, relation: str) -> set[str]:
         """Return the user's columns that a relation's value comes from."""
@@ -109,7 +114,7 @@ class Table(BaseModel, frozen=True):
         return set(self.columns_of(relation))
 
     def columns_of(self, relation: str) -> tuple[str, ...]:
-        """Return the two columns that may have a role; or any other relation itself."""
+        """Return the two columns that may have a role such as "higher team". Any other relation is its own column."""
         pairs = self.groups.pairs if self.groups else {}
         return next((pair for key, pair in pairs.items() if relation in role_names(key)), (relation,))
 
@@ -131,7 +136,7 @@ class Table(BaseModel, frozen=True):
             if not self.has_subject:
                 cells += [(self.subject_relation, subject)] if self.subject_relation and subject != NO_SUBJECT else []
                 subject = NO_SUBJECT
-            facts += [(subject, name, value) for name, one in cells for value in self.values(name, one)]
+            facts += [(subject, name, value) for name, given in cells for value in self.values(name, given)]
         if facts and self.derived:
             row = self.row(facts)
             roles = self.groups.roles(self.groups.is_swapped(row)) if self.groups else {}
@@ -150,7 +155,7 @@ class Table(BaseModel, frozen=True):
 
     def values(self, relation: str, cell: str) -> list[str]:
         """Return the values that one cell stands for."""
-        column = self.columns.get(relation, NEW_COLUMN)
+        column = self.column(relation)
         items = split_items(cell, column.separators) if column.separators else [cell]
         spelt = (column.spellings.get(item.lower(), "" if item.lower() in UNKNOWN_MARKERS else item) for item in items)
         return list(filter(None, spelt))
@@ -166,19 +171,19 @@ class Row:
         return self.cells.get(name, "")
 
     def number(self, name: str) -> Decimal | None:
-        quantity = self._table.columns.get(name, NEW_COLUMN).quantity(self.text(name))
+        quantity = self._table.column(name).quantity(self.text(name))
         return quantity.number if quantity else None
 
     def date(self, name: str) -> Date | None:
-        return read_date(self.text(name), self._table.columns.get(name, NEW_COLUMN).date_order, self._table.language)
+        return read_date(self.text(name), self._table.column(name).date_order, self._table.language)
 
     def is_date(self, name: str) -> bool:
-        return self._table.columns.get(name, NEW_COLUMN).kind == "date"
+        return self._table.column(name).kind == "date"
 
 
 def separator_pattern(separators: str) -> str:
     """Return a pattern for any one of these characters."""
-    return "|".join(f"[{one}]" for one in separators)
+    return "|".join(f"[{separator}]" for separator in separators)
 
 
 def split_items(cell: str, separators: str) -> list[str]:
@@ -186,7 +191,7 @@ def split_items(cell: str, separators: str) -> list[str]:
     if regex.fullmatch(BRACKETED, cell):
         cell = regex.sub(QUOTED_COMMA, ITEM_MARK, regex.sub(OUTER_BRACKETS, "", cell))
     items = regex.sub(separator_pattern(separators), ITEM_MARK, cell).split(ITEM_MARK)
-    return [item for one in items if (item := regex.sub(BLANK_EDGES, "", one))]
+    return [bare for item in items if (bare := regex.sub(BLANK_EDGES, "", item))]
 
 
 def write_in_case(value: str, case: Case) -> str:

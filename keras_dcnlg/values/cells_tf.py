@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import tensorflow as tf
 
-from keras_dcnlg.tensors.ops import row_ids, string_table
+from keras_dcnlg.tensors.ops import is_one_of, row_ids, string_table
 from keras_dcnlg.values.cells import (
     BLANK_EDGES,
     BRACKETED,
@@ -16,12 +16,13 @@ from keras_dcnlg.values.cells import (
     Table,
     separator_pattern,
 )
+from keras_dcnlg.values.keys import join_key
 
-_UNLISTED = "\n"  # No value has blanks at its edges.
+_UNLISTED = "\n"  # Marks a spelling that the table lacks. It cannot be a value, as those are stripped.
 
 
 class CellReader:
-    """Does what `Table.facts` does, for the lines of a whole batch.
+    """Does what `Table.facts` does for the lines of a whole batch, up to the roles and the derived values.
 
     Args:
         table: The run's table.
@@ -30,12 +31,11 @@ class CellReader:
 
     def __init__(self, table: Table, exact: Collection[str] = ()) -> None:
         self._table = table
-        self._separators = list(dict.fromkeys(one.separators for one in table.columns.values() if one.separators))
-        lists = {
-            name: 1 + self._separators.index(one.separators) for name, one in table.columns.items() if one.separators
-        }
+        separators = {name: column.separators for name, column in table.columns.items() if column.separators}
+        self._separators = list(dict.fromkeys(separators.values()))
+        lists = {name: 1 + self._separators.index(signs) for name, signs in separators.items()}
         spellings = {
-            f"{name}\n{spelling}": value
+            join_key(name, spelling): value
             for name, column in table.columns.items()
             for spelling, value in column.spellings.items()
             if name not in exact or not value
@@ -48,22 +48,16 @@ class CellReader:
         """Return the `[facts, 3]` facts of `[lines, 3]` triples, and the line that each came from."""
         lines = tf.range(tf.shape(parts)[0])
         subjects, relations, cells = tf.unstack(parts, 3, axis=1)
-        if self._table.subject_relation:
-            own = (
-                tf.fill(tf.shape(lines), self._table.subject_relation),
-                tf.where(subjects == NO_SUBJECT, "", subjects),
-            )
-            relations, cells = (
-                tf.reshape(tf.stack(pair, 1), [-1]) for pair in zip((relations, cells), own, strict=True)
-            )
+        if self._table.subject_relation:  # Each line is followed by one that has its subject as a cell.
+            relations = _interleaved(relations, tf.fill(tf.shape(lines), self._table.subject_relation))
+            cells = _interleaved(cells, tf.where(subjects == NO_SUBJECT, "", subjects))
             lines = tf.repeat(lines, 2)
         items = self._split(relations, cells)
         lines, relations = (tf.gather(column, row_ids(items)) for column in (lines, relations))
         values = tf.strings.regex_replace(items.flat_values, BLANK_EDGES, "")
         lowered = tf.strings.lower(values, encoding="utf-8")
-        spelt = self._spellings.lookup(relations + "\n" + lowered)
-        is_marker = tf.reduce_any(lowered[:, None] == UNKNOWN_MARKERS, axis=1)
-        values = tf.where(spelt == _UNLISTED, tf.where(is_marker, "", values), spelt)
+        spelt = self._spellings.lookup(join_key(relations, lowered))
+        values = tf.where(spelt == _UNLISTED, tf.where(is_one_of(lowered, UNKNOWN_MARKERS), "", values), spelt)
         subjects = tf.gather(subjects, lines) if self._table.has_subject else tf.fill(tf.shape(lines), NO_SUBJECT)
         kept = tf.where(values != "")[:, 0]
         return tf.gather(tf.stack([subjects, relations, values], axis=1), kept), tf.gather(lines, kept)
@@ -78,3 +72,7 @@ class CellReader:
             marked = tf.strings.regex_replace(cells, separator_pattern(separators), ITEM_MARK)
             cells = tf.where(group == number, marked, cells)
         return tf.strings.split(cells, ITEM_MARK)
+
+
+def _interleaved(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(tf.stack([first, second], axis=1), [-1])

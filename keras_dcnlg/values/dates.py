@@ -1,18 +1,26 @@
-"""A cell as a date with the parts that it was given, and formats for it such as `MMMM d, y`."""
+"""A cell as a date with the parts that it was given, and formats for it such as `MMMM d, y`.
+
+A language's `date_styles`, such as `{month} {day}, {year}`, are another notation for the same formats.
+"""
 
 import calendar
 import datetime
 import re
+import string
+from collections.abc import Sequence
+from decimal import Decimal
 from functools import cache, lru_cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 import regex
 
-from keras_dcnlg.language.base import Language, get_language
+from keras_dcnlg.language.base import STYLE_FIELDS, Language, get_language
 from keras_dcnlg.values.numerals import weekdays
 
 DateOrder = Literal["", "dmy", "mdy"]  # That of a column's cells such as 03/04/2025; "" if it is not known.
-# Patterns that both `regex` and TensorFlow's RE2 read alike, for a cell in lower case.
+ISO_DATE = r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+# The next three are for a cell in lower case.
 TIME = r"[t ] ?[0-9][0-9]?:[0-9][0-9].*$"
 _DAY = r"([0-9][0-9]?)\pL{0,2}\.?"
 # Each is rewritten as "year|month|day". A "?" follows where the month and the day may be the other way round.
@@ -23,9 +31,8 @@ SPELLINGS = (
     (rf"(?:{_DAY}[ -](?:\pL\pL )?)?([\pL\pM]+)\.?,?[ -](?:\pL\pL )?([0-9]{{4}})", r"\3|\2|\1"),
     (rf"([\pL\pM]+)\.? {_DAY},? ([0-9]{{4}})", r"\3|\1|\2"),
 )
-FIELDS = ("y", "M", "MM", "MMM", "MMMM", "d", "dd", "do", "EEEE")
+FIELDS = ("y", "yyyy", "M", "MM", "MMM", "MMMM", "d", "dd", "do", "EEEE")
 _PART = re.compile(r"'([^']*)'|(do|y+|M+|d+|E+|[A-Za-z]+)|([^'A-Za-z\[\]])")
-ISO_DATE = r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 
 
 class Date(NamedTuple):
@@ -39,13 +46,24 @@ class Date(NamedTuple):
         """Return it as Python's date, with 1 for each part that it lacks."""
         return datetime.date(self.year, self.month or 1, self.day or 1)
 
+    def until(self, end: "Date", unit: str) -> Decimal | None:
+        """Return the whole `days`, `months` or `years` to another date, or `None` if either lacks the parts."""
+        has_days = self.day and end.day
+        if unit == "days":
+            return Decimal((end.whole() - self.whole()).days) if has_days else None
+        if not (self.month and end.month):
+            return None
+        months, days = 12 * (end.year - self.year) + end.month - self.month, end.day - self.day if has_days else 0
+        whole = abs(months) - (months * days < 0)
+        return Decimal((-1 if months < 0 else 1) * (whole if unit == "months" else whole // 12))
+
 
 @cache
 def month_numbers(language: Language) -> dict[str, int]:
     """Return the number of each month by its names in lower case, in the texts' language and in English."""
     numbers = dict[str, int]()
     for locale in (get_language("en").locale, language.locale):
-        for context, width in ((one, other) for one in ("format", "stand-alone") for other in ("abbreviated", "wide")):
+        for context, width in product(("format", "stand-alone"), ("abbreviated", "wide")):
             numbers |= {name.lower().rstrip("."): number for number, name in locale.months[context][width].items()}
     return numbers | {"sept": 9} | {f"{number:0{size}}": number for number in range(1, 13) for size in (1, 2)}
 
@@ -95,31 +113,21 @@ class DateFormat(NamedTuple):
             pattern.replace("L", "M") if language.locale.language != "root" else "y-MM"[: 3 * precision - 2]
         )
 
-    def names(self, field: str, language: Language) -> list[str]:
+    def names(self, field: str, language: Language) -> Sequence[str]:
         """Return how a field is written for each month, each day or each weekday, from 1."""
-        if field[0] == "E":
-            return weekdays(language)
-        if field[0] == "d":
-            return [language.ordinal(day) if field == "do" else f"{day:0{len(field)}}" for day in range(1, 32)]
-        if field == "MMM" and self.months:
-            return list(self.months)
-        if len(field) < 3:
-            return [f"{month:0{len(field)}}" for month in range(1, 13)]
-        # Some languages inflect a month's name after a day.
-        names = language.locale.months["format" if self.precision == 3 else "stand-alone"]
-        return [names["wide" if field == "MMMM" else "abbreviated"][month] for month in range(1, 13)]
+        return self.months if field == "MMM" and self.months else field_names(field, language, self.precision == 3)
 
     def write(self, date: Date, language: Language) -> str:
-        format = self.coarser(sum(map(bool, date)), language)
-        numbers = {"M": date.month, "d": date.day, "E": date.whole().isoweekday()}
-        return "".join(
-            part[1:]
-            if part[0] == "'"
-            else str(date.year)
-            if part == "y"
-            else format.names(part, language)[numbers[part[0]] - 1]
-            for part in format.parts
-        )
+        format, written = self.coarser(1 + bool(date.month) + bool(date.day), language), []
+        for part in format.parts:
+            if part[0] == "'":
+                written.append(part[1:])
+            elif part[0] == "y":
+                written.append(f"{date.year:0{len(part)}}")
+            else:
+                number = date.whole().isoweekday() if part[0] == "E" else date.month if part[0] == "M" else date.day
+                written.append(format.names(part, language)[number - 1])
+        return "".join(written)
 
     def __str__(self) -> str:
         """Return the string that `parse_date_format` reads as this format."""
@@ -127,51 +135,46 @@ class DateFormat(NamedTuple):
         return "".join(parts) + f"[{'|'.join(self.months)}]" * bool(self.months)
 
 
+@cache
+def field_names(field: str, language: Language, is_beside_day: bool = True) -> Sequence[str]:
+    """Return the language's spellings of a field's values, from 1. Some languages inflect a month beside a day."""
+    if field == "EEEE":
+        return weekdays(language)
+    numbers = range(1, 32 if field[0] == "d" else 13)
+    if field not in ("MMM", "MMMM"):
+        return [language.ordinal(number) if field == "do" else f"{number:0{len(field)}}" for number in numbers]
+    alone = language.locale.months["stand-alone"]["abbreviated" if field == "MMM" else "wide"]
+    return [language.month(number, field == "MMM") if is_beside_day else alone[number] for number in numbers]
+
+
 @lru_cache(1000)
 def parse_date_format(text: str) -> DateFormat:
     """Return the format that a string stands for. Raises `ValueError` for one that cannot be honoured."""
     pattern, _, listed = text.removesuffix("]").partition("[")
-    found, parts = list(_PART.finditer(pattern)), list[str]()
-    for quoted, field, sign in (one.groups("") for one in found):
+    parts = list[str]()
+    for quoted, field, sign in _PART.findall(pattern):
         if field or not parts or parts[-1][0] != "'":
-            parts.append("y" if field == "yyyy" else field or "'")
+            parts.append(field or "'")
         parts[-1] += quoted + sign
     fields, months = {part for part in parts if part[0] != "'"}, tuple(listed.split("|")) if listed else ()
-    if (
-        not fields
-        or not fields <= set(FIELDS)
-        or "".join(one[0] for one in found) != pattern
-        or len(months) not in (0, 12)
-    ):
+    if not fields or not fields <= set(FIELDS) or _PART.sub("", pattern) or len(months) not in (0, 12):
         raise ValueError(f'should be like "MMMM d, y" or "dd/MM/y", with the fields {", ".join(FIELDS)}')
     return DateFormat(tuple(parts), months)
 
 
-def time_between(start: Date, end: Date, unit: str) -> int | None:
-    """Return the whole `days`, `months` or `years` from one date to another, or `None` if they lack the parts."""
-    has_days = start.day and end.day
-    if unit == "days":
-        return (end.whole() - start.whole()).days if has_days else None
-    if not (start.month and end.month):
-        return None
-    months, days = 12 * (end.year - start.year) + end.month - start.month, end.day - start.day if has_days else 0
-    whole = abs(months) - (months * days < 0)
-    return (-1 if months < 0 else 1) * (whole if unit == "months" else whole // 12)
-
-
-def month_fields(month: int, language: Language) -> dict[str, str]:
-    """Return each field that spells a month."""
-    return {"m": str(month), "mm": f"{month:02}", "month": language.month(month), "mon": language.month(month, True)}
-
-
-def day_fields(day: int, language: Language) -> dict[str, str]:
-    """Return each field that spells a day of the month."""
-    return {"day": str(day), "dd": f"{day:02}", "ordinal": language.ordinal(day)}
+@cache
+def parse_date_style(style: str) -> DateFormat:
+    """Return the format that one of a language's styles stands for."""
+    parts = list[str]()
+    for literal, name, _, _ in string.Formatter().parse(style):
+        parts += [f"'{literal}"] if literal else []
+        parts += [STYLE_FIELDS[name]] if name else []
+    return DateFormat(tuple(parts))
 
 
 def date_spellings(value: str, language: Language) -> dict[str, str]:
     """Return the date in each of the language's styles, or nothing if `value` is not an ISO date."""
-    if not (match := re.fullmatch(ISO_DATE, value.strip('"'), re.ASCII)):
+    if not (found := re.fullmatch(ISO_DATE, value.strip('"'), re.ASCII)):
         return {}
-    fields = {"year": match[1]} | month_fields(int(match[2]), language) | day_fields(int(match[3]), language)
-    return {style: style.format(**fields) for style in language.date_styles + language.other_date_styles}
+    date, styles = Date(*map(int, found.groups())), language.date_styles + language.other_date_styles
+    return {style: parse_date_style(style).write(date, language) for style in styles}

@@ -1,6 +1,5 @@
 """`dates.py` in the graph."""
 
-import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.values.dates import ISO_DATE, SPELLINGS, TIME, DateFormat, day_fields, month_fields, month_numbers
-from keras_dcnlg.values.quantities_tf import integers
+from keras_dcnlg.values.dates import ISO_DATE, SPELLINGS, TIME, DateFormat, month_numbers
+from keras_dcnlg.values.quantities_tf import Decimals, decimals, integers
 
 
 class Dates(NamedTuple):
@@ -18,6 +17,19 @@ class Dates(NamedTuple):
     year: tf.Tensor
     month: tf.Tensor
     day: tf.Tensor
+
+    @property
+    def is_defined(self) -> tf.Tensor:
+        return self.year > 0
+
+    def until(self, end: "Dates", unit: str) -> Decimals:
+        """Return what `Date.until` does."""
+        has_days = self.day * end.day > 0
+        if unit == "days":
+            return decimals(day_numbers(end) - day_numbers(self), 0, has_days)
+        months, days = 12 * (end.year - self.year) + end.month - self.month, tf.where(has_days, end.day - self.day, 0)
+        whole = tf.abs(months) - tf.cast(months * days < 0, tf.int64)
+        return decimals(tf.sign(months) * (whole if unit == "months" else whole // 12), 0, self.month * end.month > 0)
 
 
 def read_dates(cells: tf.Tensor, orders: tf.Tensor | str, language: Language) -> Dates:
@@ -28,10 +40,10 @@ def read_dates(cells: tf.Tensor, orders: tf.Tensor | str, language: Language) ->
     for pattern, parts in reversed(SPELLINGS):
         spelt = tf.where(tf.strings.regex_full_match(cells, pattern), replace(cells, f"^{pattern}$", parts), spelt)
     year, month, day = (replace(spelt, r"^(.*)\|(.*)\|([0-9]*)\??$", rf"\{number}") for number in (1, 2, 3))
-    is_either, is_open = tf.strings.regex_full_match(spelt, r".*\?"), tf.equal(orders, "")
+    may_be_turned, has_no_order = tf.strings.regex_full_match(spelt, r".*\?"), tf.equal(orders, "")
     first, second = integers(day), integers(month)
-    is_ambiguous = is_either & is_open & (tf.maximum(first, second) <= 12) & (first != second)
-    is_turned = is_either & (tf.equal(orders, "mdy") | (is_open & (second > 12)))
+    is_ambiguous = may_be_turned & has_no_order & (tf.maximum(first, second) <= 12) & (first != second)
+    is_turned = may_be_turned & (tf.equal(orders, "mdy") | (has_no_order & (second > 12)))
     month, day = tf.where(is_turned, day, month), tf.where(is_turned, month, day)
     names = month_numbers(language)
     numbers = tf.cast(month[..., None] == list(names), tf.int64) * np.array(list(names.values()), "int64")
@@ -53,46 +65,31 @@ def write_dates(dates: Dates, which: tf.Tensor, formats: Sequence[DateFormat], l
     precision = tf.cast(tf.sign(dates.year) + tf.sign(dates.month) + tf.sign(dates.day), tf.int32)
     chosen = [format.coarser(parts, language) for format in formats for parts in (1, 2, 3)]
     distinct = list(dict.fromkeys(chosen))
-    places = {"M": tf.maximum(dates.month - 1, 0), "d": tf.maximum(dates.day - 1, 0), "E": (day_numbers(dates) + 1) % 7}
-    year, written = tf.as_string(dates.year), []
-    for format in distinct:
-        parts = [
-            part[1:]
-            if part[0] == "'"
-            else year
-            if part == "y"
-            else tf.gather(format.names(part, language), places[part[0]])
-            for part in format.parts
-        ]
-        written.append(tf.strings.join(parts))
-    own = tf.gather(list(map(distinct.index, chosen)), 3 * which + tf.maximum(precision - 1, 0))
-    is_own = (own[..., None] == tf.range(len(distinct))) & (precision > 0)[..., None]
-    return tf.strings.reduce_join(tf.where(is_own, tf.stack(written, axis=-1), ""), axis=-1)
+    written = tf.stack([_written(dates, format, language) for format in distinct], axis=-1)
+    index = tf.gather(list(map(distinct.index, chosen)), 3 * which + tf.maximum(precision - 1, 0))
+    is_chosen = (index[..., None] == tf.range(len(distinct))) & (precision > 0)[..., None]
+    return tf.strings.reduce_join(tf.where(is_chosen, written, ""), axis=-1)
 
 
-def time_between(start: Dates, end: Dates, unit: str) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return what `dates.time_between` does, and where that is defined."""
-    has_days = start.day * end.day > 0
-    if unit == "days":
-        return day_numbers(end) - day_numbers(start), has_days
-    months, days = 12 * (end.year - start.year) + end.month - start.month, tf.where(has_days, end.day - start.day, 0)
-    whole = tf.abs(months) - tf.cast(months * days < 0, tf.int64)
-    return tf.sign(months) * (whole if unit == "months" else whole // 12), start.month * end.month > 0
-
-
-def respell_iso_dates(values: tf.Tensor, style: str, language: Language) -> tf.Tensor:
-    """Rewrite the ISO dates among the strings in a style, and leave the others."""
+def respell_iso_dates(values: tf.Tensor, format: DateFormat, language: Language) -> tf.Tensor:
+    """Rewrite the ISO dates among the strings in a format, and leave the others."""
     is_date = tf.strings.regex_full_match(values, ISO_DATE)
-    dates = tf.where(is_date, values, "2000-01-01")
-    month, day = (tf.strings.to_number(tf.strings.substr(dates, start, 2), tf.int32) for start in (5, 8))
-    months = [month_fields(number, language) for number in range(1, 13)]
-    days = [day_fields(number, language) for number in range(1, 32)]
-    parts = []
-    for literal, name, _, _ in string.Formatter().parse(style):
-        parts.append(literal)
-        if name == "year":
-            parts.append(tf.strings.substr(dates, 0, 4))
-        elif name:
-            spellings, number = (months, month) if name in months[0] else (days, day)
-            parts.append(tf.gather([fields[name] for fields in spellings], number - 1))
-    return tf.where(is_date, tf.strings.join(parts), values)
+    iso = tf.where(is_date, values, "2000-01-01")
+    # Every value of every request passes here, and `read_dates` takes many more ops.
+    parts = (tf.strings.to_number(tf.strings.substr(iso, *span), tf.int64) for span in ((0, 4), (5, 2), (8, 2)))
+    return tf.where(is_date, _written(Dates(*parts), format, language), values)
+
+
+def _written(dates: Dates, format: DateFormat, language: Language) -> tf.Tensor:
+    written = []
+    for part in format.parts:
+        if part[0] == "'":
+            written.append(part[1:])
+        elif part[0] == "y":
+            written.append(tf.as_string(dates.year, width=len(part), fill="0"))
+        else:
+            number = (
+                (day_numbers(dates) + 1) % 7 + 1 if part[0] == "E" else dates.month if part[0] == "M" else dates.day
+            )
+            written.append(tf.gather(["", *format.names(part, language)], number))
+    return tf.strings.join(written)

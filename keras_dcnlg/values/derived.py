@@ -1,16 +1,17 @@
 """The facts that follow from a row's cells: derived values, conditions, and the roles of grouped columns."""
 
-from decimal import Decimal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from keras_dcnlg.language.base import Language
-from keras_dcnlg.values.expressions import Node, Row, holds, number_of, parse_test, parse_value, text_of
-from keras_dcnlg.values.number_formats import NumberFormat
-from keras_dcnlg.values.quantities import Quantity
+from keras_dcnlg.errors import InputError
+from keras_dcnlg.values.expressions import Node, as_cell, evaluate, holds, parse_test, parse_value
 
-UNDEFINED = "(undefined)"  # The value of one that cannot be worked out for a row. No text says it.
-NEUTRAL = Language()
+if TYPE_CHECKING:
+    from keras_dcnlg.values.cells import Row
+
+UNDEFINED = "(undefined)"  # Stands for a value that cannot be worked out for a row. No text says it.
 
 
 class Derived(BaseModel, frozen=True):
@@ -21,8 +22,9 @@ class Derived(BaseModel, frozen=True):
         wordings: For a learnt condition, the words that say each case. It has only the cases that training showed,
             and a row that is none of them makes it `UNDEFINED`.
         dependents: The relations that texts say in one sentence with it. A model cannot say those without it.
-        is_optional: Whether training also had such sentences for rows that lack one of its cells.
-        is_required: Whether a text must have a learnt condition's words. It must if they may say a sign.
+        is_optional: Whether a row that lacks one of its cells simply has no such fact. If not, it is `UNDEFINED` in
+            a row that has any of the `dependents`, as training never showed how to say those alone.
+        is_required: Whether a text must have a learnt condition's words. It must if they may say a number's sign.
     """
 
     expression: str = ""
@@ -34,36 +36,42 @@ class Derived(BaseModel, frozen=True):
 
     @property
     def trees(self) -> list[Node]:
-        tests = (parse_test(test) for own in self.cases.values() for test in own)
-        return [parse_value(self.expression)] if self.expression else list(tests)
+        """The parsed `expression`, or else all the conditions. Raises `InputError` if they call an unknown function."""
+        tests = [test for tests in self.cases.values() for test in tests]
+        try:
+            return [parse_value(self.expression)] if self.expression else list(map(parse_test, tests))
+        except ValueError as error:
+            raise InputError(f"a derived value of the run {error}. Register your own function first.") from None
 
     @property
     def slots(self) -> list[str]:
         """The relations that it reads."""
         return list(dict.fromkeys(slot for tree in self.trees for slot in tree.slots))
 
-    def value(self, row: Row) -> str:
+    def value(self, row: "Row") -> str:
         """Return its value for a row, or "" if the row has no such fact."""
         if self.expression:
-            tree = parse_value(self.expression)
-            found = text_of(tree, row) if tree.gives_words else _plain(number_of(tree, row))
-        else:
-            holding = (case for case, tests in self.cases.items() if all(holds(parse_test(one), row) for one in tests))
-            if (found := next(holding, "")) or self.wordings is None:
+            if found := as_cell(evaluate(self.trees[0], row)):
                 return found
+        else:
+            for case, tests in self.cases.items():
+                if all(holds(parse_test(test), row) for test in tests):
+                    return case
+            if self.wordings is None:
+                return ""
         is_due = all(map(row.text, self.slots)) or (not self.is_optional and any(map(row.text, self.dependents)))
-        return found or UNDEFINED * is_due
+        return UNDEFINED if is_due else ""
 
 
 class Groups(BaseModel, frozen=True):
-    """Two sets of like columns, such as those of the home and the away team, which a comparison puts in order.
+    """Two sets of matching columns, such as those of the home and the away team, which a comparison puts in order.
 
     A model sees each column under its role, as "higher team", since it learns nothing from the numbers themselves.
 
     Attributes:
         pairs: By what they hold, such as "team", the first group's column and the second's.
         by: The key of the pair that is compared.
-        higher_first, lower_first: The words that stand between the two names only if they come in that order.
+        higher_first, lower_first: The words that stand between the two names only in that order, as "beat" does.
     """
 
     pairs: dict[str, tuple[str, str]]
@@ -75,15 +83,16 @@ class Groups(BaseModel, frozen=True):
     @property
     def test(self) -> str:
         """The condition under which the second group is the higher."""
-        return "{%s} < {%s}" % self.pairs[self.by]  # noqa: UP031  An f-string would need six braces for each.
+        first, second = self.pairs[self.by]
+        return f"{{{first}}} < {{{second}}}"
 
     @property
     def swapped_fact(self) -> tuple[str, str]:
-        """The relation and the value by which a row's facts show that this condition holds."""
+        """The relation and the value of the fact that a row has when `test` holds."""
         first, second = self.pairs[self.by]
         return f"{first} against {second}", f"{first} < {second}"
 
-    def is_swapped(self, row: Row) -> bool:
+    def is_swapped(self, row: "Row") -> bool:
         return holds(parse_test(self.test), row)
 
     def roles(self, is_swapped: bool) -> dict[str, str]:
@@ -99,5 +108,7 @@ def role_names(key: str) -> tuple[str, str]:
     return f"higher {key}".strip(), f"lower {key}".strip()
 
 
-def _plain(number: Decimal | None) -> str:
-    return "" if number is None else NumberFormat().write(Quantity(number), NEUTRAL) or ""
+def comparison_cases(first: str, second: str | None, signs: Iterable[str]) -> dict[str, list[str]]:
+    """Return the `Derived.cases` that compare two relations, or the first with 0: `{"a < b": ["{a} < {b}"]}`."""
+    other = "0" if second is None else f"{{{second}}}"
+    return {f"{first} {sign} {second or 0}": [f"{{{first}}} {sign} {other}"] for sign in signs}

@@ -4,14 +4,13 @@ from functools import reduce
 
 import tensorflow as tf
 
-from keras_dcnlg.values.cells import NEW_COLUMN, Table
+from keras_dcnlg.tensors.ops import is_one_of
+from keras_dcnlg.values.cells import Table
 from keras_dcnlg.values.dates_tf import Dates, read_dates
-from keras_dcnlg.values.derived import NEUTRAL, UNDEFINED, Derived
-from keras_dcnlg.values.expressions import parse_test, parse_value
-from keras_dcnlg.values.expressions_tf import holds, number_of, text_of
-from keras_dcnlg.values.number_formats import NumberFormat
-from keras_dcnlg.values.number_formats_tf import write_numbers
-from keras_dcnlg.values.quantities_tf import Decimals, Quantities, read_quantities
+from keras_dcnlg.values.derived import UNDEFINED, Derived, Groups
+from keras_dcnlg.values.expressions import parse_test
+from keras_dcnlg.values.expressions_tf import as_cells, evaluate, holds
+from keras_dcnlg.values.quantities_tf import Decimals, read_quantities
 
 
 class Rows:
@@ -49,31 +48,25 @@ class Rows:
 
     def number(self, name: str) -> Decimals:
         if name not in self._numbers:
-            column = self._table.columns.get(name, NEW_COLUMN)
-            number, _, *units = read_quantities(self.text(name), column.decimal_sign == ",")
-            are_usual = tf.reduce_any(tf.stack(units, axis=-1)[..., None] == ["", *column.units], axis=-1)
-            self._numbers[name] = number._replace(is_defined=number.is_defined & tf.reduce_all(are_usual, axis=-1))
+            column = self._table.column(name)
+            number, _, currency, unit = read_quantities(self.text(name), column.decimal_sign == ",")
+            usual = ["", *column.units]
+            self._numbers[name] = number.only_where(is_one_of(currency, usual) & is_one_of(unit, usual))
         return self._numbers[name]
 
     def date(self, name: str) -> Dates:
-        return read_dates(self.text(name), self._table.columns.get(name, NEW_COLUMN).date_order, self._table.language)
+        return read_dates(self.text(name), self._table.column(name).date_order, self._table.language)
 
     def is_date(self, name: str) -> bool:
-        return self._table.columns.get(name, NEW_COLUMN).kind == "date"
+        return self._table.column(name).kind == "date"
 
     def _value(self, derived: Derived) -> tf.Tensor:
-        found = tf.fill([self._count], "")
-        if not derived.expression:
-            for case, tests in reversed(derived.cases.items()):
-                found = tf.where(reduce(tf.logical_and, (holds(parse_test(one), self) for one in tests)), case, found)
-            if derived.wordings is None:
-                return found
-        elif (tree := parse_value(derived.expression)).gives_words:
-            found = text_of(tree, self)
-        else:
-            number = number_of(tree, self)
-            quantities = Quantities(number, 0 * number.exponent, found, found)
-            found = write_numbers(quantities, tf.zeros([self._count], tf.int32), [NumberFormat()], NEUTRAL)
+        trees = derived.trees
+        found = as_cells(evaluate(trees[0], self)) if derived.expression else tf.fill([self._count], "")
+        for case, tests in reversed(derived.cases.items()):
+            found = tf.where(reduce(tf.logical_and, (holds(parse_test(test), self) for test in tests)), case, found)
+        if not derived.expression and derived.wordings is None:
+            return found
         is_due = reduce(tf.logical_and, (self.text(name) != "" for name in derived.slots))
         for name in () if derived.is_optional else derived.dependents:
             is_due |= self.text(name) != ""
@@ -84,11 +77,7 @@ def with_derived(table: Table, parts: tf.Tensor, rows: tf.Tensor, count: tf.Tens
     """Return what `Table.facts` makes of `[facts, 3]` strings in these `rows`: the facts, and the row of each."""
     cells, (subjects, relations, values) = Rows(table, parts, rows, count), tf.unstack(parts, 3, axis=1)
     if table.groups:
-        is_swapped, given = tf.gather(cells.is_swapped, rows), relations
-        for (column, role), other in zip(
-            *(sorted(table.groups.roles(one).items()) for one in (False, True)), strict=True
-        ):
-            relations = tf.where(given == column, tf.where(is_swapped, other[1], role), relations)
+        relations = renamed(relations, tf.gather(cells.is_swapped, rows), table.groups, to_roles=True)
     subject = cells.first(subjects != "", 0)
     added = [tf.stack([subject, tf.fill([count], name), cells.text(name)], axis=1) for name in table.derived]
     parts = tf.concat([tf.stack([subjects, relations, values], axis=1), *added], axis=0)
@@ -96,3 +85,13 @@ def with_derived(table: Table, parts: tf.Tensor, rows: tf.Tensor, count: tf.Tens
     kept = tf.where((parts[:, 0] != "") & (parts[:, 2] != ""))[:, 0]
     kept = tf.gather(kept, tf.argsort(tf.gather(rows, kept), stable=True))
     return tf.gather(parts, kept), tf.gather(rows, kept)
+
+
+def renamed(relations: tf.Tensor, is_swapped: tf.Tensor, groups: Groups, to_roles: bool) -> tf.Tensor:
+    """Replace each grouped column with its role in that row; or each role with its column."""
+    result = relations
+    for swapped in (False, True):
+        for column, role in groups.roles(swapped).items():
+            old, new = (column, role) if to_roles else (role, column)
+            result = tf.where((relations == old) & (is_swapped == swapped), new, result)
+    return result

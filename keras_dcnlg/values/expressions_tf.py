@@ -1,62 +1,73 @@
 """`expressions.py` in the graph, for all the rows of a batch at once."""
 
 from decimal import Decimal
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 
-from keras_dcnlg.values.dates_tf import Dates, time_between
-from keras_dcnlg.values.expressions import COMPARISONS, DURATIONS, PARTS, Node, compared_as
-from keras_dcnlg.values.number_formats_tf import constants
-from keras_dcnlg.values.quantities_tf import Decimals, add, decimals, divide, multiply, negated, read_quantities
+from keras_dcnlg.values.expressions import COMPARISONS, NEUTRAL, Node, compared_as
+from keras_dcnlg.values.functions import FUNCTIONS, ValueKind
+from keras_dcnlg.values.number_formats import NumberFormat
+from keras_dcnlg.values.number_formats_tf import write_numbers
+from keras_dcnlg.values.quantities_tf import Decimals, Quantities, constants, read_quantities
 
-_ARITHMETIC = {
-    "+": add,
-    "-": lambda first, second: add(first, negated(second)),
-    "*": multiply,
-    "/": divide,
-    "abs": lambda number: number._replace(mantissa=tf.abs(number.mantissa)),
-}
+if TYPE_CHECKING:
+    from keras_dcnlg.values.derived_tf import Rows
 
 
-class Rows(Protocol):
-    """The `[batch]` cells of each column, read as text, as numbers or as dates."""
+class Texts(NamedTuple):
+    """`functions.Text` for a tensor of strings."""
 
-    def text(self, name: str) -> tf.Tensor: ...
-    def number(self, name: str) -> Decimals: ...
-    def date(self, name: str) -> Dates: ...
-    def is_date(self, name: str) -> bool: ...
+    strings: tf.Tensor
+
+    @property
+    def is_defined(self) -> tf.Tensor:
+        return self.strings != ""
+
+    def only_where(self, is_defined: tf.Tensor) -> "Texts":
+        return Texts(tf.where(is_defined, self.strings, ""))
+
+    def part(self, pattern: str) -> "Texts":
+        parts = tf.strings.regex_replace(self.strings, f"^(?:{pattern})$", r"\1")
+        return Texts(parts).only_where(tf.strings.regex_full_match(self.strings, pattern))
+
+    def number(self) -> Decimals:
+        return read_quantities(self.strings).number
 
 
-def text_of(node: Node, rows: Rows) -> tf.Tensor:
-    """Return a slot's cells, a part of each, or a string."""
-    if node.kind in PARTS:
-        cells, pattern = rows.text(node.arguments[0].text), PARTS[node.kind]
-        parts = tf.strings.regex_replace(cells, f"^{pattern}$", r"\1")
-        return tf.where(tf.strings.regex_full_match(cells, pattern), parts, "")
-    return rows.text(node.text) if node.kind == "slot" else tf.constant([node.text])
-
-
-def number_of(node: Node, rows: Rows) -> Decimals:
+def evaluate(node: Node, rows: "Rows", kind: ValueKind = "number") -> Any:
+    """Return an expression's values as `Decimals`, `Dates` or `Texts`. A lone cell is read as `kind`."""
+    if node.kind in FUNCTIONS:
+        function = FUNCTIONS[node.kind]
+        arguments = [evaluate(given, rows, taken) for given, taken in zip(node.arguments, function.takes, strict=True)]
+        result = (function.in_graph or function.compute)(*arguments)
+        for argument in arguments:
+            result = result.only_where(argument.is_defined)
+        return result
+    if kind == "text":
+        return Texts(rows.text(node.text) if node.kind == "slot" else tf.constant([node.text]))
     if node.kind == "slot":
-        return rows.number(node.text)
-    if node.kind == "constant":
-        return constants([Decimal(node.text)])
-    if node.kind in PARTS:
-        return read_quantities(text_of(node, rows)).number
-    if node.kind in DURATIONS:
-        start, end = (rows.date(argument.text) for argument in node.arguments)
-        time, is_defined = time_between(start, end, node.kind)
-        return decimals(time, 0, is_defined)
-    return _ARITHMETIC[node.kind](*(number_of(argument, rows) for argument in node.arguments))  # type: ignore[operator]
+        return rows.date(node.text) if kind == "date" else rows.number(node.text)
+    return constants([Decimal(node.text)])
 
 
-def holds(test: Node, rows: Rows) -> tf.Tensor:
+def as_cells(values: Decimals | Texts) -> tf.Tensor:
+    """Return the `as_cell` of each value."""
+    if isinstance(values, Texts):
+        return values.strings
+    no_unit, first_format = tf.zeros_like(values.mantissa, tf.string), tf.zeros_like(values.mantissa, tf.int32)
+    quantities = Quantities(values, tf.zeros_like(values.mantissa), no_unit, no_unit)
+    return write_numbers(quantities, first_format, [NumberFormat()], NEUTRAL)
+
+
+def holds(test: Node, rows: "Rows") -> tf.Tensor:
+    """Return `[batch]`: whether a condition holds."""
     if test.kind in ("empty", "filled"):
         return (rows.text(test.arguments[0].text) != "") == (test.kind == "filled")
-    compare, how = COMPARISONS[test.kind], compared_as(test, rows.is_date)
-    if how == "words":
-        first, second = (tf.strings.lower(text_of(side, rows), encoding="utf-8") for side in test.arguments)
-        return (first != "") & (second != "") & compare(first, second)
-    difference = number_of(Node("days", test.arguments[::-1]) if how == "dates" else Node("-", test.arguments), rows)
+    compare, kind = COMPARISONS[test.kind], compared_as(test, rows.is_date)
+    left, right = (evaluate(side, rows, kind) for side in test.arguments)
+    if kind == "text":
+        left, right = (tf.strings.lower(as_cells(side), encoding="utf-8") for side in (left, right))
+        return (left != "") & (right != "") & compare(left, right)
+    difference = right.until(left, "days") if kind == "date" else left - right
     return difference.is_defined & compare(difference.mantissa, 0)

@@ -26,39 +26,39 @@ def write_cells(
     Every name has equally many formats, some of which may be `None`. Of an untyped column, only plain numbers are read.
     """
     (width,) = set(map(len, formats.values()))
-    own = [columns.get(name, NEW_COLUMN) for name in formats]
+    named_columns = [columns.get(name, NEW_COLUMN) for name in formats]
     is_named = names[..., None] == list(formats)
-    owner = tf.argmax(ints(is_named), axis=-1, output_type=tf.int32)
+    column_ids = tf.argmax(ints(is_named), axis=-1, output_type=tf.int32)
     written = tf.fill(tf.concat([tf.shape(cells), [width]], 0), "")
-    for kind in (NumberFormat, DateFormat):
-        if distinct := list(dict.fromkeys(one for row in formats.values() for one in row if isinstance(one, kind))):
-            ids = [[distinct.index(one) if isinstance(one, kind) else -1 for one in row] for row in formats.values()]
-            which = tf.where(tf.reduce_any(is_named, axis=-1, keepdims=True), tf.gather(ids, owner), -1)
+    for kind, write in ((NumberFormat, _write_numbers), (DateFormat, _write_dates)):
+        of_kind = [format for row in formats.values() for format in row if isinstance(format, kind)]
+        if distinct := list(dict.fromkeys(of_kind)):
+            ids = [[distinct.index(format) if format in distinct else -1 for format in row] for row in formats.values()]
+            which = tf.where(tf.reduce_any(is_named, axis=-1, keepdims=True), tf.gather(ids, column_ids), -1)
             places = tf.where(which >= 0)
-            chosen = [tf.gather_nd(cells, places[:, :-1]), tf.gather_nd(owner, places[:, :-1])]
-            write = _numbers if kind is NumberFormat else _dates
-            texts = write(*chosen, tf.gather_nd(which, places), distinct, own, language)  # type: ignore[call-arg]
+            chosen, chosen_ids = (tf.gather_nd(tensor, places[:, :-1]) for tensor in (cells, column_ids))
+            texts = write(chosen, chosen_ids, named_columns, tf.gather_nd(which, places), distinct, language)
             written = tf.tensor_scatter_nd_update(written, places, texts)
     return tf.ensure_shape(written, [*cells.shape, width])
 
 
-def _numbers(
-    cells: tf.Tensor, owner: tf.Tensor, which: tf.Tensor, formats: list, columns: list[Column], language: Language
+def _write_numbers(
+    cells: tf.Tensor, column_ids: tf.Tensor, columns: list[Column], which: tf.Tensor, formats: list, language: Language
 ) -> tf.Tensor:
-    quantities = read_quantities(cells, tf.gather([one.decimal_sign == "," for one in columns], owner))
-    width = 1 + max(len(one.units) for one in columns)
-    units = tf.gather([[*one.units, *[""] * width][:width] for one in columns], owner)
-    is_read = tf.gather([one.formats is not None for one in columns], owner)
+    quantities = read_quantities(cells, tf.gather([column.decimal_sign == "," for column in columns], column_ids))
+    width = 1 + max(len(column.units) for column in columns)
+    units = tf.gather([[*column.units, *[""] * width][:width] for column in columns], column_ids)
+    is_read = tf.gather([column.formats is not None for column in columns], column_ids)
     is_read |= tf.strings.regex_full_match(cells, PLAIN_NUMBER) & tf.strings.regex_full_match(cells, EXACT_NUMBER)
     for unit in (quantities.currency, quantities.unit):
         is_read &= tf.reduce_any(unit[:, None] == units, axis=1)
     return tf.where(is_read, write_numbers(quantities, which, formats, language), "")
 
 
-def _dates(
-    cells: tf.Tensor, owner: tf.Tensor, which: tf.Tensor, formats: list, columns: list[Column], language: Language
+def _write_dates(
+    cells: tf.Tensor, column_ids: tf.Tensor, columns: list[Column], which: tf.Tensor, formats: list, language: Language
 ) -> tf.Tensor:
-    dates = read_dates(cells, tf.gather([one.date_order for one in columns], owner), language)
+    dates = read_dates(cells, tf.gather([column.date_order for column in columns], column_ids), language)
     return write_dates(dates, which, formats, language)
 
 
@@ -68,7 +68,7 @@ def write_all_in_case(values: tf.Tensor, case: Case) -> tf.Tensor:
     if case == "lower":
         return lowered
     words = tf.strings.split(tf.reshape(lowered, [-1]), " ")
-    # As a separator, a space at the start would be lost.
+    # The join's own separator would lose a space at the start of a value, so each word brings its space.
     spaced = joined_rows(words.with_flat_values(" " + capitalised(words.flat_values)))
     titled = tf.strings.substr(spaced, 1, -1)
     return tf.where(tf.strings.regex_full_match(values, ONE_CASE), tf.reshape(titled, tf.shape(values)), values)

@@ -18,7 +18,7 @@ from keras_dcnlg.values.numerals import (
 )
 from keras_dcnlg.values.quantities import ARITHMETIC, DIGITS, Quantity
 
-MOST_PLACES = 18  # No number is written that has more digits before its point, or more zeros after it.
+MOST_PLACES = 18  # A number with more digits before its point, or more zeros after it, is not written.
 _EXACT = Context(prec=100, rounding=ROUND_HALF_UP)
 _AFFIX = r'(?:"[^"]*"|[^"#0-9@?*\[\],;])*'
 _FORMAT = re.compile(
@@ -28,7 +28,7 @@ _FORMAT = re.compile(
 _OPTION = re.compile(r"x(?P<factor>\d+(?:\.\d+)?)|(?P<digits>[1-9]) digits?|words<(?P<words>\d+)|unsigned|ordinal")
 PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?"  # With a leading zero, digits are a code.
 EXACT_NUMBER = r"-?[0-9.]{1,16}"  # A longer one may have more digits than a `Quantity` keeps.
-MOST_DECIMALS = 2
+MOST_DECIMALS = 2  # The most to which a learnt `NumberStyle` pads a number.
 
 
 class NumberFormat(NamedTuple):
@@ -43,10 +43,10 @@ class NumberFormat(NamedTuple):
     most_decimals: int | None = None  # The rest is rounded, with halves away from zero.
     keeps_zeros: bool = False  # Whether 1.10 keeps the zero that it was given with.
     digits: int = 0  # If above 0, it is rounded to so many significant digits.
-    factor: Decimal = Decimal(1)
+    factor: Decimal = Decimal(1)  # The number is multiplied by it first: 100 for a percentage.
     scales: tuple[Scale, ...] = ()  # Their words start with any space that stands before them.
-    is_unsigned: bool = False  # Whether other words say the sign.
-    words_below: int = 0
+    is_unsigned: bool = False  # Whether the minus is dropped, since a word such as "fell" says it.
+    words_below: int = 0  # Whole numbers below this are written in words.
     is_ordinal: bool = False
 
     @property
@@ -81,17 +81,16 @@ class NumberFormat(NamedTuple):
         if self.is_ordinal:
             ending = ordinal_endings(language)[int(whole) if int(whole) < ORDINALS_BELOW else 100 + int(whole) % 100]
             return self.prefix + self._grouped(whole) + ending + self.suffix
-        least = quantity.decimals if self.keeps_zeros else self.least_decimals if scale.power or not self.scales else 0
-        text = (
-            self._grouped(whole)
-            + self.point * bool(fraction or least)
-            + fraction.ljust(max(least, 2 * bool(fraction and self.has_cents)), "0")
-        )
+        least = self.least_decimals if scale.power or not self.scales else 0  # "1.0 billion" is padded, "450,000" not.
+        least = quantity.decimals if self.keeps_zeros else least
+        fraction = fraction.ljust(max(least, 2 * bool(fraction and self.has_cents)), "0")
+        text = self._grouped(whole) + (self.point + fraction if fraction else "")
         word = scale.singular if re.fullmatch(singular_pattern(language), text) else scale.plural
         return sign + self.prefix + text + word + self.suffix
 
     def _scale_of(self, number: Decimal) -> Scale:
-        return max((one for one in self.scales if number and one.power <= number.adjusted()), default=Scale(0, "", ""))
+        reached = (scale for scale in self.scales if number and scale.power <= number.adjusted())
+        return max(reached, default=Scale(0, "", ""))
 
     def _grouped(self, whole: str) -> str:
         places = r"(?<=\d)(?=(\d\d)*\d{3}$)" if self.is_indian else r"(?<=\d)(?=(\d{3})+$)"
@@ -106,9 +105,9 @@ class NumberFormat(NamedTuple):
         more = "*" if self.most_decimals is None else "#" * (self.most_decimals - self.least_decimals)
         decimals = "?" if self.keeps_zeros else "0" * self.least_decimals + more
         groups = "#" + f"{self.group}##" * (1 + self.is_indian) if self.group else ""
-        scales = f"[{'|'.join(one.plural for one in self.scales)}]" * bool(self.scales)
+        scales = f"[{'|'.join(scale.plural for scale in self.scales)}]" * bool(self.scales)
         plain = r"[^\w\"#@?*\[\],;.]*" if self.is_percent else r"[^\w\"#@?*\[\],;.%]*"
-        prefix, suffix = (one if re.fullmatch(plain, one) else f'"{one}"' for one in (self.prefix, self.suffix))
+        prefix, suffix = (affix if re.fullmatch(plain, affix) else f'"{affix}"' for affix in (self.prefix, self.suffix))
         number = groups + "0" + (self.point + decimals) * bool(decimals)
         return "".join(f"[{option}]" for option in options) + prefix + number + scales + suffix
 
@@ -161,11 +160,11 @@ def _with_option(format: NumberFormat, option: str, language: Language) -> Numbe
 
 def _scale(word: str, language: Language) -> Scale:
     """Return the scale that a word names, with the space that stands before the word."""
-    space, known = word[: len(word) - len(word.lstrip())], [one for own in scale_families(language) for one in own]
+    known = [scale for family in scale_families(language) for scale in family]
     for scale in known:
         if word.strip() in scale[1:]:
-            return Scale(scale.power, space + scale.singular, space + scale.plural)
-    names = ", ".join(dict.fromkeys(one.plural for one in known))
+            return scale.spaced_like(word)
+    names = ", ".join(dict.fromkeys(scale.plural for scale in known))
     raise ValueError(f"has the scale '{word.strip()}', but those of {language.name} are: {names or 'none'}")
 
 
@@ -174,11 +173,11 @@ def _rounded(number: Decimal, place: int) -> Decimal:
 
 
 class NumberStyle(NamedTuple):
-    """How a number is written. No style rounds, and the default changes nothing."""
+    """The short form in which a vocabulary stores a `NumberFormat` that never rounds. The default changes nothing."""
 
     group: str = ""  # The sign between groups of three digits.
     decimal: str = "."
-    decimals: int | None = None  # Zeros are dropped or added at the end, towards so many decimals.
+    decimals: int | None = None  # Pad to so many decimals: 2 writes 1.5 as 1.50, and 0 writes 1.50 as 1.5.
 
     def as_format(self) -> NumberFormat:
         return NumberFormat(
@@ -188,14 +187,14 @@ class NumberStyle(NamedTuple):
 
 def number_styles(language: Language) -> list[NumberStyle]:
     """Return the styles that a text in this language may have, the plainest first."""
-    group, decimal = language.separators
-    groups = dict.fromkeys(["", group, " " if group.isspace() else group])
+    usual_group, usual_point = language.separators
+    groups = dict.fromkeys(["", usual_group, " " if usual_group.isspace() else usual_group])
     return [
-        NumberStyle(one, sign, decimals)
+        NumberStyle(group, point, decimals)
         for decimals in (None, *range(MOST_DECIMALS + 1))
-        for one in groups
-        for sign in dict.fromkeys([decimal, "."])
-        if one != sign
+        for group in groups
+        for point in dict.fromkeys([usual_point, "."])
+        if group != point
     ]
 
 

@@ -14,7 +14,7 @@ from keras_dcnlg.compat import unit_names
 from keras_dcnlg.language.base import Language
 
 WORDS_BELOW = 101  # Larger numbers are hardly ever written in words.
-ORDINALS_BELOW = 200  # From there on, a number ends as the one does that is a hundred less.
+ORDINALS_BELOW = 200  # The endings of larger ordinals repeat those of 100 to 199.
 
 
 class Scale(NamedTuple):
@@ -23,6 +23,11 @@ class Scale(NamedTuple):
     power: int
     singular: str
     plural: str
+
+    def spaced_like(self, word: str) -> "Scale":
+        """Return it with the space, if any, that `word` starts with: " million", but "m"."""
+        space = word.removesuffix(word.lstrip())
+        return Scale(self.power, space + self.singular, space + self.plural)
 
 
 @cache
@@ -52,7 +57,7 @@ def scale_families(language: Language) -> list[tuple[Scale, ...]]:
     with suppress(Exception):  # Babel has two kinds of error for a locale that it lacks.
         locales.append(Locale.parse(f"{language.locale.language}_IN"))
     families = [_scales(locale.compact_decimal_formats[width]) for locale in locales for width in ("long", "short")]
-    families += [tuple(Scale(power, word, word) for word, power in own.items()) for own in language.other_scales]
+    families += [tuple(Scale(power, word, word) for word, power in powers.items()) for powers in language.other_scales]
     return [family for family in dict.fromkeys(families) if family]
 
 
@@ -75,7 +80,7 @@ def singular_pattern(language: Language) -> str:
 
 @cache
 def one_pattern(language: Language) -> str:
-    """Return a pattern for such a number as a text has it: with any sign, or as a word."""
+    """Return a pattern for the numbers of `singular_pattern` as texts write them: also with a minus, or as a word."""
     return "|".join([f"[-−]?{singular_pattern(language)}", *(f"(?i:{word})" for word in number_words(language)[1:2])])
 
 
@@ -92,7 +97,7 @@ def units_by_name(language: Language) -> dict[str, str]:
     with suppress(Exception):  # For "metres" beside "meters".
         relatives.append(Locale.parse(f"{locale.language}_001"))
     names = [(code, get_currency_name(code, count, locale)) for code in map(str, locale.currencies) for count in (1, 2)]
-    names += [pair for one in relatives for pair in unit_names(one)]
+    names += [pair for relative in relatives for pair in unit_names(relative)]
     return {name.lower(): unit for unit, name in names if len(name) > 1}
 
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import regex
 
 DIGITS = 15  # As many as a spreadsheet keeps. A longer whole number is a code.
-FLOAT_DIGITS = 17  # With up to so many, a fraction is a float as a program prints it, and its last digits are noise.
+FLOAT_DIGITS = 17  # As many as a program prints for a float. Those beyond `DIGITS` are noise, and are rounded off.
 # Results are cut and not rounded, so that a format rounds them only once.
 ARITHMETIC = Context(prec=DIGITS, rounding=ROUND_DOWN)
 _WITHOUT_NOISE = Context(prec=DIGITS, rounding=ROUND_HALF_UP)
 
-# Patterns that both `regex` and TensorFlow's RE2 read alike.
 _CURRENCY = r"\p{Lu}{0,3}\p{Sc} ?|\p{Lu}{3} |Rs[.,]? ?"
-# These bring the ways to write a sign to one: (7), 7-, $-7 and $(7) become -7 and -$7.
+# Normalise the minus sign: (7) and 7- become -7, and $-7 and $(7) become -$7.
 SIGN_REWRITES = (
     (r"\p{Zs}", " "),
     ("[−–]", "-"),
@@ -46,12 +45,12 @@ class Quantity(NamedTuple):
 def read_quantity(cell: str, decimal_sign: str = ".") -> Quantity | None:
     """Return what a cell such as "-$1,250.50" or "12,5 km" stands for, or `None` if it is no number.
 
-    `decimal_sign` is the column's. The other sign is tried where only that can read the cell.
+    `decimal_sign` is the column's. If the cell is no number with that sign, the other sign is tried.
     """
     for pattern, rewrite in SIGN_REWRITES:
         cell = regex.sub(pattern, rewrite, cell)
     spellings = [cell, cell.translate(_OTHER_SIGNS)][:: 1 if decimal_sign == "." else -1]
-    found = next(filter(None, (regex.fullmatch(QUANTITY, one) for one in spellings)), None)
+    found = next(filter(None, (regex.fullmatch(QUANTITY, spelling) for spelling in spellings)), None)
     if not found or not regex.fullmatch(HAS_DIGITS, found[0]):
         return None
     sign, currency, whole, fraction, exponent, unit = found.groups("")

@@ -19,9 +19,8 @@ TOKEN = regex.compile(
     rf"(?P<word>(?:\p{{Lu}}\.){{2,}}|\d+(?:[.,]\d+)+|(?:{LETTER}|\d)+|(?<!\s)['’]s\b)|[{UNSPACED}]\p{{M}}*|[^\s{GLUE}]"
 )
 CELL_WORD = rf"[{UNSPACED}]|[0-9]+(?:[.,][0-9]+)+|[^{UNSPACED}\pP\pS\pZ\pC]+"
-MAX_CELL_WORDS = 24
+MAX_CELL_WORDS = 24  # How many of a long cell's words a model may copy singly.
 CELL_WORDS = regex.compile(CELL_WORD)
-# Patterns that both `regex` and TensorFlow's RE2 read alike.
 WORD_OR_SIGN = rf"(?s)([{UNSPACED}]|[^{UNSPACED}\pP\pS\pZ\pC]+|[^\p{{Pd}}\p{{Pc}}\pZ\pC])|."
 COUNTED_WORD = rf"[{UNSPACED}]|[^{UNSPACED}\pZ\pC]+|[^\pZ\t\n\v\f\r]"
 
@@ -37,9 +36,9 @@ def fold_key(word: str) -> str:
 
 
 def phrase_key(text: str) -> str:
-    """Return the words and signs in lower case, each between spaces of its own. A dash counts as a space.
+    """Return the words and signs in lower case, each with a space on both sides. A dash counts as a space.
 
-    A text has a phrase if its key has the phrase's.
+    A text contains a phrase if `phrase_key(phrase) in phrase_key(text)`.
     """
     return "".join(f" {word} " for word in regex.findall(WORD_OR_SIGN, text.lower()) if word)
 

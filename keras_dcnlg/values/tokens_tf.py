@@ -19,7 +19,7 @@ from keras_dcnlg.values.tokens import CELL_WORD, COUNTED_WORD, MAX_CELL_WORDS, W
 _WORD_OR_ELSE = r"(?s)(\d+(?:[.,]\d+)+|[\pL\pM\pN]+)|."
 _NOT_ASCII = r"[^\x00-\x7f]"
 _LAST_FOLDED = 0x2FFFF  # Beyond it are only ideographs, private characters and `_INVISIBLE`.
-_UNCHANGED = "X"  # No folded text has a capital.
+_UNCHANGED = "X"  # What the table gives for a character that folds to itself. No folded text has a capital.
 _INVISIBLE = r"[\x{e0000}-\x{e0fff}]"
 
 
@@ -62,9 +62,9 @@ def folding_tables() -> tuple[tf.lookup.StaticHashTable, tf.lookup.StaticHashTab
     """Return the tables of each character's folded spelling and of its combining class."""
     characters = np.arange(0x80, _LAST_FOLDED + 1, dtype="<u4").tobytes().decode("utf-32-le", "ignore")
     changed = regex.findall(r"[\p{Changes_When_Casefolded}\P{Decomposition_Type=None}]", characters)
-    spellings = {one: folded for one in changed if (folded := _fold_character(one)) != one}
+    spellings = {character: folded for character in changed if (folded := _fold_character(character)) != character}
     spellings |= dict.fromkeys(regex.findall(r"\p{Default_Ignorable_Code_Point}", characters), "")
-    classes = {one: unicodedata.combining(one) for one in regex.findall(r"\P{ccc=0}", characters)}
+    classes = {mark: unicodedata.combining(mark) for mark in regex.findall(r"\P{ccc=0}", characters)}
     with tf.init_scope():
         return string_table(spellings, _UNCHANGED), string_table(classes, 0)
 
@@ -72,7 +72,9 @@ def folding_tables() -> tuple[tf.lookup.StaticHashTable, tf.lookup.StaticHashTab
 def _fold_character(character: str) -> str:
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", character).casefold())
     # A sign such as "≠" stays whole: its stroke would count as a word.
-    return "".join(fold_key(one) if one.isalpha() or unicodedata.category(one)[0] == "M" else one for one in folded)
+    return "".join(
+        fold_key(part) if part.isalpha() or unicodedata.category(part)[0] == "M" else part for part in folded
+    )
 
 
 def _split_characters(texts: tf.Tensor) -> tf.RaggedTensor:
@@ -93,7 +95,7 @@ def count_matches(texts: tf.Tensor, pattern: str) -> tf.Tensor:
 
 
 def count_words(texts: tf.Tensor) -> tf.Tensor:
-    """Return how many words each string has between its spaces. In a script without those, a character is a word."""
+    """Return the number of words in each string. In a script without spaces, each character is a word."""
     return count_matches(texts, COUNTED_WORD)
 
 
@@ -103,7 +105,7 @@ def phrase_pattern(phrase: str) -> str:
 
 
 def pronouns_of(facts: Facts, language: Language) -> tf.Tensor:
-    """Return `[batch]` strings: the pronouns of each gender that an input gives, parted by spaces."""
+    """Return `[batch]` strings: the pronouns of each gender that an input gives, separated by spaces."""
     objects = facts["value"][..., 1]
     is_asked = tf.strings.regex_full_match(facts["relation_name"], language.gender_relation)
     words = [tf.zeros_like(objects[:, 0])]

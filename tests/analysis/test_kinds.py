@@ -54,7 +54,7 @@ def test_commas_part_a_list_where_the_texts_take_it_apart():
     rng = random.Random(0)
     stops = [rng.sample(PORTS, rng.randint(1, 3)) for _ in range(30)]
     examples = dcnlg.read(
-        [{"name": "Wyn", "stops": ", ".join(one), "text": f"Wyn visits {' and '.join(one)}."} for one in stops]
+        [{"name": "Wyn", "stops": ", ".join(ports), "text": f"Wyn visits {' and '.join(ports)}."} for ports in stops]
     )
     table = infer_table(examples, examples[0].columns, ENGLISH, {})
     assert table.values("stops", "Os,KELMERE; - | Wyn Head") == ["Os", "Kelmere", "Wyn Head"]

@@ -8,6 +8,7 @@ from tables import day, examples_of, games, meanings_of, name, shop
 import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.learning import language_of
 from keras_dcnlg.values.derived import UNDEFINED
+from keras_dcnlg.values.keys import join_key
 
 WORDS = "zero one two three four five six seven eight nine".split()  # noqa: SIM905
 MONTHS = "Jan. Feb. March April May June July Aug. Sept. Oct. Nov. Dec.".split()  # noqa: SIM905
@@ -16,8 +17,8 @@ MONTHS = "Jan. Feb. March April May June July Aug. Sept. Oct. Nov. Dec.".split()
 def written(table, relation, cell):
     column = table.columns[relation]
     return [
-        column.write(cell, one, table.language)
-        for one in (*column.number_formats(table.language), *column.date_formats())
+        column.write(cell, format, table.language)
+        for format in (*column.number_formats(table.language), *column.date_formats())
     ]
 
 
@@ -78,7 +79,7 @@ def test_words_for_zero_are_not_used_for_a_small_number():
         return {"rain": rain, "text": f"{{name}} has a {rain}% chance of rain." if rain else "{name} will stay dry."}
 
     table = meanings_of(examples_of(row), language="en").table
-    said = [table.wordings.get("sign of rain\n" + facts(table, rain=rain)["sign of rain"]) for rain in (0, 5)]
+    said = [table.wordings.get(join_key("sign of rain", facts(table, rain=rain)["sign of rain"])) for rain in (0, 5)]
     assert (len(said[0]), said[0][0] in "will stay dry", said[0] == said[1]) == (1, True, False)
 
 
@@ -105,7 +106,7 @@ def test_a_derived_value_is_found(work_out, expected):
         return {"a": a, "b": b, "c": rng.randrange(999), "text": f"The figure for {{name}} is {work_out(a, b)} today."}
 
     table = meanings_of(examples_of(row), language="en").table
-    (relation,) = [key for key, one in table.derived.items() if one.expression]
+    (relation,) = [key for key, derived in table.derived.items() if derived.expression]
     assert written(table, relation, facts(table, a=800, b=200)[relation]) == [expected]
     assert table.columns["c"].formats == []
 
@@ -138,7 +139,8 @@ def test_words_are_tied_to_ranges():
 
     table = meanings_of(examples_of(row, 300), language="en").table
     said = [
-        table.wordings["range of high\n" + facts(table, high=high)["range of high"]] for high in (-5, 9, 10, 24, 25)
+        table.wordings[join_key("range of high", facts(table, high=high)["range of high"])]
+        for high in (-5, 9, 10, 24, 25)
     ]
     assert said == [["cold"], ["cold"], ["mild"], ["mild"], ["hot"]]
 
@@ -147,7 +149,7 @@ def test_groups_are_put_in_the_order_that_the_texts_have():
     table = meanings_of(games()).table
     row = [("Os", "home points", "91"), ("Os", "away team", "Wyn"), ("Os", "away points", "99")]
     assert {("higher team", "Wyn"), ("lower team", "Os"), ("higher points", "99")} <= {
-        one[1:] for one in table.facts(row)
+        fact[1:] for fact in table.facts(row)
     }
     assert ("defeated" in table.groups.higher_first, "fell" in table.groups.lower_first) == (True, True)
 

@@ -14,7 +14,7 @@ from keras_dcnlg.data.example import Triple
 from keras_dcnlg.language.base import get_language
 from keras_dcnlg.values.cells import CASES, NEW_COLUMN, NO_SUBJECT, Column, Table, write_in_case
 from keras_dcnlg.values.cells_tf import CellReader
-from keras_dcnlg.values.dates import date_spellings
+from keras_dcnlg.values.dates import date_spellings, parse_date_style
 from keras_dcnlg.values.dates_tf import respell_iso_dates
 from keras_dcnlg.values.derived import Derived, Groups
 from keras_dcnlg.values.derived_tf import with_derived
@@ -30,7 +30,7 @@ NUMBERS = st.from_regex(r"-?[0-9]{1,19}(\.[0-9]{1,4})?", fullmatch=True) | PARTS
 
 
 def strings(tensor):
-    return [one.decode() for one in tensor.numpy()]
+    return [text.decode() for text in tensor.numpy()]
 
 
 @given(TRIPLES, st.booleans())
@@ -44,16 +44,16 @@ def test_slots(triples, is_table):
 
 @pytest.mark.parametrize("language", LANGUAGES, ids=lambda language: language.tag)
 def test_dates(language):
-    values = ["1931-05-02", "2001-12-23", "1999-01-11", "1931-13-02", "Kiln"]
+    values = ["1931-05-02", "2001-12-23", "1999-01-11", "0931-02-31", "1931-13-02", "Kiln"]
     for style in language.date_styles:
         expected = [date_spellings(value, language).get(style, value) for value in values]
-        assert strings(respell_iso_dates(tf.constant(values), style, language)) == expected
+        assert strings(respell_iso_dates(tf.constant(values), parse_date_style(style), language)) == expected
 
 
 @settings(max_examples=15)
 @given(
     st.lists(NUMBERS, min_size=8, max_size=24),
-    st.sampled_from([one for own in LANGUAGES for one in number_styles(own)]),
+    st.sampled_from([style for language in LANGUAGES for style in number_styles(language)]),
 )
 def test_a_style_rewrites_only_plain_numbers_and_keeps_their_value(values, style):
     written = write_cells(
@@ -173,8 +173,8 @@ def test_derived_facts(rows):
     inputs = [
         [("s", *cell) for cell in zip(("home x", "away x", "d", "e"), row, strict=True) if cell[1]] for row in rows
     ]
-    parts = tf.reshape(tf.constant([one for own in inputs for one in own], tf.string), [-1, 3])
-    owners = tf.constant([at for at, own in enumerate(inputs) for _ in own], tf.int32)
+    parts = tf.reshape(tf.constant([triple for triples in inputs for triple in triples], tf.string), [-1, 3])
+    owners = tf.constant([at for at, triples in enumerate(inputs) for _ in triples], tf.int32)
     facts, owners = derived_in_graph(parts, owners, len(rows))
     found = [(int(at), tuple(strings(fact))) for at, fact in zip(owners, facts, strict=True)]
-    assert found == [(at, fact) for at, own in enumerate(inputs) for fact in GROUPED.facts(own)]
+    assert found == [(at, fact) for at, triples in enumerate(inputs) for fact in GROUPED.facts(triples)]

@@ -1,6 +1,7 @@
 """Numbers, dates and expressions, against Python's own and in the graph."""
 
 import datetime
+import operator
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 import pytest
@@ -10,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_dcnlg.language import get_language
-from keras_dcnlg.values import dates_tf, quantities_tf
-from keras_dcnlg.values.dates import Date, parse_date_format, read_date, time_between
+from keras_dcnlg.values import dates_tf
+from keras_dcnlg.values.dates import Date, parse_date_format, read_date
 from keras_dcnlg.values.expressions import parse_test, parse_value
 from keras_dcnlg.values.number_formats import parse_number_format
-from keras_dcnlg.values.number_formats_tf import constants, write_numbers
+from keras_dcnlg.values.number_formats_tf import write_numbers
 from keras_dcnlg.values.quantities import ARITHMETIC, read_quantity
-from keras_dcnlg.values.quantities_tf import read_quantities
+from keras_dcnlg.values.quantities_tf import constants, read_quantities
 
 NUMBERS = st.builds(
     lambda digits, power: Decimal(digits).scaleb(power),
@@ -63,13 +64,15 @@ WRITTEN = [
 
 
 def strings(tensor):
-    return [one.decode() for one in tensor.numpy()]
+    return [text.decode() for text in tensor.numpy()]
 
 
 def in_python(number):
     return [
         Decimal(int(digits)).scaleb(int(power)) if is_defined else None
-        for digits, power, is_defined in zip(*(one.numpy() for one in number), strict=True)
+        for digits, power, is_defined in zip(
+            number.mantissa.numpy(), number.exponent.numpy(), number.is_defined.numpy(), strict=True
+        )
     ]
 
 
@@ -89,7 +92,7 @@ def test_a_number_is_written_in_its_format(tag, cell, format, text):
 def test_the_graph_reads_a_cell_as_python_does(cells, sign):
     number, decimals, currency, unit = read_quantities(tf.constant(cells), sign == ",")
     found = zip(in_python(number), decimals.numpy(), strings(currency), strings(unit), strict=True)
-    assert [None if one[0] is None else one for one in found] == [read_quantity(cell, sign) for cell in cells]
+    assert [None if fields[0] is None else fields for fields in found] == [read_quantity(cell, sign) for cell in cells]
 
 
 @given(st.lists(CELLS, min_size=1, max_size=8))
@@ -107,11 +110,14 @@ def test_rounding_is_that_of_pythons_decimal(number, decimals):
     assert written(f"{number:f}", format, ENGLISH) == f"{exact:z,f}"
 
 
-@pytest.mark.parametrize("name", ["add", "multiply", "divide"])
+@pytest.mark.parametrize(
+    ("name", "operation"),
+    [("add", operator.add), ("subtract", operator.sub), ("multiply", operator.mul), ("divide", operator.truediv)],
+)
 @given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1, max_size=30))
-def test_the_graphs_arithmetic_is_that_of_pythons_decimal(name, pairs):
+def test_the_graphs_arithmetic_is_that_of_pythons_decimal(name, operation, pairs):
     pairs += [(first, -first.next_plus(ARITHMETIC)) for first, _ in pairs if first]
-    found = getattr(quantities_tf, name)(*(constants(side) for side in zip(*pairs, strict=True)))
+    found = operation(*(constants(side) for side in zip(*pairs, strict=True)))
     assert in_python(found) == [
         getattr(ARITHMETIC, name)(*pair) if pair[1] or name != "divide" else None for pair in pairs
     ]
@@ -153,14 +159,12 @@ def test_a_date_is_written_with_the_parts_that_it_has(tag, cell, order, format, 
 @given(st.lists(st.tuples(*[st.dates(datetime.date(1000, 1, 1))] * 2), min_size=1, max_size=20))
 def test_the_time_between_two_dates_is_that_of_pythons_calendar(pairs):
     start, end = (dates_tf.read_dates(list(map(str, side)), "", ENGLISH) for side in zip(*pairs, strict=True))
-    ours = [[Date(one.year, one.month, one.day) for one in pair] for pair in pairs]
+    ours = [[Date(date.year, date.month, date.day) for date in pair] for pair in pairs]
     for unit in ("days", "months", "years"):
-        assert dates_tf.time_between(start, end, unit)[0].numpy().tolist() == [
-            time_between(*pair, unit) for pair in ours
-        ]
-    assert [time_between(*pair, "days") for pair in ours] == [(last - first).days for first, last in pairs]
+        assert in_python(start.until(end, unit)) == [first.until(last, unit) for first, last in ours]
+    assert [Date.until(*pair, "days") for pair in ours] == [(last - first).days for first, last in pairs]
     for first, last in map(sorted, ours):
-        assert time_between(first, last, "years") == last.year - first.year - (last[1:] < first[1:])
+        assert first.until(last, "years") == last.year - first.year - (last[1:] < first[1:])
     weekdays = dates_tf.write_dates(start, tf.zeros(len(pairs), tf.int32), [parse_date_format("EEEE")], ENGLISH)
     assert strings(weekdays) == [first.strftime("%A") for first, _ in pairs]
 

@@ -1,1 +1,4 @@
-"""What a table's cells mean: each column's kind and formats, and the values and conditions that follow from them."""
+"""Learn what a table's cells mean from its rows and their texts.
+
+`kinds.infer_table` gives each column a kind. `learning.learn_meanings` then runs the other learners in turn.
+"""

@@ -1,26 +1,22 @@
-"""What a text's numbers may stand for: columns, parts of cells, other units, and values derived from two columns."""
+"""What a text's numbers may stand for: columns, numbers inside cells, functions of columns, and other units."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import combinations, permutations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
-from keras_dcnlg.analysis.alignment.words import text_key
-from keras_dcnlg.analysis.columns.evidence import FEW_ROWS, MOST_COMPARED, Evidence, Finding, dealt_to_others
-from keras_dcnlg.analysis.columns.formats import is_beyond_chance
+from keras_dcnlg.analysis.columns.evidence import FEW_ROWS, MOST_COMPARED, MOSTLY, Evidence
 from keras_dcnlg.analysis.columns.matching import LEAST_CONTEXT, TextNumbers
-from keras_dcnlg.values.cells import Column
-from keras_dcnlg.values.derived import Derived
-from keras_dcnlg.values.expressions import DURATIONS, can_be_slot, number_of, parse_value, text_of
+from keras_dcnlg.values.expressions import can_be_slot, evaluate, parse_value
+from keras_dcnlg.values.functions import FUNCTIONS, Function
 
-PERCENT = Decimal(100)
-SCREENED_NUMBERS, SHORTLIST = 2000, 40
-FACTOR_CONTEXTS, FACTOR_DIGITS = 20, 6
-WITH_NUMBERS = 0.9  # The share of a column's cells that must hold a number.
-LONGEST = 5  # In words.
+SCREENED_NUMBERS, SHORTLIST = 2000, 40  # So many of the texts' numbers pick so many candidates for the full test.
+MOST_COMPARED_BY_ROW = 10  # Columns, for a function that must be worked out one row at a time.
+FACTOR_CONTEXTS, FACTOR_DIGITS = 20, 6  # Another unit is sought beside so many words, with a factor of so many digits.
+MOST_WORDS = 5  # In a cell that is taken apart, such as "3 BHK Apartment".
 
 
 class Candidate(NamedTuple):
@@ -35,123 +31,101 @@ class Candidate(NamedTuple):
     def scaled(self) -> np.ndarray:
         return self.values * float(self.factor)
 
-
-def of_cells(evidence: Evidence) -> list[Candidate]:
-    """Return each column of numbers, and each number that stands inside a column's cells."""
-    columns = [Candidate(name, evidence.numbers(name)) for name in evidence.names("number")]
-    parts = [
-        _worked_out(evidence, f"{part.replace('_', ' ')} in {name}", f"{part}({{{name}}})")
-        for name in columns_with_parts(evidence)
-        for part in ("number", "second_number")
-    ]
-    return columns + [part for part in parts if np.isfinite(part.values).any()]
+    def reversed(self) -> "Candidate":
+        """Return a difference with its two columns swapped."""
+        tree = parse_value(self.expression)
+        name, expression = proposal(FUNCTIONS[tree.kind], tree.slots[::-1])
+        return Candidate(name, -self.values, expression, self.factor)
 
 
-def of_pairs(evidence: Evidence, cells: list[Candidate], numbers: TextNumbers) -> tuple[list[Candidate], int]:
+def proposal(function: Function, columns: Sequence[str]) -> tuple[str, str]:
+    """Return the name and the expression of a function of these columns."""
+    slots = [f"{{{name}}}" for name in columns]
+    is_operator = not function.name.isidentifier()
+    expression = f" {function.name} ".join(slots) if is_operator else f"{function.name}({', '.join(slots)})"
+    return function.proposed_as.format(*columns), expression
+
+
+def functions_of_cells(gives: str) -> list[Function]:
+    """Return the proposed functions that take a `"number"` or a `"text"` out of a cell."""
+    proposed = (function for function in FUNCTIONS.values() if function.proposed_as)
+    return [function for function in proposed if function.takes == ("text",) and function.gives == gives]
+
+
+def columns_with_parts(evidence: Evidence) -> Iterator[str]:
+    """Yield the columns whose short cells hold a number, and which most texts do not say whole."""
+    for name in filter(can_be_slot, evidence.names("category", "name", "code")):
+        if len(cells := evidence.cells(name)) >= FEW_ROWS and name not in evidence.table.derived:
+            has_number = np.isfinite(_row_by_row(evidence, f"number({{{name}}})"))
+            numbered = sum(has_number[row] and cell.count(" ") < MOST_WORDS for row, cell in cells.items())
+            whole = sum(
+                cell in (said.value for said in evidence.alignments[row].mentions) for row, cell in cells.items()
+            )
+            if numbered >= MOSTLY * len(cells) > 2 * whole:
+                yield name
+
+
+def cell_parts(evidence: Evidence) -> Iterator[Candidate]:
+    """Yield the numbers that stand inside cells, as 3 does in "3 BHK Apartment"."""
+    for column, function in product(columns_with_parts(evidence), functions_of_cells("number")):
+        name, expression = proposal(function, [column])
+        values = _row_by_row(evidence, expression)
+        yield from (Candidate(name, values, expression, Decimal(factor)) for factor in function.factors)
+
+
+def best_derived(evidence: Evidence, columns: list[Candidate], numbers: TextNumbers) -> tuple[list[Candidate], int]:
     """Return the derived values that match the unexplained numbers best, and how many were tried."""
     places = np.flatnonzero(numbers.is_open)[:SCREENED_NUMBERS]
-    columns = [one for one in cells if not one.expression and np.isfinite(one.values).sum() >= FEW_ROWS]
+    columns = [column for column in columns if np.isfinite(column.values).sum() >= FEW_ROWS]
+
+    def beyond_chance(candidate: Candidate) -> int:
+        return int(numbers.hits(candidate.scaled, places).sum() - numbers.hits(candidate.scaled, places, seed=0).sum())
+
     with np.errstate(all="ignore"):
-        tried = [*_arithmetic([one for one in columns if can_be_slot(one.name)][:MOST_COMPARED]), *_durations(evidence)]
-        tried += [*_other_units(columns, numbers)]
-        excess = [
-            int(numbers.hits(one.scaled, places).sum() - numbers.hits(one.scaled, places, 0).sum()) for one in tried
-        ]
-    return [tried[at] for at in np.argsort(-np.array(excess, int), kind="stable")[:SHORTLIST] if excess[at] > 0], len(
-        tried
-    )
+        tried = [*_calculations(evidence, columns), *_other_units(columns, numbers)]
+        best = sorted(tried, key=beyond_chance, reverse=True)[:SHORTLIST]
+        return [candidate for candidate in best if beyond_chance(candidate) > 0], len(tried)
 
 
-def turned(candidate: Candidate) -> Candidate:
-    """Return a difference or a time the other way round."""
-    tree = parse_value(candidate.expression)
-    second, first = tree.slots
-    if tree.kind == "-":
-        return _difference(first, second, -candidate.values)
-    return _duration(tree.kind, first, second)._replace(values=-candidate.values)
-
-
-def _arithmetic(columns: list[Candidate]) -> Iterator[Candidate]:
-    for (first, one, *_), (second, other, *_) in combinations(columns, 2):
-        yield _difference(first, second, one - other)
-        yield Candidate(f"{first} plus {second}", one + other, f"{{{first}}} + {{{second}}}")
-    for (first, one, *_), (second, other, *_) in permutations(columns, 2):
-        ratio = Candidate(f"{first} over {second}", one / other, f"{{{first}}} / {{{second}}}")
-        yield from (ratio, ratio._replace(factor=PERCENT))
-        change = (other - one) / abs(one)
-        yield Candidate(f"change from {first} to {second}", change, f"change({{{first}}}, {{{second}}})", PERCENT)
-
-
-def _difference(first: str, second: str, values: np.ndarray) -> Candidate:
-    return Candidate(f"{first} minus {second}", values, f"{{{first}}} - {{{second}}}")
-
-
-def _duration(unit: str, first: str, second: str) -> Candidate:
-    return Candidate(f"{unit} from {first} to {second}", np.zeros(0), f"{unit}({{{first}}}, {{{second}}})")
-
-
-def _durations(evidence: Evidence) -> Iterator[Candidate]:
-    dates = [name for name in evidence.names("date") if sum(name in row.cells for row in evidence.rows) >= FEW_ROWS]
-    for first, second in combinations(list(filter(can_be_slot, dates))[: MOST_COMPARED // 6], 2):
-        for name, _, expression, _ in (_duration(unit, first, second) for unit in DURATIONS):
-            yield _worked_out(evidence, name, expression)
+def _calculations(evidence: Evidence, columns: list[Candidate]) -> Iterator[Candidate]:
+    """Yield each proposed function of numbers and dates, on each choice of columns."""
+    arrays = {column.name: column.values for column in columns}
+    dates = [name for name in evidence.names("date") if len(evidence.cells(name)) >= FEW_ROWS]
+    names = {"number": list(filter(can_be_slot, arrays)), "date": list(filter(can_be_slot, dates))}
+    for function in FUNCTIONS.values():
+        if not function.proposed_as or "text" in function.takes:
+            continue
+        # Plain arithmetic works on NumPy's arrays too, which is far quicker.
+        is_arithmetic = function.in_graph is None and "date" not in function.takes
+        choices = [names[kind][: MOST_COMPARED if is_arithmetic else MOST_COMPARED_BY_ROW] for kind in function.takes]
+        for arguments in combinations(choices[0], 2) if function.symmetry else product(*choices):
+            if len(set(arguments)) == len(arguments):
+                name, expression = proposal(function, arguments)
+                values = (
+                    function.compute(*map(arrays.get, arguments))
+                    if is_arithmetic
+                    else _row_by_row(evidence, expression)
+                )
+                yield from (Candidate(name, values, expression, Decimal(factor)) for factor in function.factors)
 
 
 def _other_units(columns: list[Candidate], numbers: TextNumbers) -> Iterator[Candidate]:
-    """Yield each column with the shortest constant factor that fits the numbers in one context best."""
+    """Yield each column with the constant factor, such as 2.54, that best fits the numbers beside one word."""
     places = np.flatnonzero(numbers.is_open & (numbers.sizes > 0))
-    contexts = Counter(word for at in places for word in numbers.contexts[at])
-    for word, _ in contexts.most_common(FACTOR_CONTEXTS):
-        in_context = np.array([at for at in places if word in numbers.contexts[at]])
+    for word, _ in Counter(word for place in places for word in numbers.contexts[place]).most_common(FACTOR_CONTEXTS):
+        beside_word = np.array([place for place in places if word in numbers.contexts[place]])
         for column in columns:
-            sizes = np.abs(column.values[numbers.rows[in_context]])
-            if len(own := in_context[sizes > 0]) >= LEAST_CONTEXT:
-                exact = numbers.sizes[own] / numbers.slack[own] >= np.median(numbers.sizes[own] / numbers.slack[own])
-                ratio = np.median((numbers.sizes[own] / sizes[sizes > 0])[exact])
+            sizes = np.abs(column.values[numbers.rows[beside_word]])
+            if len(usable := beside_word[sizes > 0]) >= LEAST_CONTEXT:
+                # The numbers with the most digits give the best estimate. Of equal fits, the shortest factor wins.
+                precisions = numbers.sizes[usable] / numbers.slack[usable]
+                ratio = np.median((numbers.sizes[usable] / sizes[sizes > 0])[precisions >= np.median(precisions)])
                 factors = [Decimal(f"{ratio:.{digits}g}") for digits in range(1, FACTOR_DIGITS + 1)]
-                best = max(factors, key=lambda factor: numbers.hits(column.values * float(factor), own).sum())
+                best = max(factors, key=lambda factor: numbers.hits(column.values * float(factor), usable).sum())
                 if best != 1:
                     yield column._replace(factor=best)
 
 
-def _worked_out(evidence: Evidence, name: str, expression: str) -> Candidate:
+def _row_by_row(evidence: Evidence, expression: str) -> np.ndarray:
     tree = parse_value(expression)
-    return Candidate(name, np.array([number_of(tree, row) for row in evidence.rows], float), expression)
-
-
-def columns_with_parts(evidence: Evidence) -> list[str]:
-    """Return the columns whose short cells hold a number, and which most texts do not say whole."""
-    found = []
-    for name in filter(can_be_slot, (name for kind in ("category", "name", "code") for name in evidence.names(kind))):
-        rows = [(row, text) for row, text in zip(evidence.rows, evidence.alignments, strict=True) if row.text(name)]
-        if len(rows) >= FEW_ROWS and name not in evidence.table.derived:
-            tree = parse_value(f"number({{{name}}})")
-            numbered = sum(number_of(tree, row) is not None and row.text(name).count(" ") < LONGEST for row, _ in rows)
-            whole = sum(any(one.value == row.text(name) for one in text.mentions) for row, text in rows)
-            found += [name] * (numbered >= WITH_NUMBERS * len(rows) > 2 * whole)
-    return found
-
-
-def learn_word_parts(evidence: Evidence) -> None:
-    """Add the words after a cell's number, or else its last word, where texts say those of their own row."""
-    added = {}
-    for name in columns_with_parts(evidence):
-        for part in ("words", "last_word"):
-            tree = parse_value(expression := f"{part}({{{name}}})")
-            words = {at: text_key(text) for at, row in enumerate(evidence.rows) if (text := text_of(tree, row))}
-            said = [row for row, key in words.items() if key in text_key(evidence.texts[row])]
-            by_chance = sum(key in text_key(evidence.texts[row]) for row, key in dealt_to_others(words).items())
-            distinct = len(set(words.values()))
-            if (
-                distinct > 1
-                and 2 * len(said) > len(words)
-                and is_beyond_chance(len(said), by_chance, len(words), distinct)
-            ):
-                relation, cell = f"{part.replace('_', ' ')} in {name}", evidence.rows[said[0]].text(name)
-                added[relation] = Derived(expression=expression), Column(kind="name")
-                description = f'the {relation}, such as "{text_of(tree, evidence.rows[said[0]])}" in "{cell}"'
-                evidence.findings.append(Finding(description, len(said), len(words), evidence.around(said[0], 0, 30)))
-                break
-    if added:
-        evidence.add(added)
-        evidence.align()
+    return np.array([evaluate(tree, row) for row in evidence.rows], float)

@@ -17,24 +17,22 @@ def with_declared_values(table: Table, wording: Wording | None) -> Table:
     """Return the table with the file's values. One that the table has already takes the file's definition."""
     columns, derived = dict(table.columns), dict(table.derived)
     for given, definition in wording.check_syntax().values.items() if wording else ():
-        name = {column_key(one): one for one in columns}.get(column_key(given), relation_name(given))
+        name = {column_key(column): column for column in columns}.get(column_key(given), relation_name(given))
         if name in columns and name not in derived:
             raise WordingError(given, "is a column already. Give the value another name.")
         later = [*derived][[*derived].index(name) :] if name in derived else []
-        known = [one for one in columns if one not in later]
+        known = [column for column in columns if column not in later]
+        expression, cases = "", {}
         if isinstance(definition, str):
-            own = Derived(expression=_resolved(definition, known))
-            kind = Column(kind="name") if parse_value(own.expression).gives_words else Column(kind="number", formats=[])
+            expression = _resolved(definition, known)
+            is_name = parse_value(expression).gives_words
+            columns.setdefault(name, Column(kind="name") if is_name else Column(kind="number", formats=[]))
         else:
-            own = Derived(
-                cases={case: [_resolved(test, known) for test in tests] for case, tests in definition.items()}
-            )
-            kind = Column(kind="category", is_closed=True)
-        if name in table.conditions and not own.cases.keys() <= derived[name].cases.keys():
+            cases = {case: [_resolved(test, known) for test in tests] for case, tests in definition.items()}
+            columns.setdefault(name, Column(kind="category", is_closed=True))
+        if name in table.conditions and not cases.keys() <= derived[name].cases.keys():
             raise WordingError(given, f"was learnt with other cases. Keep to these: {', '.join(derived[name].cases)}.")
-        definition_fields = {"expression": own.expression, "cases": own.cases}
-        derived[name] = derived[name].model_copy(update=definition_fields) if name in derived else own
-        columns.setdefault(name, kind)
+        derived[name] = derived.get(name, Derived()).model_copy(update={"expression": expression, "cases": cases})
     return table.model_copy(update={"columns": columns, "derived": derived})
 
 
@@ -56,4 +54,5 @@ def relation_named(name: str, known: Iterable[str], quoted: str) -> str:
 
 
 def _resolved(text: str, known: list[str]) -> str:
+    """Return an expression with each slot spelt as its relation is."""
     return SLOT.sub(lambda slot: f"{{{relation_named(slot[1].strip(), known, text)}}}", text)

@@ -1,8 +1,9 @@
-"""Notice columns that come in two groups, of which a comparison decides which one the texts name first."""
+"""Find columns that come in two groups, such as a home and an away team, of which texts name the winner first."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -10,16 +11,24 @@ import regex
 from keras_dcnlg.analysis.alignment.mentions import Mention
 from keras_dcnlg.analysis.alignment.words import find_words
 from keras_dcnlg.analysis.columns.declared import relation_named
-from keras_dcnlg.analysis.columns.evidence import MOST_COMPARED, Evidence, Finding, needed_significance
+from keras_dcnlg.analysis.columns.evidence import MOST_COMPARED, PURE, Evidence, Finding, needed_significance
 from keras_dcnlg.analysis.significance import SIGNIFICANT, significance
 from keras_dcnlg.config.wording import WordingError
 from keras_dcnlg.values.cells import NO_SUBJECT, Column
-from keras_dcnlg.values.derived import Derived, Groups, role_names
+from keras_dcnlg.values.derived import Derived, Groups, comparison_cases, role_names
 from keras_dcnlg.values.expressions import can_be_slot, parse_test
 
 AGREEING = 0.75  # The share of the texts that must follow the order. The rest say "lost to".
-ONE_WAY = 0.98  # The share of a word's uses that must have one order.
 Pairs = dict[str, tuple[str, str]]
+
+
+class _Agreement(NamedTuple):
+    """How well the order in which texts name two groups follows a comparison."""
+
+    score: float
+    first: str  # Which side most texts name first: "higher" or "lower".
+    rows: list[int]  # Those whose texts do so.
+    total: int
 
 
 def learn_groups(evidence: Evidence, subject: str | None, declared: str | None) -> None:
@@ -43,14 +52,12 @@ def learn_groups(evidence: Evidence, subject: str | None, declared: str | None) 
             declared, "should compare two columns of numbers whose names differ in one word, as another pair's do."
         )
     if options:
-        (score, agreeing, total, row), groups = max(options, key=lambda option: option[0][0])
-        if declared or (score >= needed_significance(len(options)) and abs(agreeing) >= AGREEING * total):
+        (score, side, rows, total), groups = max(options, key=lambda option: option[0].score)
+        if declared or (score >= needed_significance(len(options)) and len(rows) >= AGREEING * total):
             _put_in_order(evidence, groups, subject)
-            first, second = groups.pairs[groups.by]
-            description = (
-                f"the side with the {'higher' if agreeing > 0 else 'lower'} of {first} and {second} is named first"
-            )
-            evidence.findings.append(Finding(description, abs(agreeing), total, evidence.around(row, 0, 50)))
+            description = f"the side with the {side} of {' and '.join(groups.pairs[groups.by])} is named first"
+            example = evidence.example(min(rows, default=0), 0, 50)
+            evidence.findings.append(Finding(description, len(rows), total, example))
 
 
 def _groupings(names: list[str]) -> Iterator[Pairs]:
@@ -58,8 +65,8 @@ def _groupings(names: list[str]) -> Iterator[Pairs]:
     alike = defaultdict[str, dict[str, str]](dict)
     for name in names:
         words = [word.lower() for word in regex.findall(r"\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+", name)]
-        for at, word in enumerate([*words, ""]):
-            alike[" ".join(words[:at] + words[at + 1 :])].setdefault(word, name)
+        for place, word in enumerate([*words, ""]):
+            alike[" ".join(words[:place] + words[place + 1 :])].setdefault(word, name)
     groupings = defaultdict[tuple[str, str], Pairs](dict)
     for rest, columns in alike.items():
         for first, second in combinations(columns, 2):
@@ -77,7 +84,7 @@ def _first_mentions(evidence: Evidence, pair: tuple[str, str], subject: str | No
     found = {}
     for at, (row, alignment) in enumerate(zip(evidence.rows, evidence.alignments, strict=True)):
         values = [alignment.triples[0].subject if name == subject else row.text(name) for name in pair]
-        mentions = [next((one for one in alignment.mentions if one.value == value), None) for value in values]
+        mentions = [next((said for said in alignment.mentions if said.value == value), None) for value in values]
         if all(mentions) and values[0] != values[1] and NO_SUBJECT not in values:
             found[at] = list(filter(None, mentions))
     return found
@@ -85,26 +92,20 @@ def _first_mentions(evidence: Evidence, pair: tuple[str, str], subject: str | No
 
 def _agreement(
     evidence: Evidence, compared: tuple[str, str], names: tuple[str, str], subject: str | None
-) -> tuple[float, int, int, int]:
-    """Return how significantly the order of two names follows a comparison, how many texts agree, of how many, and
-    the row of one that does. The count is negative if the lower comes first.
-    """
+) -> _Agreement:
     signs = np.sign(evidence.numbers(compared[0]) - evidence.numbers(compared[1]))
-    rows = {
-        row: one < other
-        for row, (one, other) in _first_mentions(evidence, names, subject).items()
-        if abs(signs[row]) == 1
-    }
-    higher_first = [row for row, leads in rows.items() if leads == (signs[row] > 0)]
-    way = 1 if 2 * len(higher_first) >= len(rows) else -1
-    agreeing = [row for row, leads in rows.items() if leads == (way * signs[row] > 0)]
-    counts = sum(rows[row] for row in agreeing), sum(rows.values()), sum(way * signs[row] > 0 for row in rows)
-    return significance(*counts, len(rows)), way * len(agreeing), len(rows), min(agreeing, default=0)
+    mentions = _first_mentions(evidence, names, subject)
+    leads = {row: first < second for row, (first, second) in mentions.items() if abs(signs[row]) == 1}
+    is_higher_first = 2 * sum(leads[row] == (signs[row] > 0) for row in leads) >= len(leads)
+    should_lead = signs > 0 if is_higher_first else signs < 0
+    rows = [row for row in leads if leads[row] == should_lead[row]]
+    counts = sum(leads[row] for row in rows), sum(leads.values()), sum(should_lead[row] for row in leads)
+    return _Agreement(significance(*counts, len(leads)), "higher" if is_higher_first else "lower", rows, len(leads))
 
 
 def _put_in_order(evidence: Evidence, groups: Groups, subject: str | None) -> None:
-    table, (first, second) = evidence.table, groups.pairs[groups.by]
-    columns = dict(table.columns)
+    """Give the table the groups, a column for each role, and a condition that tells which side is the higher."""
+    columns, (first, second) = dict(evidence.table.columns), groups.pairs[groups.by]
     if subject in groups.roles(False):  # It must be able to change places with its partner, so it becomes a cell.
         (partner,) = {name for pair in groups.pairs.values() if subject in pair for name in pair} - {subject}
         columns[str(subject)] = columns[partner]
@@ -112,12 +113,13 @@ def _put_in_order(evidence: Evidence, groups: Groups, subject: str | None) -> No
     columns |= {role: columns[column] for column, role in groups.roles(False).items()}
     signs = set(np.sign(evidence.numbers(first) - evidence.numbers(second)).tolist())
     seen = [sign for sign, number in ((">", 1), ("<", -1), ("=", 0)) if number in signs]
-    cases = {f"{first} {sign} {second}": [f"{{{first}}} {sign} {{{second}}}"] for sign in seen}
-    which = Derived(cases=cases, wordings={}, dependents=list(groups.roles(False).values()), is_optional=False)
+    cases = comparison_cases(first, second, seen)
+    condition = Derived(cases=cases, wordings={}, dependents=list(groups.roles(False).values()), is_optional=False)
     name, swapped = groups.swapped_fact
     if swapped not in cases:
         raise WordingError(groups.test, "holds in no training row, so no text shows how to say such a row.")
-    evidence.change(columns=columns | {name: Column(kind="name")}, groups=groups, derived=table.derived | {name: which})
+    evidence.change(columns=columns, groups=groups)
+    evidence.add({name: condition}, Column(kind="name"))
     evidence.align()
     evidence.change(groups=_with_words(evidence, groups))
 
@@ -135,7 +137,7 @@ def _with_words(evidence: Evidence, groups: Groups) -> Groups:
             word
             for word, count in between[order].items()
             # One order is far commoner, so even a word that always has it is seldom very significant.
-            if count >= ONE_WAY * uses[word]
+            if count >= PURE * uses[word]
             and significance(count, uses[word], texts[order], texts.total()) >= SIGNIFICANT / 3
         )
         for order in (True, False)

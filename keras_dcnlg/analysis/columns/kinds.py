@@ -9,6 +9,7 @@ import regex
 from keras_dcnlg.analysis.alignment.markup import without_markup
 from keras_dcnlg.analysis.alignment.mentions import align_mentions
 from keras_dcnlg.analysis.alignment.words import text_key
+from keras_dcnlg.analysis.columns.evidence import MOSTLY
 from keras_dcnlg.config.sections import Columns
 from keras_dcnlg.data.columns import named_relations
 from keras_dcnlg.data.example import Example
@@ -20,15 +21,17 @@ from keras_dcnlg.values.keys import relation_name
 from keras_dcnlg.values.quantities import read_quantity
 from keras_dcnlg.values.tokens import CELL_WORDS, words_of_cell
 
-SAMPLE, PARSED = 3000, 400  # Rows; and of those, the cells of a column that are read as dates and numbers.
-MOSTLY, HALF = 0.9, 0.5
-MOST_CATEGORIES, ROWS_PER_CATEGORY = 50, 4
+SAMPLED_ROWS, PARSED_CELLS, ALIGNED_ROWS = 3000, 400, 200  # The slower tests take smaller samples.
+HALF = 0.5
+MOST_CATEGORIES, ROWS_PER_CATEGORY = 50, 4  # With more values or fewer rows, their wordings cannot be learnt.
 LEAST_LISTS = 0.05  # The share of a column's cells that must hold a separator.
-LONG_CELL = 4  # In words.
+MOVING_ITEMS = 0.2  # If this share of the later items stands first in another cell, commas probably separate a list.
+LEAST_TAKEN_APART = 0.1  # Then only this share of the texts must join the items in their own way, and not half.
+LONG_CELL = 4  # In words. A list's items are no longer, and a text's cells no shorter.
 BORROWED = 0.15  # How much more of a cell's words its own text must have than another row's does.
 SEPARATORS = ";|\n、；，,"
 SAFE_SEPARATORS = ";|"  # These seldom stand inside a name.
-# Each may be a value in its own right, such as Namibia's code.
+# These mean unknown in some columns, but NA is also Namibia's code.
 AMBIGUOUS_MARKERS = ("na", "none")
 _FLAGS = {
     YES: ("yes", "y", "true", "t", "1", "1.0", "x", "✓", "✔", "on"),
@@ -39,9 +42,11 @@ _CODE = regex.compile(r"0\d+|(?=.*\d)(?=.*[-_/\p{L}])\S+|\p{Lu}{2,4}|\S+://\S+|\
 
 
 class _Cell(NamedTuple):
+    """A cell, with one of its row's references."""
+
     value: str
-    text: str  # The key of one of its row's references.
-    words: frozenset[str]  # Of that reference.
+    text: str  # The reference's `text_key`.
+    words: frozenset[str]
 
     def says(self, value: str) -> bool:
         return (key := text_key(value)) != "" and key in self.text
@@ -49,7 +54,7 @@ class _Cell(NamedTuple):
 
 def infer_table(examples: Sequence[Example], columns: Columns, language: Language, kinds: Mapping[str, Kind]) -> Table:
     """Return how the table's rows are to be read. `kinds` overrides the inferred kind of the columns that it names."""
-    sample = evenly_spaced(examples, SAMPLE)
+    sample = evenly_spaced(examples, SAMPLED_ROWS)
     cells: defaultdict[str, list[_Cell]] = defaultdict(list)
     repeated, subjects = set(), []
     for number, example in enumerate(sample):
@@ -67,17 +72,17 @@ def infer_table(examples: Sequence[Example], columns: Columns, language: Languag
     given = {
         relation: kind for name, kind in kinds.items() for relation in named_relations([name], list(cells), "--kind")
     }
-    found = {name: _column(own, given.get(name), name in repeated, language) for name, own in cells.items()}
+    found = {name: _column(cells[name], given.get(name), name in repeated, language) for name in cells}
     return Table(columns=found, has_subject=has_subject, subject_relation=subject_relation, language_tag=language.tag)
 
 
 def _names_subjects(examples: Sequence[Example], language: Language) -> bool:
     """Return whether most texts name their row's subject."""
-    sample = evenly_spaced(examples, 200)
-    return (
-        _share(align_mentions([one.triples[0].subject], without_markup(one.references[0]), language) for one in sample)
-        >= HALF
+    mentions = (
+        align_mentions([example.triples[0].subject], without_markup(example.references[0]), language)
+        for example in evenly_spaced(examples, ALIGNED_ROWS)
     )
+    return _share(mentions) >= HALF
 
 
 def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, language: Language) -> Column:
@@ -86,7 +91,7 @@ def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, langua
     real = {
         cell.value.lower(): cell.value
         for cell in markers
-        if _share(one.says(one.value) for one in markers if one.value == cell.value) >= MOSTLY
+        if _share(other.says(other.value) for other in markers if other.value == cell.value) >= MOSTLY
     }
     cells = [cell for cell in cells if cell.value.lower() in real or cell.value.lower() not in UNKNOWN_MARKERS] or cells
     plain = [cell for cell in cells if cell.value.lower() not in (*UNKNOWN_MARKERS, *AMBIGUOUS_MARKERS)] or cells
@@ -121,24 +126,22 @@ def _are_flags(cells: Sequence[_Cell], flags: Mapping[str, str]) -> bool:
     values = {cell.value.lower() for cell in cells}
     if not values <= flags.keys():
         return False
-    # A count that is never above 1, or a grade such as F, is copied. A lone letter or digit says little.
+    # Single letters or digits may be counts of 0 and 1, or grades such as F. The texts copy those, and not flags.
     is_terse = all(len(value.removesuffix(".0")) == 1 and value.isascii() for value in values)
     is_copied = _share(cell.value.lower() in cell.words for cell in cells) >= HALF
-    return not is_terse or (not is_copied and (values <= {"x", "y", "n"} or len({flags[one] for one in values}) == 2))
+    return not is_terse or (not is_copied and (values <= {"x", "y", "n"} or len(set(map(flags.get, values))) == 2))
 
 
 def _separators(cells: Sequence[_Cell], is_repeated: bool, is_list: bool) -> str:
     """Return the characters between a list's items, or "" if the column holds no lists."""
-    safe = [one for one in SAFE_SEPARATORS + "," if not any(one in cell.value for cell in cells)]
+    # New cells may also use a separator that no training cell has.
+    unused = [sign for sign in SAFE_SEPARATORS + "," if not any(sign in cell.value for cell in cells)]
     for separator in SEPARATORS:
         having = [cell for cell in cells if separator in cell.value and not _NUMBER.fullmatch(cell.value)]
         if having and (is_list or _are_lists(having, cells, separator)):
-            return "".join(dict.fromkeys([separator, *(one for one in safe if one != ",")]))
-    return (
-        "".join(safe)
-        if is_repeated or is_list or _share(regex.fullmatch(BRACKETED, one.value) for one in cells) >= MOSTLY
-        else ""
-    )
+            return "".join(dict.fromkeys([separator, *(sign for sign in unused if sign != ",")]))
+    are_bracketed = _share(regex.fullmatch(BRACKETED, cell.value) for cell in cells) >= MOSTLY
+    return "".join(unused) if is_repeated or is_list or are_bracketed else ""
 
 
 def _are_lists(having: Sequence[_Cell], cells: Sequence[_Cell], separator: str) -> bool:
@@ -151,13 +154,12 @@ def _are_lists(having: Sequence[_Cell], cells: Sequence[_Cell], separator: str) 
         return False
     if separator in SAFE_SEPARATORS or _share(regex.fullmatch(BRACKETED, cell.value) for cell in having) >= MOSTLY:
         return True
-    # A list's item may stand first in one cell and later in another. Texts join items with words of their own.
     firsts = {item for cell in cells for item in split_items(cell.value, separator)[:1]}
-    moves = _share(item in firsts for row in rows for item in row[1:]) >= 0.2
+    moves = _share(item in firsts for row in rows for item in row[1:]) >= MOVING_ITEMS
     is_taken_apart = _share(
         not cell.says(cell.value) and all(map(cell.says, row)) for cell, row in zip(having, rows, strict=True)
     )
-    return is_taken_apart >= (0.1 if moves else HALF)
+    return is_taken_apart >= (LEAST_TAKEN_APART if moves else HALF)
 
 
 def _kind_of_values(cells: Sequence[_Cell], is_closed: bool, language: Language) -> Kind:
@@ -165,7 +167,7 @@ def _kind_of_values(cells: Sequence[_Cell], is_closed: bool, language: Language)
         return _share(pattern.fullmatch(cell.value) for cell in cells) >= MOSTLY
 
     is_copied = _share(cell.says(cell.value) for cell in cells) >= HALF
-    some = evenly_spaced(cells, PARSED)
+    some = evenly_spaced(cells, PARSED_CELLS)
     dates = [read_date(cell.value, "dmy", language) or read_date(cell.value, "mdy", language) for cell in some]
     # A column of years is one of numbers, and 1998.5 is no May.
     has_months = _share(

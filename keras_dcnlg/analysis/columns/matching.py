@@ -1,27 +1,28 @@
 """The numbers in a sample's texts as arrays, against which any column or expression can be tried at once."""
 
 from collections import Counter
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from keras_dcnlg.analysis.alignment.numbers import context_of, find_numbers
-from keras_dcnlg.analysis.alignment.typed import CHANCE, TELLING_DIGITS, sureness
-from keras_dcnlg.analysis.columns.dates import Spans, is_free
-from keras_dcnlg.analysis.columns.evidence import Evidence
+from keras_dcnlg.analysis.alignment.typed import CHANCE, SURE, TELLING_DIGITS, sureness
+from keras_dcnlg.analysis.columns.evidence import Evidence, Spans, is_free
 from keras_dcnlg.values.cells import Column
 
-SHUFFLES = 4
-LEAST_CONTEXT, MOST_CONTEXTS = 5, 60  # The uses that a context needs to be judged, and how many a column keeps.
+SHUFFLES = 4  # How often the values are dealt to other rows, to estimate the matches by chance.
+LEAST_CONTEXT, MOST_CONTEXTS = 5, 60  # The uses that a context needs to be judged; the contexts that a column keeps.
 
 
 class Matches(NamedTuple):
     """What a column or an expression explains that nothing has explained before."""
 
     places: np.ndarray  # The indices of the texts' numbers.
-    rows: int  # How many texts have one.
+    rows: int  # How many texts have their row's value.
     by_chance: float  # How many have another row's value.
-    contexts: dict[str, float]
+    contexts: dict[str, float]  # See `Column.contexts`.
+    are_sure: bool  # Whether half of the `places` stand in a context that marks the value.
 
 
 class TextNumbers:
@@ -29,7 +30,9 @@ class TextNumbers:
 
     Attributes:
         written: Each number.
-        rows: Each one's row.
+        rows: The row of each.
+        contexts: The words before and after each.
+        sizes, slack: The absolute value of each, and how far from it a value may be that was rounded to it.
         is_open: Whether each is still unexplained.
     """
 
@@ -48,27 +51,22 @@ class TextNumbers:
         self._starts = np.array([number.start for number in self.written], int)
 
     def hits(self, values: np.ndarray, places: np.ndarray, seed: int | None = None) -> np.ndarray:
-        """Return `[..., places]`: whether each number is its row's value of `[..., rows]`, as far as it has digits.
-
-        With a `seed`, the values are dealt to other rows.
-        """
+        """Return whether each of these numbers is its row's value, as far as it has digits. A `seed` shuffles rows."""
         if seed is not None:
-            filled = np.flatnonzero(np.isfinite(values).any(axis=tuple(range(values.ndim - 1))))
-            order = np.arange(values.shape[-1])
-            order[filled] = np.random.default_rng(seed).permutation(filled)
-            values = values[..., order]
-        return np.abs(np.abs(values[..., self.rows[places]]) - self.sizes[places]) <= self.slack[places]
+            filled, values = np.isfinite(values), values.copy()
+            values[filled] = np.random.default_rng(seed).permutation(values[filled])
+        return np.abs(np.abs(values[self.rows[places]]) - self.sizes[places]) <= self.slack[places]
 
     def count(self, values: np.ndarray) -> int:
         """Return how many texts have their row's value among their unexplained numbers."""
         places = np.flatnonzero(self.is_open)
-        return len(set(self.rows[places[self.hits(values, places)]].tolist()))
+        return self._texts(places[self.hits(values, places)])
 
     def match(self, values: np.ndarray) -> Matches:
         """Try `[rows]` values. A number counts only in a context where such matches are more than chance."""
         places = np.flatnonzero(self.is_open & np.isfinite(values)[self.rows])
-        own, *shuffled = (places[self.hits(values, places, seed)] for seed in (None, *range(SHUFFLES)))
-        uses, hits, chance = (self._in_contexts(one) for one in (places, own, np.concatenate(shuffled)))
+        matched, *shuffled = (places[self.hits(values, places, seed)] for seed in (None, *range(SHUFFLES)))
+        uses, hits, chance = map(self._in_contexts, (places, matched, np.concatenate(shuffled)))
         contexts = {}
         for word, _ in hits.most_common(MOST_CONTEXTS):
             expected = chance[word] / SHUFFLES
@@ -77,19 +75,18 @@ class TextNumbers:
                 beyond = (hits[word] - expected) / (uses[word] - expected) if uses[word] - expected >= 1 else 1.0
                 contexts[word] = round(max(beyond, 0.0), 2)
         column = Column(kind="number", contexts=contexts)
-        sure = [
-            at
-            for at in own
-            if sureness(column, self.contexts[at]) >= CHANCE or self.written[at].digits >= TELLING_DIGITS
-        ]
-        by_chance = float(np.mean([len(set(self.rows[one].tolist())) for one in shuffled]))
-        rows = len(set(self.rows[own].tolist()))
-        return Matches(np.array(sure, int), rows if sure else 0, by_chance, contexts)
+        sure = np.array([sureness(column, self.contexts[place]) for place in matched])
+        is_kept = (sure >= CHANCE) | np.array([self.written[place].digits >= TELLING_DIGITS for place in matched], bool)
+        are_sure = bool(2 * (sure >= SURE).sum() >= is_kept.sum())
+        return Matches(matched[is_kept], self._texts(matched), fmean(map(self._texts, shuffled)), contexts, are_sure)
 
     def explain(self, places: np.ndarray) -> None:
-        """Close these numbers, with their other readings."""
+        """Mark these numbers as explained, and every other reading of the same digits."""
         keys = self.rows * (1 + self._starts.max(initial=0)) + self._starts
         self.is_open &= ~np.isin(keys, keys[places])
 
+    def _texts(self, places: np.ndarray) -> int:
+        return len(set(self.rows[places].tolist()))
+
     def _in_contexts(self, places: np.ndarray) -> Counter[str]:
-        return Counter(word for at in places.tolist() for word in self.contexts[at])
+        return Counter(word for place in places.tolist() for word in self.contexts[place])

@@ -1,7 +1,7 @@
 """Learn which column or derived value each of the texts' numbers stands for, and how it is written.
 
-The candidate that explains the most numbers takes them first. A column that only goes along with it, as bathrooms do
-with bedrooms, is then left with none.
+The candidate that explains the most numbers takes them first. A column that is only correlated with it, as bathrooms
+are with bedrooms, is then left with none.
 """
 
 from collections import Counter
@@ -11,41 +11,49 @@ import numpy as np
 import regex
 
 from keras_dcnlg.analysis.alignment.numbers import context_of, find_numbers, measure_after
-from keras_dcnlg.analysis.alignment.typed import SURE, end_with_unit, sureness
-from keras_dcnlg.analysis.columns.candidates import Candidate, of_cells, of_pairs, turned
-from keras_dcnlg.analysis.columns.dates import Spans
-from keras_dcnlg.analysis.columns.evidence import FEW_ROWS, Evidence, Finding, needed_significance
-from keras_dcnlg.analysis.columns.formats import LEAST_SHARE, REGULAR, Use, is_beyond_chance, number_formats
+from keras_dcnlg.analysis.alignment.typed import end_with_unit
+from keras_dcnlg.analysis.columns.candidates import Candidate, best_derived, cell_parts
+from keras_dcnlg.analysis.columns.evidence import (
+    FEW_ROWS,
+    Evidence,
+    Finding,
+    Spans,
+    is_beyond_chance,
+    needed_significance,
+)
+from keras_dcnlg.analysis.columns.formats import LEAST_SHARE, Use, number_formats
 from keras_dcnlg.analysis.columns.matching import Matches, TextNumbers
 from keras_dcnlg.analysis.significance import SIGNIFICANT
 from keras_dcnlg.values.cells import Column
 from keras_dcnlg.values.derived import Derived
-from keras_dcnlg.values.expressions import DURATIONS, parse_value
+from keras_dcnlg.values.expressions import parse_value
 from keras_dcnlg.values.keys import column_key
-from keras_dcnlg.values.number_formats import NumberFormat
 from keras_dcnlg.values.quantities import read_quantity, unit_key
 
+OFTEN = 0.25  # An unsaid column gets a warning if this share of its texts have its number all the same.
 
-def type_numbers(evidence: Evidence) -> None:
+
+def learn_number_spellings(evidence: Evidence) -> None:
     """Give each column of numbers its decimal sign, and the currency and unit that most of its cells have."""
     for name in evidence.names("number"):
-        cells = list(filter(None, (row.text(name) for row in evidence.rows)))
-        sign = "," if _support_for(",", name, evidence) > _support_for(".", name, evidence) else "."
-        keys = Counter(key for one in cells if (quantity := read_quantity(one, sign)) for key in quantity[2:] if key)
-        evidence.change_column(
-            name, decimal_sign=sign, units=[key for key, count in keys.items() if 2 * count > len(cells)]
-        )
+        cells = evidence.cells(name)
+        sign = "," if _support_for(",", cells, evidence) > _support_for(".", cells, evidence) else "."
+        quantities = filter(None, (read_quantity(cell, sign) for cell in cells.values()))
+        keys = Counter(key for quantity in quantities for key in (quantity.currency, quantity.unit) if key)
+        units = [key for key, count in keys.items() if 2 * count > len(cells)]
+        evidence.change_column(name, decimal_sign=sign, units=units)
 
 
-def _support_for(decimal_sign: str, name: str, evidence: Evidence) -> int:
-    """Count the cells that bear a decimal sign out. 1,5 and 1.234.567 do so alone; 1,234 needs its text."""
+def _support_for(decimal_sign: str, cells: dict[int, str], evidence: Evidence) -> int:
+    """Count the cells that confirm a decimal sign. 1,5 and 1.234.567 do so alone; 1,234 needs its text."""
     count, other_sign = 0, ".,".replace(decimal_sign, "")
-    for row, text in zip(evidence.rows, evidence.texts, strict=True):
-        cell = row.text(name)
+    for row, cell in cells.items():
         if ("." not in cell and "," not in cell) or (quantity := read_quantity(cell, decimal_sign)) is None:
             continue
         if quantity != read_quantity(cell, other_sign):
-            count += any(one.size == abs(quantity.number) for one in find_numbers(text, evidence.language))
+            count += any(
+                said.size == abs(quantity.number) for said in find_numbers(evidence.texts[row], evidence.language)
+            )
         elif signs := regex.findall(r"[.,](?=\d)", cell):
             count += signs[-1] == (other_sign if signs.count(signs[-1]) > 1 else decimal_sign)
     return count
@@ -53,27 +61,28 @@ def _support_for(decimal_sign: str, name: str, evidence: Evidence) -> int:
 
 def learn_numbers(evidence: Evidence, taken: Spans) -> None:
     """Give formats to the columns that the texts say, and add the derived values that they say."""
-    numbers, cells = TextNumbers(evidence, taken), of_cells(evidence)
-    matching = {one.name: numbers.count(one.values) for one in cells if not one.expression}
-    said = _take_turns(evidence, numbers, cells, SIGNIFICANT)
-    derived, trials = of_pairs(evidence, cells, numbers) if numbers.is_open.any() else ([], 0)
-    said |= _take_turns(
-        evidence, numbers, [one for one in derived if one.name not in said], needed_significance(trials)
-    )
-    for name, _, _, _ in (one for one in cells if not one.expression and one.name not in said):
-        filled = sum(bool(row.text(name)) for row in evidence.rows)
-        if np.isfinite(evidence.numbers(name)).sum() < FEW_ROWS:
-            evidence.change_column(name, formats=None)
-        elif matching[name] >= FEW_ROWS and 4 * matching[name] >= filled:
-            evidence.chances.append(
-                f"{matching[name]:,} of {filled:,} texts have the number in {name}, but another column or chance "
-                "explains that as well. It is taken as unsaid."
-            )
+    numbers, said = TextNumbers(evidence, taken), set[str]()
+    columns = [Candidate(name, evidence.numbers(name)) for name in evidence.names("number")]
+    matching = {column.name: numbers.count(column.values) for column in columns}
+    _accept_best_first(evidence, numbers, [*columns, *cell_parts(evidence)], SIGNIFICANT, said)
+    if numbers.is_open.any():
+        derived, trials = best_derived(evidence, columns, numbers)
+        _accept_best_first(evidence, numbers, derived, needed_significance(trials), said)
+    for name, values, _, _ in columns:
+        if name not in said:
+            evidence.set_formats(name, [], np.isfinite(values).sum())
+            if matching[name] >= max(FEW_ROWS, OFTEN * (filled := len(evidence.cells(name)))):
+                evidence.chances.append(
+                    f"{matching[name]:,} of {filled:,} texts have the number in {name}, but another column or chance "
+                    "explains that as well. It is taken as unsaid."
+                )
 
 
-def _take_turns(evidence: Evidence, numbers: TextNumbers, candidates: Sequence[Candidate], needed: float) -> set[str]:
-    """Try the candidates, always the one that explains most, and return the names of those that are borne out."""
-    counts, said = {at: numbers.count(one.scaled) for at, one in enumerate(candidates)}, set[str]()
+def _accept_best_first(
+    evidence: Evidence, numbers: TextNumbers, candidates: Sequence[Candidate], needed: float, said: set[str]
+) -> None:
+    """Test the candidates, always the one that explains most, and add the names of those that pass to `said`."""
+    counts = {index: numbers.count(candidate.scaled) for index, candidate in enumerate(candidates)}
     while counts and counts[best := max(counts, key=counts.__getitem__)]:
         candidate = candidates[best]
         if (count := numbers.count(candidate.scaled)) < counts[best]:  # Another has taken some of its numbers.
@@ -81,81 +90,71 @@ def _take_turns(evidence: Evidence, numbers: TextNumbers, candidates: Sequence[C
             continue
         del counts[best]
         matches, filled = numbers.match(candidate.scaled), candidate.values[np.isfinite(candidate.values)]
-        if candidate.name in said or not matches.rows:
-            continue
-        is_sure = (needed == SIGNIFICANT and not candidate.expression) or _is_sure(matches, numbers)
+        is_plain_column = needed == SIGNIFICANT and not candidate.expression
         if (
-            is_sure
+            candidate.name not in said
+            and len(matches.places)
+            and (is_plain_column or matches.are_sure)
             and is_beyond_chance(matches.rows, matches.by_chance, len(filled), len(set(filled.tolist())), needed)
-            and (name := _accept(evidence, numbers, candidate, matches))
+            and (added := _added(evidence, numbers, candidate, matches))
         ):
-            said |= {name, candidate.name}
+            _learn_formats(evidence, numbers, added, matches)
+            said |= {added.name, candidate.name}
             numbers.explain(matches.places)
-    return said
 
 
-def _is_sure(matches: Matches, numbers: TextNumbers) -> bool:
-    column = Column(kind="number", contexts=matches.contexts)
-    return 2 * sum(sureness(column, numbers.contexts[at]) >= SURE for at in matches.places) >= len(matches.places)
+def _added(evidence: Evidence, numbers: TextNumbers, candidate: Candidate, matches: Matches) -> Candidate | None:
+    """Add a derived value to the table, and return it as it was added; `None` if its name is taken."""
+    if not candidate.expression:
+        return candidate
+    signs = np.sign(candidate.values[numbers.rows[matches.places]])
+    written_signs = [-1 if numbers.written[place].is_negative else 1 for place in matches.places]
+    if parse_value(candidate.expression).is_difference and signs @ written_signs < 0:
+        candidate = candidate.reversed()
+    if column_key(candidate.name) in map(column_key, evidence.table.columns):
+        return None
+    evidence.add({candidate.name: Derived(expression=candidate.expression)}, Column(kind="number"))
+    return candidate
 
 
-def _accept(evidence: Evidence, numbers: TextNumbers, candidate: Candidate, matches: Matches) -> str | None:
-    """Add a candidate to the table with its formats, and return its name."""
-    if candidate.expression:
-        if parse_value(candidate.expression).kind in ("-", *DURATIONS) and _is_backwards(candidate, numbers, matches):
-            candidate = turned(candidate)
-        if column_key(candidate.name) in map(column_key, evidence.table.columns):
-            return None
-        evidence.add({candidate.name: (Derived(expression=candidate.expression), Column(kind="number"))})
-    name, column, uses = candidate.name, evidence.table.columns[candidate.name], list[Use]()
-    for row, number in ((int(numbers.rows[at]), numbers.written[at]) for at in matches.places):
-        text, cell = evidence.texts[row], evidence.rows[row].text(name)
-        if quantity := column.quantity(cell):
-            end = end_with_unit(text, number, cell)
+def _learn_formats(evidence: Evidence, numbers: TextNumbers, candidate: Candidate, matches: Matches) -> None:
+    """Give a column the formats, the unit and the contexts of the numbers that say it."""
+    name, cells = candidate.name, evidence.cells(candidate.name)
+    column, uses = evidence.table.columns[name], list[Use]()
+    for place in matches.places:
+        row, number = int(numbers.rows[place]), numbers.written[place]
+        if quantity := column.quantity(cells.get(row, "")):
+            text = evidence.texts[row]
+            end = end_with_unit(text, number, cells[row])
             number = number._replace(end=end, suffix=number.suffix + text[number.end : end])
             uses.append(Use(row, quantity, number, text[number.start : end]))
-    formats = number_formats(uses, candidate.factor, evidence.language)
-    unit_word, filled = _unit_word(evidence, uses), sum(bool(row.text(name)) for row in evidence.rows)
+    formats, unit_word = number_formats(uses, candidate.factor, evidence.language), _unit_word(evidence, uses)
+    evidence.set_formats(name, list(formats), np.isfinite(candidate.values).sum())
+    # A new cell may spell out the texts' unit, as "$99" or "21 knots" do, and still mean a bare number.
+    usual = next(iter(formats))
+    units = filter(None, map(unit_key, [usual.prefix, usual.suffix, unit_word] if usual.factor == 1 else []))
+    measures = Counter(measure_after(evidence.texts[use.row], use.number.end, evidence.language) for use in uses)
     evidence.change_column(
         name,
-        formats=[*map(str, formats)],
-        units=list(dict.fromkeys([*column.units, *_units(next(iter(formats)), unit_word)])),
+        units=list(dict.fromkeys([*column.units, *units])),
         contexts=matches.contexts,
         unit_word=unit_word,
-        measure=_measure(evidence, uses),
-        is_regular=bool(np.isfinite(candidate.values).sum() >= REGULAR * filled),
+        measure=_majority(measures),
     )
-    for own in formats.values():
-        rewritten = (one for one in own if candidate.expression or one.spelling != evidence.rows[one.row].text(name))
-        if use := next(rewritten, None):
-            subject = f"the {name}" if candidate.expression else f"{name} = {evidence.rows[use.row].text(name)}"
-            example = evidence.around(use.row, use.number.start, use.number.end)
-            rows = len({one.row for one in own})
-            evidence.findings.append(Finding(f"{subject} is written {use.spelling}", rows, filled, example))
-    return name
-
-
-def _is_backwards(candidate: Candidate, numbers: TextNumbers, matches: Matches) -> bool:
-    """Return whether a difference mostly has the other sign than the texts give it."""
-    signs = np.sign(candidate.values[numbers.rows[matches.places]])
-    return bool(signs @ [-1 if numbers.written[at].is_negative else 1 for at in matches.places] < 0)
+    for fitting in formats.values():
+        if use := next((use for use in fitting if candidate.expression or use.spelling != cells[use.row]), None):
+            subject = f"the {name}" if candidate.expression else f"{name} = {cells[use.row]}"
+            example, rows = evidence.example(use.row, use.number.start, use.number.end), {use.row for use in fitting}
+            evidence.findings.append(Finding(f"{subject} is written {use.spelling}", len(rows), len(cells), example))
 
 
 def _unit_word(evidence: Evidence, uses: Sequence[Use]) -> str:
     """Return the word that mostly follows the numbers, as "knots" does, unless it is a word of grammar."""
-    after = Counter(context_of(evidence.texts[one.row], one.number.start, one.number.end)[1][1:] for one in uses)
-    ((word, count),), grammar = after.most_common(1), set().union(*evidence.language.clause_words)
-    is_unit = 2 * count > len(uses) and (word.isalpha() or word == "°") and word not in grammar
-    return word * (is_unit and sum(bool(one.number.suffix) for one in uses) < LEAST_SHARE * len(uses))
+    contexts = (context_of(evidence.texts[use.row], use.number.start, use.number.end) for use in uses)
+    word = _majority(Counter(after.removeprefix(">") for _, after in contexts))
+    is_unit = (word.isalpha() or word == "°") and word not in set().union(*evidence.language.clause_words)
+    return word if is_unit and sum(bool(use.number.suffix) for use in uses) < LEAST_SHARE * len(uses) else ""
 
 
-def _measure(evidence: Evidence, uses: Sequence[Use]) -> str:
-    """Return the id of the unit that most texts name after the number, or ""."""
-    named = Counter(measure_after(evidence.texts[one.row], one.number.end, evidence.language) for one in uses)
-    return next((unit for unit, count in named.items() if 2 * count > len(uses)), "")
-
-
-def _units(format: NumberFormat, unit_word: str) -> list[str]:
-    """Return the units that a new cell may spell out, as "$99" or "21 knots" do, and still mean a bare number."""
-    words = [format.prefix, format.suffix, unit_word] if format.factor == 1 else []
-    return [unit_key(word) for word in words if unit_key(word)]
+def _majority(counts: Counter[str]) -> str:
+    return next((word for word, count in counts.items() if 2 * count > counts.total()), "")
