@@ -28,9 +28,7 @@ class CellFeatures:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._table, self._language = vocabulary.table or Table(columns={}), vocabulary.language
         self._cases = vocabulary.cases
-        learnt: dict[str, list[Format]] = {
-            name: [style.as_format()] for name, style in vocabulary.number_styles.items()
-        }
+        learnt = {name: list[Format]([style.as_format()]) for name, style in vocabulary.number_styles.items()}
         for name, column in self._table.columns.items():
             if column.formats:
                 learnt[name] = [*column.number_formats(self._language), *column.date_formats()]

@@ -179,9 +179,8 @@ def parse_requests(
     lines = split_lines(requests, Triple._fields, config.max_request_bytes)
     lines = lines._replace(parts=respell(lines.parts)) if respell else lines
     incomplete = tf.reduce_any(lines.parts == "", axis=-1)
-    return _collect_triples(
-        lines.failing_at(incomplete, "has an empty part. Fill it in, or remove the line."), config, cells
-    )
+    lines = lines.failing_at(incomplete, "has an empty part. Fill it in, or remove the line.")
+    return _collect_triples(lines, config, cells)
 
 
 def _collect_triples(lines: Lines, config: DataConfig, cells: CellFilter | None = None) -> Parsed:
@@ -214,12 +213,10 @@ def _distinct(parts: tf.Tensor, sort: bool, by_column: bool) -> tf.Tensor:
     joined = tf.strings.reduce_join(tf.as_string(tf.strings.length(parts)) + ":" + parts, axis=-1)
     index = tf.range(tf.shape(parts)[1])
     keep = (parts[..., 0] != "") & is_first(joined)
-    # Any order that depends only on the triples will do, and TensorFlow cannot sort strings.
-    rank = (
-        tf.strings.to_hash_bucket_fast(parts[..., 1] if by_column else joined, 2**62)
-        if sort
-        else tf.cast(tf.size(index) - index, tf.int64)
-    )
+    if sort:  # TensorFlow cannot sort strings, and any order that depends only on the triples will do.
+        rank = tf.strings.to_hash_bucket_fast(parts[..., 1] if by_column else joined, 2**62)
+    else:
+        rank = tf.cast(tf.size(index) - index, tf.int64)
     order = tf.argsort(tf.where(keep, rank, -1), direction="DESCENDING", stable=True)
     return take(tf.where(keep[..., None], parts, ""), order)
 

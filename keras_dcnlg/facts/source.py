@@ -1,6 +1,6 @@
 """Lay planned facts out as the positions that the encoder reads and the decoder points at, with their other forms."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import tensorflow as tf
@@ -37,6 +37,7 @@ SUPPORTED, MAX_UNSUPPORTED = 1, 3
 # The phrase ids of the forms that rules make. 0 is a position's own text, and learnt paraphrases follow.
 HEAD, LAST_WORD, BY_RULE, FIRST_PHRASE = range(1, 5)
 AS_A_CELL, EXACTLY = 1, 2  # The grades of `verbatim`. The first still allows a name's last word, or another format.
+_VALUE_FEATURES = ("identity", "shape", "last_word", "word_before", "verbatim", "uncopied")
 _PLAIN_NAME = r"(\p{Lu}[\pL.'’-]* ){1,2}\p{Lu}\p{Ll}[\pL'’-]+"
 
 
@@ -60,9 +61,7 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     roles = tf.concat([[SUBJECT, *[RELATION] * MAX_RELATION_WORDS, OBJECT], tf.fill([cell_words], RELATION)], 0)
     width = tf.size(roles)
 
-    def spread(
-        of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0, of_cell: tf.Tensor | None = None
-    ) -> tf.Tensor:
+    def spread(of_values: tf.Tensor, of_words: Any = 0, of_cell: tf.Tensor | None = None) -> tf.Tensor:
         """Return `[batch, facts * width]`: a feature of each fact's subject, relation, object and cell's words."""
         subjects, objects = tf.split(of_values, 2, axis=-1)
         words = tf.broadcast_to(of_words, [batch, length, MAX_RELATION_WORDS])
@@ -82,12 +81,8 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     cell_place = take(spread(tf.zeros_like(triples["shape"]), 0, from_end), cells)
 
     text = take(spread(triples["value_text"], triples["relation_text"], triples["cell_text"]), cells)
-    name = tf.where(
-        role == RELATION,
-        WORD_PREFIX + tf.strings.lower(text, encoding="utf-8"),
-        take(spread(triples["name"], ""), cells),
-    )
-    name = tf.where(mask, name, "")
+    as_word = WORD_PREFIX + tf.strings.lower(text, encoding="utf-8")
+    name = tf.where(mask, tf.where(role == RELATION, as_word, take(spread(triples["name"], ""), cells)), "")
     is_sayable = name != SHARED + NO_SUBJECT
     first = first_occurrence(name)
     is_new, is_value = first == tf.range(tf.shape(name)[1]), role != RELATION
@@ -101,10 +96,7 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
         "slot": ints(is_value) * tf.minimum(take(tf.cumsum(ints(is_new & is_value), axis=1), first), MAX_SLOT)
         + tf.minimum(cell_place, MAX_SLOT),
         "relation": ints(~is_value) * take(triples["relation"], triple),
-        **{
-            name: take(spread(triples[name]), cells)
-            for name in ("identity", "shape", "last_word", "word_before", "verbatim", "uncopied")
-        },
+        **{feature: take(spread(triples[feature]), cells) for feature in _VALUE_FEATURES},
         "word": word,
         "unsupported": tf.fill(tf.shape(word), SUPPORTED),
         "triple": triple,
@@ -118,9 +110,8 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
         feature: tf.where(mask, take(spread(triples[feature], ""), cells), "")
         for feature in ("value", "fact", "by_rule")
     }
-    strings["other_formats"] = tf.where(
-        (mask & (role == OBJECT))[..., None], take(triples["other_formats"], triple), ""
-    )
+    is_object = mask & (role == OBJECT)
+    strings["other_formats"] = tf.where(is_object[..., None], take(triples["other_formats"], triple), "")
     spelt = tf.reshape(triples["record_words"], [batch, 2 * length, MAX_VALUE_WORDS])
     spelt = take(spelt, 2 * triple + ints(role == OBJECT)) * ints(mask & is_value)[..., None]
     source = {feature: ids * ints(mask) for feature, ids in source.items()} | {"record_words": spelt}
@@ -137,9 +128,8 @@ def of_triples(source: Source) -> Tensors:
     segments, present = segment_ids(place, length + 1), ints(source["key"] > 0)
 
     def greatest(ids: tf.Tensor) -> tf.Tensor:
-        return present * tf.gather(
-            tf.math.unsorted_segment_max(ids, segments, tf.size(ids) + tf.shape(ids)[0]), segments
-        )
+        by_triple = tf.math.unsorted_segment_max(ids, segments, tf.size(ids) + tf.shape(ids)[0])
+        return present * tf.gather(by_triple, segments)
 
     return {
         "field": greatest(source["relation"]),
@@ -167,9 +157,8 @@ class Phrasebook:
         # The ids after the paraphrases stand for a column's second and third formats.
         columns = vocabulary.table.columns.values() if vocabulary.table else ()
         self.size = len(self.texts) + max([0, *(len(column.formats) - 1 for column in columns if column.formats)])
-        self._ids = np.zeros(
-            (len(vocabulary.phrases) + 1, max(map(len, vocabulary.phrases.values()), default=1)), "int32"
-        )
+        width = max(map(len, vocabulary.phrases.values()), default=1)
+        self._ids = np.zeros((len(vocabulary.phrases) + 1, width), "int32")
         for row, group in enumerate(vocabulary.phrases.values(), 1):
             self._ids[row, : len(group)] = [ids[phrase] for phrase in group]
         with tf.init_scope():

@@ -57,7 +57,7 @@ class Gender(NamedTuple):
 
     pronouns: tuple[str, ...]
     value: str  # A pattern for a value that gives the gender under any relation.
-    short_value: str  # A pattern for one that does so only under `Language.gender_relation`.
+    short_value: str  # A pattern for a value, such as "f", that does so only under `Language.gender_relation`.
 
 
 class ClauseWords(NamedTuple):

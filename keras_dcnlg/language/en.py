@@ -153,12 +153,8 @@ class English(Language):
         words = [_usual_spelling(word, texts) for word in words]
         last, thing = words[-1].lower(), " ".join(words[:-1])
         phrases = _verb_phrases(words, texts)
-        if (
-            not phrases
-            and thing
-            and re.fullmatch(_PARTICIPLE, last)
-            and not _follows("is|are|not", " ".join(words), texts)
-        ):
+        is_passive = thing and re.fullmatch(_PARTICIPLE, last) and not _follows("is|are|not", " ".join(words), texts)
+        if is_passive and not phrases:
             lead = f"For {{subject}}, {thing}" if has_subject else thing[0].upper() + thing[1:]  # "Pets are allowed."
             verb = "are" if re.fullmatch(r".*([^su]s|children|people)", thing) else "is"
             return f"{lead} {verb} {last}.", f"{lead} {verb} not {last}."

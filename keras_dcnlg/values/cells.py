@@ -67,10 +67,9 @@ class Column(BaseModel, frozen=True):
         """Return a cell in a format, or `None` if that cannot take it. An untyped column has only plain numbers."""
         if isinstance(format, DateFormat):
             return format.write(date, language) if (date := read_date(cell, self.date_order, language)) else None
-        is_read = self.formats is not None or (
-            regex.fullmatch(PLAIN_NUMBER, cell) and regex.fullmatch(EXACT_NUMBER, cell)
-        )
-        return format.write(quantity, language) if is_read and (quantity := self.quantity(cell)) else None
+        if self.formats is None and not (regex.fullmatch(PLAIN_NUMBER, cell) and regex.fullmatch(EXACT_NUMBER, cell)):
+            return None
+        return format.write(quantity, language) if (quantity := self.quantity(cell)) else None
 
 
 NEW_COLUMN = Column(kind="name")  # How a column that training lacked is read.
@@ -165,20 +164,17 @@ class Row:
     """One row's cells by their relations, each read as its column is."""
 
     def __init__(self, table: Table, cells: dict[str, str]) -> None:
-        self._table, self.cells = table, cells
+        self.table, self.cells = table, cells
 
     def text(self, name: str) -> str:
         return self.cells.get(name, "")
 
     def number(self, name: str) -> Decimal | None:
-        quantity = self._table.column(name).quantity(self.text(name))
+        quantity = self.table.column(name).quantity(self.text(name))
         return quantity.number if quantity else None
 
     def date(self, name: str) -> Date | None:
-        return read_date(self.text(name), self._table.column(name).date_order, self._table.language)
-
-    def is_date(self, name: str) -> bool:
-        return self._table.column(name).kind == "date"
+        return read_date(self.text(name), self.table.column(name).date_order, self.table.language)
 
 
 def separator_pattern(separators: str) -> str:

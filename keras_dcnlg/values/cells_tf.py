@@ -64,10 +64,9 @@ class CellReader:
 
     def _split(self, relations: tf.Tensor, cells: tf.Tensor) -> tf.RaggedTensor:
         group = self._lists.lookup(relations)
-        unbracketed = tf.strings.regex_replace(
-            tf.strings.regex_replace(cells, OUTER_BRACKETS, ""), QUOTED_COMMA, ITEM_MARK
-        )
-        cells = tf.where((group > 0) & tf.strings.regex_full_match(cells, BRACKETED), unbracketed, cells)
+        items = tf.strings.regex_replace(cells, OUTER_BRACKETS, "")
+        items = tf.strings.regex_replace(items, QUOTED_COMMA, ITEM_MARK)
+        cells = tf.where((group > 0) & tf.strings.regex_full_match(cells, BRACKETED), items, cells)
         for number, separators in enumerate(self._separators, 1):
             marked = tf.strings.regex_replace(cells, separator_pattern(separators), ITEM_MARK)
             cells = tf.where(group == number, marked, cells)

@@ -72,10 +72,8 @@ def month_numbers(language: Language) -> dict[str, int]:
 def read_date(cell: str, order: DateOrder, language: Language) -> Date | None:
     """Return the date in a cell such as "1987-05-14 00:00:00", "14 May 1987" or "1987-05", or `None` if it has none."""
     cell = regex.sub(TIME, "", cell.lower())
-    spelt = next(
-        (found.expand(parts) for pattern, parts in SPELLINGS if (found := regex.fullmatch(pattern, cell))), None
-    )
-    if spelt is None:
+    spellings = (found.expand(parts) for pattern, parts in SPELLINGS if (found := regex.fullmatch(pattern, cell)))
+    if (spelt := next(spellings, None)) is None:
         return None
     year, month, day = spelt.rstrip("?").split("|")
     if spelt.endswith("?"):

@@ -87,9 +87,8 @@ def _written(dates: Dates, format: DateFormat, language: Language) -> tf.Tensor:
             written.append(part[1:])
         elif part[0] == "y":
             written.append(tf.as_string(dates.year, width=len(part), fill="0"))
+        elif part[0] == "E":
+            written.append(tf.gather(format.names(part, language), (day_numbers(dates) + 1) % 7))
         else:
-            number = (
-                (day_numbers(dates) + 1) % 7 + 1 if part[0] == "E" else dates.month if part[0] == "M" else dates.day
-            )
-            written.append(tf.gather(["", *format.names(part, language)], number))
+            written.append(tf.gather(["", *format.names(part, language)], dates.month if part[0] == "M" else dates.day))
     return tf.strings.join(written)

@@ -24,7 +24,7 @@ class Rows:
     """
 
     def __init__(self, table: Table, parts: tf.Tensor, rows: tf.Tensor, count: tf.Tensor) -> None:
-        self._table, self._parts, self._rows, self._count = table, parts, rows, count
+        self.table, self._parts, self._rows, self._count = table, parts, rows, count
         self._cells, self._numbers = dict[str, tf.Tensor](), dict[str, Decimals]()
         self.is_swapped = tf.zeros([count], tf.bool)
         if groups := table.groups:
@@ -48,17 +48,14 @@ class Rows:
 
     def number(self, name: str) -> Decimals:
         if name not in self._numbers:
-            column = self._table.column(name)
+            column = self.table.column(name)
             number, _, currency, unit = read_quantities(self.text(name), column.decimal_sign == ",")
             usual = ["", *column.units]
             self._numbers[name] = number.only_where(is_one_of(currency, usual) & is_one_of(unit, usual))
         return self._numbers[name]
 
     def date(self, name: str) -> Dates:
-        return read_dates(self.text(name), self._table.column(name).date_order, self._table.language)
-
-    def is_date(self, name: str) -> bool:
-        return self._table.column(name).kind == "date"
+        return read_dates(self.text(name), self.table.column(name).date_order, self.table.language)
 
     def _value(self, derived: Derived) -> tf.Tensor:
         trees = derived.trees

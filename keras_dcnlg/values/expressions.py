@@ -6,7 +6,7 @@ An expression is parsed into a tree, and never run as code.
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal, localcontext
 from functools import lru_cache
@@ -18,7 +18,7 @@ from keras_dcnlg.values.number_formats import NumberFormat
 from keras_dcnlg.values.quantities import ARITHMETIC, Quantity
 
 if TYPE_CHECKING:
-    from keras_dcnlg.values.cells import Row
+    from keras_dcnlg.values.cells import Row, Table
 
 SLOT = re.compile(r"\{([^{}]*)\}")
 COMPARISONS = {
@@ -155,16 +155,16 @@ def evaluate(node: Node, row: "Row", kind: ValueKind = "number") -> Any:
 
 def as_cell(value: Decimal | str | None) -> str:
     """Return a result of `evaluate` as a cell: a number in plain digits, and "" for one that is undefined."""
-    return (
-        NumberFormat().write(Quantity(value), NEUTRAL) if isinstance(value, Decimal) else value and str(value)
-    ) or ""
+    if isinstance(value, Decimal):
+        value = NumberFormat().write(Quantity(value), NEUTRAL)
+    return str(value or "")
 
 
 def holds(test: Node, row: "Row") -> bool:
     """Return whether a condition holds. One that lacks a cell or a number to compare does not."""
     if test.kind in ("empty", "filled"):
         return bool(row.text(test.arguments[0].text)) == (test.kind == "filled")
-    kind = compared_as(test, row.is_date)
+    kind = compared_as(test, row.table)
     left, right = (evaluate(side, row, kind) for side in test.arguments)
     if kind == "text":
         left, right = (as_cell(side).lower() or None for side in (left, right))
@@ -173,8 +173,9 @@ def holds(test: Node, row: "Row") -> bool:
     return left is not None and right is not None and bool(COMPARISONS[test.kind](left, right))
 
 
-def compared_as(test: Node, is_date: Callable[[str], bool]) -> ValueKind:
+def compared_as(test: Node, table: "Table") -> ValueKind:
     """Return the kind of the two sides of a comparison."""
     if any(side.gives_words for side in test.arguments):
         return "text"
-    return "date" if all(side.kind == "slot" and is_date(side.text) for side in test.arguments) else "number"
+    are_dates = all(side.kind == "slot" and table.column(side.text).kind == "date" for side in test.arguments)
+    return "date" if are_dates else "number"

@@ -64,7 +64,7 @@ def holds(test: Node, rows: "Rows") -> tf.Tensor:
     """Return `[batch]`: whether a condition holds."""
     if test.kind in ("empty", "filled"):
         return (rows.text(test.arguments[0].text) != "") == (test.kind == "filled")
-    compare, kind = COMPARISONS[test.kind], compared_as(test, rows.is_date)
+    compare, kind = COMPARISONS[test.kind], compared_as(test, rows.table)
     left, right = (evaluate(side, rows, kind) for side in test.arguments)
     if kind == "text":
         left, right = (tf.strings.lower(as_cells(side), encoding="utf-8") for side in (left, right))

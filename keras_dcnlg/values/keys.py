@@ -7,7 +7,7 @@ so wordings are learnt under it. It is a relation and a value, joined by `join_k
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any
 
 import regex
 
@@ -20,7 +20,6 @@ FLAG = r"(?i)yes|no|true|false|y|n"
 NAME = r'(?s)"?[\p{Lu}\p{Lo}].*'
 SHARED, OWN = "v", "o"  # A slot is "v" and its value if triples share it, or else "o" and its triple's index.
 CACHED_NAMES = 16_384  # Every row of a corpus repeats its columns' names.
-Strings = TypeVar("Strings")  # A `str`, or a tensor of them.
 
 
 @lru_cache(CACHED_NAMES)
@@ -58,9 +57,9 @@ def object_slots(triples: Sequence[tuple[str, str, str]], is_table: bool) -> lis
     ]
 
 
-def join_key(relation: Strings | str, value: Strings | str) -> Strings:
+def join_key(relation: Any, value: Any) -> Any:
     """Return the key of a fact, from strings or from tensors of them. A named thing has "" for its relation."""
-    return relation + "\n" + value  # type: ignore[operator, return-value]
+    return relation + "\n" + value
 
 
 def split_key(key: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """`number_formats.py` in the graph. One set of ops serves all formats, whose settings are looked up for each number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -23,8 +23,8 @@ def write_numbers(
     The steps are those of `NumberFormat.write`. A step that no format needs adds no ops to the graph.
     """
 
-    def setting(of: Callable[[NumberFormat], object]) -> tf.Tensor:
-        values = [of(format) for format in formats]
+    def setting(name: str) -> tf.Tensor:
+        values = [_UNROUNDED if (value := getattr(format, name)) is None else value for format in formats]
         return tf.gather(np.array(values, "int64") if type(values[0]) is int else values, which)
 
     number = quantities.number
@@ -34,41 +34,32 @@ def write_numbers(
         place = which + len(formats) * tf.cast(quantities.unit == "%", tf.int32)
         number *= Decimals(tf.gather(factors.mantissa, place), tf.gather(factors.exponent, place), number.is_defined)
     if any(format.digits for format in formats):
-        number = number.rounded(number.magnitude + 1 - setting(lambda format: format.digits or _UNROUNDED))
+        digits = setting("digits")
+        number = number.rounded(number.magnitude + 1 - tf.where(digits > 0, digits, _UNROUNDED))
     if any(format.most_decimals is not None for format in formats):
-        most = setting(lambda format: _UNROUNDED if format.most_decimals is None else format.most_decimals)
-        number = number.rounded(_scales_of(number, which, formats)[0] - most)
+        number = number.rounded(_scales_of(number, which, formats)[0] - setting("most_decimals"))
     is_written = number.is_defined & ((number.mantissa == 0) | (tf.abs(number.magnitude) < MOST_PLACES))
     power, singular, plural = _scales_of(number, which, formats)
     whole, fraction = _digits(number.mantissa * tf.cast(is_written, tf.int64), number.exponent - power)
-    is_negative = (number.mantissa < 0) & ~setting(lambda format: format.is_unsigned)
-    is_count, is_ordinal = ~is_negative & (fraction == "") & (power == 0), setting(lambda format: format.is_ordinal)
+    is_negative = (number.mantissa < 0) & ~setting("is_unsigned")
+    is_count, is_ordinal = ~is_negative & (fraction == "") & (power == 0), setting("is_ordinal")
 
-    least = tf.where(
-        (power > 0) | ~setting(lambda format: bool(format.scales)), setting(lambda format: format.least_decimals), 0
-    )
-    least = tf.where(setting(lambda format: format.keeps_zeros), quantities.decimals, least)
-    least = tf.where(setting(lambda format: format.has_cents) & (fraction != ""), tf.maximum(least, 2), least)
+    is_padded = (power > 0) | tf.gather([not format.scales for format in formats], which)
+    least = tf.where(is_padded, setting("least_decimals"), 0)
+    least = tf.where(setting("keeps_zeros"), quantities.decimals, least)
+    least = tf.where(setting("has_cents") & (fraction != ""), tf.maximum(least, 2), least)
     fraction += tf.gather(_ZEROS, tf.maximum(least - tf.cast(tf.strings.length(fraction), tf.int64), 0))
     grouped = _grouped(whole, which, formats)
-    text = grouped + tf.where(fraction == "", "", setting(lambda format: format.point) + fraction)
+    text = grouped + tf.where(fraction == "", "", setting("point") + fraction)
     text += tf.where(tf.strings.regex_full_match(text, singular_pattern(language)), singular, plural)
     if any(format.is_ordinal or format.words_below for format in formats):
         count = integers(whole)
         ending = tf.gather(ordinal_endings(language), tf.where(count < ORDINALS_BELOW, count, 100 + count % 100))
         text, is_written = tf.where(is_ordinal, grouped + ending, text), is_written & (is_count | ~is_ordinal)
         for kind in {format.is_ordinal for format in formats if format.words_below}:
-            words, is_word = (
-                number_words(language, kind),
-                is_count & (count < setting(lambda format: format.words_below)),
-            )
+            words, is_word = number_words(language, kind), is_count & (count < setting("words_below"))
             text = tf.where(is_word & (is_ordinal == kind), tf.gather(words, tf.minimum(count, len(words) - 1)), text)
-    parts = [
-        tf.where(is_negative, "-", ""),
-        setting(lambda format: format.prefix),
-        text,
-        setting(lambda format: format.suffix),
-    ]
+    parts = [tf.where(is_negative, "-", ""), setting("prefix"), text, setting("suffix")]
     return tf.where(is_written, tf.strings.join(parts), "")
 
 

@@ -31,9 +31,9 @@ def test_training_reads_triples_as_the_graph_reads_requests(inputs, sort):
 
 @given(TRIPLES)
 def test_sorting_forgets_order_and_repeats(triples):
-    (one, other), _ = parse([to_request(triples), to_request(triples[::-1] + triples)])
-    assert one == other
-    assert sorted(one) == sorted(triples)
+    (first, second), _ = parse([to_request(triples), to_request(triples[::-1] + triples)])
+    assert first == second
+    assert sorted(first) == sorted(triples)
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,9 @@ def test_values_have_the_words_that_format_1_gave_them(values):
 
 
 def test_every_character_folds_as_icu_folds_it():
-    known = [one for one in map(chr, range(1, sys.maxunicode + 1)) if unicodedata.category(one) not in "Cn Cs Co"]
+    known = [sign for sign in map(chr, range(1, sys.maxunicode + 1)) if unicodedata.category(sign) not in "Cn Cs Co"]
     ours, theirs = (
-        [fold_key(one.decode()) for one in function(tf.constant(known)).numpy()]
+        [fold_key(folded.decode()) for folded in function(tf.constant(known)).numpy()]
         for function in (fold, tensorflow_text.case_fold_utf8)
     )
-    assert [one for one, a, b in zip(known, ours, theirs, strict=True) if a != b] == []
+    assert [sign for sign, a, b in zip(known, ours, theirs, strict=True) if a != b] == []

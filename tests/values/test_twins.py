@@ -159,7 +159,9 @@ GROUPED = Table(
         "time": Derived(expression="months({d}, {e})", dependents=["lower x"], is_optional=False),
         "kind": Derived(expression="last_word({away x})"),
         "size": Derived(cases={"big": ["{ratio} > 1", "{d} is filled"], "late": ["{d} > {e}"]}, wordings={}),
-        "free": Derived(cases={"yes": ['{home x} = "free"'], "part": ["number({away x}) <= 2"]}),
+        "free": Derived(
+            cases={"yes": ['{home x} = "free"'], "part": ["number({away x}) <= 2"], "seven": ['number({away x}) = "7"']}
+        ),
     },
 )
 STRINGS, INTS = tf.TensorSpec([None, 3], tf.string), tf.TensorSpec([None], tf.int32)

@@ -54,13 +54,12 @@ def functions_of_cells(gives: str) -> list[Function]:
 
 def columns_with_parts(evidence: Evidence) -> Iterator[str]:
     """Yield the columns whose short cells hold a number, and which most texts do not say whole."""
+    mentions = [{mention.value for mention in alignment.mentions} for alignment in evidence.alignments]
     for name in filter(can_be_slot, evidence.names("category", "name", "code")):
         if len(cells := evidence.cells(name)) >= FEW_ROWS and name not in evidence.table.derived:
             has_number = np.isfinite(_row_by_row(evidence, f"number({{{name}}})"))
             numbered = sum(has_number[row] and cell.count(" ") < MOST_WORDS for row, cell in cells.items())
-            whole = sum(
-                cell in (said.value for said in evidence.alignments[row].mentions) for row, cell in cells.items()
-            )
+            whole = sum(cell in mentions[row] for row, cell in cells.items())
             if numbered >= MOSTLY * len(cells) > 2 * whole:
                 yield name
 
@@ -96,16 +95,12 @@ def _calculations(evidence: Evidence, columns: list[Candidate]) -> Iterator[Cand
         if not function.proposed_as or "text" in function.takes:
             continue
         # Plain arithmetic works on NumPy's arrays too, which is far quicker.
-        is_arithmetic = function.in_graph is None and "date" not in function.takes
-        choices = [names[kind][: MOST_COMPARED if is_arithmetic else MOST_COMPARED_BY_ROW] for kind in function.takes]
-        for arguments in combinations(choices[0], 2) if function.symmetry else product(*choices):
-            if len(set(arguments)) == len(arguments):
-                name, expression = proposal(function, arguments)
-                values = (
-                    function.compute(*map(arrays.get, arguments))
-                    if is_arithmetic
-                    else _row_by_row(evidence, expression)
-                )
+        on_arrays = function.in_graph is None and "date" not in function.takes
+        choices = [names[kind][: MOST_COMPARED if on_arrays else MOST_COMPARED_BY_ROW] for kind in function.takes]
+        for given in combinations(choices[0], 2) if function.symmetry else product(*choices):
+            if len(set(given)) == len(given):
+                name, expression = proposal(function, given)
+                values = function.compute(*map(arrays.get, given)) if on_arrays else _row_by_row(evidence, expression)
                 yield from (Candidate(name, values, expression, Decimal(factor)) for factor in function.factors)
 
 

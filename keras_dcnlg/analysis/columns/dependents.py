@@ -20,9 +20,8 @@ def guard_signs(evidence: Evidence, numbers: dict[str, np.ndarray]) -> None:
     condition with no words, which is undefined for the other sign. Most other numbers must show their minus.
     """
     table, guards = evidence.table, {}
-    worded = [
-        set(case.slots) for key, case in table.conditions.items() if case.wordings and not key.startswith("range")
-    ]
+    comparisons = [condition for name, condition in table.conditions.items() if not name.startswith("range")]
+    worded = [set(condition.slots) for condition in comparisons if condition.wordings]
     for name, values in numbers.items():
         tree = table.derived[name].trees[0] if name in table.derived else Node("slot", text=name)
         is_change = tree.kind == "change" or (tree.kind == "/" and tree.arguments[0].kind == "-")

@@ -113,9 +113,8 @@ class Evidence:
     def add(self, derived: Mapping[str, Derived], column: Column) -> None:
         """Add derived values, which are read as `column` is."""
         if derived:
-            self.change(
-                derived={**self.table.derived, **derived}, columns=self.table.columns | dict.fromkeys(derived, column)
-            )
+            columns = self.table.columns | dict.fromkeys(derived, column)
+            self.change(derived={**self.table.derived, **derived}, columns=columns)
 
     def _rows(self) -> list[Row]:
         as_given = self.table.model_copy(update={"derived": {}})

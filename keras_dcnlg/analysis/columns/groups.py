@@ -19,7 +19,7 @@ from keras_dcnlg.values.derived import Derived, Groups, comparison_cases, role_n
 from keras_dcnlg.values.expressions import can_be_slot, parse_test
 
 AGREEING = 0.75  # The share of the texts that must follow the order. The rest say "lost to".
-Pairs = dict[str, tuple[str, str]]
+Pair = tuple[str, str]  # A column of the first group, and its partner in the second.
 
 
 class _Agreement(NamedTuple):
@@ -33,10 +33,8 @@ class _Agreement(NamedTuple):
 
 def learn_groups(evidence: Evidence, subject: str | None, declared: str | None) -> None:
     """Put two groups in order, as `declared` or as the texts do. `subject` is the relation of the subject's column."""
-    kinds: dict[str, str] = {subject: "name"} if subject else {}
-    kinds |= {
-        name: column.kind for name, column in evidence.table.columns.items() if name not in evidence.table.derived
-    }
+    table, kinds = evidence.table, {subject: "name"} if subject else {}
+    kinds |= {name: column.kind for name, column in table.columns.items() if name not in table.derived}
     wanted = declared and {relation_named(slot, kinds, declared) for slot in parse_test(declared).slots}
     options = [
         (_agreement(evidence, pairs[by], pairs[named_by], subject), Groups(pairs=pairs, by=by, named_by=named_by))
@@ -60,26 +58,24 @@ def learn_groups(evidence: Evidence, subject: str | None, declared: str | None) 
             evidence.findings.append(Finding(description, len(rows), total, example))
 
 
-def _groupings(names: list[str]) -> Iterator[Pairs]:
+def _groupings(names: list[str]) -> Iterator[dict[str, Pair]]:
     """Yield the sets of column pairs whose names differ in the same word, as "home wins" and "away wins" do."""
     alike = defaultdict[str, dict[str, str]](dict)
     for name in names:
         words = [word.lower() for word in regex.findall(r"\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+", name)]
         for place, word in enumerate([*words, ""]):
             alike[" ".join(words[:place] + words[place + 1 :])].setdefault(word, name)
-    groupings = defaultdict[tuple[str, str], Pairs](dict)
+    groupings = defaultdict[tuple[str, str], dict[str, Pair]](dict)
     for rest, columns in alike.items():
         for first, second in combinations(columns, 2):
             sides = (second, first) if (second, first) in groupings else (first, second)
             groupings[sides][rest] = columns[sides[0]], columns[sides[1]]
-    return (
-        pairs
-        for pairs in groupings.values()
-        if 2 < len({name for pair in pairs.values() for name in pair}) == 2 * len(pairs)
-    )
+    for pairs in groupings.values():
+        if len(pairs) > 1 and len(set().union(*pairs.values())) == 2 * len(pairs):  # No column is in two pairs.
+            yield pairs
 
 
-def _first_mentions(evidence: Evidence, pair: tuple[str, str], subject: str | None) -> dict[int, list[Mention]]:
+def _first_mentions(evidence: Evidence, pair: Pair, subject: str | None) -> dict[int, list[Mention]]:
     """Return, by row, where its text first names each of a pair of columns, if it names both."""
     found = {}
     for at, (row, alignment) in enumerate(zip(evidence.rows, evidence.alignments, strict=True)):
@@ -90,9 +86,7 @@ def _first_mentions(evidence: Evidence, pair: tuple[str, str], subject: str | No
     return found
 
 
-def _agreement(
-    evidence: Evidence, compared: tuple[str, str], names: tuple[str, str], subject: str | None
-) -> _Agreement:
+def _agreement(evidence: Evidence, compared: Pair, names: Pair, subject: str | None) -> _Agreement:
     signs = np.sign(evidence.numbers(compared[0]) - evidence.numbers(compared[1]))
     mentions = _first_mentions(evidence, names, subject)
     leads = {row: first < second for row, (first, second) in mentions.items() if abs(signs[row]) == 1}

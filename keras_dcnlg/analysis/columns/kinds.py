@@ -104,10 +104,8 @@ def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, langua
     separators = _separators(cells, is_repeated, kind == "list") if kind in (None, "list") else ""
     if separators:
         cells = [cell._replace(value=item) for cell in cells for item in split_items(cell.value, separators)]
-    counts = Counter(cell.value for cell in cells)
-    spellings = {
-        value.lower(): value for value, _ in reversed(counts.most_common()) if value.lower() not in UNKNOWN_MARKERS
-    }
+    counts = Counter(cell.value for cell in cells if cell.value.lower() not in UNKNOWN_MARKERS)
+    spellings = {value.lower(): value for value, _ in reversed(counts.most_common())}  # The commonest wins.
     is_closed = len(spellings) <= min(MOST_CATEGORIES, len(cells) / ROWS_PER_CATEGORY)
     kind = kind or ("list" if separators else _kind_of_values(plain, is_closed, language))
     is_closed = kind == "category" or (kind == "list" and is_closed)
@@ -147,10 +145,8 @@ def _separators(cells: Sequence[_Cell], is_repeated: bool, is_list: bool) -> str
 def _are_lists(having: Sequence[_Cell], cells: Sequence[_Cell], separator: str) -> bool:
     """Return whether the cells that have a separator are lists. "Osvik, Norland" and a sentence are not."""
     rows = [split_items(cell.value, separator) for cell in having]
-    if (
-        len(having) < LEAST_LISTS * len(cells)
-        or _share(len(item.split()) <= LONG_CELL for row in rows for item in row) < MOSTLY
-    ):
+    are_short = _share(len(item.split()) <= LONG_CELL for row in rows for item in row) >= MOSTLY
+    if len(having) < LEAST_LISTS * len(cells) or not are_short:
         return False
     if separator in SAFE_SEPARATORS or _share(regex.fullmatch(BRACKETED, cell.value) for cell in having) >= MOSTLY:
         return True

@@ -51,9 +51,8 @@ def _support_for(decimal_sign: str, cells: dict[int, str], evidence: Evidence) -
         if ("." not in cell and "," not in cell) or (quantity := read_quantity(cell, decimal_sign)) is None:
             continue
         if quantity != read_quantity(cell, other_sign):
-            count += any(
-                said.size == abs(quantity.number) for said in find_numbers(evidence.texts[row], evidence.language)
-            )
+            written = find_numbers(evidence.texts[row], evidence.language)
+            count += any(number.size == abs(quantity.number) for number in written)
         elif signs := regex.findall(r"[.,](?=\d)", cell):
             count += signs[-1] == (other_sign if signs.count(signs[-1]) > 1 else decimal_sign)
     return count
