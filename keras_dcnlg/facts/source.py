@@ -1,6 +1,6 @@
 """Lay planned facts out as the positions that the encoder reads and the decoder points at, with their other forms."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import tensorflow as tf
@@ -27,17 +27,17 @@ from keras_dcnlg.tensors.types import Facts, Plan, Source, SourceStrings, Tensor
 from keras_dcnlg.values.cells import NO_SUBJECT
 from keras_dcnlg.values.keys import SHARED
 
-SUBJECT, RELATION, OBJECT = 1, 2, 3
-UNPLANNED, CONTINUES, OPENS = 1, 2, 3
-MAX_SLOT = 12
-MAX_STEP = 12
+SUBJECT, RELATION, OBJECT = 1, 2, 3  # A position's `role`.
+UNPLANNED, CONTINUES, OPENS = 1, 2, 3  # Its `status`: its fact is left out, continues a sentence, or opens one.
+MAX_SLOT = MAX_STEP = 12  # Later values, and later steps of a plan, share the last embedding.
 MAX_UNPLANNED = 32  # Bounds the cost of attention on inputs such as a box score, most of which goes unsaid.
-WORD_PREFIX = "w"  # As a slot's prefix does, it keeps the value "city" apart from the word.
-SUPPORTED = 1  # The lowest grade of `unsupported`: a text that says nothing beyond its input.
-MAX_UNSUPPORTED = 3
-# The phrase ids of the forms by rule. 0 is a position's own text.
+WORD_PREFIX = "w"  # Keeps the word "city" apart from a value "city", whose slot has another prefix.
+# `unsupported` grades how much a text says beyond its input. The lowest grade is for a text that says nothing more.
+SUPPORTED, MAX_UNSUPPORTED = 1, 3
+# The phrase ids of the forms that rules make. 0 is a position's own text, and learnt paraphrases follow.
 HEAD, LAST_WORD, BY_RULE, FIRST_PHRASE = range(1, 5)
-AS_A_CELL, EXACTLY = 1, 2  # The grades of `verbatim`. The first lets a later mention be a last word.
+AS_A_CELL, EXACTLY = 1, 2  # The grades of `verbatim`. The first still allows a name's last word, or another format.
+_VALUE_FEATURES = ("identity", "shape", "last_word", "word_before", "verbatim", "uncopied")
 _PLAIN_NAME = r"(\p{Lu}[\pL.'’-]* ){1,2}\p{Lu}\p{Ll}[\pL'’-]+"
 
 
@@ -61,14 +61,14 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     roles = tf.concat([[SUBJECT, *[RELATION] * MAX_RELATION_WORDS, OBJECT], tf.fill([cell_words], RELATION)], 0)
     width = tf.size(roles)
 
-    def spread(
-        of_values: tf.Tensor, of_words: tf.Tensor | int | str = 0, of_cell: tf.Tensor | None = None
-    ) -> tf.Tensor:
+    def spread(of_values: tf.Tensor, of_words: Any = 0, of_cell: tf.Tensor | None = None) -> tf.Tensor:
+        """Return `[batch, facts * width]`: a feature of each fact's subject, relation, object and cell's words."""
         subjects, objects = tf.split(of_values, 2, axis=-1)
         words = tf.broadcast_to(of_words, [batch, length, MAX_RELATION_WORDS])
         cell = tf.zeros([batch, length, cell_words], of_values.dtype) if of_cell is None else of_cell
         return tf.reshape(tf.concat([subjects, words, objects, cell], axis=-1), [batch, -1])
 
+    # Each fact has `width` possible positions. `cells` picks those that are filled, in the plan's order.
     cells = tf.reshape(order[..., None] * width + tf.range(width), [batch, -1])
     filled = take(spread(triples["value"], triples["relation_text"], triples["cell_text"]) != "", cells)
     shown = tf.range(length) < tf.reduce_max(plan["step"], axis=1, keepdims=True) + MAX_UNPLANNED
@@ -81,12 +81,8 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
     cell_place = take(spread(tf.zeros_like(triples["shape"]), 0, from_end), cells)
 
     text = take(spread(triples["value_text"], triples["relation_text"], triples["cell_text"]), cells)
-    name = tf.where(
-        role == RELATION,
-        WORD_PREFIX + tf.strings.lower(text, encoding="utf-8"),
-        take(spread(triples["name"], ""), cells),
-    )
-    name = tf.where(mask, name, "")
+    as_word = WORD_PREFIX + tf.strings.lower(text, encoding="utf-8")
+    name = tf.where(mask, tf.where(role == RELATION, as_word, take(spread(triples["name"], ""), cells)), "")
     is_sayable = name != SHARED + NO_SUBJECT
     first = first_occurrence(name)
     is_new, is_value = first == tf.range(tf.shape(name)[1]), role != RELATION
@@ -100,10 +96,7 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
         "slot": ints(is_value) * tf.minimum(take(tf.cumsum(ints(is_new & is_value), axis=1), first), MAX_SLOT)
         + tf.minimum(cell_place, MAX_SLOT),
         "relation": ints(~is_value) * take(triples["relation"], triple),
-        **{
-            name: take(spread(triples[name]), cells)
-            for name in ("identity", "shape", "last_word", "word_before", "verbatim", "uncopied")
-        },
+        **{feature: take(spread(triples[feature]), cells) for feature in _VALUE_FEATURES},
         "word": word,
         "unsupported": tf.fill(tf.shape(word), SUPPORTED),
         "triple": triple,
@@ -117,9 +110,8 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
         feature: tf.where(mask, take(spread(triples[feature], ""), cells), "")
         for feature in ("value", "fact", "by_rule")
     }
-    strings["other_formats"] = tf.where(
-        (mask & (role == OBJECT))[..., None], take(triples["other_formats"], triple), ""
-    )
+    is_object = mask & (role == OBJECT)
+    strings["other_formats"] = tf.where(is_object[..., None], take(triples["other_formats"], triple), "")
     spelt = tf.reshape(triples["record_words"], [batch, 2 * length, MAX_VALUE_WORDS])
     spelt = take(spelt, 2 * triple + ints(role == OBJECT)) * ints(mask & is_value)[..., None]
     source = {feature: ids * ints(mask) for feature, ids in source.items()} | {"record_words": spelt}
@@ -127,17 +119,17 @@ def lay_out(triples: Facts, plan: Plan) -> tuple[Source, SourceStrings]:
 
 
 def of_triples(source: Source) -> Tensors:
-    """Return `[batch, positions]`: the `field` (the relation) of each position's triple, its `entity` (the subject's
-    key) and its `step` in the plan, which is 0 if it has none.
+    """Return three `[batch, positions]` features of each position's triple.
+
+    `field` is its relation, `entity` is its subject's key, and `step` is its place in the plan, or 0.
     """
     opens = source["role"] == SUBJECT
     place, length = tf.cumsum(ints(opens), axis=1), tf.shape(opens)[1]
     segments, present = segment_ids(place, length + 1), ints(source["key"] > 0)
 
     def greatest(ids: tf.Tensor) -> tf.Tensor:
-        return present * tf.gather(
-            tf.math.unsorted_segment_max(ids, segments, tf.size(ids) + tf.shape(ids)[0]), segments
-        )
+        by_triple = tf.math.unsorted_segment_max(ids, segments, tf.size(ids) + tf.shape(ids)[0])
+        return present * tf.gather(by_triple, segments)
 
     return {
         "field": greatest(source["relation"]),
@@ -162,12 +154,11 @@ class Phrasebook:
     def __init__(self, vocabulary: Vocabulary) -> None:
         ids = numbered(dict.fromkeys(phrase for group in vocabulary.phrases.values() for phrase in group), FIRST_PHRASE)
         self.texts = [""] * FIRST_PHRASE + list(ids)
-        # The ids after those stand for a column's second format, and its third.
+        # The ids after the paraphrases stand for a column's second and third formats.
         columns = vocabulary.table.columns.values() if vocabulary.table else ()
-        self.size = len(self.texts) + max([0, *(len(one.formats) - 1 for one in columns if one.formats)])
-        self._ids = np.zeros(
-            (len(vocabulary.phrases) + 1, max(map(len, vocabulary.phrases.values()), default=1)), "int32"
-        )
+        self.size = len(self.texts) + max([0, *(len(column.formats) - 1 for column in columns if column.formats)])
+        width = max(map(len, vocabulary.phrases.values()), default=1)
+        self._ids = np.zeros((len(vocabulary.phrases) + 1, width), "int32")
         for row, group in enumerate(vocabulary.phrases.values(), 1):
             self._ids[row, : len(group)] = [ids[phrase] for phrase in group]
         with tf.init_scope():
