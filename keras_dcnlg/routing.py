@@ -9,18 +9,17 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.data import Triple
-from keras_dcnlg.preprocessing.parsing import HIDDEN
+from keras_dcnlg.preprocessing.known_values import HIDDEN
 from keras_dcnlg.tensors.ops import floats, numbered, string_table
 
+ROOT = "root"
 PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
-MAX_TOKENS = 50_000
+MAX_TOKENS = 50_000  # The most values that get a vector.
+TOKENS_TO_LEARN_FROM = 1_000_000  # Word2Vec reads about so many, in 1 to 10 epochs.
 # Relations decide, so that inputs of one kind share an expert whatever their names. Values split what is left.
 VALUE_WEIGHT = 0.25
-TOKENS_TO_LEARN_FROM = 1_000_000  # Over all epochs.
-ROOT = "root"
-MANY_POINTS, MINI_BATCH = 20_000, 4096
-SLACK = 1.1  # Times a node's reach.
-ROUNDING = 1e-3
+MANY_POINTS, MINI_BATCH = 20_000, 4096  # From so many inputs on, K-Means runs in mini-batches.
+SLACK, ROUNDING = 1.1, 1e-3  # An input steps to a child that is within `SLACK * reach + ROUNDING` of it.
 
 
 class InputVectors:
@@ -68,7 +67,7 @@ class InputVectors:
         return tf.reduce_all((self.table.lookup(PREFIXES[1] + parts[..., 1]) > 0) | (parts[..., 1] == ""), axis=1)
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
-        """Return `[batch, triples, 3]` strings to `[batch, width]`. Unknown tokens count as nothing."""
+        """Map `[batch, triples, 3]` strings to `[batch, width]`. Unknown tokens count as nothing."""
         ids = self.table.lookup(tf.constant(PREFIXES) + parts)
         if self.concatenated:
             ids = tf.pad(ids, [[0, 0], [0, self.concatenated], [0, 0]])[:, : self.concatenated]
@@ -83,6 +82,8 @@ class InputVectors:
 
 
 class Node(NamedTuple):
+    """One cluster of the tree."""
+
     path: str  # "root", "2", "2.17"
     parent: int  # The parent's index in the tree's list of nodes; -1 for the root.
     centre: np.ndarray
@@ -132,9 +133,10 @@ def _split(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.nd
 
 
 def _count_distinct(points: Iterable[np.ndarray], enough: int) -> int:
+    """Count the distinct points, but stop at `enough`."""
     seen = set()
     for point in points:
-        # Rounding makes one point of inputs that differ only in the order in which their means were summed.
+        # Rounded, as the same triples in another order give a mean with other last digits.
         seen.add(tuple(point.astype("float64").round(5).tolist()))
         if len(seen) == enough:
             break
@@ -145,8 +147,8 @@ def share_out(total: int, sizes: Sequence[int], caps: Sequence[int]) -> list[int
     """Share `total` in proportion to `sizes`, with at least one each and no more than each one's cap."""
     shares = [1] * len(sizes)
     for _ in range(min(total, sum(caps)) - len(sizes)):
-        open_ones = (index for index, share in enumerate(shares) if share < caps[index])
-        shares[max(open_ones, key=lambda index: sizes[index] / (shares[index] + 0.5))] += 1
+        uncapped = (index for index, share in enumerate(shares) if share < caps[index])
+        shares[max(uncapped, key=lambda index: sizes[index] / (shares[index] + 0.5))] += 1
     return shares
 
 
@@ -154,7 +156,7 @@ class Router:
     """From the root, steps to the nearest child by Euclidean distance.
 
     An input stops where even the nearest child is far from it, and at the root if it has a relation that is new.
-    But a branch that claims one of its relations or facts takes it; of several, the latest.
+    A branch that an update grew overrides this: the latest that claims one of the input's relations or facts takes it.
     """
 
     def __init__(self, vectors: InputVectors, nodes: Sequence[Node]) -> None:
@@ -170,7 +172,7 @@ class Router:
         return Router(self.vectors, [*self.nodes, Node(path, 0, self.nodes[0].centre, claims=tuple(relations))])
 
     def __call__(self, parts: tf.Tensor) -> tf.Tensor:
-        """Return `[batch, triples, 3]` strings to the `[batch]` indices of the nodes that write their texts."""
+        """Map `[batch, triples, 3]` strings to the `[batch]` indices of the nodes that write their texts."""
         points = tf.cast(self.vectors(parts), tf.float64)
         squares = tf.reduce_sum(self._centres**2, axis=1) - 2 * tf.matmul(points, self._centres, transpose_b=True)
         squares += tf.reduce_sum(points**2, axis=1, keepdims=True)

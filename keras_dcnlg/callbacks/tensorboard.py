@@ -23,12 +23,12 @@ from keras_dcnlg.evaluation import evaluate
 from keras_dcnlg.models import Generator, attention_maps
 from keras_dcnlg.models.encoder_decoder import PointerGenerator
 from keras_dcnlg.preprocessing import Preprocessor
-from keras_dcnlg.preprocessing.parsing import for_logs
+from keras_dcnlg.preprocessing.known_values import for_logs
 from keras_dcnlg.routing import ROOT, InputVectors, Router
 
 SHOWN_TRIPLES, SHOWN_REFERENCES = 12, 3
 LABEL_LENGTH = 200
-MOST_NUMBERS = 1_000_000  # Concatenated vectors are wide, and the browser must load them all.
+MOST_NUMBERS = 1_000_000  # In the projector. Concatenated vectors are wide, and the browser must load them all.
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def summaries_in(log_dir: Path, step: int = 0) -> Iterator[None]:
 
 
 class EpochLogger(keras.callbacks.Callback):
-    """Writes a subclass's summaries of at most `inputs` examples after the first epoch, and `every` so many."""
+    """Logs a subclass's summaries of at most `inputs` examples, after the first epoch and then `every` so many."""
 
     def __init__(self, log_dir: str | Path, examples: Sequence[Example], inputs: int, every: int) -> None:
         super().__init__()
@@ -69,13 +69,14 @@ class EpochLogger(keras.callbacks.Callback):
 
 
 class InferenceCache:
-    """Copies that generate for models in training. Tracing takes seconds, so clones of one model share a copy."""
+    """Ensembles that write texts for models in training. Tracing takes seconds, so a model's clones share one."""
 
     def __init__(self, config: Config | None = None) -> None:
         self.config = config
         self._copies: dict[tuple[object, str], Ensemble] = {}
 
     def of(self, model: Generator) -> Ensemble:
+        """Return an ensemble with the model's present weights."""
         key = (model.preprocessor, json.dumps(model.saved_arguments()))
         if key not in self._copies:
             self._copies[key] = Ensemble(model, config=self.config)
@@ -94,7 +95,7 @@ class LogTexts(EpochLogger):
         inputs: The most that are scored. They are spread evenly over the examples.
         samples: How many of those are shown.
         every: Log only every so many epochs.
-        understudies: Shared among callbacks, it saves tracing, and gives the `decoding` settings.
+        understudies: An `InferenceCache` with the `decoding` settings. Callbacks that share one trace only once.
 
     Example:
         >>> model.fit(prep.dataset(train), epochs=10, callbacks=[LogTexts("logs/root", dev)])
@@ -126,7 +127,7 @@ class LogTexts(EpochLogger):
 
 def _sample(example: Example, text: str) -> str:
     triples = as_lines(example.triples[:SHOWN_TRIPLES]) + "\n…" * (len(example.triples) > SHOWN_TRIPLES)
-    references = (f"*Reference:* {as_markdown(one)}" for one in example.references[:SHOWN_REFERENCES])
+    references = (f"*Reference:* {as_markdown(line)}" for line in example.references[:SHOWN_REFERENCES])
     return f"{as_markdown(triples)}\n\n" + "<br>".join([f"**Text:** {as_markdown(text)}", *references])
 
 

@@ -62,49 +62,35 @@ def train(
 ) -> None:
     """Train a root and a hierarchy of experts."""
     from keras_dcnlg import runs
-    from keras_dcnlg.analysis.inspection.inspecting import print_warnings
     from keras_dcnlg.config.workers import place_in_cluster
-    from keras_dcnlg.data.splitting import has_only_patterns
-    from keras_dcnlg.hub import check_teaching
-    from keras_dcnlg.storage import make_folder
 
-    settings, place = settings_from(preset, config, assignments, seed, kinds, reader), place_in_cluster()
-    settings = with_wording_file(settings, wording)
-    if pretrained:
-        settings = settings.updated({"pretrained": {"name": pretrained}})
-    # In a cluster the folder is checked once the workers have met, so that all of them hear a refusal.
-    if place.workers == 1 and not (overwrite or resume):
-        runs.refuse_existing(out, with_logs=True)
-    if has_only_patterns(examples := reader.hold(data, settings.data), settings):
-        load_tensorflow()
-        with naming_lines_of(wording):
-            dcnlg.train(examples, out=out, config=settings, overwrite=overwrite)
-        return say(f"Saved {out}: no row has a text, so it writes from the wording's patterns alone.")
-    examples, dev_examples = _splits(examples, dev, settings, reader)
-    like = _like(examples, settings)
-    # They have no column of texts, so the flags that name one are not for them.
+    settings = with_wording_file(settings_from(preset, config, assignments, seed, kinds, reader), wording)
+    examples = reader.hold(data, settings.data)
+    like = _read_like(examples, settings)
+    dev_examples = reader.hold(dev, like) if dev else None
+    # Unlabelled inputs have no column of texts, so --text is not for them.
     inputs = dataclasses.replace(reader, text=None).hold(unlabelled, like) if unlabelled else ()
-    check_teaching(settings, examples, inputs)
-    if place.workers == 1:
-        make_folder(out)
-    was_finished = resume and runs.is_finished(out)
-    if not was_finished:
-        with naming_lines_of(wording):
-            print_warnings(examples, settings)
-        say(f"Training on {len(examples):,} inputs, with {len(dev_examples):,} for early stopping.")
-    load_tensorflow(large_model=bool(settings.pretrained.name))
-    from keras_dcnlg.training.pipeline import train_on_split
-
+    is_chief, was_finished = place_in_cluster().number == 0, resume and runs.is_finished(out)
+    load_tensorflow(large_model=bool(pretrained or settings.pretrained.name))
     try:
         with naming_lines_of(wording):
-            ensemble = train_on_split(examples, dev_examples, out, settings, resume, overwrite, unlabelled=inputs)
+            ensemble = dcnlg.train(
+                examples,
+                dev_examples,
+                out=out,
+                config=settings,
+                pretrained=pretrained,
+                unlabelled=inputs,
+                resume=resume,
+                overwrite=overwrite,
+            )
     except KeyboardInterrupt:
         say(f"Stopped. What was finished is kept in {out}; run the same command with --resume to go on.")
         raise
     if was_finished:
         say(f"{out} is finished already.")
-    elif place.number == 0:
-        if ensemble.verdict and not ensemble.pretrained:  # The verdict has traced this very graph.
+    elif is_chief:
+        if ensemble.verdict and not ensemble.pretrained:  # The verdict has already traced the graph to cache.
             fill_cache(ensemble, out)
         say(f"Saved {out}: {', '.join(_sizes(ensemble))}.")
 
@@ -124,36 +110,26 @@ def sweep(
     *,
     reader: Reader,
 ) -> None:
-    """Try tree shapes on one root: by default 3, 5 and 10 children, and 10 to 500 leaves."""
-    from keras_dcnlg.storage import make_folder
-
+    """Try tree shapes on trial root: by default 3, 5 and 10 children, and 10 to 500 leaves."""
     settings = settings_from(preset, config, assignments, seed, kinds, reader)
-    firsts, lasts = _numbers(children, "--children"), _numbers(leaves, "--leaves")
-    examples, dev_examples = _splits(reader.hold(data, settings.data), dev, settings, reader)
-    make_folder(out)
+    child_counts, leaf_counts = _numbers(children, "--children"), _numbers(leaves, "--leaves")
+    examples = reader.hold(data, settings.data)
+    dev_examples = reader.hold(dev, _read_like(examples, settings))
     load_tensorflow()
     from keras_dcnlg.reporting import plot_sweep
 
-    trials = dcnlg.sweep(examples, dev_examples, out=out, children=firsts, leaves=lasts, config=settings)
+    trials = dcnlg.sweep(examples, dev_examples, out=out, children=child_counts, leaves=leaf_counts, config=settings)
     plot_sweep(trials, out / "sweep.png")
     print(f"{'run':<10}{'leaves':>7}{'tuned':>7}{'serving':>9}{'dev loss':>10}{'BLEU':>8}{'of best':>9}")
-    for one in trials:
+    for trial in trials:
         print(
-            f"{one.run:<10}{one.leaves:>7}{one.tuned_leaves:>7}{one.tuned_share:>9.0%}{one.dev_loss:>10.3f}"
-            f"{one.bleu:>8.2f}{one.relative_bleu:>9.1%}"
+            f"{trial.run:<10}{trial.leaves:>7}{trial.tuned_leaves:>7}{trial.tuned_share:>9.0%}{trial.dev_loss:>10.3f}"
+            f"{trial.bleu:>8.2f}{trial.relative_bleu:>9.1%}"
         )
-    say(f"The best is {out / max(trials, key=lambda one: one.bleu).run}. See {out / 'sweep.png'}.")
+    say(f"The best is {out / max(trials, key=lambda trial: trial.bleu).run}. See {out / 'sweep.png'}.")
 
 
-def _splits(
-    examples: "Sequence[Example]", dev: str | None, settings: "Config", reader: Reader
-) -> "tuple[Sequence[Example], Sequence[Example]]":
-    from keras_dcnlg.data.splitting import training_split
-
-    return training_split(examples, reader.hold(dev, _like(examples, settings)) if dev else None, settings)
-
-
-def _like(examples: "Sequence[Example]", settings: "Config") -> "DataConfig":
+def _read_like(examples: "Sequence[Example]", settings: "Config") -> "DataConfig":
     """Return the settings by which another table is read as the training table was."""
     from keras_dcnlg.data.columns import shared_columns
 
@@ -169,7 +145,8 @@ def _numbers(given: list[str] | None, flag: str) -> list[int] | None:
 
 
 def _sizes(ensemble: "dcnlg.Ensemble") -> Iterator[str]:
-    if ensemble.patterns:
+    """Yield the parts of the line that says what was saved."""
+    if ensemble.patterns and ensemble.patterns.patterns:
         yield f"{len(ensemble.patterns.patterns):,} patterns"
     if has_network := ensemble.root.architecture != "none":
         yield f"{ensemble.root.parameter_count:,} parameters in the {'small ' * bool(ensemble.pretrained)}root"

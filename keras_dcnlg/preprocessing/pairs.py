@@ -12,15 +12,18 @@ from keras_dcnlg.compat import keeping_input_devices
 from keras_dcnlg.storage import BlobList
 from keras_dcnlg.tensors.types import Batch, Tensors
 
-OWN_GROUP = "own."  # The prefix of a group that a model adds.
+MODEL_GROUP = "own."  # The prefix of a group of ids that a model's `pair_ids` adds.
 Groups = dict[str, dict[str, tf.RaggedTensor]]  # Each is `[pairs, length, ...]`. A group's features share lengths.
 LENGTH_JITTER = 0.1  # Lets rows of about the same length meet in different batches each epoch.
-POSITIONS_PER_CHUNK = 32_768
+POSITIONS_PER_CHUNK = 32_768  # Bounds the memory of a padded batch from `in_order`.
 CELLS_PER_ROW = 8192  # Tokens times positions. Rows far above this come in smaller batches, to bound memory.
 
 
 class PairStore:
-    """A group's features stand side by side as a block of `[length, width]` ids, and a record joins a pair's blocks.
+    """Holds the ids of featurised pairs in a temporary file, with one record for each pair.
+
+    A group, such as `"source"` or `"target"`, has features of one length. They are stored side by side, as a block of
+    `[length, width]` ids. A record is a pair's blocks, end to end.
 
     Attributes:
         lengths: For each group, every pair's length; and under `"plan"`, its number of planned triples.
@@ -33,6 +36,7 @@ class PairStore:
         self._shapes: dict[str, dict[str, tuple[int, ...]]] = {}
 
     def add(self, groups: Groups) -> None:
+        """Append a record for each row of the groups."""
         count, blocks = int(groups["target"]["word"].nrows()), []
         lengths = {"plan": tf.reduce_max(groups["triples"]["step"], axis=1).numpy()}
         for group, features in groups.items():
@@ -64,14 +68,15 @@ class PairStore:
         return blocks
 
     def as_batch(self, blocks: dict[str, tf.Tensor]) -> Batch:
+        """Split padded blocks into their named features."""
         batch: dict[str, Tensors] = {}
         for group, shapes in self._shapes.items():
             parts = tf.split(blocks[group], [math.prod(shape) for shape in shapes.values()], axis=-1)
-            key = "own" if group.startswith(OWN_GROUP) else group
+            key = "own" if group.startswith(MODEL_GROUP) else group
             batch[key] = batch.get(key, {}) | {
                 name: part if shape else part[..., 0] for (name, shape), part in zip(shapes.items(), parts, strict=True)
             }
-        # As a key, the fingerprint can be checked while a step is traced, and costs nothing after that.
+        # The fingerprint is a key, so a model can check it while tracing, at no cost for each step.
         return cast(Batch, batch | {"preprocessor": {self.fingerprint: batch["target"]["word"][:, :1]}})
 
     def _widths(self) -> dict[str, int]:
@@ -98,9 +103,7 @@ class Pairs:
         return len(self.example)
 
     def lengths(self, group: str) -> np.ndarray:
-        """Return the number of tokens (`"target"`), positions (`"source"`), `"triples"` or steps (`"plan"`) of each
-        pair.
-        """
+        """Return each pair's number of tokens (`"target"`), positions (`"source"`), `"triples"` or `"plan"` steps."""
         return self.store.lengths[group][self.places]
 
     def of_examples(self, indices: Sequence[int] | np.ndarray) -> "Pairs":
@@ -126,7 +129,7 @@ class Pairs:
         weighted: bool = False,
         first_epoch: int = 0,
     ) -> tf.data.Dataset:
-        """Yield batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
+        """Return batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
 
         A batch is filled with weightless rows up to a multiple of `replicas`, as Keras cannot split it unevenly.
         """
@@ -190,7 +193,7 @@ class Pairs:
         """
         replicas = strategy.num_replicas_in_sync
 
-        def own_rows(context: tf.distribute.InputContext) -> tf.data.Dataset:
+        def batches_of_pipeline(context: tf.distribute.InputContext) -> tf.data.Dataset:
             batches = self.dataset(batch_size, shuffle, seed, replicas, weighted, first_epoch)
             # A pipeline that feeds several replicas deals its elements to them in turn.
             fed = replicas // context.num_input_pipelines
@@ -209,7 +212,7 @@ class Pairs:
         mode = modes.PER_REPLICA if isinstance(strategy, tf.distribute.MirroredStrategy) else modes.PER_WORKER
         options = tf.distribute.InputOptions(experimental_fetch_to_device=False, experimental_replication_mode=mode)
         with keeping_input_devices(strategy):
-            return strategy.distribute_datasets_from_function(own_rows, options)
+            return strategy.distribute_datasets_from_function(batches_of_pipeline, options)
 
 
 def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:
@@ -225,6 +228,7 @@ def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:
 
 
 def _batch_edges(cells: np.ndarray, batch_size: int) -> list[int]:
+    """Return where the batches start and end among sorted rows. Those of very large rows are smaller."""
     edges = [0]
     while (start := edges[-1]) < len(cells):
         fitting = batch_size * CELLS_PER_ROW // cells[start : start + batch_size].max()

@@ -1,4 +1,4 @@
-"""Copies of rows with mixes of flags that the references seldom show, and texts put together to match.
+"""Augment the training pairs with copies of rows that have rare mixes of flags, and texts that are built to match.
 
 References say "on Steam, Linux and Mac" or "not on Steam, Linux or Mac". A model that has seen little else says one of
 the two for any mix.
@@ -16,20 +16,20 @@ from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.analysis.learning import as_learnt
 from keras_dcnlg.analysis.vocabulary import NEVER, Vocabulary
 from keras_dcnlg.data import Triple
-from keras_dcnlg.preprocessing.shortening import copy_with, naming
+from keras_dcnlg.preprocessing.shortening import Copy, copy_with, with_subject_named
 from keras_dcnlg.values.cells import NO, NO_SUBJECT, YES
 from keras_dcnlg.values.keys import SHARED
 
-RARE = 0.005  # A mix is rare if a lower share of the rows with flags has it.
+RARE = 0.005  # A mix is rare if less than this share of the rows with flags has it.
 LEFT_OUT, FLAGS_ONLY = 0.15, 0.25  # The chances that a copy loses a flag, and that it keeps nothing but flags.
-TRIES, TRADES = 4, 12
-_SUBJECT = "subject"
+TRIES, TRADES = 4, 12  # The draws of a mix for one copy, and of a swap of flags for one sentence.
+_SUBJECT = "subject"  # The slot of the subject in a sentence of flags.
 
 Mix = frozenset[tuple[str, str]]  # Flags, each as its relation and its value.
 
 
 class _Row(NamedTuple):
-    """A text, parted into the sentences that say only flags and the rest. A flag's slot is its relation there."""
+    """A text, split into the `sentences` that say only flags and the `rest`. In the former, slots are relations."""
 
     rest: list[Token]
     sentences: list[tuple[Mix, list[Token]]]
@@ -38,51 +38,57 @@ class _Row(NamedTuple):
 def said_flags(vocabulary: Vocabulary) -> list[str]:
     """Return the columns of flags that texts say."""
     columns = vocabulary.table.columns if vocabulary.table else {}
-    return [name for name, one in columns.items() if one.kind == "flag" and vocabulary.said.get(name, NEVER) != NEVER]
+    return [name for name in columns if columns[name].kind == "flag" and vocabulary.said.get(name, NEVER) != NEVER]
 
 
 def recombined_pairs(
     alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary, share: float
-) -> Iterator[tuple[int, Alignment, list[Token]]]:
-    """Yield up to `share` copies for each pair that has a sentence of flags, each with the number of its original."""
+) -> Iterator[Copy]:
+    """Yield up to `share` copies for each pair that has a sentence of flags.
+
+    A copy keeps its text's other sentences. Its new flags are said by sentences from any of the references.
+    """
     rng, flags = random.Random(0), said_flags(vocabulary)
-    rows = {at: row for at, pair in enumerate(zip(alignments, texts, strict=True)) if (row := _parted(*pair, flags))}
+    rows = {at: row for at, pair in enumerate(zip(alignments, texts, strict=True)) if (row := _split(*pair, flags))}
     if len(flags) < 2 or not rows:
         return
     sentences: dict[Mix, list[list[Token]]] = {}
-    given = [one for row in (*rows.values(), *_plain_rows(vocabulary, flags)) for one in row.sentences]
+    given = [entry for row in (*rows.values(), *_plain_rows(vocabulary, flags)) for entry in row.sentences]
     for mix, sentence in (*given, *_with_other_flags(given, vocabulary, rng)):
         sentences.setdefault(mix, []).append(sentence)
     mixes = [Mix(triple[1:] for triple in alignment.triples if triple.relation in flags) for alignment in alignments]
     counts = Counter(filter(None, mixes))
     for at in rng.choices(list(rows), k=round(share * len(rows))):
-        names, is_bare = {name for mix, _ in rows[at].sentences for name, _ in mix}, rng.random() < FLAGS_ONLY
-        fixed = {flag for flag in mixes[at] if flag[0] not in names}
+        names, only_flags = {name for mix, _ in rows[at].sentences for name, _ in mix}, rng.random() < FLAGS_ONLY
+        fixed = {flag for flag in mixes[at] if flag[0] not in names}  # The other sentences say these.
         for _ in range(TRIES):
-            chosen = rng.sample(sorted(names), 1) if is_bare else [n for n in sorted(names) if rng.random() > LEFT_OUT]
+            chosen = sorted(names)
+            chosen = rng.sample(chosen, 1) if only_flags else [name for name in chosen if rng.random() > LEFT_OUT]
             mix = frozenset((name, rng.choice((YES, NO))) for name in chosen)
-            if (is_bare or counts[mix | fixed] < RARE * counts.total()) and (added := _covering(mix, sentences, rng)):
-                if pair := _copy(alignments[at], [] if is_bare else rows[at].rest, added, names, mix):
-                    yield at, *pair
+            is_rare = only_flags or counts[mix | fixed] < RARE * counts.total()
+            if is_rare and (added := _covering(mix, sentences, rng)):
+                if pair := _copy(alignments[at], [] if only_flags else rows[at].rest, added, names, mix):
+                    yield Copy(at, *pair)
                 break
 
 
-def _parted(alignment: Alignment, text: Sequence[Token], flags: Sequence[str]) -> _Row | None:
+def _split(alignment: Alignment, text: Sequence[Token], flags: Sequence[str]) -> _Row | None:
     """Return a text's parts, unless it has no sentence of flags, or a flag that was not found and may be anywhere."""
-    own = {slot: one[1:] for slot, one in zip(alignment.slots, alignment.triples, strict=True) if one.relation in flags}
-    if not own.keys() <= {token.slot for token in text}:
+    facts = zip(alignment.slots, alignment.triples, strict=True)
+    flag_at = {slot: (relation, value) for slot, (_, relation, value) in facts if relation in flags}
+    if not flag_at.keys() <= {token.slot for token in text}:
         return None
     subject, row = SHARED + alignment.triples[0].subject, _Row([], [])
     for _, group in groupby(text, lambda token: token.sentence):
         tokens = list(group)
         slots = {token.slot for token in tokens if token.slot} - {subject}
-        if slots and slots <= own.keys():
-            names = {slot: own[slot][0] for slot in slots} | {subject: _SUBJECT}
+        if slots and slots <= flag_at.keys():
+            names = {slot: flag_at[slot][0] for slot in slots} | {subject: _SUBJECT}
             renamed = [token._replace(slot=names[token.slot]) if token.slot else token for token in tokens]
-            row.sentences.append((frozenset(own[slot] for slot in slots), renamed))
+            row.sentences.append((frozenset(flag_at[slot] for slot in slots), renamed))
         else:
             row.rest.extend(tokens)
-    elsewhere = {own[token.slot] for token in row.rest if token.slot in own}
+    elsewhere = {flag_at[token.slot] for token in row.rest if token.slot in flag_at}
     return row if row.sentences and not any(mix & elsewhere for mix, _ in row.sentences) else None
 
 
@@ -94,15 +100,17 @@ def _plain_rows(vocabulary: Vocabulary, flags: Sequence[str]) -> Iterator[_Row]:
         for value, sentence in zip((YES, NO), vocabulary.flag_sentences.get(name, ()), strict=False):
             alignment = align([Triple(subject, name, value)], sentence.replace("{subject}", subject))
             text = as_learnt(alignment, vocabulary)
-            if all(one.slot or one.text.lower() in known for one in text) and (row := _parted(alignment, text, flags)):
+            is_known = all(token.slot or token.text.lower() in known for token in text)
+            if is_known and (row := _split(alignment, text, flags)):
                 yield row
 
 
 def _with_other_flags(
     sentences: Sequence[tuple[Mix, list[Token]]], vocabulary: Vocabulary, rng: random.Random
 ) -> Iterator[tuple[Mix, list[Token]]]:
-    """Yield the sentences with their flags traded for others: "on Steam, but not on Mac" gives "on Mac, but not on
-    Linux". A flag's word must say a yes and a no alike, and must have stood beside its new neighbours before.
+    """Yield the sentences with their flags swapped: "on Steam, but not on Mac" gives "on Mac, but not on Linux".
+
+    A flag's word must be the same for a yes and a no, and some reference must have it beside its new neighbours.
     """
     neutral = {}
     for name in said_flags(vocabulary):
@@ -116,13 +124,17 @@ def _with_other_flags(
     usual = set().union(*(neighbours(sentence) for _, sentence in sentences))
     for mix, sentence in sentences:
         mentions = [token for token in sentence if token.slot not in (None, _SUBJECT)]
-        names = sorted(neutral.keys() - {one.slot for one in mentions if one.text != neutral.get(one.slot or "")})
+        names = sorted(
+            neutral.keys() - {token.slot for token in mentions if token.text != neutral.get(token.slot or "")}
+        )
         found = {mix}
         for _ in range(TRADES):
             trade = dict(zip(names, rng.sample(names, len(names)), strict=True))
             traded = [
-                one._replace(slot=trade[one.slot], text=neutral[trade[one.slot]]) if one.slot in trade else one
-                for one in sentence
+                token._replace(slot=trade[token.slot], text=neutral[trade[token.slot]])
+                if token.slot in trade
+                else token
+                for token in sentence
             ]
             other = Mix((trade.get(name, name), value) for name, value in mix)
             if other not in found and neighbours(traded) <= usual:
@@ -131,10 +143,10 @@ def _with_other_flags(
 
 
 def _covering(mix: Mix, sentences: Mapping[Mix, Sequence[list[Token]]], rng: random.Random) -> list[list[Token]]:
-    """Draw sentences that say each flag of the mix once, or none if there are no such."""
-    if not (fitting := [one for one in sentences if one <= mix]):
+    """Draw sentences that together say each flag of the mix once, long ones by preference. None, if that fails."""
+    if not (fitting := [said for said in sentences if said <= mix]):
         return []
-    first = rng.choices(fitting, [len(one) ** 2 for one in fitting])[0]
+    first = rng.choices(fitting, [len(said) ** 2 for said in fitting])[0]
     rest = _covering(mix - first, sentences, rng)
     return [rng.choice(sentences[first]), *rest] if rest or first == mix else []
 
@@ -150,7 +162,7 @@ def _copy(
         for number, sentence in enumerate(added, start)
         for token in sentence
     ]
-    if subject != NO_SUBJECT and not (tokens := naming(tokens, name, alignment.language.clause_words)):
+    if subject != NO_SUBJECT and not (tokens := with_subject_named(tokens, name, alignment.language.clause_words)):
         return None
     values, facts = dict(mix), []
     for triple, slot in zip(alignment.triples, alignment.slots, strict=True):

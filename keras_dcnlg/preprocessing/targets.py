@@ -1,4 +1,4 @@
-"""Aligned references to the ids that a model is trained on."""
+"""Turn aligned references into the ids that a model is trained on."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -29,19 +29,18 @@ from keras_dcnlg.facts.source import (
 )
 from keras_dcnlg.facts.values import SHAPE_COUNT, words_of_relations
 from keras_dcnlg.language.base import ClauseWords
-from keras_dcnlg.preprocessing.pairs import OWN_GROUP, Groups, chunks
+from keras_dcnlg.preprocessing.pairs import MODEL_GROUP, Groups, chunks
 from keras_dcnlg.tensors.ops import compact, ints, picked, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Plan, Tensors
 from keras_dcnlg.values.keys import value_of
 from keras_dcnlg.values.tokens import GLUE
 from keras_dcnlg.values.tokens_tf import pronouns_of
 
-FEW_UNSUPPORTED = 3
-LICENSOR_BITS = 30
-ODD_SHAPES = 0.15
-TRIPLES_PER_CHUNK = 8192
+FEW_UNSUPPORTED = 3  # A text with more words that its input does not license gets the worst grade of support.
+LICENSOR_BITS = 30  # So many triples get a bit in an int32.
+ODD_SHAPES = 0.15  # The share of a copy's values that pose as another shape, such as a year for a name.
+TRIPLES_PER_CHUNK, PAIRS_PER_CHUNK = 8192, 1024  # These bound memory: a pair has a flag for every known word.
 PairIds = Callable[[Facts, Plan, Pieces], Tensors]
-PAIRS_PER_CHUNK = 1024  # Each has a flag for every word of the vocabulary.
 
 
 def featurise_pairs(
@@ -55,8 +54,14 @@ def featurise_pairs(
 ) -> Iterator[tuple[slice, Groups]]:
     """Yield runs of rows, one for each alignment, with their groups `triples`, `source`, `forms` and `target`.
 
-    `replan` takes the triples of some rows, their texts' plans and which rows they are, and gives the plans to use.
-    The rows from `first_copy` on are shortened copies. `own_ids` adds a group for each of its tensors.
+    Args:
+        alignments: The inputs.
+        texts: Their references' tokens.
+        featuriser: Turns strings into ids.
+        config: The `data` settings.
+        replan: Given some rows' facts, their references' plans and their slice, it returns the plans to train on.
+        first_copy: The rows from this one on are changed copies.
+        own_ids: A model's `pair_ids`. Each tensor that it returns becomes one more group.
     """
     sizes = [max(len(alignment.triples), TRIPLES_PER_CHUNK // PAIRS_PER_CHUNK) for alignment in alignments]
     for rows in chunks(sizes, TRIPLES_PER_CHUNK):
@@ -68,7 +73,7 @@ def featurise_pairs(
         groups = _groups(alignments[rows], texts[rows], triples, plan, featuriser, config.plans_order)
         if own_ids:
             for name, ids in own_ids(triples, plan, pieces_of(alignments[rows], texts[rows])).items():
-                groups[OWN_GROUP + name] = {name: _ragged(ids, ids)}
+                groups[MODEL_GROUP + name] = {name: _ragged(ids, ids)}
         yield rows, groups
 
 
@@ -110,10 +115,12 @@ def _groups(
     featuriser: Featuriser,
     is_ordered: bool,
 ) -> Groups:
+    """Return the ids of some pairs: what the planner and the encoder read, and what the decoder is to write."""
     source, strings = lay_out(triples, plan if is_ordered else without_order(plan))
     with_forms, strings = featuriser.phrasebook.with_forms(source, strings)
     forms = picked(with_forms, ("form_key", "form_phrase"))
 
+    # A target token has a `word` id, the `key` of the position that it can be copied from, and its form or `phrase`.
     tokens = padded_strings([[(token.slot or "", token.text) for token in text] + [("", "")] for text in texts], 2)
     slot, lowered = tokens[..., 0], tf.strings.lower(tokens[..., 1], encoding="utf-8")
     name = tf.where(slot != "", slot, WORD_PREFIX + lowered)
@@ -135,7 +142,7 @@ def _groups(
     count = tf.reduce_sum(ints(unsupported & kept), axis=1, keepdims=True)
     source["unsupported"] *= tf.where(count == 0, SUPPORTED, MAX_UNSUPPORTED - ints(count <= FEW_UNSUPPORTED))
 
-    general = _general(alignments, texts, featuriser.vocabulary)
+    general = _may_pose_as_new(alignments, texts, featuriser.vocabulary)
     groups = {
         "triples": (picked(triples, PLANNER_FEATURES) | plan | {"general": general}, triples["relation"]),
         "source": (source, source["key"]),
@@ -157,6 +164,7 @@ def padded_strings(rows: Sequence[Sequence[tuple[str, ...]]], inner: int) -> tf.
 
 
 def _plans(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]) -> Plan:
+    """Return each triple's place in its reference, from 1, and whether it opens a sentence."""
     step, opens = np.zeros((2, len(alignments), max(len(alignment.triples) for alignment in alignments)), "int32")
     for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
         for number, entry in enumerate(find_plan(alignment, text), 1):
@@ -169,15 +177,12 @@ def _phrases(texts: Sequence[Sequence[Token]], keys: np.ndarray, forms: Tensors,
     phrases = np.zeros_like(keys)
     columns = (forms[name].numpy().tolist() for name in ("form_key", "form_phrase", "form_text"))
     for row, (text, *offered) in enumerate(zip(texts, *columns, strict=True)):
-        # A cell by rule may differ from the cell itself only in signs, which keys ignore.
-        spellings = {
-            (
-                key,
-                (str.lower if phrase == BY_RULE or phrase >= len(phrasebook.texts) else text_key)(form.decode()),
-            ): phrase
-            for key, phrase, form in zip(*offered, strict=True)
-            if key
-        }
+        # Formats such as "1,200" and "1200" differ only in signs, which `text_key` ignores, so they keep their signs.
+        spellings = {}
+        for key, phrase, form in zip(*offered, strict=True):
+            is_format = phrase == BY_RULE or phrase >= len(phrasebook.texts)
+            if key:
+                spellings[key, form.decode().lower() if is_format else text_key(form.decode())] = phrase
         said = set()
         for place, token in enumerate(text):
             if token.slot is not None and spellings:
@@ -189,9 +194,9 @@ def _phrases(texts: Sequence[Sequence[Token]], keys: np.ndarray, forms: Tensors,
 
 
 def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary) -> np.ndarray:
-    """Return, for each token, a bit for each triple whose relation's wording has it.
+    """Return, for each token, a bit mask of the triples whose relations license it.
 
-    `input_dropout` may hide those relations.
+    When `input_dropout` hides all those relations, the token counts as unsupported.
     """
     relations = {triple.relation for alignment in alignments for triple in alignment.triples}
     wording = {relation: set(vocabulary.wording.get(relation, ())) for relation in relations}
@@ -204,7 +209,9 @@ def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
     return bits
 
 
-def _general(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary) -> tf.Tensor:
+def _may_pose_as_new(
+    alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary
+) -> tf.Tensor:
     """Return, for each triple, 1 if `input_dropout` may pass its relation off as new."""
     words = words_of_relations(list({triple.relation for alignment in alignments for triple in alignment.triples}))
     marks = np.zeros((len(alignments), max(len(alignment.triples) for alignment in alignments)), "int32")
@@ -214,6 +221,7 @@ def _general(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], 
 
 
 def _kept_tokens(texts: Sequence[Sequence[Token]], unsupported: np.ndarray, words: ClauseWords) -> tf.Tensor:
+    """Return which tokens are learnt. A text's end is, but a part of it that its input does not support may go."""
     kept = np.zeros_like(unsupported)
     for row, text in enumerate(texts):
         kept[row, : len(text) + 1] = True

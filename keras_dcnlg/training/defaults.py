@@ -8,17 +8,16 @@ from keras_dcnlg.checking.batches import MAX_FACTS
 from keras_dcnlg.checking.samples import Sample
 from keras_dcnlg.preprocessing.pairs import Pairs
 
-WORK = 1.9e10  # In the units of `epoch_work`: what keeps a whole run within ten minutes on two slow cores.
-OTHER_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
-LEVEL_SHARE = 1 / 36  # Of the work, for each level of experts.
-MIN_EPOCHS, MAX_EPOCHS = 3, 15
+WORK = 1.9e10  # The root's budget, in the units of `epoch_work`. It keeps a run within ten minutes on two slow cores.
+PREPARING_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
+LEVEL_SHARE = 1 / 36  # The share of `WORK` that each level of experts gets.
+MIN_EPOCHS, MAX_EPOCHS, MAX_TINY_EPOCHS = 3, 15, 100  # For the root. Tiny data needs more, to reach `MIN_ROOT_STEPS`.
+MIN_ROOT_STEPS, AMPLE_ROOT_STEPS = 400, 1000  # Copies of the pairs cut the epochs only down to the ample steps.
 MAX_EXPERT_EPOCHS = 4
-MIN_ROOT_STEPS, AMPLE_ROOT_STEPS = 400, 1000
-INPUTS_PER_LEAF = 400
-MIN_INPUTS_TO_SPLIT = 100
-CHECKER_WORK = 6e6  # In tokens read, once for each fact and once more.
-CHECKER_TEXTS_PER_REFERENCE, MIN_CHECKER_TEXTS = 20, 8000
 EXPERT_LEARNING_RATES = {"subset": 2e-3, "full": 5e-4}
+MIN_INPUTS_TO_SPLIT, INPUTS_PER_LEAF = 100, 400
+CHECKER_WORK = 6e6  # The checker's budget in tokens. It reads a text once, and once more for each fact.
+CHECKER_TEXTS_PER_REFERENCE, MIN_CHECKER_TEXTS = 20, 8000
 
 
 def batch_size(pairs: int) -> int:
@@ -31,7 +30,7 @@ def shards(pairs_seen: int, batch_size: int) -> int:
 
 
 def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
-    """Return a rough cost, in word logits: the decoder, its attention and the planner."""
+    """Return the rough cost of an epoch, in word logits: that of the decoder, its attention and the planner."""
     tokens, positions = pairs.lengths("target"), pairs.lengths("source")
     steps = pairs.lengths("plan") + 1
     return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
@@ -39,10 +38,10 @@ def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
 
 def root_epochs(work: float, steps_per_epoch: int, copies: float, effort: float = 1.0) -> int:
     """Return the root's epochs. With shortened `copies` of each pair, one epoch already repeats every text."""
-    affordable = round(WORK / work) - OTHER_EPOCHS
+    affordable = round(WORK / work) - PREPARING_EPOCHS
     enough = min(MAX_EPOCHS, max(round(MAX_EPOCHS / (1 + copies)), AMPLE_ROOT_STEPS // steps_per_epoch))
-    usual = max(MIN_EPOCHS, min(affordable, max(enough, min(MIN_ROOT_STEPS // steps_per_epoch, 100))))
-    return max(1, round(effort * usual))
+    wanted = max(enough, min(MIN_ROOT_STEPS // steps_per_epoch, MAX_TINY_EPOCHS))
+    return max(1, round(effort * max(MIN_EPOCHS, min(affordable, wanted))))
 
 
 def expert_epochs(work: float) -> float:
@@ -52,6 +51,7 @@ def expert_epochs(work: float) -> float:
 
 
 def branches(inputs: int) -> tuple[int, ...]:
+    """Return the number of nodes on each level of the tree."""
     if inputs < MIN_INPUTS_TO_SPLIT:
         return ()
     return 3, min(max(round(inputs / INPUTS_PER_LEAF), 6), 100)
@@ -59,5 +59,5 @@ def branches(inputs: int) -> tuple[int, ...]:
 
 def checker_texts(samples: Sequence[Sample]) -> int:
     """Return how many texts a checker is to train on, given the true ones."""
-    work = np.mean([len(one.words) * (1 + min(len(one.facts), MAX_FACTS)) for one in samples])
+    work = np.mean([len(sample.words) * (1 + min(len(sample.facts), MAX_FACTS)) for sample in samples])
     return min(max(CHECKER_TEXTS_PER_REFERENCE * len(samples), MIN_CHECKER_TEXTS), round(CHECKER_WORK / float(work)))

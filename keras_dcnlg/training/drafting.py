@@ -4,10 +4,9 @@ import dataclasses
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import chain, combinations, count, zip_longest
 from pathlib import Path
 
-import regex
 import tensorflow as tf
 
 from keras_dcnlg.analysis.columns.kinds import infer_table
@@ -21,13 +20,13 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.facts.values import words_of_relations, write_by_rule
 from keras_dcnlg.language.base import ISO_STYLE, Language, get_language
 from keras_dcnlg.storage import write_whole
-from keras_dcnlg.values.cells import NO, NO_SUBJECT, YES, Table
+from keras_dcnlg.values.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
 from keras_dcnlg.values.keys import column_key
 
-SAMPLE_SIZE = 200_000  # In triples.
-ROWS_PER_CLUSTER = 3
+SAMPLE_SIZE = 200_000  # The rows are chosen from a sample with so many triples.
+ROWS_PER_CLUSTER, MOST_CLUSTERS = 3, 100
 PAIRED_RELATIONS = 12  # So many of an input's relations are also counted in pairs.
-# What the first example of a thing is worth. Each further one is worth half as much.
+# What the first row with each kind of feature is worth. Each further row is worth half as much.
 WEIGHTS = {"relation": 8.0, "cluster": 4.0, "value": 2.0, "size": 2.0, "pair": 0.2}
 
 Feature = tuple[str, ...]
@@ -50,13 +49,13 @@ def draft(
     if out:
         check_destination(Path(out), overwrite=False)
     rules, columns = get_language(language), shared_columns(examples)
-    inputs = list({frozenset(one.triples): one for one in representative(examples, SAMPLE_SIZE)}.values())
+    inputs = list({frozenset(row.triples): row for row in representative(examples, SAMPLE_SIZE)}.values())
     table = None
-    if columns:  # Kinds are told with the help of texts, and these say nothing but the subject.
-        named = [dataclasses.replace(one, references=(one.triples[0].subject,)) for one in inputs]
+    if columns:  # `infer_table` needs texts. These say nothing but the subject.
+        named = [dataclasses.replace(row, references=(row.triples[0].subject,)) for row in inputs]
         table = infer_table(named, columns, rules, {})
-    chosen = [inputs[index] for index in _covering([_features(one, table) for one in inputs], rows, seed)]
-    drafts = [dataclasses.replace(one, references=(_plain_text(one, table, rules),)) for one in chosen]
+    chosen = [inputs[index] for index in _covering([_features(row, table) for row in inputs], rows, seed)]
+    drafts = [dataclasses.replace(row, references=(_plain_text(row, table, rules),)) for row in chosen]
     if out:
         write_drafts(Path(out), drafts)
     return drafts
@@ -67,23 +66,20 @@ def write_drafts(path: Path, drafts: Sequence[Example]) -> str:
     columns = shared_columns(drafts)
     if columns is None:
         if path.suffix.lower() == ".jsonl":
-            write_whole(path, "".join(f"{to_json(one)}\n" for one in drafts).encode())
+            write_whole(path, "".join(f"{to_json(row)}\n" for row in drafts).encode())
             return "references"
-        write_table(path, [[TRIPLES, "text"], *([to_request(one.triples), *one.references] for one in drafts)])
+        write_table(path, [[TRIPLES, "text"], *([to_request(row.triples), *row.references] for row in drafts)])
         return "text"
-    cells = [{name: [o for _, own, o in one.triples if own == name] for name in columns.relations} for one in drafts]
-    # A list in a record becomes several columns of one name.
-    slots = [(name, at) for name in columns.relations for at in range(max(len(row[name]) for row in cells))]
+    # The table is built column by column.
+    table = [[columns.subject, *(row.triples[0].subject for row in drafts)]] if columns.subject else []
+    for name in columns.relations:
+        values = [[triple.object for triple in row.triples if triple.relation == name] for row in drafts]
+        # A list in a record becomes several columns of one name.
+        table += [[name, *column] for column in zip_longest(*values, fillvalue="")]
     taken = {column_key(name) for name in (columns.subject or "", *columns.relations)}
-    text = next(
-        name for name in ("text", *(f"text {n}" for n in range(2, len(taken) + 3))) if column_key(name) not in taken
-    )
-    table = [[columns.subject or "", *(name for name, _ in slots), text]]
-    for one, row in zip(drafts, cells, strict=True):
-        table.append(
-            [one.triples[0].subject, *("".join(row[name][at : at + 1]) for name, at in slots), *one.references]
-        )
-    write_table(path, [row[columns.subject is None :] for row in table])
+    text = next(name for name in chain(["text"], (f"text {n}" for n in count(2))) if column_key(name) not in taken)
+    table.append([text, *(row.references[0] for row in drafts)])
+    write_table(path, list(zip(*table, strict=True)))
     return text
 
 
@@ -99,20 +95,19 @@ def _features(example: Example, table: Table | None) -> set[Feature]:
     }
 
 
-def _covering(features: Sequence[set[Feature]], count: int, seed: int) -> list[int]:
+def _covering(features: Sequence[set[Feature]], rows: int, seed: int) -> list[int]:
     """Choose rows greedily, each for the most that it adds. A commoner feature counts for more, as does a short row."""
-    features = [
-        own | {("cluster", str(label))} for own, label in zip(features, _clusters(features, count, seed), strict=True)
-    ]
-    rows_with, covered = Counter(one for own in features for one in own), Counter[Feature]()
+    labels = _clusters(features, rows, seed)
+    features = [of_row | {("cluster", str(label))} for of_row, label in zip(features, labels, strict=True)]
+    rows_with, covered = Counter(chain.from_iterable(features)), Counter[Feature]()
 
     def gain(row: int) -> float:
-        worth = sum(WEIGHTS[one[0]] * rows_with[one] ** 0.5 / 2 ** covered[one] for one in sorted(features[row]))
+        worth = sum(WEIGHTS[key[0]] * rows_with[key] ** 0.5 / 2 ** covered[key] for key in sorted(features[row]))
         return worth / len(features[row]) ** 0.5
 
     # A row's gain only falls, so an outdated one is an upper bound.
     queue, chosen = sorted((-gain(row), row) for row in range(len(features))), list[int]()
-    while queue and len(chosen) < count:
+    while queue and len(chosen) < rows:
         _, row = heapq.heappop(queue)
         if queue and (entry := (-gain(row), row)) > queue[0]:
             heapq.heappush(queue, entry)
@@ -122,35 +117,31 @@ def _covering(features: Sequence[set[Feature]], count: int, seed: int) -> list[i
     return chosen
 
 
-def _clusters(features: Sequence[set[Feature]], count: int, seed: int) -> Iterable[int]:
+def _clusters(features: Sequence[set[Feature]], rows: int, seed: int) -> Iterable[int]:
     from sklearn.cluster import KMeans  # Slow to import.
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    points = TfidfVectorizer(analyzer=lambda own: [repr(one) for one in own if one[0] != "pair"]).fit_transform(
-        features
-    )
-    clusters = min(1 + count // ROWS_PER_CLUSTER, len(set(map(frozenset, features))), 100)
-    return KMeans(clusters, n_init=1, random_state=seed).fit_predict(points).tolist()
+    tfidf = TfidfVectorizer(analyzer=lambda of_row: [repr(feature) for feature in of_row if feature[0] != "pair"])
+    clusters = min(1 + rows // ROWS_PER_CLUSTER, len(set(map(frozenset, features))), MOST_CLUSTERS)
+    return KMeans(clusters, n_init=1, random_state=seed).fit_predict(tfidf.fit_transform(features)).tolist()
 
 
 def _plain_text(example: Example, table: Table | None, language: Language) -> str:
-    words = words_of_relations([triple.relation for triple in example.triples])
-    sentences = []
+    """Return the language's plain sentence for each of an example's facts."""
+    words_of, sentences = words_of_relations([triple.relation for triple in example.triples]), []
     for triple in example.triples:
-        subject, relation, value = triple if table else _written(triple, language)
-        values, has_subject = table.values(relation, value) if table else [value], subject != NO_SUBJECT
-        template = language.fallback_sentence if has_subject else language.fallback_without_subject
-        is_flag = table and relation in table.columns and table.columns[relation].kind == "flag"
-        if is_flag and values in ([YES], [NO]) and (both := language.flag_sentences(words[relation], "", has_subject)):
-            template = both[values == [NO]]
-        if values:
-            fields = {"subject": subject, "relation": " ".join(words[relation]), "value": ", ".join(values)}
-            sentences.append(
-                regex.sub(r"\{(subject|relation|value)\}", lambda found, own=fields: own[found[1]], template)
-            )
+        subject, relation, cell = triple if table else _written(triple, language)
+        value, words = ", ".join(table.values(relation, cell)) if table else cell, words_of[relation]
+        is_flag = table and table.columns.get(relation, NEW_COLUMN).kind == "flag" and value in (YES, NO)
+        if is_flag and (yes_and_no := language.flag_sentences(words, "", subject != NO_SUBJECT)):
+            sentences.append(yes_and_no[value == NO].replace("{subject}", subject))
+        elif value:
+            template = language.plain_sentences(words)[subject == NO_SUBJECT]
+            sentences.append(template.format(subject=subject, relation=" ".join(words), value=value))
     return language.space.join(sentences) or example.triples[0].subject
 
 
 def _written(triple: Triple, language: Language) -> Triple:
+    """Return a triple with its values as a text would write them: "Osvik Bridge" for `Osvik_Bridge`."""
     subject, value = write_by_rule(tf.constant(triple[::2]), ISO_STYLE, False, language).numpy()
     return Triple(subject.decode(), triple.relation, value.decode())

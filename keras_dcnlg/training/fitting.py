@@ -21,7 +21,7 @@ WEIGHT_DECAY = 0.05
 class Muon(keras.optimizers.Optimizer):
     """Muon for the matrices, and AdamW for other weights. It makes the updates of `keras.optimizers.Muon`.
 
-    Keras's works out the learning rate again for each weight, and takes more ops than a small model's whole step.
+    Keras's works out the learning rate again for each weight, and so takes three times as long to trace.
 
     Args:
         learning_rate: A number or a schedule.
@@ -38,10 +38,10 @@ class Muon(keras.optimizers.Optimizer):
             return
         super().build(variables)
         self._moments = []
-        for one in variables:
-            is_adam = one.ndim != 2 or any(word in one.path for word in self.excluded)
+        for variable in variables:
+            is_adam = variable.ndim != 2 or any(word in variable.path for word in self.excluded)
             names = ("momentum", "velocity") if is_adam else ("momentum",)
-            self._moments.append([self.add_variable_from_reference(one, name) for name in names])
+            self._moments.append([self.add_variable_from_reference(variable, name) for name in names])
 
     def update_step(self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor) -> None:
         first, *second = (moment.value for moment in self._moments[variable_index(self, variable)])
@@ -76,6 +76,29 @@ def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
     return matrix
 
 
+def warm_cosine(peak: float, steps: int, warm_up: int) -> keras.optimizers.schedules.LearningRateSchedule:
+    """Return a learning rate that rises to its peak over `warm_up` of the steps, and then falls to 0."""
+    return keras.optimizers.schedules.CosineDecay(peak / 100, steps - warm_up, warmup_target=peak, warmup_steps=warm_up)
+
+
+def adam(learning_rate: float | keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
+    return keras.optimizers.Adam(learning_rate, beta_2=0.98, global_clipnorm=_clip_norm())
+
+
+def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
+    """Return Muon for the large matrices, with AdamW for the rest.
+
+    In the few epochs of a root it learns more than Adam.
+    """
+    excluded = ("table", "embedding", "planner", "marks", "scale", "adapter", "copy_gate")
+    return Muon(learning_rate, WEIGHT_DECAY, excluded, global_clipnorm=_clip_norm())
+
+
+def _clip_norm() -> float:
+    """Return each replica's share of a clipping norm of 1, as Keras clips their gradients before it sums them."""
+    return 1 / tf.distribute.get_strategy().num_replicas_in_sync
+
+
 class ResumableStopping(keras.callbacks.EarlyStopping):
     """Keeps the weights that are best on dev, and saves all that decides the next epoch.
 
@@ -83,9 +106,11 @@ class ResumableStopping(keras.callbacks.EarlyStopping):
 
     Args:
         patience: With `None`, training never stops early, and the last weights are kept.
+        checkpoint: Where the state is saved after each epoch, and read from at the start.
+        name: The state's name there.
 
     Attributes:
-        epochs: The number that are finished.
+        epochs: The number of finished epochs.
     """
 
     def __init__(self, patience: int | None, checkpoint: Checkpoint | None = None, name: str = "") -> None:
@@ -122,24 +147,6 @@ class ResumableStopping(keras.callbacks.EarlyStopping):
         return [*self.model.variables, *self.model.optimizer.variables]
 
 
-def warm_cosine(peak: float, steps: int, warm_up: int) -> keras.optimizers.schedules.LearningRateSchedule:
-    """Return a learning rate that rises to its peak over `warm_up` of the steps, and then falls to 0."""
-    return keras.optimizers.schedules.CosineDecay(peak / 100, steps - warm_up, warmup_target=peak, warmup_steps=warm_up)
-
-
-def adam(learning_rate: float | keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
-    return keras.optimizers.Adam(learning_rate, beta_2=0.98, global_clipnorm=_clip_norm())
-
-
-def muon(learning_rate: keras.optimizers.schedules.LearningRateSchedule) -> keras.optimizers.Optimizer:
-    """Return Muon for the large matrices, with AdamW for the rest.
-
-    In the few epochs of a root it learns more than Adam.
-    """
-    excluded = ("table", "embedding", "planner", "marks", "scale", "adapter", "copy_gate")
-    return Muon(learning_rate, WEIGHT_DECAY, excluded, global_clipnorm=_clip_norm())
-
-
 def fit_with_early_stopping(
     model: Generator,
     train: tf.distribute.DistributedDataset,
@@ -159,10 +166,3 @@ def fit_with_early_stopping(
         verbose=0,
     )
     return stopping.epochs, stopping.best
-
-
-def _clip_norm() -> float:
-    """Return each replica's share of a clipping norm of 1, since Keras clips the replicas' gradients before it sums
-    them.
-    """
-    return 1 / tf.distribute.get_strategy().num_replicas_in_sync

@@ -16,17 +16,16 @@ from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import Router
 from keras_dcnlg.runs.folder import clear_logs
 
-INPUTS = "inputs"
 # A tiny corpus has many short epochs, and logging each would take longer than training.
 MOST_TEXT_LOGS, MOST_PICTURES = 12, 3
 
 
 class Logs:
-    """With no `folder`, it writes nothing."""
+    """Makes the callbacks that log each node of a run. With no `folder`, nothing is logged."""
 
     def __init__(self, folder: Path | None, config: Config) -> None:
         self.folder, self.inputs = folder, config.training.logged_inputs
-        self._understudies = InferenceCache(config)
+        self._cache = InferenceCache(config)
 
     def losses(self, node: str) -> list[keras.callbacks.Callback]:
         return [keras.callbacks.TensorBoard(self.folder / node, write_graph=False)] if self.folder else []
@@ -36,13 +35,14 @@ class Logs:
             return []
         folder, every = self.folder / node, math.ceil(epochs / MOST_TEXT_LOGS)
         return [
-            LogTexts(folder, dev, self.inputs, every=every, understudies=self._understudies),
+            LogTexts(folder, dev, self.inputs, every=every, understudies=self._cache),
             LogAttention(folder, dev[len(dev) // 2 :], 1, math.ceil(epochs / MOST_PICTURES)),
         ]
 
     def project(self, examples: Sequence[Example], prep: Preprocessor, router: Router) -> None:
+        """Log the inputs' vectors for the Projector tab."""
         if self.folder and self.inputs:
-            LogInputs(self.folder / INPUTS, examples, router).write(prep)
+            LogInputs(self.folder / "inputs", examples, router).write(prep)
 
 
 def log_trial(folder: Path, settings: Mapping[str, int], figures: Mapping[str, float]) -> None:

@@ -34,10 +34,10 @@ def input_losses(ensemble: Ensemble, examples: Sequence[Example]) -> np.ndarray:
         for expert in np.unique(experts[pairs.example][families[pairs.example] == family]):
             for key, weight in owned_weights(model, hierarchy.kind).items():
                 weight.assign(hierarchy.stacks[family][key][expert])
-            own = pairs.of_examples(np.flatnonzero((families == family) & (experts == expert)))
-            order = np.argsort(own.lengths("target"), kind="stable")
+            expert_pairs = pairs.of_examples(np.flatnonzero((families == family) & (experts == expert)))
+            order = np.argsort(expert_pairs.lengths("target"), kind="stable")
             for rows in np.split(order, range(DEV_BATCH_SIZE, len(order), DEV_BATCH_SIZE)):
-                np.add.at(totals, own.example[rows], row_totals(own.batch(rows)))
+                np.add.at(totals, expert_pairs.example[rows], row_totals(expert_pairs.batch(rows)))
     return totals
 
 

@@ -1,7 +1,6 @@
-"""From examples to a saved run, as `dcnlg train` does it."""
+"""From examples to a saved run. `train` checks the data and claims the folder, and `_train_stages` does the work."""
 
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
@@ -11,11 +10,11 @@ from typing import Any
 import keras
 
 from keras_dcnlg import runs
-from keras_dcnlg.analysis.inspection.inspecting import print_warnings
+from keras_dcnlg.analysis.inspection.inspecting import describe
 from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import has_only_patterns, training_split
-from keras_dcnlg.ensemble import Ensemble, load
+from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.hub import check_teaching
 from keras_dcnlg.inference.familiarity import PRETRAINED
@@ -27,7 +26,7 @@ from keras_dcnlg.training.checker import checker_in_training, with_verdict
 from keras_dcnlg.training.hierarchy.builder import HierarchyBuilder
 from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.patterns import run_of_wording, with_patterns
-from keras_dcnlg.training.resuming import training_in
+from keras_dcnlg.training.resuming import finished_run, training_in
 from keras_dcnlg.training.root import train_root
 from keras_dcnlg.training.teaching import teach
 from keras_dcnlg.training.workers import WorkerGroup, explaining_lost_workers, join_workers
@@ -71,92 +70,93 @@ def train(
         raise InputError("train: resume=True needs the run folder. Name it with out=.")
     config = config.updated({"pretrained": {"name": str(pretrained)}}) if pretrained else config
     if has_only_patterns(examples, config):
+        if verbose:
+            print("No row has a text, so the run writes from the wording's patterns alone.", file=sys.stderr)
         return run_of_wording(examples, config, folder, overwrite, verbose)
     examples, dev = training_split(examples, dev, config)
     check_teaching(config, examples, unlabelled)
-    if verbose:
-        print_warnings(examples, config)
-    return train_on_split(examples, dev, folder, config, resume, overwrite, verbose, unlabelled)
 
-
-def train_on_split(
-    examples: Sequence[Example],
-    dev: Sequence[Example],
-    folder: Path | None,
-    config: Config,
-    resume: bool = False,
-    overwrite: bool = False,
-    verbose: bool = True,
-    unlabelled: Sequence[Example] = (),
-) -> Ensemble:
-    """Do what `train` does, with the result of `training_split`."""
     request, group = request_of(examples, dev, config, unlabelled), join_workers()
+    chief_folder = folder if group.is_chief else None
     with explaining_lost_workers(group):
         with training_in(folder, request, group, resume, overwrite) as checkpoint:
-            own_folder = folder if group.is_chief else None
             if checkpoint is None:
-                ensemble = _finished(own_folder, group)
+                ensemble = finished_run(chief_folder, group)
             else:
-                if verbose:
-                    print(group.describe_devices(), file=sys.stderr)
-                lessons = None
-                if config.pretrained.name:
-                    logs = Logs(own_folder and own_folder / runs.LOGS, config)
-                    lessons = teach(examples, dev, unlabelled, config, group, checkpoint, logs, verbose)
-                    examples, dev, config = lessons.train, lessons.dev, lessons.config
-                ensemble = _train_all(examples, dev, config, request, group, checkpoint, own_folder, verbose)
-                if lessons:
-                    metrics = ensemble.metrics | {PRETRAINED: lessons.report}
-                    ensemble = ensemble.replace(pretrained=lessons.teacher, metrics=metrics)
-                if own_folder:
-                    ensemble.save(own_folder, overwrite=True)
+                log_dir = chief_folder and chief_folder / runs.LOGS
+                ensemble = _train_stages(examples, dev, unlabelled, config, group, checkpoint, log_dir, verbose)
+                ensemble.provenance[runs.REQUEST] = request
+                if chief_folder:
+                    ensemble.save(chief_folder, overwrite=True)
         group.exchange(b"")  # A worker that left before the chief had saved would count as lost.
     if verbose and group.is_chief and checkpoint and ensemble.verdict:
         print(ensemble.verdict, file=sys.stderr)
     return ensemble
 
 
-def _finished(folder: Path | None, group: WorkerGroup) -> Ensemble:
-    """Return the chief's run, on every worker: the others may not see its disk."""
-    if group.workers == 1 and folder:
-        return load(folder)
-    with tempfile.TemporaryDirectory() as copy:
-        for name in (runs.MANIFEST, *runs.PARTS):
-            content = path.read_bytes() if folder and (path := runs.path_of(folder, name)).exists() else b""
-            (Path(copy) / name).write_bytes(group.exchange(content)[0])
-        return load(copy)
-
-
-def _train_all(
+def _train_stages(
     examples: Sequence[Example],
     dev: Sequence[Example],
+    unlabelled: Sequence[Example],
     config: Config,
-    request: bytes,
     group: WorkerGroup,
     checkpoint: Checkpoint,
-    folder: Path | None,
+    log_dir: Path | None,
     verbose: bool,
 ) -> Ensemble:
-    keras.utils.set_random_seed(config.seed)
-    prep = Preprocessor(verbose, **config.data.model_dump())
-    prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
-    prep.adapt(examples, config.decoding.wording)
-    rules_in_force(config.decoding.wording, prep.vocabulary, prep.config.columns)  # A slip must not cost the training.
-    if config.decoding.wording and (prep.table or config.decoding.wording.patterns):
-        Ensemble(NoNetwork(prep), config=config.updated({"decoding": {"free": False}}))
-    builder = HierarchyBuilder.of_run(config, folder and folder / runs.LOGS, verbose)
-    router = builder.cluster(prep, examples, dev)  # First, so that a wrong path does not cost the root's training.
+    """Train every part of a run. Stages that have their results in `checkpoint` go on from there."""
+    if verbose:
+        print(f"Training on {len(examples):,} inputs, with {len(dev):,} for early stopping.", file=sys.stderr)
+        print(group.describe_devices(), file=sys.stderr)
+
+    # 1. Analyse the data: its language and columns, where the texts say each value, and the vocabulary.
+    prep = _analysed(examples, dev, config, verbose)
+    for warning in describe(prep.analysis, config).warnings if verbose and prep.analysis else ():
+        print(f"warning: {warning} `dcnlg inspect` shows more.", file=sys.stderr)
+
+    # 2. Tune any pretrained root. It writes more examples for the small models, which need their own analysis.
+    lessons = None
+    if config.pretrained.name:
+        lessons = teach(prep, dev, unlabelled, config, group, checkpoint, Logs(log_dir, config))
+        examples, dev, config = lessons.train, lessons.dev, lessons.config
+        prep = _analysed(examples, dev, config, verbose)
+
+    # 3. Cluster the inputs. This comes before the root, so that a wrong path in `hierarchy.nodes` is refused early.
+    builder = HierarchyBuilder.of_run(config, log_dir, verbose)
+    router = builder.cluster(prep, examples, dev)
+
+    # 4. Start the checker, which trains in a thread beside the next three stages.
     with checker_in_training(prep, examples, config, verbose) if config.checker.enabled else nullcontext() as checker:
+        # 5. Train the root on all the examples.
         keras.utils.set_random_seed(config.seed)  # The root is the same with a checker and without.
         root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
-        ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report, request)
+
+        # 6. Tune an expert for each cluster.
+        ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report)
+
+        # 7. Learn the sentence patterns.
         ensemble = with_patterns(ensemble, root, examples, dev)
-        has_verdict = checker or (prep.table and not config.decoding.free)
-        return with_verdict(ensemble, checker() if checker else None, dev) if has_verdict else ensemble
+
+        # 8. Wait for the checker, and judge the texts for dev. A table's patterns can be judged without one.
+        if checker or (prep.table and not config.decoding.free):
+            ensemble = with_verdict(ensemble, checker() if checker else None, dev)
+    if lessons:
+        return ensemble.replace(pretrained=lessons.teacher, metrics=ensemble.metrics | {PRETRAINED: lessons.report})
+    return ensemble
 
 
-def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any], request: bytes) -> Ensemble:
-    """Return a builder's ensemble, with the record of all its training."""
+def _analysed(examples: Sequence[Example], dev: Sequence[Example], config: Config, verbose: bool) -> Preprocessor:
+    """Return a preprocessor that is adapted to the examples. A wording that does not suit them is refused now."""
+    prep, wording = Preprocessor(verbose, **config.data.model_dump()), config.decoding.wording
+    prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
+    prep.adapt(examples, wording)
+    rules_in_force(wording, prep.vocabulary, prep.config.columns)
+    if wording and (prep.table or wording.patterns):  # Building an ensemble checks the wording's patterns.
+        Ensemble(NoNetwork(prep), config=config.updated({"decoding": {"free": False}}))
+    return prep
+
+
+def as_run(built: Ensemble, config: Config, root_report: Mapping[str, Any]) -> Ensemble:
+    """Return a builder's ensemble with the settings of the whole run, and the report on its root."""
     config = config.updated({"hierarchy": built.config.hierarchy.model_dump()})
-    metrics, provenance = built.metrics | {ROOT: root_report}, built.provenance | {runs.REQUEST: request}
-    return Ensemble(built.root, built.hierarchy, config, metrics, provenance)
+    return built.replace(config=config, metrics=built.metrics | {ROOT: root_report})

@@ -1,5 +1,6 @@
 """Claim a run folder for training, and find what an earlier attempt left there."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from keras_dcnlg import runs
+from keras_dcnlg.ensemble import Ensemble, load
 from keras_dcnlg.errors import InputError, TrainingStoppedError
 from keras_dcnlg.runs.checkpoints import Checkpoint, Snapshot, discard, refuse_changes
 from keras_dcnlg.storage import is_full_disk, write_whole
@@ -23,8 +25,7 @@ def training_in(
     """
     with ExitStack() as held:
         checkpoint: Checkpoint | None = Checkpoint()
-        refusal = ""
-        requests = group.exchange(request)
+        refusal, requests = "", group.exchange(request)
         try:
             for number, other in enumerate(requests[1:], 1):
                 refuse_changes(other, requests[0], f"worker {number}", "Give every worker the same data and settings.")
@@ -34,6 +35,7 @@ def training_in(
                 checkpoint = _open(folder, request, resume, overwrite)
         except InputError as error:
             refusal = str(error)
+        # Every worker raises the chief's error, or the others would wait for it.
         if refusal := group.exchange(refusal.encode())[0].decode():
             raise InputError(refusal)
         try:
@@ -47,7 +49,19 @@ def training_in(
             discard(checkpoint.folder)
 
 
+def finished_run(folder: Path | None, group: WorkerGroup) -> Ensemble:
+    """Return the run in the chief's `folder`, on every worker. The others may not see its disk."""
+    if group.workers == 1 and folder:
+        return load(folder)
+    with tempfile.TemporaryDirectory() as copy:
+        for name in (runs.MANIFEST, *runs.PARTS):
+            content = path.read_bytes() if folder and (path := runs.path_of(folder, name)).exists() else b""
+            (Path(copy) / name).write_bytes(group.exchange(content)[0])
+        return load(copy)
+
+
 def _open(folder: Path, request: bytes, resume: bool, overwrite: bool) -> Checkpoint | None:
+    """Return the folder's checkpoint to resume, a new one, or `None` if the run that is asked for is finished."""
     state = folder / runs.CHECKPOINT
     if resume and overwrite:
         raise InputError(f"{folder}: --resume goes on with a run, and --overwrite starts it again. Pass only one.")

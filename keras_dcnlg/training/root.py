@@ -10,7 +10,7 @@ import tensorflow as tf
 from keras_dcnlg.analysis.vocabulary import FIRST_ENTRY
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.compat import all_layers
-from keras_dcnlg.config import Config, TrainingConfig
+from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import frozen, representative
 from keras_dcnlg.display import Progress
@@ -42,12 +42,13 @@ def train_root(
     if config.model.architecture == T5.architecture:
         raise InputError("model.architecture: 't5' cannot start from nothing. Use --pretrained (pretrained.name).")
     settings, copies = config.training, prep.copies_for(examples)
-    prep.examples = prep.examples or frozen(examples)  # A loaded one has none.
+    prep.examples = prep.examples or frozen(examples)  # A loaded preprocessor has none.
     with strategy.scope():
         root = create(prep, dtype="mixed_bfloat16" if settings.mixed_precision else None, **config.model.model_dump())
     report = {"architecture": config.model.architecture, "inputs": len(examples), "dev_inputs": len(dev)}
     if not root.trainable_weights:
         return root, report | {"epochs": 0, "dev_loss": None}
+
     pairs = root.pairs(examples, copies)
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
@@ -55,22 +56,23 @@ def train_root(
         defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, copies, settings.effort
     )
     with strategy.scope():
-        root.compile(optimizer=_optimizer(settings, epochs * steps_per_epoch))
+        steps = epochs * steps_per_epoch
+        schedule = warm_cosine(settings.learning_rate, steps, min(WARM_UP_STEPS, steps // 10))
+        root.compile(optimizer=muon(schedule) if settings.optimizer == "muon" else adam(settings.learning_rate))
         root.optimizer.build(root.trainable_variables)
     if strategy.num_replicas_in_sync == 1 and not tf.config.list_logical_devices("GPU"):
         root.shards = defaults.shards(epochs * len(pairs), batch_size)
     if settings.word2vec:
         inputs = prep.routed_triples(representative(examples, prep.config.shard_size))
         start_from_vectors(root, InputVectors.learn(inputs, config.hierarchy.vector_size, False, config.seed))
-    # An epoch of a tiny corpus is a few noisy steps, and a dev set of a few inputs says little.
+
+    # A tiny corpus needs more patience: an epoch is a few noisy steps, and its dev set says little.
     patience = max(settings.patience, defaults.MIN_ROOT_STEPS // 2 // steps_per_epoch)
     stopping = ResumableStopping(patience, checkpoint, name)
     batches = pairs.distributed(strategy, batch_size, seed=config.seed, weighted=True, first_epoch=stopping.epochs)
     dev_batches = root.pairs(dev, copies).distributed(strategy, 2 * batch_size, shuffle=False) if dev else None
-    title = f"Training {'the root' if name == ROOT else name}" + f" after epoch {stopping.epochs}" * (
-        stopping.epochs > 0
-    )
-    with Progress(title, 1, prep.verbose) as progress:
+    resumed = f" after epoch {stopping.epochs}" if stopping.epochs else ""
+    with Progress(f"Training {'the root' if name == ROOT else name}{resumed}", 1, prep.verbose) as progress:
         logging = [*logs.losses(name), *logs.texts(name, dev, epochs)] if logs else []
         callbacks = [ShowProgress(progress, 1), *logging, *callbacks]
         epochs, loss = fit_with_early_stopping(root, batches, dev_batches, epochs, stopping, callbacks)
@@ -91,9 +93,3 @@ def start_from_vectors(model: Generator, vectors: InputVectors) -> None:
                 if prefix + name in learnt:
                     table[row] = np.resize(learnt[prefix + name], layer.units)
         layer.table.assign(table)
-
-
-def _optimizer(settings: TrainingConfig, steps: int) -> keras.optimizers.Optimizer:
-    if settings.optimizer == "adam":
-        return adam(settings.learning_rate)
-    return muon(warm_cosine(settings.learning_rate, steps, min(WARM_UP_STEPS, steps // 10)))

@@ -11,8 +11,8 @@ from keras_dcnlg.compat import set_cluster_timeouts, tensorflow_has_run
 from keras_dcnlg.config.workers import Place, place_in_cluster
 from keras_dcnlg.errors import InputError, TrainingStoppedError
 
-JOIN_SECONDS = 300
-SILENT_SECONDS = 30
+JOIN_SECONDS = 300  # How long the workers wait for each other to start.
+SILENT_SECONDS = 30  # A worker that is silent for so long counts as lost.
 _LOST = (
     tf.errors.UnavailableError,
     tf.errors.AbortedError,
@@ -49,30 +49,32 @@ class WorkerGroup:
         if "GPU" not in names:
             return "Device: the CPU. TensorFlow finds no GPU, for which it needs `pip install 'tensorflow[and-cuda]'`."
         details = map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))
-        models = ", ".join(dict.fromkeys(one.get("device_name", "unnamed") for one in details))
+        models = ", ".join(dict.fromkeys(device.get("device_name", "unnamed") for device in details))
         return f"Device: {len(names)} GPU{'s' * (len(names) > 1)} ({models})."
 
     def exchange(self, message: bytes) -> list[bytes]:
         """Return every worker's message, in order. It returns once all have sent theirs."""
         if self.workers == 1:
             return [message]
+        # The bytes travel as int32s, with one more at the end so that no message is empty.
         words = np.frombuffer(message + bytes(-len(message) % 4), "int32")
         sizes, content = self._gather(np.array([len(message)], "int32")), self._gather(np.append(words, np.int32(0)))
         parts = np.split(content, np.cumsum((sizes + 3) // 4 + 1))
         return [part.tobytes()[:size] for part, size in zip(parts, sizes, strict=False)]
 
-    def _gather(self, own: np.ndarray) -> np.ndarray:
+    def _gather(self, numbers: np.ndarray) -> np.ndarray:
+        """Return all the workers' numbers, end to end. Only each worker's first replica sends any."""
         replicas = len(self.together.extended.worker_devices)
 
         def of_replica(replica: tf.distribute.experimental.ValueContext) -> tf.Tensor:
-            return tf.identity(own if replica.replica_id_in_sync_group % replicas == 0 else own[:0])
+            return tf.identity(numbers if replica.replica_id_in_sync_group % replicas == 0 else numbers[:0])
 
         return self.together.gather(self.together.experimental_distribute_values_from_function(of_replica), 0).numpy()
 
 
 @functools.cache  # Two strategies in one process would give their collective ops the same keys.
 def mirrored_strategy() -> tf.distribute.MirroredStrategy:
-    """Return all GPUs, or else all logical CPUs."""
+    """Return a strategy over all GPUs, or else over all logical CPUs."""
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     return tf.distribute.MirroredStrategy([device.name for device in devices])
 

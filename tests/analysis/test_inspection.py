@@ -26,7 +26,7 @@ def rows(count, extra=""):
 def test_it_shows_kinds_and_shares_and_has_no_warning_for_a_sound_table(cli, tmp_path):
     pandas.DataFrame(rows(220)).to_csv(tmp_path / "boats.csv", index=False)
     found = json.loads(cli("inspect", tmp_path / "boats.csv", "--json").stdout)
-    assert {name: (one["kind"], one["said"]) for name, one in found["columns"].items()} == {
+    assert {name: (column["kind"], column["said"]) for name, column in found["columns"].items()} == {
         "name": ("name", 1),
         "port": ("category", 1),
         "pets": ("flag", 1),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import keras_dcnlg as dcnlg
+from keras_dcnlg.analysis.inspection.inspecting import describe
 
 
 def test_long_references_give_one_counted_warning():
@@ -43,3 +44,7 @@ def test_a_preprocessor_must_be_adapted_once(prep, dev):
         dcnlg.Preprocessor().dataset(dev)
     with pytest.raises(dcnlg.InputError, match="adapted already"):
         prep.adapt(dev)
+
+
+def test_inspect_shows_the_analysis_that_a_preprocessor_trains_on(prep, train):
+    assert describe(prep.analysis, dcnlg.Config()) == dcnlg.inspect(train)

@@ -40,6 +40,11 @@ def test_triples_are_read_back_too(cli, train, tmp_path, suffix):
     assert {one.triples for one in dcnlg.read(sheet) if one.references} == {one.triples for one in inputs}
 
 
+def test_a_draft_has_the_plain_sentences_of_the_language():
+    rows = dcnlg.read([{"name": "Osvik", "owners": "{Wyn}", "town": "Kelmere"}], subject="name")
+    assert dcnlg.draft(rows, 1)[0].references == ("The owners of Osvik are {Wyn}. The town of Osvik is Kelmere.",)
+
+
 def test_recombined_inputs_are_new_and_keep_each_value_with_its_relation(train):
     inputs = list(recombined_inputs(train[:50], 600, seed=0))
     facts = [triple for one in inputs for triple in one.triples]

@@ -37,5 +37,6 @@ def test_a_sweep_shares_one_root_and_trains_only_what_is_missing(cli, train, dev
     assert all(
         (one == other).all() for one, other in zip(root.root.get_weights(), tree.root.get_weights(), strict=True)
     )
+    assert tree.patterns == root.patterns
     assert tree.metrics["root"]["dev_inputs"] == len(dev) // 2
     assert "was begun with seed=0, not 1" in cli(*command, "--seed", "1").stderr

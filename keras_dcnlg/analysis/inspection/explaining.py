@@ -1,78 +1,48 @@
-"""Which words of the references their inputs account for, and which take turns with nothing to decide between them."""
+"""Find the words of the references that their inputs do not account for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.analysis.alignment.words import count_words
 from keras_dcnlg.analysis.columns.evidence import LEAST_USES, needed_significance
 from keras_dcnlg.analysis.significance import significance
+from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.values.tokens import GLUE
 
-REACH = 3  # So many words on either side of a value are its wording.
-STOCK = 0.1  # A sentence that this share of the texts has is a stock phrase.
+REACH = 3  # So many words on either side of a value count as its wording.
+USUAL = 0.1  # A sentence, or a pair of neighbours, that this share of the texts has is a habit of the writers.
 PHRASE_LENGTHS = (4, 3, 2)
-SHOWN_PHRASES = 8
-FUNCTION_WORDS = 12  # A phrase of only so many commonest words, such as "of the", tells nothing.
-LEAST_TEXTS = 0.1  # The share of the texts that must have the place.
-LEAST_SHARE, COVERED = 0.05, 0.8  # Of the uses of a place: those of one word, and those of all such words together.
-SHOWN = 5
-_VALUE = "…"
+FUNCTION_WORDS = 12  # A phrase of only the so many commonest words, such as "of the", tells nothing.
+RIVAL_SHARE, RIVALS_SHARE = 0.05, 0.8  # Of the words between two neighbours: one rival's least share, and all rivals'.
+SHOWN_PHRASES, SHOWN_RIVALS = 8, 5
 
 
 def unexplained_runs(
     texts: Sequence[Sequence[Token]], lent: Sequence[Container[str]]
 ) -> tuple[float, list[list[list[str]]]]:
-    """Return the share of the words that are explained, and each text's runs of those that are not.
+    """Return the share of the words that are explained, and each text's runs of the other words.
 
-    `lent` has, for each text, the words of its input's long cells. Each explains only itself.
+    A word is explained if it says a value, stands near one, belongs to a stock sentence, or is in `lent`, which has
+    for each text the words of its input's long cells.
     """
     split = [
         [list(group) for _, group in groupby(filter(_is_word, text), lambda token: token.sentence)] for text in texts
     ]
-    counts = Counter(key for sentences in split for key in set(map(_key, sentences)))
+    counts = Counter(words for sentences in split for words in set(map(_words, sentences)))
     total, runs = 0, []
-    for sentences, own in zip(split, lent, strict=True):
-        found = []
-        for sentence in sentences:
-            total += sum(count_words(token.text) for token in sentence)
-            if counts[_key(sentence)] < max(2, STOCK * len(texts)):
-                found += _runs(sentence, own)
-        runs.append(found)
-    return 1 - sum(len(run) for found in runs for run in found) / max(total, 1), runs
-
-
-def commonest_phrases(runs: Sequence[Sequence[list[str]]], space: str) -> dict[str, float]:
-    """Return the phrases that most texts have among their runs, with those shares. None overlaps another."""
-    counts = Counter(
-        phrase
-        for own in runs
-        for phrase in dict.fromkeys(
-            tuple(run[at : at + size]) for run in own for size in PHRASE_LENGTHS for at in range(len(run) - size + 1)
-        )
-    )
-    commonest = {
-        word for word, _ in Counter(word for own in runs for run in own for word in run).most_common(FUNCTION_WORDS)
-    }
-    chosen: list[tuple[str, ...]] = []
-    for phrase in sorted(counts, key=lambda phrase: -counts[phrase] * len(phrase)):
-        is_informative = counts[phrase] > 2 and not commonest.issuperset(phrase)
-        if is_informative and not any(set(pairwise(phrase)) & set(pairwise(other)) for other in chosen):
-            chosen.append(phrase)
-        if len(chosen) == SHOWN_PHRASES:
-            break
-    return {
-        space.join(phrase): counts[phrase] / len(runs) for phrase in sorted(chosen, key=lambda phrase: -counts[phrase])
-    }
+    for sentences, cell_words in zip(split, lent, strict=True):
+        total += sum(count_words(token.text) for sentence in sentences for token in sentence)
+        unusual = [sentence for sentence in sentences if counts[_words(sentence)] < max(2, USUAL * len(texts))]
+        runs.append([run for sentence in unusual for run in _runs(sentence, cell_words)])
+    return 1 - sum(len(run) for of_text in runs for run in of_text) / max(total, 1), runs
 
 
 def _runs(sentence: Sequence[Token], lent: Container[str]) -> list[list[str]]:
-    words = _key(sentence)
     near = {at + step for at, token in enumerate(sentence) if token.slot for step in range(-REACH, REACH + 1)}
-    groups = groupby(enumerate(words), lambda entry: entry[0] in near or entry[1] in lent)
+    groups = groupby(enumerate(_words(sentence)), lambda entry: entry[0] in near or entry[1] in lent)
     return [[word for _, word in group] for is_explained, group in groups if not is_explained]
 
 
@@ -80,68 +50,80 @@ def _is_word(token: Token) -> bool:
     return token.slot is not None or token.text.strip(GLUE)[:1].isalnum()
 
 
-def _key(sentence: Sequence[Token]) -> tuple[str, ...]:
+def _words(sentence: Sequence[Token]) -> tuple[str, ...]:
+    """Return a sentence's words in lower case, with "" for each value."""
     return tuple("" if token.slot else token.text.strip(GLUE).lower() for token in sentence)
 
 
-class Rivals(NamedTuple):
-    """Words that stand between the same neighbours, with the number of texts that have each."""
+def commonest_phrases(runs: Sequence[Sequence[list[str]]], space: str) -> dict[str, float]:
+    """Return the phrases that most texts have among their runs, with the share of the texts. None overlaps another."""
+    counts = Counter(phrase for of_text in runs for phrase in dict.fromkeys(_phrases(of_text)))
+    words = Counter(word for of_text in runs for run in of_text for word in run)
+    function_words = {word for word, _ in words.most_common(FUNCTION_WORDS)}
+    chosen: list[tuple[str, ...]] = []
+    for phrase in sorted(counts, key=lambda phrase: -counts[phrase] * len(phrase)):
+        is_informative = counts[phrase] > 2 and not function_words.issuperset(phrase)
+        if is_informative and not any(set(pairwise(phrase)) & set(pairwise(other)) for other in chosen):
+            chosen.append(phrase)
+        if len(chosen) == SHOWN_PHRASES:
+            break
+    chosen.sort(key=lambda phrase: -counts[phrase])
+    return {space.join(phrase): counts[phrase] / len(runs) for phrase in chosen}
 
-    before: str
-    after: str
-    counts: dict[str, int]
 
-    def __str__(self) -> str:
-        words = ", ".join(f"'{word}' ({count:,})" for word, count in self.counts.items())
-        return f'{words} take turns in "{" ".join(filter(None, (self.before, "_", self.after)))}"'
+def _phrases(runs: Sequence[list[str]]) -> Iterator[tuple[str, ...]]:
+    return (tuple(run[at : at + size]) for run in runs for size in PHRASE_LENGTHS for at in range(len(run) - size + 1))
 
 
-def find_rivals(
+def rival_words(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], vocabulary: Vocabulary) -> list[str]:
+    """Return a warning for each common place where words take turns and no column decides which.
+
+    "Monday" and "Friday" in "won on _ ." are such rivals if the table has no date.
+    """
+    cells = [{key for _, name, value in row.triples for key in ((name, ""), (name, value))} for row in alignments]
+    guarded, found = set(map(str.lower, vocabulary.guarded)), dict[str, set[str]]()
+    places = _words_by_place(alignments, texts, vocabulary.singulars)
+    for place, words in sorted(places.items(), key=lambda entry: -len(entry[1])):
+        least = max(LEAST_USES, RIVAL_SHARE * len(words))
+        rivals = {word: count for word, count in Counter(words.values()).most_common() if count >= least}
+        is_usual = len(words) >= USUAL * len(texts) and sum(rivals.values()) >= RIVALS_SHARE * len(words)
+        is_new = all(len(earlier.intersection(rivals)) < 2 for earlier in found.values())
+        if is_usual and is_new and len(rivals) > 1 and not _is_decided(words, rivals, cells):
+            listed = ", ".join(f"'{word}' ({count:,})" for word, count in rivals.items())
+            if guarded.issuperset(map(str.lower, rivals)):
+                mend = "They state a fact that the table lacks. Add a column for it."
+            else:
+                mend = "Unless they mean the same, add a column that does."
+            found[f'{listed} take turns in "{place}", and no column explains which. {mend}'] = set(rivals)
+    return list(found)[:SHOWN_RIVALS]
+
+
+def _words_by_place(
     alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], singulars: Mapping[str, str]
-) -> list[Rivals]:
-    """Return the commonest places at which words take turns, whatever the columns hold."""
-    places = defaultdict[tuple[str, str], dict[int, str]](dict)
+) -> dict[str, dict[int, str]]:
+    """Return, for each place such as "{team} _ the", the word that each text has there, by the text's index."""
+    places = defaultdict[str, dict[int, str]](dict)
     grammar = set().union(*alignments[0].language.clause_words)
     plurals = {singular: plural for plural, singular in singulars.items()}
     for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
-        relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
-        keys = [
-            f"{{{relations[one.slot]}}}" if one.slot in relations else _VALUE if one.slot else one.text.strip(GLUE)
-            for one in text
-        ]
-        for before, token, after in zip(["", *keys], text, [*keys[1:], ""], strict=False):
-            if (
-                token.slot is None
-                and token.text.isalpha()
-                and token.text.lower() not in grammar
-                and "-" not in (before, after)
-            ):
-                places[before, after].setdefault(row, plurals.get(token.text, token.text))
-    features = [{key for _, name, value in one.triples for key in ((name, ""), (name, value))} for one in alignments]
-    found = list[Rivals]()
-    for (before, after), words in sorted(places.items(), key=lambda entry: -len(entry[1])):
-        least = max(LEAST_USES, LEAST_SHARE * len(words))
-        counts = {word: count for word, count in Counter(words.values()).most_common() if count >= least}
-        is_usual = len(words) >= LEAST_TEXTS * len(texts) and sum(counts.values()) >= COVERED * len(words)
-        is_new = all(len(counts.keys() & one.counts.keys()) < 2 for one in found)
-        if (
-            is_usual
-            and is_new
-            and len(counts) > 1
-            and len(found) < SHOWN
-            and not _is_explained(words, counts, features)
-        ):
-            found.append(Rivals(before, after, counts))
-    return found
+        names = {
+            slot: f"{{{triple.relation}}}" for slot, triple in zip(alignment.slots, alignment.triples, strict=True)
+        }
+        shown = [names.get(token.slot, "…") if token.slot else token.text.strip(GLUE) for token in text]
+        for before, token, after in zip(["", *shown], text, [*shown[1:], ""], strict=False):
+            is_content = token.slot is None and token.text.isalpha() and token.text.lower() not in grammar
+            if is_content and "-" not in (before, after):
+                places[f"{before} _ {after}".strip()].setdefault(row, plurals.get(token.text, token.text))
+    return places
 
 
-def _is_explained(words: dict[int, str], counts: dict[str, int], features: Sequence[set[tuple[str, str]]]) -> bool:
-    """Return whether a value, or the presence of a cell, goes with one of the words."""
-    rows = Counter(key for row in words for key in features[row])
-    together = Counter((word, key) for row, word in words.items() if word in counts for key in features[row])
-    needed = needed_significance(len(counts) * sum(count >= LEAST_USES for count in rows.values()))
+def _is_decided(words: dict[int, str], rivals: dict[str, int], cells: Sequence[set[tuple[str, str]]]) -> bool:
+    """Return whether some value, or the presence of some cell, goes significantly with one of the rivals."""
+    rows = Counter(cell for row in words for cell in cells[row])
+    together = Counter((word, cell) for row, word in words.items() if word in rivals for cell in cells[row])
+    needed = needed_significance(len(rivals) * sum(count >= LEAST_USES for count in rows.values()))
     return any(
-        significance(count, counts[word], rows[key], len(words)) >= needed
-        for (word, key), count in together.items()
+        significance(count, rivals[word], rows[cell], len(words)) >= needed
+        for (word, cell), count in together.items()
         if count >= LEAST_USES
     )

@@ -1,6 +1,7 @@
 """The result of `inspect`, and how it is shown."""
 
 import dataclasses
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,7 +11,6 @@ from keras_dcnlg.analysis.columns.evidence import Finding
 from keras_dcnlg.display import html_table
 
 SHOWN_COLUMNS = 40
-MEANINGS = "What the texts make of numbers and dates:"
 
 
 class ColumnSummary(NamedTuple):
@@ -19,7 +19,7 @@ class ColumnSummary(NamedTuple):
     kind: str  # `relation` for triples, which have no kinds.
     filled: float  # The share of the rows that have it.
     said: float  # The share of those whose texts say it.
-    how: str
+    how: str  # Such as "copied" or "in learnt wordings".
     wordings: list[str]  # Its commonest learnt wordings.
 
 
@@ -52,45 +52,36 @@ class Inspection:
     def as_dict(self) -> dict[str, Any]:
         """Return what `dcnlg inspect --json` prints."""
         columns = {name: column._asdict() for name, column in self.columns.items()}
-        return vars(self) | {"columns": columns, "meanings": [one._asdict() for one in self.meanings]}
+        return vars(self) | {"columns": columns, "meanings": [finding._asdict() for finding in self.meanings]}
 
     def __str__(self) -> str:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        meanings = "".join(f"\n  {one}" for one in self.meanings)
-        return "\n\n".join([self._heading(), table, *[MEANINGS + meanings] * bool(meanings), *self._notes()])
+        return "\n\n".join(filter(None, [self._heading(), table, "\n  ".join(self._meanings()), *self._notes()]))
 
     def _repr_html_(self) -> str:
         paragraph = Markup("<p>{}</p>").format
-        notes = [*[MEANINGS] * bool(self.meanings), *map(str, self.meanings), *self._notes()]
+        notes = [*self._meanings(), *self._notes()]
         return paragraph(self._heading()) + html_table(self._rows()) + Markup("").join(map(paragraph, notes))
 
     def _heading(self) -> str:
         return f"{self.inputs:,} inputs with {self.texts:,} texts. Language: {self.language}."
 
     def _rows(self) -> list[list[str]]:
-        rows = [
-            [
-                name,
-                one.kind,
-                f"{one.filled:.0%}",
-                f"{one.said:.0%}",
-                one.how + ": " * bool(one.wordings) + "; ".join(one.wordings),
-            ]
-            for name, one in islice(self.columns.items(), SHOWN_COLUMNS)
-        ]
-        return [
-            ["column", "kind", "filled", "said", "how"],
-            *([" ".join(cell.split()) for cell in row] for row in rows),
-        ]
+        rows = [["column", "kind", "filled", "said", "how"]]
+        for name, (kind, filled, said, how, wordings) in islice(self.columns.items(), SHOWN_COLUMNS):
+            cells = [name, kind, f"{filled:.0%}", f"{said:.0%}", f"{how}: {'; '.join(wordings)}" if wordings else how]
+            rows.append([" ".join(cell.split()) for cell in cells])
+        return rows
 
-    def _notes(self) -> list[str]:
-        more = len(self.columns) - SHOWN_COLUMNS
-        phrases = ", ".join(f'"{phrase}" ({share:.0%})' for phrase, share in self.unexplained.items())
-        return [
-            *[f"There are {more:,} more, which --json lists."] * (more > 0),
-            f"The data explains {self.explained:.0%} of the texts' words.",
-            *[f"The commonest phrases that it does not explain, by the share of the texts: {phrases}."] * bool(phrases),
-            *(f"Warning: {warning}" for warning in (*self.warnings, *self.doubts)),
-        ]
+    def _meanings(self) -> list[str]:
+        return ["What the texts make of numbers and dates:", *map(str, self.meanings)] if self.meanings else []
+
+    def _notes(self) -> Iterator[str]:
+        if len(self.columns) > SHOWN_COLUMNS:
+            yield f"There are {len(self.columns) - SHOWN_COLUMNS:,} more, which --json lists."
+        yield f"The data explains {self.explained:.0%} of the texts' words."
+        if phrases := ", ".join(f'"{phrase}" ({share:.0%})' for phrase, share in self.unexplained.items()):
+            yield f"The commonest phrases that it does not explain, by the share of the texts: {phrases}."
+        yield from (f"Warning: {warning}" for warning in (*self.warnings, *self.doubts))

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg import runs
@@ -15,19 +14,20 @@ from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import training_split
 from keras_dcnlg.display import Progress
 from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.errors import InputError
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.models import Generator, NoNetwork
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import InputVectors, Router, grow_tree
 from keras_dcnlg.runs.checkpoints import Checkpoint, pack
 from keras_dcnlg.training import defaults
-from keras_dcnlg.training.hierarchy.families import Families, Variant, check_paths
+from keras_dcnlg.training.hierarchy.families import Families, Variant
 from keras_dcnlg.training.hierarchy.tree_tuning import Routed, TreeTuning
 from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.root import train_root
 from keras_dcnlg.training.workers import WorkerGroup
 
-KEPT_DEV = 200  # The inputs on which an update shows what it changes.
+KEPT_DEV = 200  # So many dev inputs are kept in the run, for an update to show what it changes.
 
 
 class HierarchyBuilder:
@@ -67,12 +67,11 @@ class HierarchyBuilder:
         verbose: bool = True,
         **settings: Any,
     ) -> None:
-        nodes, candidates = dict(nodes or {}), [candidates] if isinstance(candidates, str) else candidates
-        settings["nodes"] = {path: _described(variant) for path, variant in nodes.items()}
-        settings |= {"branches": branches, "candidates": [_described(variant) for variant in candidates]}
+        self._nodes = {path: _variant(given) for path, given in (nodes or {}).items()}
+        self._candidates = list(map(_variant, [candidates] if isinstance(candidates, str) else candidates))
+        settings["nodes"] = {path: _settings_of(variant) for path, variant in self._nodes.items()}
+        settings |= {"branches": branches, "candidates": list(map(_settings_of, self._candidates))}
         self.config = Config().updated({"seed": seed, "hierarchy": settings}, "HierarchyBuilder")
-        self._nodes = {path: _variant(variant) for path, variant in nodes.items()}
-        self._candidates = [_variant(variant) for variant in candidates]
         self.strategy, self.callbacks, self.verbose = strategy, callbacks, verbose
         self.logs = Logs(None if log_dir is None else Path(log_dir), self.config)
 
@@ -98,13 +97,13 @@ class HierarchyBuilder:
         root: Generator,
         train: Sequence[Example],
         dev: Sequence[Example],
-        cluster: WorkerGroup,
-        done: Checkpoint,
+        group: WorkerGroup,
+        checkpoint: Checkpoint,
         router: Router | None = None,
     ) -> Ensemble:
-        """Return what `fit` does, for `train`: the workers share the nodes out, and pass over those that are `done`.
+        """Do what `fit` does, with the nodes shared among a `group` of workers. Those in `checkpoint` are skipped.
 
-        `cluster` is the group of workers. `router` is the result of the method `cluster`, if that has been called.
+        `router` is the result of `cluster`, if that has been called.
         """
         prep, settings = root.preprocessor, self.config.hierarchy
         config = self.config.updated({"hierarchy": {"branches": self._branches(train)}})
@@ -114,28 +113,21 @@ class HierarchyBuilder:
             return Ensemble(root, config=config, provenance=provenance)
 
         self.logs.project(train, prep, router)
-        if isinstance(root, NoNetwork):  # Its experts will be preferences among patterns.
-            reached, untuned = (
-                router.route(prep.parse(train)),
-                Hierarchy(router, settings.experts, [{}] * len(router.nodes)),
-            )
-            sizes = {
-                path: {"inputs": int(np.isin(reached, router.subtree(at)).sum())}
-                for at, path in enumerate(untuned.paths)
-            }
+        routed_train = Routed(router, prep, train)
+        if isinstance(root, NoNetwork):  # There is nothing to tune: its experts will be preferences among patterns.
+            untuned = Hierarchy(router, settings.experts, [{}] * len(router.nodes))
+            sizes = {path: {"inputs": len(routed_train.under[index])} for index, path in enumerate(untuned.paths)}
             return Ensemble(root, untuned, config, sizes, provenance)
 
         def train_other(model: ModelConfig, name: str) -> Generator:
             keras.utils.set_random_seed(config.seed)
-            own = config.model_copy(update={"model": model})
+            changed = config.model_copy(update={"model": model})
             callbacks = self.callbacks(name) if self.callbacks else ()
-            return train_root(prep, train, dev, own, cluster.together, done, self.logs, name, callbacks)[0]
+            return train_root(prep, train, dev, changed, group.together, checkpoint, self.logs, name, callbacks)[0]
 
         families = Families(root, self._nodes, self._candidates, train_other)
-        copies = prep.copies_for(train)
-        routed = Routed(families.roots, router, train, copies), Routed(families.roots, router, dev, copies)
-        tuning = TreeTuning(config, families, *routed, cluster, self.logs, self.callbacks)
-        snapshots = tuning.run(done, self.verbose)
+        tuning = TreeTuning(config, families, routed_train, Routed(router, prep, dev), group, self.logs, self.callbacks)
+        snapshots = tuning.run(checkpoint, self.verbose)
         reports = [dict(snapshot.facts) for snapshot in snapshots]
         weights, family_of = [snapshot.arrays for snapshot in snapshots], [report.pop("family") for report in reports]
         hierarchy = Hierarchy(router, settings.experts, weights, family_of, families.roots[1:])
@@ -150,7 +142,9 @@ class HierarchyBuilder:
                 progress.advance()
                 router = Router(vectors, grow_tree(vectors.of_all(prep.parse(train)), branches, self.config.seed))
         paths = [node.path for node in router.nodes[1:]] if router else []
-        check_paths(list(self._nodes), paths)
+        if unknown := [path for path in self._nodes if path not in paths]:
+            known = f"Its nodes are {', '.join(paths)}" if paths else "It is flat: set hierarchy.branches, and give dev"
+            raise InputError(f"hierarchy.nodes: the tree has no node '{unknown[0]}' below its root. {known}.")
         return router if paths else None
 
     def learn_vectors(self, inputs: Sequence[Sequence[Triple]]) -> InputVectors:
@@ -167,5 +161,5 @@ def _variant(given: Variant | str) -> Variant:
     return {"architecture": given} if isinstance(given, str) else given
 
 
-def _described(given: Variant | str) -> Mapping[str, Any] | str:
-    return given.settings.model_dump() if isinstance(given, Generator) else given
+def _settings_of(variant: Variant) -> Mapping[str, Any]:
+    return variant.settings.model_dump() if isinstance(variant, Generator) else variant

@@ -11,12 +11,12 @@ Variant = Generator | Mapping[str, Any]  # A trained root, or the `model` settin
 
 
 class Families:
-    """A family is a root and the experts that are tuned from it. Family 0 is the tree's own root's.
+    """A family is a root and the experts that are tuned from it. Family 0 is that of the tree's root.
 
     Args:
         root: The tree's root.
         nodes: The variant that the user gave some nodes, by path.
-        candidates: Those that the other nodes try beside their parent's.
+        candidates: The variants that the other nodes try beside their parent's.
         train: Trains a root with these settings, under this name.
     """
 
@@ -42,6 +42,7 @@ class Families:
         return list(dict.fromkeys([parent, *(() if is_settled else self._candidates)]))
 
     def _family(self, variant: Variant) -> int:
+        """Return a variant's family. A root is trained for it, unless it is one or there is one with its settings."""
         if not isinstance(variant, Generator):
             settings = ModelConfig.checked(self.roots[0].settings.changed(variant), "HierarchyBuilder")
             known = [root for root in self.roots if root.settings == settings]
@@ -49,14 +50,6 @@ class Families:
         if variant not in self.roots:
             self.roots.append(variant)
         return self.roots.index(variant)
-
-
-def check_paths(given: Sequence[str], paths: Sequence[str]) -> None:
-    """Raise `InputError` unless each given path is among `paths`, those of the nodes below the root."""
-    for path in given:
-        if path not in paths:
-            known = f"Its nodes are {', '.join(paths)}" if paths else "It is flat: set hierarchy.branches, and give dev"
-            raise InputError(f"hierarchy.nodes: the tree has no node '{path}' below its root. {known}.")
 
 
 def _check_preprocessor(model: Generator, root: Generator) -> None:

@@ -18,9 +18,16 @@ DEV_BATCH_SIZE = 128
 
 
 class Tuner:
-    """A copy of the root in which only the weights that an expert owns can train, and any `shared`, by index.
+    """A copy of the root in which only the weights that an expert owns can train.
 
     Compiling again would trace again, so between nodes its variables are assigned instead.
+
+    Args:
+        root: The trained root. It is left as it is.
+        config: The `hierarchy` settings.
+        epochs: The most epochs for an expert. Below one, it is the share of the inputs that its one epoch sees.
+        strategy: The devices to train on.
+        shared: The indices of more weights that can train.
     """
 
     def __init__(
@@ -50,7 +57,7 @@ class Tuner:
         return {key: weight.numpy() for key, weight in self.owned.items()}
 
     def reset_to(self, weights: Weights, seed: int) -> None:
-        """Take on a node's weights, with an optimizer and dropout that remember no other node."""
+        """Load a node's weights, and reset the optimizer and the dropout seeds."""
         self._assign(weights)
         for variable, fresh in zip(self.model.optimizer.variables, self._fresh_optimizer, strict=True):
             variable.assign(fresh)
@@ -66,7 +73,7 @@ class Tuner:
     def tune(
         self, train: Pairs, dev: Pairs, parent_loss: float, seed: int, callbacks: Sequence[keras.callbacks.Callback]
     ) -> dict[str, float]:
-        """Train with early stopping, and end as the blend with the parent that is best on dev, or as the parent."""
+        """Train with early stopping, then keep the blend with the parent that is best on dev. Returns a report."""
         config, parent = self.config, self.weights()
         if self.epochs < 1:
             inputs = np.random.default_rng(seed).permutation(np.unique(train.example))
