@@ -1,4 +1,4 @@
-"""Load TensorFlow, and let Keras find our classes, though `import keras_dcnlg` loads neither."""
+"""Load TensorFlow with fast settings, and register our classes with Keras. `import keras_dcnlg` loads neither."""
 
 import importlib
 import logging
@@ -11,7 +11,7 @@ from typing import Any
 import wrapt
 
 PACKAGE = "keras_dcnlg"
-SAVEABLE = {
+SAVEABLE = {  # By package, the classes that a `.keras` file may name.
     "layers": (
         *("Adapter", "BahdanauAttention", "Checklist", "FusedLSTM", "MemoryNetwork", "Paraphraser", "Planner"),
         *("SummedEmbedding", "TiedEmbedding"),
@@ -20,9 +20,10 @@ SAVEABLE = {
         *("CopyDecoder", "InputFeedingDecoder", "MemoryDecoder", "TransformerDecoder"),
     ),
     "checking": ("Checker",),
-    "models.no_network": ("NoNetwork",),
-    "models.t5.generator": ("T5",),
-    "models": ("Seq2Seq", "Mem2Seq", "Transformer", "MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt", "Template"),
+    "models": (
+        *("Seq2Seq", "Mem2Seq", "Transformer", "Template", "T5", "NoNetwork"),
+        *("MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt"),
+    ),
 }
 
 
@@ -82,4 +83,5 @@ def _register(keras: ModuleType) -> None:
 
 
 def register_when_keras_loads() -> None:
+    """Let `keras.saving.load_model` find our classes, whether Keras is imported before this package or after it."""
     wrapt.register_post_import_hook(_register, "keras")

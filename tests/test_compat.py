@@ -100,7 +100,7 @@ def test_the_bare_split_equals_the_librarys():
 def test_an_optimizer_knows_each_variables_place():
     variables, optimizer = [keras.Variable([1.0]), keras.Variable([2.0])], keras.optimizers.SGD()
     optimizer.build(variables)
-    assert [compat.variable_index(optimizer, one.value) for one in variables] == [0, 1]
+    assert [compat.variable_index(optimizer, variable.value) for variable in variables] == [0, 1]
 
 
 def test_grappler_keeps_only_what_the_outputs_need():

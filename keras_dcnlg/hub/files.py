@@ -32,8 +32,8 @@ class ModelFiles:
         if not self._is_folder:  # The other files must be of this commit, even if a new one lands meanwhile.
             self._commit = self.config.parent.name
 
-    def refusal(self, cause: str, mend: str = f"Name a T5 such as {SUGGESTED} or google/flan-t5-base.") -> InputError:
-        return InputError(f"--pretrained {self.name}: {cause}. {mend}")
+    def refusal(self, cause: str, advice: str = f"Name a T5 such as {SUGGESTED} or google/flan-t5-base.") -> InputError:
+        return InputError(f"--pretrained {self.name}: {cause}. {advice}")
 
     def revision(self) -> str:
         """Return the commit on Hugging Face, or for a folder the digest of its weights."""
@@ -68,12 +68,12 @@ class ModelFiles:
         except errors.RemoteEntryNotFoundError:
             return None
         except errors.GatedRepoError:
-            mend = "Ask for access on its page at huggingface.co, and then run `hf auth login` or set HF_TOKEN."
-            raise self.refusal("is a gated model, to which this machine has no access", mend) from None
+            advice = "Ask for access on its page at huggingface.co, and then run `hf auth login` or set HF_TOKEN."
+            raise self.refusal("is a gated model, to which this machine has no access", advice) from None
         except Exception as error:  # The client's errors have no common base.
             cause = str(error).strip().partition("\n")[0].rstrip(".")
-            mend = f"Check the name and the network, or name a folder with {_NEEDED}."
-            raise self.refusal(f"is no folder, and its {file} could not be downloaded ({cause})", mend) from None
+            advice = f"Check the name and the network, or name a folder with {_NEEDED}."
+            raise self.refusal(f"is no folder, and its {file} could not be downloaded ({cause})", advice) from None
         return Path(found if isinstance(found, str) else file)
 
 
@@ -97,12 +97,13 @@ def read_tokenizer(files: ModelFiles, config: dict[str, Any]) -> bytes:
 
 
 def _as_sentencepiece(saved: dict[str, Any], files: ModelFiles) -> bytes:
+    """Convert the content of a `tokenizer.json` to a SentencePiece model."""
     from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     unigram, kinds = saved["model"], ModelProto.SentencePiece
     normalisers, splitters = _steps(saved["normalizer"], "normalizers"), _steps(saved["pre_tokenizer"], "pretokenizers")
     found = {unigram["type"], *normalisers, *splitters}
-    # The steps that only tidy spaces have their like in SentencePiece.
+    # SentencePiece tidies spaces by itself, so the steps that only do that can be ignored.
     if others := found - {"Unigram", "Precompiled", "Metaspace", "WhitespaceSplit", "Strip", "Replace"}:
         raise files.refusal(f"its {TOKENIZER} uses {', '.join(sorted(others))}, which T5's own does not")
     model, has_bytes = ModelProto(), bool(unigram.get("byte_fallback"))
@@ -120,4 +121,4 @@ def _as_sentencepiece(saved: dict[str, Any], files: ModelFiles) -> bytes:
 
 def _steps(step: dict[str, Any] | None, key: str) -> dict[str, dict[str, Any]]:
     """Return the steps of a sequence, or a lone step, by their type."""
-    return {one["type"]: one for one in step.get(key, [step])} if step else {}
+    return {part["type"]: part for part in step.get(key, [step])} if step else {}

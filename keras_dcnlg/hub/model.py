@@ -20,8 +20,8 @@ EMBEDDINGS, OUTPUT_LAYER = "shared.weight", "lm_head.weight"
 _EXTRA = ("keras_hub", "huggingface_hub", "safetensors", "sentencepiece")
 _ACTIVATIONS = {"relu": "relu", "gelu_new": "gelu_approximate"}  # By transformers' name.
 _FLOATS = {"F16", "BF16", "F32", "F64"}
-MOST_UNSPELT = 0.02  # The share of the texts' own words.
-SAMPLED_INPUTS = 2000
+MOST_UNSPELT = 0.02  # A model is refused if it cannot spell a larger share of the words outside the values.
+SAMPLED_INPUTS = 2000  # That share is measured on at most so many inputs.
 
 
 class Pretrained(NamedTuple):
@@ -75,9 +75,8 @@ def _has_own_output_layer(files: ModelFiles) -> bool:
         with safe_open(files.weights(), "numpy") as file:
             names = set(file.keys())
             if others := {file.get_slice(name).get_dtype() for name in names} - _FLOATS:
-                raise files.refusal(
-                    f"its weights are quantised to {min(others)}", "Name the model that they came from."
-                )
+                cause = f"its weights are quantised to {min(others)}"
+                raise files.refusal(cause, "Name the model that they came from.")
             if not {EMBEDDINGS, OUTPUT_LAYER} <= names:
                 return False
             return file.get_tensor(OUTPUT_LAYER).tobytes() != file.get_tensor(EMBEDDINGS).tobytes()
@@ -127,7 +126,7 @@ def check_spelling(model: Pretrained, examples: Sequence[Example]) -> None:
     tokenizer = sentencepiece.SentencePieceProcessor(model_proto=model.tokenizer)
 
     def is_spelt(word: str) -> bool:
-        return not any(tokenizer.is_unknown(one) or tokenizer.is_byte(one) for one in tokenizer.encode(word))
+        return not any(tokenizer.is_unknown(piece) or tokenizer.is_byte(piece) for piece in tokenizer.encode(word))
 
     words = Counter[str]()
     for example in evenly_spaced(examples, SAMPLED_INPUTS):

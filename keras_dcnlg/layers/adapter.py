@@ -53,6 +53,3 @@ class Adapter(Layer):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"rank": self.rank}

@@ -1,5 +1,6 @@
 """Additive attention, multi-head attention over all positions or nearby ones, and the sub-layers of a Transformer."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -19,7 +20,9 @@ from keras_dcnlg.layers.base import (
 from keras_dcnlg.tensors.ops import floats, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE
 
-FEED_FORWARD_WIDTH = 2  # Times the layer's width.
+FEED_FORWARD_WIDTH = 2  # The width of a Transformer's hidden layer, as a multiple of the model's.
+PROJECTIONS = ("query", "key", "value")
+Attend = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]  # From the queries, keys and values to the result.
 
 
 @saveable
@@ -81,26 +84,21 @@ class BahdanauAttention(Layer):
     def compute_output_shape(self, query_shape: Shape, value_shape: Shape) -> tuple[Shape, Shape]:
         return (*query_shape[:2], value_shape[-1]), (*query_shape[:2], value_shape[1])
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units}
-
 
 def attend(query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
     """Apply scaled dot-product attention to `[batch, length, size]`. `bias` is float32 `[batch, 1, queries, keys]`."""
-    return weighted_values(attention_shares(query, key, heads, bias), value, heads)
+    return attend_with_weights(query, key, value, heads, bias)[0]
 
 
-def attention_shares(query: tf.Tensor, key: tf.Tensor, heads: int, bias: tf.Tensor | float) -> tf.Tensor:
-    """Return the attention weights, as `[batch, heads, queries, keys]`."""
+def attend_with_weights(
+    query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int, bias: tf.Tensor | float
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return the result of `attend`, and the attention weights as `[batch, heads, queries, keys]`."""
     query *= (query.shape[-1] // heads) ** -0.5
     energies = tf.matmul(_by_head(query, heads), _by_head(key, heads), transpose_b=True)
-    return tf.cast(softmax(floats(energies) + bias), query.dtype)
-
-
-def weighted_values(shares: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
-    """Return `[batch, queries, size]`: the values, weighted by `attention_shares`."""
-    mixed = tf.matmul(shares, _by_head(value, heads))
-    return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [tf.shape(shares)[0], -1, value.shape[-1]])
+    weights = tf.cast(softmax(floats(energies) + bias), query.dtype)
+    mixed = tf.transpose(tf.matmul(weights, _by_head(value, heads)), [0, 2, 1, 3])
+    return tf.reshape(mixed, [tf.shape(weights)[0], -1, value.shape[-1]]), weights
 
 
 def _by_head(vectors: tf.Tensor, heads: int) -> tf.Tensor:
@@ -114,9 +112,10 @@ def mask_bias(allowed: tf.Tensor) -> tf.Tensor:
 
 
 class Neighbourhood:
-    """Attention among positions of one group that lie within `reach` of each other, once the groups are sorted.
+    """Local attention: a position attends to those of its own group that are at most `reach` places away.
 
-    Each block of `reach` positions meets only itself and the two beside it, so the cost is linear in the length.
+    The positions are sorted by group and cut into blocks of `reach`. Each block attends only to itself and the two
+    beside it, so the cost is linear in the length.
 
     Args:
         groups: `[batch, positions]` numbers, 0 for padding.
@@ -132,18 +131,18 @@ class Neighbourhood:
             reach = tf.maximum(tf.reduce_max(tf.where(groups > 0, earlier, 0)), 1)
         self._reach, self._blocks = reach, (self._length + reach - 1) // reach
         is_near = tf.abs(tf.range(3 * reach) - reach - tf.range(reach)[:, None]) <= reach
-        shares = self._own(groups[..., None]) == tf.transpose(self._around(groups[..., None]), [0, 2, 1])
-        self._bias = mask_bias(shares & is_near)[:, None]
+        in_group = self._as_queries(groups[..., None]) == tf.transpose(self._as_keys(groups[..., None]), [0, 2, 1])
+        self._bias = mask_bias(in_group & is_near)[:, None]
 
     def attend(self, query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, heads: int) -> tf.Tensor:
         query, key, value = (take(vectors, self._order) for vectors in (query, key, value))
-        mixed = attend(self._own(query), self._around(key), self._around(value), heads, self._bias)
+        mixed = attend(self._as_queries(query), self._as_keys(key), self._as_keys(value), heads, self._bias)
         return take(tf.reshape(mixed, [self._batch, -1, query.shape[-1]]), self._back)
 
-    def _own(self, cells: tf.Tensor) -> tf.Tensor:
+    def _as_queries(self, cells: tf.Tensor) -> tf.Tensor:
         return tf.reshape(self._in_blocks(cells, 0), [-1, self._reach, cells.shape[-1]])
 
-    def _around(self, cells: tf.Tensor) -> tf.Tensor:
+    def _as_keys(self, cells: tf.Tensor) -> tf.Tensor:
         blocks = self._in_blocks(cells, self._reach)
         threes = tf.concat([blocks[:, :-2], blocks[:, 1:-1], blocks[:, 2:]], axis=2)
         return tf.reshape(threes, [-1, 3 * self._reach, cells.shape[-1]])
@@ -154,14 +153,15 @@ class Neighbourhood:
 
 
 class Sublayer(Layer):
-    """`inputs + merge(inner)`, where the caller makes `inner` from `norm(inputs)` and the named `projections`.
+    """A Transformer's residual block, `inputs + merge(inner)`, as `self_attention` and `feed_forward` use it.
 
-    With the norm after the sum instead, a Transformer stalls at the learning rates that suit the other models.
+    The caller makes `inner` from `norm(inputs)` and the dense layers in `of`, whose widths `projections` gives by name.
+    The norm comes first: after the sum, a Transformer stalls at the learning rates that suit the other models.
     """
 
     def __init__(self, projections: dict[str, int], inner: int, units: int, dropout: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.inner, self.units = inner, units
+        self.projections, self.inner, self.units, self.dropout = projections, inner, units, dropout
         self.supports_masking = True
         self.of = {name: Dense(width, name=name) for name, width in projections.items()}
         self.merge = Dense(units, name="merge")
@@ -179,13 +179,18 @@ class Sublayer(Layer):
 def attention_sublayers(depth: int, units: int, heads: int, dropout: float, name: str) -> list[Sublayer]:
     if units % heads:
         raise ValueError(f"The width must be a multiple of `heads`. Received: width {units}, heads={heads}.")
-    projections = dict.fromkeys(("query", "key", "value"), units)
+    projections = dict.fromkeys(PROJECTIONS, units)
     return [Sublayer(projections, units, units, dropout, name=f"{name}{index}") for index in range(depth)]
 
 
 def feed_forward_sublayers(depth: int, units: int, dropout: float) -> list[Sublayer]:
     width = FEED_FORWARD_WIDTH * units
     return [Sublayer({"hidden": width}, width, units, dropout, name=f"feed_forward{index}") for index in range(depth)]
+
+
+def self_attention(layer: Sublayer, inputs: tf.Tensor, attend: Attend, training: bool) -> tf.Tensor:
+    normed = layer.norm(inputs)
+    return layer(inputs, attend(*(layer.of[name](normed) for name in PROJECTIONS)), training=training)
 
 
 def feed_forward(layer: Sublayer, inputs: tf.Tensor, training: bool) -> tf.Tensor:

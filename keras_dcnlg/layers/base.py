@@ -1,5 +1,6 @@
-"""What the layers share, and quicker forms of Keras's dense layer and layer normalisation."""
+"""The base class of the layers, their helpers, and quicker forms of Keras's `Dense` and `LayerNormalization`."""
 
+import inspect
 from string import ascii_lowercase
 from typing import Any
 
@@ -16,14 +17,26 @@ saveable = keras.saving.register_keras_serializable(package=PACKAGE)
 
 
 class Layer(keras.layers.Layer):
-    """A Keras layer whose sub-layers take its dtype policy, and are frozen if it is, whenever they are created."""
+    """A Keras layer that passes its dtype policy and `trainable=False` on to its sub-layers.
+
+    Each constructor argument must be kept as an attribute of the same name, from which `get_config` reads it.
+    """
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("_") and isinstance(value, keras.layers.Layer | list | dict):
             for layer in keras.tree.flatten(value):
                 if isinstance(layer, keras.layers.Layer):
-                    self._adopt(layer)
+                    for inner in all_layers(layer):
+                        inner.dtype_policy = self.dtype_policy
+                    if not self.trainable:
+                        layer.trainable = False
         super().__setattr__(name, value)
+
+    def get_config(self) -> dict[str, Any]:
+        arguments = {name: getattr(self, name) for name in argument_names(type(self))}
+        # Keras wraps an attribute that is a dict in a tracker, which must not get into the config.
+        plain = {name: dict(value) for name, value in arguments.items() if isinstance(value, dict)}
+        return super().get_config() | arguments | plain
 
     def cast(self, tensor: tf.Tensor) -> tf.Tensor:
         """Cast a tensor or a weight to `compute_dtype`. Keras does so by itself only inside `call`."""
@@ -37,11 +50,11 @@ class Layer(keras.layers.Layer):
                     f"{type(self).__name__}: `{name}` must have {rank} dimensions. Received: shape {tensor.shape}."
                 )
 
-    def _adopt(self, layer: keras.layers.Layer) -> None:
-        for inner in all_layers(layer):
-            inner.dtype_policy = self.dtype_policy
-        if not self.trainable:
-            layer.trainable = False
+
+def argument_names(kind: type[Layer]) -> list[str]:
+    """Return the names of a layer's constructor arguments and its bases'. Only this package's classes count."""
+    ours = [base for base in kind.__mro__ if base.__module__.startswith(f"{PACKAGE}.") and "__init__" in vars(base)]
+    return [name for base in ours for name in inspect.getfullargspec(vars(base)["__init__"]).args[1:]]
 
 
 def mask_logits(allowed: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
@@ -56,11 +69,12 @@ def softmax(logits: tf.Tensor) -> tf.Tensor:
 
 
 def weight_key(layer: keras.layers.Layer, weight: keras.Variable) -> str:
+    """Return the key under which an `Expert` holds its value of a weight."""
     return f"{layer.name}.{weight.name}"
 
 
 def row_vectors(layer: keras.layers.Layer, weight: keras.Variable, expert: Expert | None) -> tf.Tensor:
-    """Return a vector of weights, ready to meet `[batch, steps, size]`: the layer's own, or each row's expert's."""
+    """Return the layer's `[size]` weight, or with an `expert` each row's value of it as `[batch, 1, size]`."""
     return expert[weight_key(layer, weight)][:, None] if expert else tf.convert_to_tensor(weight)
 
 
@@ -71,7 +85,7 @@ def project(inputs: tf.Tensor, matrix: tf.Tensor, transpose: bool = False) -> tf
 
 
 def build_for(size: int, *layers: keras.layers.Layer | None) -> None:
-    """Build layers that take `[batch, steps, size]`. One that is switched off is `None`."""
+    """Build layers that take `[batch, steps, size]`, skipping any that is `None`."""
     for layer in layers:
         if layer is not None:
             layer.build((None, None, size))

@@ -9,8 +9,8 @@ from keras_dcnlg.layers.base import Dense, Layer, Shape, build_for, saveable
 from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.tensors.ops import ints
 
-MARKS = 4
-MAX_LEFT = 8
+MARKS = 4  # Written, written again, still due, and due next.
+MAX_LEFT = 8  # Larger counts of values that are still due share one embedding.
 
 
 @saveable
@@ -60,6 +60,3 @@ class Checklist(Layer):
 
     def compute_output_shape(self, written_shape: Shape, due_shape: Shape, states_shape: Shape) -> tuple[Shape, Shape]:
         return (*written_shape[:2], self.units), (*written_shape, MARKS)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "planned": self.planned}

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Layer, Shape, project, row_vectors, saveable, weight_key
-from keras_dcnlg.tensors.ops import floats, take
+from keras_dcnlg.tensors.ops import floats, ints, take
 from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
@@ -60,10 +60,10 @@ class SummedEmbedding(Layer):
         if shapes := {name: ids.shape for name, ids in features.items() if len(ids.shape) not in (2, 3)}:
             raise ValueError(f"The ids must be [batch, positions] or [batch, positions, any]. Received: {shapes}.")
         if len(features) == 1 and len((ids := next(iter(features.values()))).shape) == 2:
+            # One id for each position needs fewer ops, and a decoder asks for that at every step of a search.
             gains = tf.where(ids > 0, self.GAIN, 0.0)[..., None]
-            return self.cast(_look_up(self.table, tf.cast(ids, tf.int32) + self.offset_of(*features)) * gains)
-        bags = [tf.expand_dims(ids, -1) if len(ids.shape) == 2 else ids for ids in features.values()]
-        bags = [tf.cast(bag, tf.int32) for bag in bags]
+            return self.cast(_look_up(self.table, ints(ids) + self.offset_of(*features)) * gains)
+        bags = [ints(tf.expand_dims(ids, -1) if len(ids.shape) == 2 else ids) for ids in features.values()]
         ids = tf.concat(bags, axis=-1)
         rows = tf.concat([bag + self.offset_of(name) for name, bag in zip(features, bags, strict=True)], axis=-1)
         weights = tf.expand_dims(self.cast(ids > 0) * self.GAIN, -1)
@@ -78,9 +78,6 @@ class SummedEmbedding(Layer):
 
     def compute_output_shape(self, input_shape: Mapping[str, Shape] | None) -> Shape:
         return (*(input_shape[next(iter(self.sizes))][:2] if input_shape else (None, None)), self.units)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"sizes": dict(self.sizes), "units": self.units}
 
 
 @saveable
@@ -112,7 +109,7 @@ class TiedEmbedding(Layer):
         self.bias = self.add_weight(name="bias", shape=shape[:1], initializer="zeros", autocast=False)
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return self.cast(_look_up(self.table, tf.cast(inputs, tf.int32)) * (self.units**0.5 / 2))
+        return self.cast(_look_up(self.table, ints(inputs)) * (self.units**0.5 / 2))
 
     def shortlisted(self, ids: tf.Tensor, expert: Expert | None = None) -> Tensors:
         """Return the weights of each row's `[batch, any]` ids, for `logits`."""
@@ -122,9 +119,7 @@ class TiedEmbedding(Layer):
     def logits(self, states: tf.Tensor, expert: Expert | None = None, among: Memory | None = None) -> tf.Tensor:
         """Score `[batch, steps, units]` states, giving float32 `[batch, steps, vocabulary_size]`.
 
-        An expert owns the bias.
-
-        If `among` has the result of `shortlisted`, the last axis runs over those ids.
+        An `expert` replaces the bias. If `among` has the result of `shortlisted`, the last axis runs over those ids.
         """
         if among and "word_vectors" in among:
             return floats(tf.matmul(states, self.cast(among["word_vectors"]))) + floats(among["word_biases"])
@@ -133,6 +128,3 @@ class TiedEmbedding(Layer):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.units)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"vocabulary_size": self.vocabulary_size, "units": self.units}

@@ -66,6 +66,7 @@ class FusedLSTM(keras.layers.LSTM):
         return self.named(*(tf.cast(tf.reshape(part, shape), self.compute_dtype) for part in (result.h, result.cs)))
 
     def named(self, hidden: tf.Tensor, cell: tf.Tensor) -> Tensors:
+        """Return a state under keys that start with the layer's name, so that several LSTMs can share one dict."""
         return {f"{self.name}.h": hidden, f"{self.name}.c": cell}
 
     def _run(self, sequences: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -82,10 +83,11 @@ class FusedLSTM(keras.layers.LSTM):
 
     def _op_arguments(self, weights: Mapping[str, Any]) -> dict[str, Any]:
         no_peepholes = dict.fromkeys(("wci", "wcf", "wco"), tf.zeros([self.units]))
-        own = {part: floats(weights[f"{self.name}.{part}"]) for part in "wb"}
-        return own | no_peepholes | {"forget_bias": 0.0, "cell_clip": -1.0}
+        kernel_and_bias = {part: floats(weights[f"{self.name}.{part}"]) for part in "wb"}
+        return kernel_and_bias | no_peepholes | {"forget_bias": 0.0, "cell_clip": -1.0}
 
 
 def _swap_middle_gates(weights: tf.Tensor) -> tf.Tensor:
+    """Turn Keras's order of gates into the fused ops'."""
     input_gate, forget_gate, cell, output_gate = tf.split(weights, 4, axis=-1)
     return tf.concat([input_gate, cell, forget_gate, output_gate], axis=-1)

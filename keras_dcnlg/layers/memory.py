@@ -1,16 +1,13 @@
-"""The stacked end-to-end memory network, and arrays that a model keeps of its training data."""
+"""The stacked end-to-end memory network."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.layers.base import Layer, Shape, mask_logits, saveable, softmax
 from keras_dcnlg.layers.embeddings import SummedEmbedding, filled_positions
-
-Layout = Mapping[str, tuple[str, Sequence[int]]]  # Each array's dtype and shape.
 
 
 @saveable
@@ -47,7 +44,7 @@ class MemoryNetwork(Layer):
             raise ValueError(f"`hops` must be at least 1. Received: hops={hops}.")
         self.sizes, self.units, self.hops = dict(sizes), units, hops
         self.input_spec = keras.InputSpec(ndim=3, axes={-1: units})
-        # Side by side, all the matrices take one look-up.
+        # The matrices stand side by side in one table, so that one look-up serves all the hops.
         self.matrices = SummedEmbedding(sizes, (hops + 1) * units, name="matrices")
         self.gain = units**-0.25  # Keeps the energies near 1 at the start, at any width.
 
@@ -65,10 +62,7 @@ class MemoryNetwork(Layer):
     def read(
         self, query: tf.Tensor, slots: tf.Tensor, mask: tf.Tensor, biases: Sequence[tf.Tensor] | None = None
     ) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
-        """Return each hop's read-out and energies, for `slots` from `embed`.
-
-        Each hop may add a bias to its energies.
-        """
+        """Return each hop's read-out and energies, for `slots` from `embed`. `biases` add to each hop's energies."""
         embedded, reads, energies = tf.split(slots, self.hops + 1, axis=-1), [], []
         for hop in range(self.hops):
             energy = tf.matmul(query, embedded[hop], transpose_b=True) + (biases[hop] if biases else 0.0)
@@ -83,45 +77,3 @@ class MemoryNetwork(Layer):
     def compute_output_shape(self, query_shape: Shape, memory_shape: Mapping[str, Shape]) -> tuple[Shape, ...]:
         slots = next(iter(memory_shape.values()))[1]
         return query_shape, (*query_shape[:2], self.hops, self.units), (*query_shape[:2], self.hops, slots)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"sizes": dict(self.sizes), "units": self.units, "hops": self.hops}
-
-
-class Store(keras.layers.Layer):
-    """Named arrays, as weights that do not train: they are saved and cloned with a model, and stay out of its graph."""
-
-    def __init__(self, layout: Layout, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        for name, (dtype, shape) in sorted(layout.items()):
-            self.add_weight(name=name, shape=shape, dtype=dtype, initializer="zeros", trainable=False, autocast=False)
-        self.built = True
-
-    @classmethod
-    def of(cls, arrays: Mapping[str, np.ndarray], **kwargs: Any) -> Self:
-        store = cls({name: (array.dtype.name, array.shape) for name, array in arrays.items()}, **kwargs)
-        store.set_weights([arrays[weight.name] for weight in store.weights])
-        return store
-
-    @property
-    def layout(self) -> Layout:
-        return {weight.name: (weight.dtype, list(weight.shape)) for weight in self.weights}
-
-    def array(self, name: str) -> tf.Tensor:
-        return tf.convert_to_tensor(next(weight for weight in self.weights if weight.name == name))
-
-    def rows(self, name: str, chosen: tf.Tensor) -> tf.Tensor:
-        """Return `[batch, length, columns]`: the `[batch]` rows of a ragged array, padded with 0. Row -1 is empty."""
-        starts = self.array(f"{name}_starts")
-        first, end = tf.gather(starts, tf.maximum(chosen, 0)), tf.gather(starts, chosen + 1)
-        index = first[:, None] + tf.range(tf.maximum(tf.reduce_max(end - first), 1))
-        inside = tf.cast(index < end[:, None], tf.int32)
-        return tf.gather(self.array(name), index * inside) * inside[..., None]
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"layout": self.layout}
-
-
-def ragged_arrays(name: str, cells: np.ndarray, lengths: Sequence[int] | np.ndarray) -> dict[str, np.ndarray]:
-    """Return what `Store.rows` reads, from all the rows' `[cells, columns]` ids end to end."""
-    return {name: cells.astype("int32"), f"{name}_starts": np.cumsum([0, *lengths], dtype="int32")}

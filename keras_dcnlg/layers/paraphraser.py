@@ -27,7 +27,8 @@ class Paraphraser(Layer):
         memory: The source's `key`, `copyable`, `form_key` and `form_phrase`. A decoder that steps adds `remember`.
 
     Returns:
-        Float32 logits `[batch, steps, forms]`. A last word is impossible until its value has been written in full.
+        Float32 logits `[batch, steps, forms]`. A name's last word, such as "Bean" for "Alan Bean", is impossible
+        until the name has been written in full.
     """
 
     def __init__(self, phrase_count: int, units: int, **kwargs: Any) -> None:
@@ -47,10 +48,10 @@ class Paraphraser(Layer):
         return self.phrases({"phrase": phrases})
 
     def remember(self, source: Memory) -> Memory:
-        """Return what stays the same at every step."""
+        """Return the forms' vectors, their positions, and how often a value must be written before each may be."""
         owns = (source["key"][..., None] == source["form_key"][:, None]) & (source["form_key"][:, None] > 0)
-        is_open = tf.matmul(floats(source["copyable"])[:, None], floats(owns)) > 0
-        needed = tf.where(is_open, floats(source["form_phrase"] == LAST_WORD)[:, None], float("inf"))
+        is_copyable = tf.matmul(floats(source["copyable"])[:, None], floats(owns)) > 0
+        needed = tf.where(is_copyable, floats(source["form_phrase"] == LAST_WORD)[:, None], float("inf"))
         return {"form_vectors": self.embed(source["form_phrase"]), "form_owners": floats(owns), "form_after": needed}
 
     def call(self, states: tf.Tensor, positions: tf.Tensor, written: tf.Tensor, memory: Memory) -> tf.Tensor:
@@ -62,6 +63,3 @@ class Paraphraser(Layer):
         fit = tf.matmul(self.query(states) * self.units**-0.5, memory["form_vectors"], transpose_b=True)
         is_open = tf.matmul(written, owners) >= floats(memory["form_after"])
         return tf.where(is_open, tf.math.log(pointed + 1e-20) + top + floats(fit), IMPOSSIBLE)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"phrase_count": self.phrase_count, "units": self.units}

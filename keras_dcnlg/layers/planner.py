@@ -9,8 +9,8 @@ from keras_dcnlg.layers.embeddings import SummedEmbedding
 from keras_dcnlg.tensors.ops import draw, floats, ints, picked, segment_ids, take
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Facts, Plan
 
-MAX_COUNT = 8
-TIE = 1e-3  # Of two triples that look alike the first wins, and not rounding, which depends on the batch.
+MAX_COUNT = 8  # Larger counts of triples share one embedding.
+TIE = 1e-3  # Makes the first of two equal triples win. Otherwise rounding would decide, which depends on the batch.
 GROUPS = 4  # The previous triple, its sentence, all that are said, and all that are left.
 LINKS = 5  # Subject or object shared with a subject or an object, and the same relation.
 
@@ -40,15 +40,14 @@ class Planner(Layer):
         self, relation_count: int, shape_count: int, units: int = 32, category_count: int = 0, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.relation_count, self.shape_count, self.units = relation_count, shape_count, units
+        self.relation_count, self.shape_count, self.category_count = relation_count, shape_count, category_count
+        self.units = units
         self.supports_jit = False  # Its shapes depend on the plan.
         sizes = {"relation": relation_count, "subject_shape": shape_count, "object_shape": shape_count}
-        self.category_count = category_count
         sizes |= {"category": category_count} if category_count else {}
         self.of_triple = SummedEmbedding(sizes, units, name="of_triple")
-        self.of_sizes = SummedEmbedding(
-            dict.fromkeys(("sentence", "said", "left"), MAX_COUNT + 2), units, name="of_sizes"
-        )
+        counts = dict.fromkeys(("sentence", "said", "left"), MAX_COUNT + 2)
+        self.of_sizes = SummedEmbedding(counts, units, name="of_sizes")
         self.of_groups = Dense(2 * units, activation="tanh", name="of_groups")
         self.hidden = Dense(2 * units, activation="relu", name="hidden")
         self.choose = Dense(2, name="choose")
@@ -76,8 +75,8 @@ class Planner(Layer):
     def plan(self, triples: Facts, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Plan:
         """Return a plan, as `step` and `opens`. It has every `required` triple, and only `allowed` ones.
 
-        Each step is the likeliest, or is drawn by the uniform `[batch, triples]` `chances` that are not negative.
-        `break_bias` is added to the logit of opening a sentence, but does not put off the stop.
+        Each step takes the likeliest triple. With `chances`, `[batch, triples]` uniform numbers, it is sampled wherever
+        its number is not negative. `break_bias` is added to the logit of opening a sentence, and never delays the stop.
         """
         vectors = self._embed(triples)
         batch, length = tf.shape(vectors)[0], tf.shape(vectors)[1]
@@ -89,16 +88,16 @@ class Planner(Layer):
             logits = self._logits(triples | {"step": step, "opens": opens}, vectors, said[None])[:, 0]
             is_early = waits & (tf.pad(step[:, :-1], [[0, 0], [1, 0]]) == 0)
             is_open = (triples["allowed"] > 0) & ~is_early
-            ways = tf.where(is_open[..., None], tf.reshape(logits[:, 1:], [batch, length, 2]), IMPOSSIBLE)
-            owing = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
-            going &= owing | (tf.reduce_logsumexp(ways, axis=[1, 2]) > logits[:, 0])
-            ways += [0.0, break_bias]
-            scores = tf.reduce_logsumexp(ways, axis=-1) - TIE * floats(tf.range(length))
+            options = tf.where(is_open[..., None], tf.reshape(logits[:, 1:], [batch, length, 2]), IMPOSSIBLE)
+            lacks_required = tf.reduce_any((triples["required"] > 0) & (step == 0), axis=1)
+            going &= lacks_required | (tf.reduce_logsumexp(options, axis=[1, 2]) > logits[:, 0])
+            options += [0.0, break_bias]
+            scores = tf.reduce_logsumexp(options, axis=-1) - TIE * floats(tf.range(length))
             choice = tf.argmax(scores, axis=1, output_type=tf.int32)
             if chances is not None:
                 choice = tf.where(chances[:, said] < 0, choice, draw(scores, chances[:, said]))
             chosen = tf.one_hot(choice, length, dtype=tf.int32) * ints(going)[:, None]
-            breaks = ints((ways[..., 1] > ways[..., 0]) | (said == 0))
+            breaks = ints((options[..., 1] > options[..., 0]) | (said == 0))
             return said + 1, step + chosen * (said + 1), opens + chosen * breaks, going
 
         empty = tf.zeros_like(triples["relation"])
@@ -109,11 +108,6 @@ class Planner(Layer):
             shape_invariants=tuple(map(tf.TensorShape, ([], [None, None], [None, None], [None]))),
         )
         return {"step": step, "opens": opens}
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {
-            name: getattr(self, name) for name in ("relation_count", "shape_count", "units", "category_count")
-        }
 
     def _embed(self, triples: Facts) -> tf.Tensor:
         subject_shape, object_shape = tf.unstack(triples["shape"], 2, axis=-1)
@@ -134,31 +128,24 @@ class Planner(Layer):
         _, in_sentence, in_said, in_left = tf.unstack(1 + tf.minimum(ints(sizes), MAX_COUNT), GROUPS, axis=-1)
         counts = self.of_sizes({"sentence": in_sentence, "said": in_said, "left": in_left})
         summary = self.of_groups(tf.concat([tf.reshape(means, [batch, steps, GROUPS * self.units]), counts], -1))
-        wish, context = tf.split(summary[:, :, None], 2, axis=-1)
+        query, context = tf.split(summary[:, :, None], 2, axis=-1)
 
         links = self.cast(_count_links(triples, groups))
-        candidates, wide = vectors[:, None], tf.zeros([batch, steps, length, self.units], vectors.dtype)
-        hidden = self.hidden(
-            tf.concat([candidates + wide, context + wide, candidates * wish, tf.sign(links), tf.math.log1p(links)], -1)
-        )
-        ways = tf.where(left[..., None], floats(self.choose(hidden)), IMPOSSIBLE)
+        candidates, zeros = vectors[:, None], tf.zeros([batch, steps, length, self.units], vectors.dtype)
+        features = [candidates + zeros, context + zeros, candidates * query, tf.sign(links), tf.math.log1p(links)]
+        hidden = self.hidden(tf.concat(features, axis=-1))
+        options = tf.where(left[..., None], floats(self.choose(hidden)), IMPOSSIBLE)
         stop = floats(self.stop(tf.reduce_max(hidden * self.cast(left)[..., None], axis=2)))
-        return tf.concat([stop, tf.reshape(ways, [batch, steps, 2 * length])], axis=-1)
+        return tf.concat([stop, tf.reshape(options, [batch, steps, 2 * length])], axis=-1)
 
 
 def _count_links(triples: Facts, groups: tf.Tensor) -> tf.Tensor:
-    """Return `[batch, steps, triples, GROUPS * LINKS]`: how many of each group share an end or the relation with a
-    triple.
-    """
+    """Return `[batch, steps, triples, GROUPS * LINKS]`: the number of each kind of link to each group."""
     batch, steps, _, length = tf.unstack(tf.shape(groups))
     members = tf.transpose(groups, [0, 3, 1, 2])
     subjects, objects = tf.unstack(triples["entity"], 2, axis=-1)
-    links = []
-    for theirs, ours in (
-        (subjects, (subjects, objects)),
-        (objects, (subjects, objects)),
-        (triples["same_relation"], (triples["same_relation"],)),
-    ):
-        totals = tf.math.unsorted_segment_sum(members, segment_ids(theirs, 2 * length), batch * 2 * length)
-        links += [take(tf.reshape(totals, [batch, 2 * length, steps, GROUPS]), ids) for ids in ours]
+    relations, ends, links = triples["same_relation"], (subjects, objects), []
+    for of_member, of_candidate in ((subjects, ends), (objects, ends), (relations, (relations,))):
+        totals = tf.math.unsorted_segment_sum(members, segment_ids(of_member, 2 * length), batch * 2 * length)
+        links += [take(tf.reshape(totals, [batch, 2 * length, steps, GROUPS]), ids) for ids in of_candidate]
     return tf.transpose(tf.concat(links, axis=-1), [0, 2, 1, 3])

@@ -43,5 +43,5 @@ __all__ = [
 
 def create(preprocessor: Preprocessor, **settings: Any) -> Generator:
     """Return a new generator from `model` settings, as in `create(prep, architecture="mem2seq", hops=2)`."""
-    own = {name: value for name, value in settings.items() if name not in KERAS_ARGUMENTS}
-    return ARCHITECTURES[ModelConfig.checked(own, "create").architecture](preprocessor, **settings)
+    of_model = {name: value for name, value in settings.items() if name not in KERAS_ARGUMENTS}
+    return ARCHITECTURES[ModelConfig.checked(of_model, "create").architecture](preprocessor, **settings)

@@ -1,4 +1,4 @@
-"""The generators that embed their source, encode it and decode."""
+"""The bases of the built-in neural generators."""
 
 import inspect
 from typing import Any, Self
@@ -11,7 +11,7 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.facts.source import MAX_SLOT, MAX_UNSUPPORTED, OBJECT, OPENS, of_triples
 from keras_dcnlg.facts.values import SHAPE_COUNT
 from keras_dcnlg.layers import Adapter, PointerDecoder, SummedEmbedding
-from keras_dcnlg.layers.base import build_for, weight_key
+from keras_dcnlg.layers.base import Layer, argument_names, build_for, weight_key
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.models.loading import UnknownLayerError
 from keras_dcnlg.preprocessing import Preprocessor
@@ -27,6 +27,7 @@ class PointerGenerator(Generator):
     decoder: PointerDecoder
 
     def decoder_arguments(self) -> dict[str, Any]:
+        """Return the arguments of `PointerDecoder`."""
         config, prep = self.settings, self.preprocessor
         return {
             "vocabulary_size": FIRST_WORD + len(prep.vocabulary.words),
@@ -78,7 +79,10 @@ class PointerGenerator(Generator):
 
 
 class EncoderDecoder(PointerGenerator):
-    """A subclass gives `make_encoder` and `make_decoder`.
+    """Embeds the source's positions, encodes them and decodes.
+
+    A subclass names its `encoder_class` and `decoder_class`, which get the settings that their constructors name. It
+    can instead override `make_encoder` or `make_decoder`.
 
     Args:
         preprocessor: An adapted `Preprocessor`.
@@ -87,6 +91,9 @@ class EncoderDecoder(PointerGenerator):
         **settings: The `model` settings, such as `units=64`.
     """
 
+    encoder_class: type[Layer]
+    decoder_class: type[PointerDecoder]
+    encoder_depth: int | None = None  # The default of `encoder_layers`, if it is not the layer's own.
     takes_shortlist = True
 
     def __init__(self, preprocessor: Preprocessor, encoder: keras.layers.Layer | None = None, **settings: Any) -> None:
@@ -101,14 +108,12 @@ class EncoderDecoder(PointerGenerator):
         self.build(None)
 
     def make_encoder(self) -> keras.layers.Layer:
-        raise NotImplementedError
+        depth = self.settings.encoder_layers or self.encoder_depth
+        arguments = self._settings_for(self.encoder_class) | ({"depth": depth} if depth else {})
+        return self.encoder_class(name="encoder", **arguments)
 
     def make_decoder(self) -> PointerDecoder:
-        raise NotImplementedError
-
-    def encoder_arguments(self) -> dict[str, Any]:
-        depth = {"depth": self.settings.encoder_layers} if self.settings.encoder_layers else {}
-        return depth | {"dropout": self.settings.dropout, "name": "encoder"}
+        return self.decoder_class(**self._settings_for(self.decoder_class) | self.decoder_arguments())
 
     def build(self, input_shape: Any = None) -> None:
         if self.built:
@@ -148,16 +153,18 @@ class EncoderDecoder(PointerGenerator):
                 ) from error
         return super().from_arguments(preprocessor, saved)
 
+    def _settings_for(self, kind: type[Layer]) -> dict[str, Any]:
+        return self.settings.model_dump(include=set(argument_names(kind)))
+
     def _run_encoder(self, vectors: tf.Tensor, **offered: Any) -> tf.Tensor:
+        """Call the encoder with those of the `offered` arguments that its `call` names."""
         taken = inspect.signature(self.encoder.call).parameters
         return self.encoder(vectors, **{name: value for name, value in offered.items() if name in taken})
 
     def _try_encoder(self) -> None:
         """Build a user's encoder by calling it, which reaches all its sub-layers, and check the shape of its output."""
-        shape = (2, 3, self.settings.units)
-        states = self._run_encoder(
-            tf.zeros(shape), mask=tf.ones(shape[:2], tf.bool), links=tf.zeros((2, 3, 2), "int32")
-        )
+        shape, mask = (2, 3, self.settings.units), tf.ones((2, 3), tf.bool)
+        states = self._run_encoder(tf.zeros(shape), mask=mask, links=tf.zeros((2, 3, 2), "int32"))
         if (found := getattr(states, "shape", None)) != shape:
             raise InputError(
                 f"{type(self.encoder).__name__}: an encoder must keep its input's shape, but {shape} became {found}. "

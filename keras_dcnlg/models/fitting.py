@@ -1,4 +1,4 @@
-"""What `compile`, `fit`, `evaluate`, `predict` and `export` do with arguments that are particular to generators."""
+"""Keras's `compile`, `fit` and `evaluate` for a model that has its own loss and trains on `Example`s."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeGuard
@@ -6,7 +6,7 @@ from typing import Any, NoReturn, TypeGuard
 import keras
 import tensorflow as tf
 
-from keras_dcnlg.compat import BuildsWithoutData, all_layers, as_minimised
+from keras_dcnlg.compat import BuildsWithoutData, as_minimised
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import hold_out
 from keras_dcnlg.errors import InputError
@@ -17,8 +17,7 @@ from keras_dcnlg.runs.migration import current_compile_config
 from keras_dcnlg.tensors.ops import floats, gather_rows
 from keras_dcnlg.tensors.types import Batch
 
-_NOT_COMPILED = ("loss", "loss_weights", "metrics", "weighted_metrics")
-BATCH_SIZE = 64
+BATCH_SIZE = 64  # For `Example`s, if the caller gives none.
 StepFunction = Callable[[Any], Any]
 
 
@@ -54,7 +53,8 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
         **options: Any,
     ) -> None:
         """Keras's `compile`, which here needs only an optimizer. A loss or metrics are refused."""
-        for name, given in zip(_NOT_COMPILED, (loss, loss_weights, metrics, weighted_metrics), strict=True):
+        refused = {"loss": loss, "loss_weights": loss_weights, "metrics": metrics, "weighted_metrics": weighted_metrics}
+        for name, given in refused.items():
             if given:
                 raise InputError(
                     f"{type(self).__name__}.compile: takes no `{name}`, as one softmax spans words and copied values. "
@@ -96,7 +96,7 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
 
     def predict(self, x: Any, *arguments: Any, **options: Any) -> Any:
         """Keras's `predict`, which gives the logits of batches. For texts, use `Ensemble(model).generate`."""
-        if isinstance(x, Sequence) or hasattr(x, "columns"):
+        if _is_raw_data(x):
             raise InputError(
                 f"{type(self).__name__}.predict: gives the logits of batches. For texts, call "
                 "`dcnlg.Ensemble(model).generate(inputs)`."
@@ -132,10 +132,10 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
             loss = 0.0
             for shard in range(self.shards):
                 rows = shard + self.shards * tf.range((size + self.shards - 1) // self.shards)
-                own_x, own_y, own_weights = gather_rows((x, y, weights), rows % size)
-                own_weights *= floats(rows < size)  # The last shards are filled up with weightless rows.
+                shard_x, shard_y, shard_weights = gather_rows((x, y, weights), rows % size)
+                shard_weights *= floats(rows < size)  # Rows that only fill the last shards up have no weight.
                 share = floats(tf.size(rows)) / floats(size)
-                loss += share * self.compute_loss(own_x, own_y, self(own_x, training=True), own_weights, True)
+                loss += share * self.compute_loss(shard_x, shard_y, self(shard_x, training=True), shard_weights, True)
             scaled = self.optimizer.scale_loss(loss)
         self.optimizer.apply(tape.gradient(scaled, variables), variables)
         next(metric for metric in self.metrics if metric.name == "loss").update_state(loss, sample_weight=size)
@@ -145,7 +145,7 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
         return self.pairs(examples).dataset(size, shuffle, replicas=self.distribute_strategy.num_replicas_in_sync)
 
     def _checked(self, x: Any, method: str) -> Any:
-        if isinstance(x, Sequence) or hasattr(x, "columns"):
+        if _is_raw_data(x):
             raise InputError(
                 f"{type(self).__name__}.{method}: takes a list of `Example`s, or batches from `prep.dataset`. Read "
                 "files, rows and DataFrames with `dcnlg.read` first."
@@ -162,15 +162,20 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
         before = getattr(self, name)
         make(force)
         if getattr(self, name) is not before and not self.run_eagerly and self.steps_per_execution == 1:
-            setattr(self, name, traced_once(getattr(self, name)))
+            setattr(self, name, _traced_once(getattr(self, name)))
 
 
 def _are_examples(x: Any) -> TypeGuard[Sequence[Example]]:
     return isinstance(x, Sequence) and len(x) > 0 and isinstance(x[0], Example)
 
 
-def traced_once(step: StepFunction) -> StepFunction:
-    """Wrap `train_function` or `test_function`.
+def _is_raw_data(x: Any) -> bool:
+    """Return whether `x` is a list, a path string or a DataFrame, and so is not batches."""
+    return isinstance(x, Sequence) or hasattr(x, "columns")
+
+
+def _traced_once(step: StepFunction) -> StepFunction:
+    """Wrap `train_function` or `test_function`, so that it is traced once for each dataset spec.
 
     Keras traces them on concrete batches and loosens one dimension at a time, which here takes five or more traces
     of several seconds each. The dataset's own spec says at once which dimensions vary.
@@ -186,15 +191,3 @@ def traced_once(step: StepFunction) -> StepFunction:
         return graphs[key](next(iterator))
 
     return run
-
-
-def trainable_flags(model: keras.Model) -> list[bool]:
-    """Return `trainable` for the model and for each layer inside it."""
-    return [layer.trainable for layer in all_layers(model)]
-
-
-def set_trainable_flags(model: keras.Model, flags: list[bool]) -> None:
-    """Restore what `trainable_flags` returned. Parents come first, as setting one sets its children."""
-    for layer, flag in zip(all_layers(model), flags, strict=True):
-        if layer.trainable != flag:
-            layer.trainable = flag

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_ENTRY
+from keras_dcnlg.compat import all_layers
 from keras_dcnlg.config import ModelConfig
 from keras_dcnlg.config.model import BUILT_IN, MODEL_SETTINGS
 from keras_dcnlg.data.example import Example
@@ -16,10 +17,10 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.facts.source import as_given
 from keras_dcnlg.facts.values import SHAPE_COUNT
 from keras_dcnlg.layers import Planner
-from keras_dcnlg.layers.memory import Layout, Store
-from keras_dcnlg.models.fitting import TextModel, set_trainable_flags, trainable_flags
+from keras_dcnlg.models.fitting import TextModel
 from keras_dcnlg.models.input_dropout import input_dropout
 from keras_dcnlg.models.loss import TextLosses, token_losses
+from keras_dcnlg.models.store import Layout, Store
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.preprocessing.pairs import Pairs
 from keras_dcnlg.preprocessing.targets import PairIds
@@ -68,7 +69,7 @@ class Generator(TextModel):
             rows at a time, with those weights in place of the model's.
         reads_context: Whether the model uses earlier inputs and their texts.
         takes_shortlist: Whether `prepare_steps` can narrow the words that `step` scores.
-        words_new_relations: Whether it can word a new relation even if the training texts do not show how.
+        words_new_relations: Whether it can put a new relation into words, even if the training texts do not show how.
         pair_ids: `None`, or a method from the `Facts`, the `Plan` and the references' `Pieces` of some training pairs
             to int32 `[pairs, length]` ids by name, padded with 0. Batches have them under `"own"`.
     """
@@ -104,6 +105,26 @@ class Generator(TextModel):
         self.store: Store | None = None
         self.seeds = keras.random.SeedGenerator()
 
+    def build(self, input_shape: Any = None) -> None:
+        if self.planner and not self.built:  # A constructor builds its model, and loading builds it again.
+            self.planner.build(None)
+
+    def make_store(self, stored: Layout | None, learn: Callable[[], dict[str, np.ndarray]]) -> Store:
+        """Return a store of training data: an empty one for saved weights, or a newly learnt one."""
+        if stored is not None:
+            return Store(stored, name="store")
+        if not self.preprocessor.examples:
+            raise InputError(
+                f"{type(self).__name__}: needs the training examples, which a saved Preprocessor does not keep. "
+                "Use `Preprocessor().adapt(train)`, or set `preprocessor.examples = train`."
+            )
+        return Store.of(learn(), name="store")
+
+    # Writing
+
+    def plan(self, triples: Facts, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Plan:
+        return self.planner.plan(triples, chances, break_bias) if self.planner else as_given(triples)
+
     def write(self, planned: Planned, options: WriteOptions, expert: Expert | None = None) -> Written:
         """Return `options.texts` texts for each row of planned facts. It runs in the graph, and so in the export."""
         return write_with_pointers(self, self._shortlist, planned, options, expert)
@@ -111,16 +132,14 @@ class Generator(TextModel):
     @property
     def lookup_tables(self) -> list[tf.lookup.StaticHashTable]:
         """The tables that `write` uses beside the preprocessor's: by default, all that are attributes."""
-        own = [value for value in vars(self).values() if isinstance(value, tf.lookup.StaticHashTable)]
-        return [self._shortlist.table, *own]
+        tables = [value for value in vars(self).values() if isinstance(value, tf.lookup.StaticHashTable)]
+        return [self._shortlist.table, *tables]
 
     @cached_property
     def _shortlist(self) -> Shortlist:
         return Shortlist(self.preprocessor.vocabulary)
 
-    def pairs(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
-        """Return the examples as this model's training pairs, with up to so many shortened `copies` of each."""
-        return self.preprocessor.pairs(examples, copies, self.pair_ids)
+    # What a pointer model implements
 
     def encode(self, source: Source, expert: Expert | None = None, training: bool = False) -> Memory:
         """Read `[batch, positions]` ids into a memory of `[batch, ...]` tensors."""
@@ -135,58 +154,23 @@ class Generator(TextModel):
         raise NotImplementedError
 
     def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
-        """Return the memory, with whatever else need not be worked out at every step. That may have no batch axis.
+        """Return the memory, with whatever else is the same at every step. What is added needs no batch axis.
 
-        With `[batch, any]` ids as `words`, the steps' logits of words are for those alone.
+        With `[batch, any]` ids as `words`, `step` scores only those words.
         """
         return memory
 
     def step(
         self, tokens: Tokens, memory: Memory, state: Tensors, expert: Expert | None = None
     ) -> tuple[Logits, Tensors]:
-        """Return logits and the next state, for `[batch, hypotheses]` tokens and such a state."""
+        """Return logits and the next state. The tokens and the state are `[batch, hypotheses, ...]`."""
         raise NotImplementedError
 
-    @property
-    def expert_weights(self) -> dict[str, keras.Variable]:
-        """The weights that a subset expert owns, under the keys by which `expert` arguments replace them."""
-        raise NotImplementedError
+    # Training
 
-    @property
-    def text_weights(self) -> dict[str, keras.Variable]:
-        """The weights that a full clone owns: all but the `shared_layers`'."""
-        shared = {id(weight) for layer in self.shared_layers for weight in layer.weights}
-        return {
-            f"{index:03}.{weight.name}": weight for index, weight in enumerate(self.weights) if id(weight) not in shared
-        }
-
-    @property
-    def shared_layers(self) -> list[keras.layers.Layer]:
-        """The layers that no expert changes."""
-        return [layer for layer in (self.planner, self.store) if layer is not None]
-
-    @property
-    def parameter_count(self) -> int:
-        """The number of weights. Unlike `count_params`, it leaves out the training examples that a model keeps."""
-        return self.count_params() - (self.store.count_params() if self.store else 0)
-
-    def make_store(self, stored: Layout | None, learn: Callable[[], dict[str, np.ndarray]]) -> Store:
-        """Return a store of training data: an empty one for saved weights, or a newly learnt one."""
-        if stored is not None:
-            return Store(stored, name="store")
-        if not self.preprocessor.examples:
-            raise InputError(
-                f"{type(self).__name__}: needs the training examples, which a saved Preprocessor does not keep. "
-                "Use `Preprocessor().adapt(train)`, or set `preprocessor.examples = train`."
-            )
-        return Store.of(learn(), name="store")
-
-    def plan(self, triples: Facts, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Plan:
-        return self.planner.plan(triples, chances, break_bias) if self.planner else as_given(triples)
-
-    def build(self, input_shape: Any = None) -> None:
-        if self.planner:
-            self.planner.build(None)
+    def pairs(self, examples: Sequence[Example], copies: float = 0.0) -> Pairs:
+        """Return the examples as this model's training pairs, with up to so many shortened `copies` of each."""
+        return self.preprocessor.pairs(examples, copies, self.pair_ids)
 
     def call(self, inputs: Batch, training: bool = False) -> Tensors:
         """Return the `text_logits`, the logits of the `plan`, and the `target` words, of which training hides some."""
@@ -230,9 +214,8 @@ class Generator(TextModel):
             key=tf.pad(target["key"][:, :-1], [[0, 0], [1, 0]]),
             phrase=tf.pad(target["phrase"][:, :-1], [[0, 0], [1, 0]]),
         )
-        return previous, self.encode(
-            merged(inputs["source"], inputs["forms"], inputs.get("context", {})), training=training
-        )
+        source = merged(inputs["source"], inputs["forms"], inputs.get("context", {}))
+        return previous, self.encode(source, training=training)
 
     def compute_loss(
         self, x: Batch, y: Any = None, y_pred: Any = None, sample_weight: tf.Tensor | None = None, training: bool = True
@@ -248,6 +231,31 @@ class Generator(TextModel):
         loss = tf.reduce_mean(rows * weights) / self.preprocessor.vocabulary.mean_length + sum(map(floats, self.losses))
         return loss / tf.distribute.get_strategy().num_replicas_in_sync
 
+    # Experts, copying and saving
+
+    @property
+    def expert_weights(self) -> dict[str, keras.Variable]:
+        """The weights that a subset expert owns. An `expert` argument has each row's values under the same keys."""
+        raise NotImplementedError
+
+    @property
+    def text_weights(self) -> dict[str, keras.Variable]:
+        """The weights that a full clone owns: all but the `shared_layers`'."""
+        shared = {id(weight) for layer in self.shared_layers for weight in layer.weights}
+        return {
+            f"{index:03}.{weight.name}": weight for index, weight in enumerate(self.weights) if id(weight) not in shared
+        }
+
+    @property
+    def shared_layers(self) -> list[keras.layers.Layer]:
+        """The layers that no expert changes."""
+        return [layer for layer in (self.planner, self.store) if layer is not None]
+
+    @property
+    def parameter_count(self) -> int:
+        """The number of weights. Unlike `count_params`, it leaves out the training examples that a model keeps."""
+        return self.count_params() - (self.store.count_params() if self.store else 0)
+
     def clone(self, dtype: str | None = None) -> Self:
         """Return a copy with the same preprocessor, made under the current distribution strategy.
 
@@ -256,14 +264,14 @@ class Generator(TextModel):
         """
         twin = type(self)(self.preprocessor, **self.arguments() | ({"dtype": dtype} if dtype else {}))
         twin.set_weights(self.get_weights())
-        set_trainable_flags(twin, trainable_flags(self))
+        _set_trainable_flags(twin, _trainable_flags(self))
         return twin
 
     def arguments(self) -> dict[str, Any]:
         """Return what the constructor took beside the preprocessor."""
         stored = {"stored": self.store.layout} if self.store else {}
-        own = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype_policy.name}
-        return own | self.settings.model_dump() | stored
+        of_keras = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype_policy.name}
+        return of_keras | self.settings.model_dump() | stored
 
     def saved_arguments(self) -> dict[str, Any]:
         """Return `arguments` as JSON, for `from_arguments`."""
@@ -277,7 +285,8 @@ class Generator(TextModel):
         return cls(preprocessor, **current_arguments(saved))
 
     def get_config(self) -> dict[str, Any]:
-        config, flags = self.saved_arguments() | {"preprocessor": self.preprocessor.get_config()}, trainable_flags(self)
+        config = self.saved_arguments() | {"preprocessor": self.preprocessor.get_config()}
+        flags = _trainable_flags(self)
         return config | ({"trainable_layers": flags} if len(set(flags)) > 1 else {})
 
     @classmethod
@@ -286,5 +295,15 @@ class Generator(TextModel):
         preprocessor, flags = Preprocessor.from_config(saved.pop("preprocessor")), saved.pop("trainable_layers", None)
         model = cls.from_arguments(preprocessor, saved)
         if flags:
-            set_trainable_flags(model, flags)
+            _set_trainable_flags(model, flags)
         return model
+
+
+def _trainable_flags(model: keras.Model) -> list[bool]:
+    return [layer.trainable for layer in all_layers(model)]
+
+
+def _set_trainable_flags(model: keras.Model, flags: list[bool]) -> None:
+    for layer, flag in zip(all_layers(model), flags, strict=True):  # Parents come first, and set their children too.
+        if layer.trainable != flag:
+            layer.trainable = flag

@@ -10,7 +10,7 @@ from keras_dcnlg.layers import SummedEmbedding, TiedEmbedding
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.preprocessing import Preprocessor
 
-BANNED = -1e4  # The bias of a word that is another expert's. Its probability is exactly zero.
+BANNED = -1e4  # The bias of a word that an update added for another expert. Its probability is exactly zero.
 
 
 class Growth(NamedTuple):
@@ -40,13 +40,9 @@ def grow(model: Generator, preprocessor: Preprocessor) -> tuple[Generator, dict[
     growths: dict[int, Growth] = {}
     for old, new in zip(all_layers(model), all_layers(twin), strict=True):
         if isinstance(new, SummedEmbedding) and new.sizes != old.sizes:
-            origins, is_new, offset = [], [], 0
-            for name, size in old.sizes.items():
-                ids = np.arange(new.sizes[name])
-                origins.append(offset + np.where(ids < size, ids, UNKNOWN))
-                is_new.append(ids >= size)
-                offset += size
-            growths[id(new.table)] = Growth(np.concatenate(origins), np.concatenate(is_new))
+            rows = [(name, row) for name, size in new.sizes.items() for row in range(size)]
+            origins = [old.offset_of(name) + (row if row < old.sizes[name] else UNKNOWN) for name, row in rows]
+            growths[id(new.table)] = Growth(np.array(origins), np.array([row >= old.sizes[name] for name, row in rows]))
         elif isinstance(new, TiedEmbedding) and new.vocabulary_size != old.vocabulary_size:
             ids = np.arange(new.vocabulary_size)
             added = ids >= old.vocabulary_size

@@ -18,7 +18,7 @@ from keras_dcnlg.tensors.types import Source
 from keras_dcnlg.values.tokens import GLUE, words_of_cell
 
 BEYOND_THE_INPUT = ("(context)", "(vocabulary)")
-MOST_TOKENS, MOST_SLOTS = 60, 40  # In a picture.
+MOST_TOKENS, MOST_SLOTS = 60, 40  # The most rows and columns in a picture.
 INCHES_PER_CELL = 0.19
 
 
@@ -66,15 +66,15 @@ def attention_maps(model: Generator, example: Example, text: str | None = None) 
             tokens.append("(end)" if word == BOS_EOS else "(rare word)")
     maps = {name: shares[0].numpy() for name, shares in model.attention_over(*model.forced(batch)).items()}
     if model.reads_context:
-        maps = {
-            name: np.c_[one[:, : len(slots)], one[:, len(slots) : -1].sum(1), one[:, -1]] for name, one in maps.items()
-        }
+        for name, shares in maps.items():  # The context's slots share a column. The sentinel has the last one.
+            maps[name] = np.c_[shares[:, : len(slots)], shares[:, len(slots) : -1].sum(1), shares[:, -1]]
         slots += BEYOND_THE_INPUT
     return AttentionMaps(tokens, slots, maps)
 
 
 def _slots(source: Source, triples: list[Triple]) -> list[str]:
-    words, used, slots = words_of_relations([one.relation for one in triples]), Counter[int](), []
+    """Return a label for each position of the source's first row."""
+    words, used, slots = words_of_relations([triple.relation for triple in triples]), Counter[int](), []
     for index, role in zip(source["triple"][0].numpy(), source["role"][0].numpy(), strict=True):
         subject, relation, value = triples[index]
         if role in (SUBJECT, OBJECT):

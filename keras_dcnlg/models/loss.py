@@ -19,9 +19,10 @@ class TextLosses(NamedTuple):
 
 
 def token_losses(logits: Logits, target: Tokens, source: Source) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return two `[batch, steps]` losses, 0 on padding: the negative log-likelihood, and the mean one of all words.
+    """Return each token's negative log-likelihood, and for label smoothing the mean of that over all words.
 
-    One softmax covers words, positions and forms, and the likelihood sums over every choice that writes the token.
+    Both are `[batch, steps]`, and 0 on padding. One softmax covers words, positions and forms, and the likelihood sums
+    over every choice that writes the token.
     """
     word_total, word_logit, word_mean = _summarise(logits["words"], target["word"])
     pointing = tf.concat([logits["positions"], logits["forms"]], axis=-1)

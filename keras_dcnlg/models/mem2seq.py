@@ -11,71 +11,16 @@ from keras_dcnlg.facts.context import SLOT_IDS, ragged_contexts, words_before
 from keras_dcnlg.facts.source import MAX_STEP, OBJECT, of_triples
 from keras_dcnlg.layers import MemoryDecoder
 from keras_dcnlg.layers.base import saveable
-from keras_dcnlg.layers.memory import Layout, Store, ragged_arrays
 from keras_dcnlg.models.encoder_decoder import POINTING, PointerGenerator
+from keras_dcnlg.models.store import Layout, Store, ragged_arrays
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.tensors.ops import compact, flat, floats, ints, merged, picked
 from keras_dcnlg.tensors.types import Expert, Memory, Source, Tensors
 
-CODES, KEY_WIDTH = 4093, 64
-RELATION_WEIGHT = 2.0
-FAR = 1e30
+CODES, KEY_WIDTH = 4093, 64  # A feature is hashed to one of so many random vectors, each of this width.
+RELATION_WEIGHT = 2.0  # In nearness, a shared relation has this weight, and any other shared feature has 1.
+FAR = 1e30  # The distance of a pair that must not be chosen.
 CONTEXT = ("context_age", *SLOT_IDS)
-
-
-def keep_pairs(prep: Preprocessor, limit: int) -> dict[str, np.ndarray]:
-    """Return the arrays for `nearest_pairs`, from at most `limit` of the pairs that `prep` was adapted to."""
-    pairs, rng = prep.pairs(prep.examples), np.random.default_rng(0)
-    rows = rng.permutation(len(pairs))[:limit]
-    rows = rows[np.argsort(-pairs.weights[rows], kind="stable")]  # Of equally near pairs, the most typical wins.
-    codes = rng.choice([-1.0, 1.0], (CODES, KEY_WIDTH)).astype("float32")
-    sources = (batch["source"] for batch in pairs.of_rows(rows).in_order())
-    keys, digests = zip(
-        *((_keys(one, codes, prep.config.plans_order), one["digest"][:, 0]) for one in sources), strict=True
-    )
-    owners = pairs.example[rows]
-    groups = prep.align([prep.examples[index] for index in owners])
-    kept = [own[number] for own, number in zip(groups, rows - np.searchsorted(pairs.example, owners), strict=True)]
-    slots = ragged_contexts([to_context([(one.triples, one.text)]) for one in kept], prep.featuriser, prep.config)
-    cells = np.stack([slots[name].flat_values for name in SLOT_IDS], axis=-1)
-    arrays = {"codes": codes, "keys": np.concatenate(keys), "digests": np.concatenate(digests)}
-    return arrays | ragged_arrays("slots", cells, slots["context_age"].row_lengths().numpy())
-
-
-def nearest_pairs(store: Store, source: Source, count: int, has_plan: bool) -> Tensors:
-    """Return the slots of each row's `count` nearest pairs, the nearest with age 1. None has the row's own input."""
-    keys, batch = store.array("keys"), tf.shape(source["key"])[0]
-    own = _keys(source, store.array("codes"), has_plan)
-    nearness = 2 * tf.matmul(own, keys, transpose_b=True) - tf.reduce_sum(keys**2, axis=1)
-    count = min(count, keys.shape[0])
-    found = tf.math.top_k(tf.where(source["digest"][:, :1] == store.array("digests"), -FAR, nearness), count)
-    cells = store.rows("slots", tf.reshape(tf.where(found.values > -FAR, found.indices, -1), [-1]))
-    cells = tf.reshape(cells, [batch, count, -1, len(SLOT_IDS)])
-    slots = dict(zip(SLOT_IDS, tf.unstack(cells, axis=-1), strict=True))
-    slots["context_age"] = ints(tf.reduce_any(cells > 0, axis=-1)) * tf.range(1, count + 1)[:, None]
-    return compact({name: flat(ids) for name, ids in slots.items()}, flat(slots["context_age"]) > 0)
-
-
-def _keys(source: Source, codes: tf.Tensor, has_plan: bool) -> tf.Tensor:
-    """Return `[batch, KEY_WIDTH]`: a random projection of the relations and objects to say, and of how the plan joins
-    them.
-
-    Its entries are whole numbers, so distances are exact, and no rounding in a larger batch can break a tie.
-    """
-    ids = of_triples(source) | {name: source[name] for name in ("identity", "status")}
-    said = compact(ids, (source["role"] == OBJECT) & (source["due"] > 0))
-    field, present = said["field"], floats(said["field"] > 0)[..., None]
-
-    def code(*numbers: tf.Tensor | int) -> tf.Tensor:
-        index = tf.zeros_like(field)
-        for number in numbers:
-            index = (index * 613 + number) % CODES
-        return tf.reduce_sum(tf.gather(codes, index) * present, axis=1)
-
-    keys = RELATION_WEIGHT * code(1, field) + code(2, field, said["identity"])
-    if has_plan:
-        keys += code(3, tf.pad(field[:, :-1], [[0, 0], [1, 0]]), field) + code(4, said["status"], field)
-    return keys
 
 
 @saveable
@@ -139,3 +84,59 @@ class Mem2Seq(PointerGenerator):
         nearest = nearest_pairs(self.store, source, data.context_size, data.plans_order)
         both = {name: tf.concat([given[name], nearest[name] * has_none], axis=1) for name in CONTEXT}
         return compact(both, both["context_age"] > 0)
+
+
+def keep_pairs(prep: Preprocessor, limit: int) -> dict[str, np.ndarray]:
+    """Return the arrays for `nearest_pairs`, from at most `limit` of the pairs that `prep` was adapted to."""
+    pairs, rng = prep.pairs(prep.examples), np.random.default_rng(0)
+    rows = rng.permutation(len(pairs))[:limit]
+    rows = rows[np.argsort(-pairs.weights[rows], kind="stable")]  # Of equally near pairs, the most typical wins.
+    codes = rng.choice([-1.0, 1.0], (CODES, KEY_WIDTH)).astype("float32")
+    keys, digests = [], []
+    for batch in pairs.of_rows(rows).in_order():
+        keys.append(_keys(batch["source"], codes, prep.config.plans_order))
+        digests.append(batch["source"]["digest"][:, 0])
+    owners = pairs.example[rows]
+    references = rows - np.searchsorted(pairs.example, owners)  # Each pair's place among its example's.
+    alignments = prep.align([prep.examples[index] for index in owners])
+    kept = [of_example[reference] for of_example, reference in zip(alignments, references, strict=True)]
+    slots = ragged_contexts([to_context([(pair.triples, pair.text)]) for pair in kept], prep.featuriser, prep.config)
+    cells = np.stack([slots[name].flat_values for name in SLOT_IDS], axis=-1)
+    arrays = {"codes": codes, "keys": np.concatenate(keys), "digests": np.concatenate(digests)}
+    return arrays | ragged_arrays("slots", cells, slots["context_age"].row_lengths().numpy())
+
+
+def nearest_pairs(store: Store, source: Source, count: int, has_plan: bool) -> Tensors:
+    """Return the slots of each row's `count` nearest pairs, the nearest with age 1. None has the row's own input."""
+    keys, batch = store.array("keys"), tf.shape(source["key"])[0]
+    queries = _keys(source, store.array("codes"), has_plan)
+    nearness = 2 * tf.matmul(queries, keys, transpose_b=True) - tf.reduce_sum(keys**2, axis=1)
+    count = min(count, keys.shape[0])
+    found = tf.math.top_k(tf.where(source["digest"][:, :1] == store.array("digests"), -FAR, nearness), count)
+    cells = store.rows("slots", tf.reshape(tf.where(found.values > -FAR, found.indices, -1), [-1]))
+    cells = tf.reshape(cells, [batch, count, -1, len(SLOT_IDS)])
+    slots = dict(zip(SLOT_IDS, tf.unstack(cells, axis=-1), strict=True))
+    slots["context_age"] = ints(tf.reduce_any(cells > 0, axis=-1)) * tf.range(1, count + 1)[:, None]
+    return compact({name: flat(ids) for name, ids in slots.items()}, flat(slots["context_age"]) > 0)
+
+
+def _keys(source: Source, codes: tf.Tensor, has_plan: bool) -> tf.Tensor:
+    """Return `[batch, KEY_WIDTH]`: a random projection of the planned relations, their objects and their order.
+
+    Its entries are whole numbers, so distances are exact, and no rounding in a larger batch can break a tie.
+    """
+    ids = of_triples(source) | {name: source[name] for name in ("identity", "status")}
+    said = compact(ids, (source["role"] == OBJECT) & (source["due"] > 0))
+    field, present = said["field"], floats(said["field"] > 0)[..., None]
+
+    def code(*numbers: tf.Tensor | int) -> tf.Tensor:
+        """Hash each triple's numbers to a vector, and add those up. The first number tells the features apart."""
+        index = tf.zeros_like(field)
+        for number in numbers:
+            index = (index * 613 + number) % CODES
+        return tf.reduce_sum(tf.gather(codes, index) * present, axis=1)
+
+    keys = RELATION_WEIGHT * code(1, field) + code(2, field, said["identity"])
+    if has_plan:
+        keys += code(3, tf.pad(field[:, :-1], [[0, 0], [1, 0]]), field) + code(4, said["status"], field)
+    return keys

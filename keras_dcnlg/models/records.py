@@ -14,11 +14,13 @@ from keras_dcnlg.tensors.types import IMPOSSIBLE, Expert, Logits, Memory, Source
 
 
 def records_of(source: Source, has_plan: bool) -> Tensors:
-    """Return `[batch, records]` ids: the source's own, and each record's `value_word`, its `place` in the value, its
-    `field`, `entity` and `step`, and the position that is its `origin`.
+    """Split the source's positions into records, one for each word of a value, as `[batch, records]` ids.
 
-    An object's field is its relation. A relation has records only for words that the decoder could not otherwise
-    write. Outside a plan, a subject or such a word stands once and in no field, so nothing tells the triples' order.
+    A record has its position's ids, and also its `value_word`, its `place` in the value, its triple's `field`, `entity`
+    and `step`, and that position's index as its `origin`. "Old Mill | river | Os" gives "Old", "Mill" and "Os".
+
+    A relation has records only for words that the decoder could not otherwise write. Outside a plan, a subject or such
+    a word has its records once and in no field, so that nothing reveals the order of the triples.
     """
     role, key = source["role"], source["key"]
     positions = {name: source[name] for name in ("role", "status", "shape", "unsupported", "word", "key", "copyable")}
@@ -51,6 +53,8 @@ class RecordGenerator(EncoderDecoder):
     encoder's `summarise(states, mask)`, or else from a max-pool.
     """
 
+    decoder_class = layers.InputFeedingDecoder
+
     def feature_sizes(self) -> dict[str, int]:
         sizes = super().feature_sizes()
         return {name: sizes[name] for name in ("role", "status", "shape", "unsupported")} | {
@@ -59,9 +63,6 @@ class RecordGenerator(EncoderDecoder):
             "place": MAX_VALUE_WORDS + 1,
             "step": MAX_STEP + 1,
         }
-
-    def make_decoder(self) -> layers.InputFeedingDecoder:
-        return layers.InputFeedingDecoder(**self.decoder_arguments())
 
     def encode(self, source: Source, expert: Expert | None = None, training: bool = False) -> Memory:
         records = records_of(source, self.preprocessor.config.plans_order)
@@ -98,9 +99,7 @@ class MaxEnc(RecordGenerator):
     """A `RecordGenerator` that encodes each record alone."""
 
     architecture = "maxenc"
-
-    def make_encoder(self) -> layers.MaxEncoder:
-        return layers.MaxEncoder(**self.encoder_arguments())
+    encoder_class = layers.MaxEncoder
 
 
 @saveable
@@ -108,9 +107,7 @@ class RnnEnc(RecordGenerator):
     """A `RecordGenerator` with a BiLSTM, which depends on the records' order."""
 
     architecture = "rnnenc"
-
-    def make_encoder(self) -> layers.RnnEncoder:
-        return layers.RnnEncoder(**self.encoder_arguments())
+    encoder_class = layers.RnnEncoder
 
 
 @saveable
@@ -118,9 +115,7 @@ class SelfAtt(RecordGenerator):
     """A `RecordGenerator` with self-attention among all records."""
 
     architecture = "selfatt"
-
-    def make_encoder(self) -> layers.SelfAttentionEncoder:
-        return layers.SelfAttentionEncoder(heads=self.settings.heads, **self.encoder_arguments())
+    encoder_class = layers.SelfAttentionEncoder
 
 
 @saveable
@@ -128,10 +123,7 @@ class ReSAtt(RecordGenerator):
     """A `RecordGenerator` with self-attention inside a `window`, which depends on the records' order."""
 
     architecture = "resatt"
-
-    def make_encoder(self) -> layers.RestrictedAttentionEncoder:
-        config = self.settings
-        return layers.RestrictedAttentionEncoder(config.window, heads=config.heads, **self.encoder_arguments())
+    encoder_class = layers.RestrictedAttentionEncoder
 
 
 @saveable
@@ -139,6 +131,4 @@ class LinkAtt(RecordGenerator):
     """A `RecordGenerator` with self-attention among the records that share an entity or a field."""
 
     architecture = "linkatt"
-
-    def make_encoder(self) -> layers.LinkedAttentionEncoder:
-        return layers.LinkedAttentionEncoder(heads=self.settings.heads, **self.encoder_arguments())
+    encoder_class = layers.LinkedAttentionEncoder

@@ -4,8 +4,6 @@ from keras_dcnlg.layers import BiLSTMEncoder, CopyDecoder, TransformerDecoder, T
 from keras_dcnlg.layers.base import saveable
 from keras_dcnlg.models.encoder_decoder import EncoderDecoder
 
-ENCODER_LAYERS = 2
-
 
 @saveable
 class Seq2Seq(EncoderDecoder):
@@ -23,12 +21,7 @@ class Seq2Seq(EncoderDecoder):
     """
 
     architecture = "seq2seq"
-
-    def make_encoder(self) -> BiLSTMEncoder:
-        return BiLSTMEncoder(self.settings.units, **self.encoder_arguments())
-
-    def make_decoder(self) -> CopyDecoder:
-        return CopyDecoder(**self.decoder_arguments())
+    encoder_class, decoder_class = BiLSTMEncoder, CopyDecoder
 
 
 @saveable
@@ -36,9 +29,5 @@ class Transformer(EncoderDecoder):
     """A Transformer with copying, a checklist and cached decoding. It takes the arguments of `Seq2Seq`."""
 
     architecture = "transformer"
-
-    def make_encoder(self) -> TransformerEncoder:
-        return TransformerEncoder(heads=self.settings.heads, **{"depth": ENCODER_LAYERS} | self.encoder_arguments())
-
-    def make_decoder(self) -> TransformerDecoder:
-        return TransformerDecoder(heads=self.settings.heads, **self.decoder_arguments())
+    encoder_class, decoder_class = TransformerEncoder, TransformerDecoder
+    encoder_depth = 2

@@ -111,8 +111,8 @@ def test_the_transformers_decoder():
     layer, found = probabilities(layers.TransformerDecoder, {}, heads=2)
     inputs, marks = read(layer)
     x = inputs + plain.sinusoids(5, UNITS)
-    for own, cross, dense in zip(layer.to_prefix, layer.to_source, layer.feed_forwards, strict=True):
-        x = x + plain.heads(own, norm(own.norm, x), norm(own.norm, x), [barred(np.tri(5))] * 2)
+    for to_prefix, cross, dense in zip(layer.to_prefix, layer.to_source, layer.feed_forwards, strict=True):
+        x = x + plain.heads(to_prefix, norm(to_prefix.norm, x), norm(to_prefix.norm, x), [barred(np.tri(5))] * 2)
         query = norm(cross.norm, x)
         x = x + plain.heads(cross, query, STATES, [bias(layer.attention_marks, query, marks)] * 2)
         x = plain.feed_forward(dense, x)

@@ -32,7 +32,7 @@ def both_ways(layer, index, x):
 def attention_stack(layer, x, allowed):
     for attention, dense in zip(layer.attentions, layer.feed_forwards, strict=True):
         normed = norm(attention.norm, x)
-        x = plain.feed_forward(dense, x + plain.heads(attention, normed, normed, [barred(one) for one in allowed]))
+        x = plain.feed_forward(dense, x + plain.heads(attention, normed, normed, list(map(barred, allowed))))
     return norm(layer.norm, x)
 
 

@@ -69,6 +69,20 @@ NAMES = [
 ]
 
 
+def test_a_config_has_the_bases_arguments_and_a_users_subclass_adds_its_own():
+    class Wider(layers.RestrictedAttentionEncoder):
+        def __init__(self, factor, **kwargs):
+            super().__init__(**kwargs)
+            self.stored_factor = factor
+
+        def get_config(self):
+            return super().get_config() | {"factor": self.stored_factor}
+
+    config = Wider(3, window=4, heads=2).get_config()
+    assert {"factor": 3, "window": 4, "heads": 2, "depth": 3, "dropout": 0.0}.items() <= config.items()
+    assert Wider.from_config(config).get_config() == config
+
+
 def test_every_layer_is_covered_and_registered():
     assert set(CASES) == set(layers.__all__) - {"PointerDecoder", "Decoded"} == set(startup.SAVEABLE["layers"])
 
@@ -84,7 +98,7 @@ def test_a_layer_round_trips_inside_a_functional_model(name, tmp_path):
     model.save(tmp_path / "layer.keras")
     flat = keras.tree.flatten(inputs)
     loaded = keras.saving.load_model(tmp_path / "layer.keras")
-    np.testing.assert_equal(*([np.array(x) for x in keras.tree.flatten(one(flat))] for one in (loaded, model)))
+    np.testing.assert_equal(*([np.array(x) for x in keras.tree.flatten(version(flat))] for version in (loaded, model)))
 
 
 @pytest.mark.parametrize(
@@ -191,21 +205,26 @@ def called(name, **options):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_layer_follows_the_global_dtype_policy_or_its_own(name, policy, global_policy):
     full, expected = called(name)
-    own = called(name, dtype=policy)[0]
+    with_policy = called(name, dtype=policy)[0]
     global_policy(policy)
     gives_logits = name.endswith("Decoder") or name in ("Paraphraser", "Planner")
-    for layer in (own, called(name)[0]):
+    for layer in (with_policy, called(name)[0]):
         assert {inner.dtype_policy.name for inner in all_layers(layer)} == {policy}
         assert {weight.dtype for weight in layer.weights} == {"float32"}
         layer.set_weights(full.get_weights())
         for found, wanted in zip(keras.tree.flatten(layer(*CASES[name][1])), expected, strict=True):
             assert found.dtype == ("float32" if gives_logits else layer.compute_dtype)
-            np.testing.assert_allclose(*(np.maximum(tf.cast(one, "float32"), -99) for one in (found, wanted)), atol=0.2)
+            np.testing.assert_allclose(
+                *(np.maximum(tf.cast(tensor, "float32"), -99) for tensor in (found, wanted)), atol=0.2
+            )
 
 
 @pytest.mark.parametrize(
     "moment",
-    ["in the constructor", *(pytest.param(one, marks=pytest.mark.slow) for one in ("before it is built", "later"))],
+    [
+        "in the constructor",
+        *(pytest.param(moment, marks=pytest.mark.slow) for moment in ("before it is built", "later")),
+    ],
 )
 @pytest.mark.parametrize("name", NAMES)
 def test_a_frozen_layer_has_nothing_to_train_and_stays_frozen_in_its_config(name, moment):
@@ -227,7 +246,11 @@ def test_a_frozen_layer_has_nothing_to_train_and_stays_frozen_in_its_config(name
 def test_a_wrong_rank_is_refused_or_handled(name):
     arguments, inputs = CASES[name]
     for place in range(len(inputs) - (name == "Paraphraser")):
-        wrong = [*inputs[:place], keras.tree.map_structure(lambda one: one[:, 0], inputs[place]), *inputs[place + 1 :]]
+        wrong = [
+            *inputs[:place],
+            keras.tree.map_structure(lambda tensor: tensor[:, 0], inputs[place]),
+            *inputs[place + 1 :],
+        ]
         layer = getattr(layers, name)(**arguments)
         if name in ("Adapter", "TiedEmbedding"):
             np.testing.assert_allclose(layer(*wrong), layer(*inputs)[:, 0], atol=1e-6)
@@ -247,6 +270,6 @@ def test_a_mask_is_passed_on_and_what_it_hides_changes_nothing(name):
         masked._keras_mask = tf.constant(shown)
         return keras.tree.flatten(layer(masked, *others))
 
-    for one, other in zip(outputs(0.0), outputs(9.0), strict=True):
-        np.testing.assert_allclose(one[shown], other[shown], atol=1e-5)
+    for output, other in zip(outputs(0.0), outputs(9.0), strict=True):
+        np.testing.assert_allclose(output[shown], other[shown], atol=1e-5)
     np.testing.assert_array_equal(outputs(0.0)[0]._keras_mask, shown)

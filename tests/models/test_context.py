@@ -114,13 +114,13 @@ def test_a_running_text_follows_its_own_last_sentence_in_python_and_in_the_expor
     """Only the text before can tell "Then" from "Also", as they take turns whatever the input."""
     rng = random.Random(0)
     inputs = [[(f"Kiln{number}", "fuel", rng.choice(["wood", "gas"]))] for number in range(200)]
-    wanted = [f"{('Then', 'Also')[n % 2]} {one[0][0]} burns {one[0][2]}." for n, one in enumerate(inputs)]
-    examples = [dcnlg.Example(one, [text]) for one, text in zip(inputs, wanted, strict=True)]
+    wanted = [f"{('Then', 'Also')[n % 2]} {triples[0][0]} burns {triples[0][2]}." for n, triples in enumerate(inputs)]
+    examples = [dcnlg.Example(triples, [text]) for triples, text in zip(inputs, wanted, strict=True)]
     prep = dcnlg.Preprocessor(context="previous", context_size=1).adapt(examples)
     ensemble = dcnlg.Ensemble(trained(dcnlg.models.Mem2Seq(prep, units=16, **NO_NOISE), examples, 10, 1e-2, 8))
 
     openers = [text.split()[0] for text in texts(ensemble.generate(inputs[:1] + inputs[2:9:2]))]
-    assert all(one != other for one, other in itertools.pairwise(openers))
+    assert all(opener != other for opener, other in itertools.pairwise(openers))
 
     turns = [[(MILL, "Ignored."), (inputs[5], wanted[number])] for number in (0, 1)]
     results = ensemble.generate([inputs[9]] * 2, context=turns)

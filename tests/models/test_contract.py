@@ -35,7 +35,7 @@ QUICK = ("seq2seq", "maxenc")
 
 
 @pytest.fixture(
-    scope="module", params=[one if one in QUICK else pytest.param(one, marks=pytest.mark.slow) for one in BUILT_IN]
+    scope="module", params=[name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in BUILT_IN]
 )
 def model(request, prep):
     """Untrained, but with no weight at a starting value that hides a path."""
@@ -55,7 +55,7 @@ def distribution(logits):
 
 
 def test_every_architecture_is_covered_and_registered():
-    assert {ARCHITECTURES[name].__name__ for name in BUILT_IN} == set(startup.SAVEABLE["models"])
+    assert {ARCHITECTURES[name].__name__ for name in (*BUILT_IN, "t5", "none")} == set(startup.SAVEABLE["models"])
 
 
 def test_padding_and_batch_mates_change_nothing(model, prep, dev):
@@ -111,12 +111,12 @@ def test_it_learns_under_a_mixed_policy_and_its_ensemble_is_float32(model, prep,
         loss = mixed.compute_loss(batch, y_pred=mixed(batch))
     full = model.compute_loss(batch, y_pred=model(batch))
     if model.architecture == "template":  # Only its planner has weights, and their rounding is lost in the whole loss.
-        plan_losses = [one.planner.plan_loss(batch["triples"], one(batch)["plan"]) for one in (mixed, model)]
+        plan_losses = [each.planner.plan_loss(batch["triples"], each(batch)["plan"]) for each in (mixed, model)]
         assert not np.array_equal(*plan_losses)
     else:
         assert loss != full
     np.testing.assert_allclose(loss, full, rtol=0.02)
-    assert all(np.isfinite(tf.convert_to_tensor(one)).all() for one in tape.gradient(loss, mixed.trainable_weights))
+    assert all(np.isfinite(tf.convert_to_tensor(grad)).all() for grad in tape.gradient(loss, mixed.trainable_weights))
     np.testing.assert_array_equal(distribution(dcnlg.Ensemble(mixed).root(batch)), distribution(model(batch)))
 
 
@@ -133,8 +133,8 @@ def test_freezing_holds_for_the_whole_or_a_part_and_survives_saving(model, prep,
 def test_a_plain_compile_leaves_xla_off_on_a_gpu(model, monkeypatch):
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda: [tf.config.PhysicalDevice("/GPU:0", "GPU")])
     twin, plain = model.clone(), keras.Sequential([keras.layers.Dense(1)])
-    for one in (twin, plain):
-        one.compile("adam")
+    for each in (twin, plain):
+        each.compile("adam")
     assert (twin.jit_compile, plain.jit_compile) == (False, True)
 
 
@@ -159,7 +159,7 @@ def test_it_overfits_and_grows_a_hierarchy_on_two_devices_whose_export_gives_the
     results = ensemble.generate(inputs)
     assert texts(results[:3]) == [example.references[0] for example in FEW]
     assert {result.expert for result in results} == {"1", "2", "root"}
-    assert texts(results) == [ensemble.generate([one])[0].text for one in inputs]
+    assert texts(results) == [ensemble.generate([example])[0].text for example in inputs]
     version = ensemble.export(tmp_path / "serving")
     assert texts(results) == [row["text"] for row in serve(version, inputs)]
     assert unchecked_ops(version) == set()

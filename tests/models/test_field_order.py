@@ -65,7 +65,10 @@ def test_with_no_planner_and_no_sorting_only_the_encoder_can_see_a_shuffle(archi
     chain = [("Pump", "newOwner", "Osvik_Iron"), ("Osvik_Iron", "newCity", "Kel"), ("Pump", "material", "steel")]
     examples = [*dev[:10], dcnlg.Example(chain, ["Osvik Iron, of Kel, is the new owner of Pump, which is steel."])]
     shuffle = random.Random(0).sample
-    shuffled = [dataclasses.replace(one, triples=shuffle(one.triples, len(one.triples))) for one in examples[:-1]]
+    shuffled = [
+        dataclasses.replace(example, triples=shuffle(example.triples, len(example.triples)))
+        for example in examples[:-1]
+    ]
     shuffled.append(dataclasses.replace(examples[-1], triples=chain[1:] + chain[:1]))
     model = randomised(dcnlg.models.create(unplanned, architecture=architecture, units=8, encoder_layers=1))
     losses = []

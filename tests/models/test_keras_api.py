@@ -64,7 +64,7 @@ def test_batches_of_another_vocabulary_are_refused_and_those_of_a_saved_copy_are
     with pytest.raises(dcnlg.InputError, match="another Preprocessor"):
         model.fit(dcnlg.Preprocessor().adapt(dev[:4]).dataset(dev[:4]), shuffle=False, verbose=0)
     saved = dcnlg.Preprocessor.from_config(prep.get_config())
-    ours, theirs = (model(next(one.pairs(dev[:2]).in_order()))["words"] for one in (prep, saved))
+    ours, theirs = (model(next(version.pairs(dev[:2]).in_order()))["words"] for version in (prep, saved))
     np.testing.assert_array_equal(ours, theirs)
 
 

@@ -85,11 +85,11 @@ def test_two_logical_devices_train_like_one(prep, dev, one_device):
             data = prep.pairs(dev[:15]).distributed(strategy, 7) if as_the_builder else prep.dataset(dev[:15], 7)
         history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
         results.append((history["nll"], model.get_weights()))
-    (one_loss, one), *others = results
+    (one_loss, one_weights), *others = results
     assert one_loss[1] < one_loss[0]
-    for two_loss, two in others:
+    for two_loss, two_weights in others:
         assert two_loss == pytest.approx(one_loss, rel=1e-4)
-        for alone, shared in zip(one, two, strict=True):
+        for alone, shared in zip(one_weights, two_weights, strict=True):
             np.testing.assert_allclose(shared, alone, atol=1e-4)
 
 

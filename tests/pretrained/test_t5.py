@@ -17,9 +17,15 @@ from tiny_t5 import resave_as_transformers_5, write_tiny_t5
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import hub
+from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.ensemble.patterns import patterns_of
+from keras_dcnlg.facts.policy import Policy
+from keras_dcnlg.facts.source import as_given
+from keras_dcnlg.models import Planned, WriteOptions
 from keras_dcnlg.models.t5 import network
 from keras_dcnlg.models.t5.network import load_weights, make_backbone
+from keras_dcnlg.models.t5.planning import with_lists_together
+from keras_dcnlg.models.t5.prompts import focus
 from keras_dcnlg.models.t5.subwords import Subwords
 
 STRANGE = dcnlg.Example([("東京橋", "paintedBy", "Łukasz Żółć"), ("東京橋", "material", "granite")])
@@ -138,8 +144,56 @@ def test_a_model_that_transformers_5_saved_scores_as_the_original(prep, train, t
 def test_a_text_has_its_own_subwords_under_any_tokenizer(prep, train, tmp_path, settings):
     subwords = Subwords(hub.fetch(str(write_tiny_t5(tmp_path, train[:50], **settings))).tokenizer, prep.vocabulary)
     (ids,) = subwords.of(tf.constant([" crosses the river"])).numpy()
-    assert "".join(" " * bool(subwords.is_spaced[one]) + subwords.texts[one] for one in ids) == " crosses the river"
+    assert (
+        "".join(" " * bool(subwords.is_spaced[subword]) + subwords.texts[subword] for subword in ids)
+        == " crosses the river"
+    )
     assert "".join(subwords.texts[subwords.variables[:3]]) == "BCD"
+
+
+def test_the_focus_moves_to_the_first_fact_that_is_not_yet_said():
+    memory = {"ends": [[[1, 2], [1, 3]]], "turns": [[2, 3, 4]], "mention_key": [[1, 2, 3]]}  # Two facts, and the end.
+    memory = {name: tf.constant(ids) for name, ids in memory.items()} | {"bias": 0.0, "mention_biases": 0.0}
+    focused = focus(memory, tf.constant([[[[0, 0], [0, 0]], [[1, 1], [1, 0]], [[1, 1], [1, 1]]]]))
+    assert focused["bias"][0, 0].numpy().argmax(-1).tolist() == [0, 1, 2]
+    assert focused["mention_biases"][0].numpy().tolist() == [[4, 4, 2], [0, 0, 4], [0, 0, 0]]
+
+
+def test_a_lists_items_are_planned_together():
+    plan = {"step": tf.constant([[1, 2, 3, 0]]), "opens": tf.constant([[1, 1, 1, 0]])}
+    together = with_lists_together(plan, {"same_relation": tf.constant([[0, 1, 0, 0]])})
+    assert [together[name][0].numpy().tolist() for name in plan] == [[1, 3, 2, 0], [1, 1, 0, 0]]
+
+
+def test_bans_keep_letters_off_a_value_and_capitals_out_of_a_sentence(prep, folder, monkeypatch):
+    model = dcnlg.models.T5(prep, pretrained=str(folder))
+    facts = prep.featuriser(next(prep.parse([dcnlg.Example([("Kiln", "material", "granite")])])))
+    facts, blank = Policy(prep.vocabulary, dcnlg.Config())(facts, tf.constant(False)), tf.constant([""])
+    planned, prepare_steps = Planned(facts, as_given(facts), {}, blank, blank, blank), model.prepare_steps
+
+    def write(favourites, bans):
+        """The text of a T5 that wants both values, and then one of its favourite subwords, under only these bans."""
+
+        def biased(memory, words, expert):
+            memory = prepare_steps(memory, words, expert)
+            memory["word_biases"] += 100 * np.float32(favourites[words[0]])
+            memory["mention_biases"] += 200
+            return memory | {ban: 0.0 for ban in ("after_value", "inside_sentence") if ban not in bans}
+
+        monkeypatch.setattr(model, "prepare_steps", biased)
+        options = WriteOptions(1, 1, tf.constant(False), 2, DecodingConfig(repeat_penalty=900))
+        pieces = model.write(planned, options).pieces
+        return tf.strings.reduce_join(pieces["space"] + pieces["text"]).numpy().decode()
+
+    subwords = model._subwords
+    plural = (subwords.texts == "s") & ~subwords.is_spaced
+    for favourites, ban, ending in (
+        (plural, "after_value", "s"),
+        (subwords.only_opens, "inside_sentence", " ?[A-Z].*"),
+    ):
+        spoilt = f" (Kiln granite|Granite Kiln){ending}"
+        assert re.fullmatch(spoilt, write(favourites, []))
+        assert not re.fullmatch(spoilt, write(favourites, [ban]))
 
 
 def test_a_gated_model_is_named_as_such(monkeypatch):
@@ -184,7 +238,7 @@ def test_the_pretrained_root_writes_only_what_the_small_experts_cannot(cascade, 
 def test_the_pretrained_root_says_every_value_and_no_other_name_or_number(cascade, dev):
     results = cascade.generate(dev[:30], flat=True, strict=True)
     assert {(result.expert, result.missing) for result in results} == {("pretrained", ())}
-    assert texts(results[:3]) == [cascade.generate([one], flat=True, strict=True)[0].text for one in dev[:3]]
+    assert texts(results[:3]) == [cascade.generate([example], flat=True, strict=True)[0].text for example in dev[:3]]
     for result in results:
         rest = list(result.text)
         for start, end, _ in result.spans:
@@ -209,7 +263,7 @@ def test_it_is_saved_and_served_whole_or_small(cli, cascade, t5, dev, tmp_path):
         assert cli("export", tmp_path / "run", tmp_path / "serving", *arguments).returncode == 0
         folder = tmp_path / "serving" / str(version)
         served = [(row["text"], row["expert"]) for row in serve(folder, inputs)]
-        assert served == [(one.text, one.expert) for one in model.generate(inputs)]
+        assert served == [(result.text, result.expert) for result in model.generate(inputs)]
         assert not unchecked_ops(folder)
         assert (folder / "assets.extra" / "model_card.md").read_text().count("BLEU") >= 2
 
@@ -230,12 +284,12 @@ def test_two_devices_train_it_as_one_does(prep, train, folder):
 def test_teaching_goes_on_after_a_stop_and_leaves_a_cascade(train, dev, folder, tmp_path, monkeypatch):
     settings = [*QUICK, "pretrained.learning_rate=0.01", "pretrained.facts=500"]
     options = {"config": dcnlg.Config().with_assignments(settings), "pretrained": folder, "verbose": False}
-    options |= {"unlabelled": [dcnlg.Example(one.triples) for one in train[100:160]]}
+    options |= {"unlabelled": [dcnlg.Example(example.triples) for example in train[100:160]]}
     whole = dcnlg.train(train[:100], dev[:10], **options)
     report = whole.metrics["pretrained"]
     assert report["written"] > 60
     assert report["revision"] == f"sha256:{hashlib.sha256((folder / 'model.safetensors').read_bytes()).hexdigest()}"
-    assert 0 < sum(one.category == "taught" for one in whole.examples) <= report["taught"]
+    assert 0 < sum(example.category == "taught" for example in whole.examples) <= report["taught"]
 
     save = dcnlg.runs.checkpoints.Checkpoint.save
 
@@ -272,10 +326,10 @@ def test_t5_small_learns_from_thirty_examples(t5_small, dev):
 @pytest.mark.slow
 def test_it_proposes_a_pattern_that_the_small_models_then_serve(t5_small, train, dev, tmp_path):
     """T5 has learnt a relation that the small model's examples lack."""
-    others = [one for one in train if all(triple.relation != "openingDate" for triple in one.triples)]
+    others = [example for example in train if all(triple.relation != "openingDate" for triple in example.triples)]
     root = dcnlg.models.Seq2Seq(dcnlg.Preprocessor().adapt(others), units=4)
     cascade = dcnlg.Ensemble(root, pretrained=t5_small, patterns=patterns_of(root, None, others))
-    inputs = [[triple] for one in dev for triple in one.triples if triple.relation == "openingDate"]
+    inputs = [[triple] for example in dev for triple in example.triples if triple.relation == "openingDate"]
     (listed,) = cascade.list_patterns(inputs)
     assert re.fullmatch(r"{subject} (was )?opened on {openingDate}\.", listed.pattern.text)
     assert "pretrained root proposed" in listed.doubt

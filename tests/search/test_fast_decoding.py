@@ -28,7 +28,7 @@ def test_a_shortlist_has_the_words_that_an_inputs_texts_use():
     assert (np.diff(listed) > 0).all()
     assert (listed[:, :FIRST_WORD] == np.arange(FIRST_WORD)).all()
     used = prep.pairs(examples).batch(slice(None))["target"]["word"].numpy()
-    assert all(set(words) <= set(own) for own, words in zip(listed, used, strict=True))
+    assert all(set(words) <= set(shortlist) for shortlist, words in zip(listed, used, strict=True))
     assert used.max() > 2 * size  # The commonest words alone would not do.
 
 
@@ -36,8 +36,8 @@ def test_a_shortlist_has_the_words_that_an_inputs_texts_use():
 def test_a_shortlist_writes_what_the_whole_vocabulary_does(ensemble, dev):
     whole, short = (ensemble.with_decoding(shortlist=size).generate(dev[:60]) for size in (10_000, 70))
     assert len(ensemble.root.preprocessor.vocabulary.words) > 70
-    assert np.mean([one.text == other.text for one, other in zip(whole, short, strict=True)]) >= 0.9
-    assert [one.score for one in whole] != [one.score for one in short]
+    assert np.mean([result.text == other.text for result, other in zip(whole, short, strict=True)]) >= 0.9
+    assert [result.score for result in whole] != [result.score for result in short]
 
 
 def test_groups_keep_the_order_and_a_long_request_is_alone():

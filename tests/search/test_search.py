@@ -12,11 +12,16 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_WORD, VALUE
 from keras_dcnlg.config import DecodingConfig
 from keras_dcnlg.models.loss import token_losses
-from keras_dcnlg.search.beams import search
+from keras_dcnlg.search import beams
 from keras_dcnlg.search.choices import choices_to_tokens
 
 END = (BOS_EOS, 0, 0)
 NAMES = ("word", "key", "phrase")
+
+
+def search(model, source, beam, max_tokens, config, only_best=False, unroll=1):
+    options = beams.WriteOptions(beam, 1 if only_best else beam, tf.constant(False), max_tokens, config)
+    return beams.search(model, source, options, model.preprocessor.vocabulary.words, unroll=unroll)
 
 
 def alphabet(model, source):
@@ -52,14 +57,8 @@ def test_a_beam_of_one_is_greedy(root, dev, index):
         options = [[*greedy, token] for token in alphabet(root, source) + [END] * bool(greedy)]
         greedy = options[log_probabilities(root, source, options)[:, -1].argmax()]
     assert len(greedy) > 4
-    assert (
-        found(
-            root,
-            source,
-            search(root, source, 1, 80, DecodingConfig(block_repeats=False, missing_penalty=0, repeat_penalty=0)),
-        )
-        == greedy
-    )
+    config = DecodingConfig(block_repeats=False, missing_penalty=0, repeat_penalty=0)
+    assert found(root, source, search(root, source, 1, 80, config)) == greedy
 
 
 @pytest.mark.parametrize(("seed", "penalty"), [(0, 0.0), (1, 0.0), (2, 2.0), (3, 2.0)])
@@ -94,7 +93,7 @@ def test_a_model_that_would_never_stop_repeats_nothing_and_finishes(seed):
     assert search(model, source, 2, 70, DecodingConfig(block_repeats=False, missing_penalty=0)).truncated[0, 0]
     result = search(model, source, 2, 70, DecodingConfig(missing_penalty=0))
     tokens = found(model, source, result)
-    news = [at for at, token in enumerate(tokens) if token[1] and token[1] not in [one[1] for one in tokens[:at]]]
+    news = [at for at, token in enumerate(tokens) if token[1] and token[1] not in [key for _, key, _ in tokens[:at]]]
     tail = tokens[max(news, default=-1) + 1 :]
     grams = [tuple(tail[at : at + 4]) for at in range(len(tail) - 3)]
     assert (bool(result.truncated[0, 0]), len(tokens) > 20, len(set(grams))) == (False, True, len(grams))
@@ -107,14 +106,14 @@ def padded(hypotheses):
 
 @pytest.mark.parametrize("max_tokens", [5, 6, 40])
 def test_unrolling_changes_nothing(root, dev, max_tokens):
-    source = planned_source(root, [one.triples for one in dev[:8]])
+    source = planned_source(root, [example.triples for example in dev[:8]])
     plain, unrolled = (search(root, source, 3, max_tokens, DecodingConfig(), unroll=steps) for steps in (1, 2))
     np.testing.assert_array_equal(padded(unrolled), padded(plain))
     np.testing.assert_array_equal(unrolled.truncated, plain.truncated)
 
 
 def test_giving_up_hopeless_texts_seldom_changes_the_best(root, dev):
-    source = planned_source(root, [one.triples for one in dev[:40]])
+    source = planned_source(root, [example.triples for example in dev[:40]])
     whole, short = (search(root, source, 5, 60, DecodingConfig(), only_best=flag) for flag in (False, True))
     assert np.mean(np.all(padded(whole)[:, 0] == padded(short)[:, 0], axis=1)) >= 0.9
     assert np.min(short.score[:, 0]) > -10

@@ -19,16 +19,16 @@ class Prefix(NamedTuple):
     """What has been written. Axis 1 runs over steps in teacher forcing, and over hypotheses in search."""
 
     inputs: tf.Tensor  # [batch, any, units]
-    written: tf.Tensor  # [batch, any, positions]
-    marks: tf.Tensor  # [batch, any, positions, MARKS], or none of them without a checklist
+    written: tf.Tensor  # [batch, any, positions]: how often each position's text has been written
+    marks: tf.Tensor  # [batch, any, positions, MARKS]; the last axis is empty without a checklist
 
 
 class Decoded(NamedTuple):
     """What a decoder's `advance` gives."""
 
     logits: Logits
-    state: Tensors  # After one step. Whole prefixes have none.
-    attention: Tensors  # Over whole prefixes, as `attention_over` returns it. A step needs none.
+    state: Tensors  # The state after a step. It is ignored for whole prefixes.
+    attention: Tensors  # Attention weights by name, as `attention_over` returns them. They are ignored for a step.
 
 
 class PointerDecoder(Layer):
@@ -90,18 +90,17 @@ class PointerDecoder(Layer):
 
     def call(self, tokens: Tokens, source: Memory, expert: Expert | None = None, training: bool = False) -> Logits:
         self.check_ranks(tokens=(tokens["word"], 2), source=(source["key"], 2))
-        return self._force(tokens, source, expert, training).logits
+        return self._teacher_force(tokens, source, expert, training).logits
 
     def attention_over(self, tokens: Tokens, source: Memory) -> Tensors:
         """Return `[batch, steps, positions]` attention weights by name. A memory's other slots follow the positions."""
-        return self._force(tokens, source, None, False).attention
+        return self._teacher_force(tokens, source, None, False).attention
 
     def step(
         self, tokens: Tokens, memory: Memory, state: Tensors, expert: Expert | None = None
     ) -> tuple[Logits, Tensors]:
         """Return logits and the new state. Here axis 1 of `tokens`, `state` and the results runs over hypotheses."""
-        copied = self.cast(_copied(tokens, memory))
-        prefix = self._read(tokens, copied, state["written"] + copied, memory)
+        prefix = self._read(tokens, memory, state["written"])
         decoded = self.advance(prefix, memory, state, expert, False)
         return decoded.logits, decoded.state | {"written": prefix.written}
 
@@ -116,10 +115,7 @@ class PointerDecoder(Layer):
         return source | self.paraphraser.remember(source)
 
     def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
-        """Return the memory, with the weights as steps need them.
-
-        `[batch, any]` `words` are then the only ones scored.
-        """
+        """Return the memory, with the weights that steps need. With `[batch, any]` `words`, steps score only those."""
         return memory if words is None else merged(memory, self.words.shortlisted(words, expert))
 
     def initial_state(self, memory: Memory) -> Tensors:
@@ -131,9 +127,7 @@ class PointerDecoder(Layer):
 
     def marker(self, name: str) -> keras.layers.Layer | None:
         """Return a layer that scores the checklist's marks for `mark_bias`, or `None` without a checklist."""
-        if not self.checklist:
-            return None
-        return Dense(MARKS, name=name)
+        return Dense(MARKS, name=name) if self.checklist else None
 
     def finish(self, hidden: tf.Tensor, expert: Expert | None, training: bool) -> tf.Tensor:
         """Return the vector that the logits are read from."""
@@ -150,18 +144,15 @@ class PointerDecoder(Layer):
     def compute_mask(self, tokens: Tokens, previous_mask: Any) -> Tensors:
         return dict.fromkeys(("words", "positions", "forms"), keras.ops.not_equal(tokens["word"], 0))
 
-    def get_config(self) -> dict[str, Any]:
-        names = ("vocabulary_size", "units", "depth", "checklist", "planned", "adapter_rank", "dropout", "phrase_count")
-        return super().get_config() | {name: getattr(self, name) for name in names}
-
-    def _force(self, tokens: Tokens, source: Memory, expert: Expert | None, training: bool) -> Decoded:
-        copied = self.cast(_copied(tokens, source))
+    def _teacher_force(self, tokens: Tokens, source: Memory, expert: Expert | None, training: bool) -> Decoded:
         memory = source if "form_owners" in source else self.remember(source)
-        return self.advance(
-            self._read(tokens, copied, tf.cumsum(copied, axis=1), memory), memory, None, expert, training
-        )
+        return self.advance(self._read(tokens, memory, None), memory, None, expert, training)
 
-    def _read(self, tokens: Tokens, copied: tf.Tensor, written: tf.Tensor, memory: Memory) -> Prefix:
+    def _read(self, tokens: Tokens, memory: Memory, written_before: tf.Tensor | None) -> Prefix:
+        """Embed the tokens and update the checklist. `written_before` is a step's count, and `None` for prefixes."""
+        key = tokens["key"][..., None]
+        copied = self.cast((key > 0) & (key == memory["key"][:, None]))  # 1 at each position that writes the token.
+        written = tf.cumsum(copied, axis=1) if written_before is None else written_before + copied
         share = copied / tf.maximum(tf.reduce_sum(copied, axis=-1, keepdims=True), 1.0)
         inputs = self.embed_words(tokens["word"]) + self.of_copied(tf.matmul(share, memory["states"]))
         inputs += self.paraphraser.embed(tokens["phrase"])
@@ -172,13 +163,7 @@ class PointerDecoder(Layer):
 
 
 def mark_bias(marker: keras.layers.Layer | None, query: tf.Tensor, marks: tf.Tensor) -> tf.Tensor:
-    """Return `[batch, any, positions]`: how much the query likes each position's marks on the checklist."""
+    """Return `[batch, any, positions]`: a bias for attention, from the query and each position's checklist marks."""
     if marker is None:
         return tf.zeros(tf.shape(marks)[:3], query.dtype)
     return tf.reduce_sum(marks * marker(query)[:, :, None], axis=-1)
-
-
-def _copied(tokens: Tokens, memory: Memory) -> tf.Tensor:
-    """Return `[batch, steps, positions]`: true at each position that writes the token."""
-    key = tokens["key"][..., None]
-    return (key > 0) & (key == memory["key"][:, None])

@@ -1,6 +1,5 @@
-"""The LSTM decoders: the default, which reads a whole prefix at once, and the record encoders' own."""
+"""The LSTM decoders: Seq2Seq's, and the input-feeding decoder of the record models."""
 
-from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -8,22 +7,53 @@ import tensorflow as tf
 
 from keras_dcnlg.layers.adapter import Adapter
 from keras_dcnlg.layers.attention import BahdanauAttention
-from keras_dcnlg.layers.base import Dense, LayerNormalization, build_for, saveable
+from keras_dcnlg.layers.base import Dense, LayerNormalization, build_for, saveable, softmax
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
 from keras_dcnlg.layers.lstm import FusedLSTM
 from keras_dcnlg.tensors.ops import floats, merged
 from keras_dcnlg.tensors.types import Expert, Memory, Tensors
 
 
+class StackedLSTMDecoder(PointerDecoder):
+    """The base of the decoders that have a stack of `FusedLSTM`s, which they keep as `lstms`."""
+
+    lstms: list[FusedLSTM]
+
+    def make_lstms(self) -> list[FusedLSTM]:
+        options = {"return_sequences": True, "return_state": True}
+        return [FusedLSTM(self.units, name=f"lstm{index}", **options) for index in range(self.depth)]
+
+    def first_state(self, memory: Memory) -> list[tf.Tensor]:
+        """Return the hidden state and the cell state that each LSTM starts from."""
+        return [tf.zeros([tf.shape(memory["key"])[0], self.units], self.compute_dtype)] * 2
+
+    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
+        return merged(super().prepare_steps(memory, words, expert), *(lstm.fused_weights() for lstm in self.lstms))
+
+    def initial_state(self, memory: Memory) -> Tensors:
+        first = self.first_state(memory)
+        return merged(super().initial_state(memory), *(lstm.named(*first) for lstm in self.lstms))
+
+    def recur(
+        self, lstm: FusedLSTM, inputs: tf.Tensor, memory: Memory, state: Tensors | None, training: bool
+    ) -> tf.Tensor:
+        """Return the LSTM's outputs for whole prefixes, or for one step. A step updates `state` in place."""
+        inputs = self.drop(inputs, training=training)
+        if state is None:
+            return lstm(inputs, initial_state=self.first_state(memory), mask=None)[0]
+        state.update(lstm.advance(inputs, state, memory))
+        return state[f"{lstm.name}.h"]
+
+
 @saveable
-class CopyDecoder(PointerDecoder):
+class CopyDecoder(StackedLSTMDecoder):
     """LSTMs, Bahdanau attention, and a last LSTM if `depth` is above 1. Its arguments are `PointerDecoder`'s."""
 
     DEPTH = 2
 
     def __init__(self, vocabulary_size: int, units: int, **kwargs: Any) -> None:
         super().__init__(vocabulary_size, units, **kwargs)
-        self.lstms = stateful_lstms(units, self.depth)
+        self.lstms = self.make_lstms()
         self.attention = BahdanauAttention(units // 2, name="attention")
         self.of_context = Dense(units, name="of_context")
         self.query_norm = LayerNormalization(name="query_norm")
@@ -37,52 +67,30 @@ class CopyDecoder(PointerDecoder):
         build_for(self.units, self.of_context, self.pointer, self.query_norm, self.query_adapter)
         build_for(self.units, self.attention_marks, self.pointer_marks)
         for index, lstm in enumerate(self.lstms):
-            build_for(self.units * (2 if 0 < index == self.depth - 1 else 1), lstm)
+            reads_context = 0 < index == self.depth - 1
+            build_for(2 * self.units if reads_context else self.units, lstm)
 
     def remember(self, source: Memory) -> Memory:
         return super().remember(source) | {"keys": self.attention.project(source["states"])}
 
-    def prepare_steps(self, memory: Memory, words: tf.Tensor | None, expert: Expert | None = None) -> Memory:
-        return merged(super().prepare_steps(memory, words, expert), of_each(self.lstms, FusedLSTM.fused_weights))
-
-    def initial_state(self, memory: Memory) -> Tensors:
-        zeros = tf.zeros([tf.shape(memory["key"])[0], self.units], self.compute_dtype)
-        return super().initial_state(memory) | of_each(self.lstms, lambda lstm: lstm.named(zeros, zeros))
-
     def advance(
         self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
-        states, after = memory["states"], Tensors()
-
-        def recur(lstm: FusedLSTM, inputs: tf.Tensor) -> tf.Tensor:
-            inputs = self.drop(inputs, training=training)
-            if state is None:
-                return lstm(inputs, mask=None)[0]
-            after.update(lstm.advance(inputs, state, memory))
-            return after[f"{lstm.name}.h"]
-
-        hidden = 0.5 * prefix.inputs + recur(self.lstms[0], prefix.inputs)
+        states, state = memory["states"], state and dict(state)
+        hidden = 0.5 * prefix.inputs + self.recur(self.lstms[0], prefix.inputs, memory, state, training)
         for lstm in self.lstms[1:-1]:
-            hidden += recur(lstm, hidden)
+            hidden += self.recur(lstm, hidden, memory, state, training)
         query = self.query_adapter(self.query_norm(hidden), expert=expert)
         bias = mark_bias(self.attention_marks, query, prefix.marks)
         context, energies = self.attention(query, states, value_mask=memory["key"] > 0, keys=memory["keys"], bias=bias)
         hidden = 0.5 * query + self.of_context(context)
         if self.depth > 1:
-            hidden += 2 * recur(self.lstms[-1], tf.concat([query, context], axis=-1))
+            hidden += 2 * self.recur(self.lstms[-1], tf.concat([query, context], axis=-1), memory, state, training)
         output = self.finish(hidden, expert, training)
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, states, transpose_b=True)
         pointed += energies + mark_bias(self.pointer_marks, output, prefix.marks)
         logits = self.score(output, pointed, prefix, memory, expert)
-        return Decoded(logits, after, {"attention": tf.nn.softmax(energies)} if state is None else {})
-
-
-def stateful_lstms(units: int, depth: int) -> list[FusedLSTM]:
-    return [FusedLSTM(units, return_sequences=True, return_state=True, name=f"lstm{index}") for index in range(depth)]
-
-
-def of_each(lstms: list[FusedLSTM], features: Callable[[FusedLSTM], Tensors]) -> Tensors:
-    return {name: tensor for lstm in lstms for name, tensor in features(lstm).items()}
+        return Decoded(logits, state or {}, {"attention": softmax(energies)})
 
 
 @saveable
@@ -122,35 +130,36 @@ class InputFeedingDecoder(PointerDecoder):
     ) -> Decoded:
         inputs, mask = self.drop(prefix.inputs, training=training), memory["key"] > 0
         if state is None:
-            start = self._start(memory) | {"energies": tf.zeros_like(mask, self.compute_dtype)}
-            turns = tf.scan(
-                lambda before, now: self._turn(now[0], now[1], before, memory, mask),
-                (tf.transpose(inputs, [1, 0, 2])[:, :, None], tf.transpose(prefix.marks, [1, 0, 2, 3])[:, :, None]),
-                {name: tensor[:, None] for name, tensor in start.items()},
-                parallel_iterations=1,
-            )
-            after = {name: tf.transpose(turns[name][:, :, 0], [1, 0, 2]) for name in ("fed", "energies")}
+            after = self._all_steps(inputs, prefix.marks, memory, mask)
         else:
-            after = self._turn(inputs, prefix.marks, state, memory, mask)
-        fed = tf.ensure_shape(after["fed"], [None, None, self.units])
-        energies = after.pop("energies")
+            after = self._one_step(inputs, prefix.marks, state, memory, mask)
+        fed, energies = tf.ensure_shape(after["fed"], [None, None, self.units]), after.pop("energies")
         logits = self.score(self.finish(fed, expert, training), energies, prefix, memory, expert)
-        # One softmax over all three gives the gate's shares once the pointer's logits are moved by this much.
-        pointing = tf.concat([logits["positions"], logits["forms"]], axis=-1)
-        shift = floats(self.gate(tf.concat([fed, inputs], axis=-1))) - tf.reduce_logsumexp(
-            pointing, axis=-1, keepdims=True
-        )
+        # The gate is folded into the logits: this shift gives the positions and forms the share `g` of one softmax.
+        gate = floats(self.gate(tf.concat([fed, inputs], axis=-1)))
+        shift = gate - tf.reduce_logsumexp(tf.concat([logits["positions"], logits["forms"]], -1), -1, keepdims=True)
         shift += tf.reduce_logsumexp(logits["words"], axis=-1, keepdims=True)
         logits |= {"positions": logits["positions"] + shift, "forms": logits["forms"] + shift}
-        return (
-            Decoded(logits, {}, {"attention": tf.nn.softmax(energies)}) if state is None else Decoded(logits, after, {})
-        )
+        return Decoded(logits, after, {"attention": softmax(energies)})
 
     def _start(self, memory: Memory) -> Tensors:
         zeros = tf.zeros_like(memory["summary"])
         return {"fed": memory["summary"]} | {f"{cell.name}.{part}": zeros for cell in self.cells for part in "hc"}
 
-    def _turn(self, inputs: tf.Tensor, marks: tf.Tensor, state: Tensors, memory: Memory, mask: tf.Tensor) -> Tensors:
+    def _all_steps(self, inputs: tf.Tensor, marks: tf.Tensor, memory: Memory, mask: tf.Tensor) -> Tensors:
+        """Return the attention vector (`fed`) and the `energies` at every step of whole prefixes."""
+        start = self._start(memory) | {"energies": tf.zeros_like(mask, self.compute_dtype)}
+        steps = tf.scan(
+            lambda state, step: self._one_step(step[0], step[1], state, memory, mask),
+            (tf.transpose(inputs, [1, 0, 2])[:, :, None], tf.transpose(marks, [1, 0, 2, 3])[:, :, None]),
+            {name: tensor[:, None] for name, tensor in start.items()},
+            parallel_iterations=1,
+        )
+        return {name: tf.transpose(steps[name][:, :, 0], [1, 0, 2]) for name in ("fed", "energies")}
+
+    def _one_step(
+        self, inputs: tf.Tensor, marks: tf.Tensor, state: Tensors, memory: Memory, mask: tf.Tensor
+    ) -> Tensors:
         """Take one step for `[batch, hypotheses, ...]` tensors, and return the new state."""
         shape, after = [tf.shape(inputs)[0], -1, self.units], dict[str, tf.Tensor]()
         hidden = tf.reshape(tf.concat([inputs, state["fed"]], axis=-1), [-1, 2 * self.units])
@@ -162,4 +171,4 @@ class InputFeedingDecoder(PointerDecoder):
         bias = mark_bias(self.attention_marks, query, marks)
         context, energies = self.attention(query, memory["states"], value_mask=mask, keys=memory["keys"], bias=bias)
         after |= {"fed": self.blend(tf.concat([query, context], axis=-1)), "energies": energies}
-        return {name: tf.ensure_shape(one, [*inputs.shape[:2], one.shape[-1]]) for name, one in after.items()}
+        return {name: tf.ensure_shape(part, [*inputs.shape[:2], part.shape[-1]]) for name, part in after.items()}

@@ -1,19 +1,19 @@
 """The Transformer's decoder."""
 
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
 
 from keras_dcnlg.layers.attention import (
-    Sublayer,
     attend,
-    attention_shares,
+    attend_with_weights,
     attention_sublayers,
     feed_forward,
     feed_forward_sublayers,
     mask_bias,
+    self_attention,
     sinusoids,
-    weighted_values,
 )
 from keras_dcnlg.layers.base import Dense, build_for, saveable
 from keras_dcnlg.layers.decoders.base import Decoded, PointerDecoder, Prefix, mark_bias
@@ -63,37 +63,32 @@ class TransformerDecoder(PointerDecoder):
     def advance(
         self, prefix: Prefix, memory: Memory, state: Tensors | None, expert: Expert | None, training: bool
     ) -> Decoded:
-        after = {}
+        state = state and dict(state)
         places = tf.range(tf.shape(prefix.inputs)[1]) if state is None else tf.shape(state["to_prefix0"])[2:3]
         hidden = self.drop(prefix.inputs + self.cast(sinusoids(places, self.units)), training=training)
         padding = mask_bias(memory["key"] > 0)[:, None]
-        for own, cross, dense in zip(self.to_prefix, self.to_source, self.feed_forwards, strict=True):
-            normed = own.norm(hidden)
+        for to_prefix, to_source, dense in zip(self.to_prefix, self.to_source, self.feed_forwards, strict=True):
             if state is None:
-                query, key, value = (own.of[part](normed) for part in ("query", "key", "value"))
-                mixed = attend(query, key, value, self.heads, mask_bias(places <= places[:, None]))
+                attend_to_prefix = partial(attend, heads=self.heads, bias=mask_bias(places <= places[:, None]))
             else:
-                mixed, after[own.name] = self._attend_to_cache(own, normed, state[own.name])
-            hidden = own(hidden, mixed, training=training)
-            normed = cross.norm(hidden)
+                attend_to_prefix = partial(self._attend_to_cache, state, to_prefix.name)
+            hidden = self_attention(to_prefix, hidden, attend_to_prefix, training)
+            normed = to_source.norm(hidden)
             bias = (padding + floats(mark_bias(self.attention_marks, normed, prefix.marks)))[:, None]
-            key, value = memory[f"{cross.name}.key"], memory[f"{cross.name}.value"]
-            shares = attention_shares(cross.of["query"](normed), key, self.heads, bias)
-            hidden = cross(hidden, weighted_values(shares, value, self.heads), training=training)
-            hidden = feed_forward(dense, hidden, training)
+            key, value = memory[f"{to_source.name}.key"], memory[f"{to_source.name}.value"]
+            mixed, weights = attend_with_weights(to_source.of["query"](normed), key, value, self.heads, bias)
+            hidden = feed_forward(dense, to_source(hidden, mixed, training=training), training)
         output = self.finish(hidden, expert, training)
         pointed = tf.matmul(self.pointer(output) * self.units**-0.5, memory["states"], transpose_b=True)
         pointed += mark_bias(self.pointer_marks, output, prefix.marks)
-        of_last_layer = {"attention": tf.reduce_mean(shares, axis=1)} if state is None else {}
-        return Decoded(self.score(output, pointed, prefix, memory, expert), after, of_last_layer)
+        of_last_layer = {"attention": tf.reduce_mean(weights, axis=1)}
+        return Decoded(self.score(output, pointed, prefix, memory, expert), state or {}, of_last_layer)
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"heads": self.heads}
-
-    def _attend_to_cache(self, layer: Sublayer, hidden: tf.Tensor, cache: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Return the result, and the `[batch, hypotheses, tokens, 2 * units]` cache with this token's key and value."""
-        newest = tf.concat([layer.of["key"](hidden), layer.of["value"](hidden)], axis=-1)
-        cache = tf.concat([cache, newest[:, :, None]], axis=2)
-        key, value = tf.split(tf.reshape(cache, [-1, tf.shape(cache)[2], 2 * self.units]), 2, axis=-1)
-        mixed = attend(tf.reshape(layer.of["query"](hidden), [-1, 1, self.units]), key, value, self.heads, 0.0)
-        return tf.reshape(mixed, [tf.shape(hidden)[0], -1, self.units]), cache
+    def _attend_to_cache(
+        self, state: Tensors, name: str, query: tf.Tensor, key: tf.Tensor, value: tf.Tensor
+    ) -> tf.Tensor:
+        """Append the key and the value to `state[name]`, `[batch, hypotheses, tokens, 2 * units]`, and attend to it."""
+        cache = state[name] = tf.concat([state[name], tf.concat([key, value], axis=-1)[:, :, None]], axis=2)
+        keys, values = tf.split(tf.reshape(cache, [-1, tf.shape(cache)[2], 2 * self.units]), 2, axis=-1)
+        mixed = attend(tf.reshape(query, [-1, 1, self.units]), keys, values, self.heads, 0.0)
+        return tf.reshape(mixed, [tf.shape(query)[0], -1, self.units])

@@ -1,6 +1,5 @@
 """Self-attention encoders, which differ in who may attend to whom."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,19 +7,19 @@ import keras
 import tensorflow as tf
 
 from keras_dcnlg.layers.attention import (
+    Attend,
     Neighbourhood,
     attend,
     attention_sublayers,
     feed_forward,
     feed_forward_sublayers,
     mask_bias,
+    self_attention,
     sinusoids,
 )
 from keras_dcnlg.layers.base import LayerNormalization, Shape, build_for, saveable
 from keras_dcnlg.layers.encoders.base import Encoder, mask_of
 from keras_dcnlg.tensors.ops import ints
-
-Mix = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 @saveable
@@ -40,8 +39,8 @@ class SelfAttentionEncoder(Encoder):
     """
 
     def __init__(self, depth: int = 3, heads: int = 4, dropout: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.depth, self.heads, self.dropout = depth, heads, dropout
+        super().__init__(depth, dropout, **kwargs)
+        self.heads = heads
         self.drop = keras.layers.Dropout(dropout)
         self.norm = LayerNormalization(name="norm")
 
@@ -54,15 +53,10 @@ class SelfAttentionEncoder(Encoder):
     def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         return self._stack(inputs, partial(attend, heads=self.heads, bias=mask_bias(mask)[:, None, None]), training)
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"depth": self.depth, "heads": self.heads, "dropout": self.dropout}
-
-    def _stack(self, inputs: tf.Tensor, mix: Mix, training: bool) -> tf.Tensor:
+    def _stack(self, inputs: tf.Tensor, attend: Attend, training: bool) -> tf.Tensor:
         states = self.drop(inputs, training=training)
         for attention, dense in zip(self.attentions, self.feed_forwards, strict=True):
-            normed = attention.norm(states)
-            mixed = mix(*(attention.of[name](normed) for name in ("query", "key", "value")))
-            states = feed_forward(dense, attention(states, mixed, training=training), training)
+            states = feed_forward(dense, self_attention(attention, states, attend, training), training)
         return self.norm(states)
 
 
@@ -95,9 +89,6 @@ class RestrictedAttentionEncoder(SelfAttentionEncoder):
         nearby = Neighbourhood(ints(mask), self.window // 2)
         return self._stack(inputs, partial(nearby.attend, heads=self.heads), training)
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"window": self.window}
-
 
 @saveable
 class LinkedAttentionEncoder(SelfAttentionEncoder):
@@ -120,9 +111,6 @@ class LinkedAttentionEncoder(SelfAttentionEncoder):
         super().__init__(depth, heads, dropout, **kwargs)
         self.supports_jit = False  # Its shapes depend on the links.
 
-    def build(self, inputs_shape: Shape) -> None:
-        super().build(inputs_shape)
-
     def call(  # type: ignore[override]
         self,
         inputs: tf.Tensor,
@@ -138,11 +126,8 @@ class LinkedAttentionEncoder(SelfAttentionEncoder):
             raise ValueError(f"`heads` must be a multiple of the {kinds} kinds of link. Received: heads={self.heads}.")
         linked = [Neighbourhood((groups + 1) * present) for groups in tf.unstack(ints(links), axis=-1)]
 
-        def mix(*vectors: tf.Tensor) -> tf.Tensor:
-            shares = zip(linked, *(tf.split(one, kinds, axis=-1) for one in vectors), strict=True)
-            return tf.concat([own.attend(q, k, v, self.heads // kinds) for own, q, k, v in shares], axis=-1)
+        def attend_by_kind(*projections: tf.Tensor) -> tf.Tensor:
+            parts = zip(linked, *(tf.split(vectors, kinds, axis=-1) for vectors in projections), strict=True)
+            return tf.concat([group.attend(q, k, v, self.heads // kinds) for group, q, k, v in parts], axis=-1)
 
-        return self._stack(inputs, mix, training) * tf.cast(present, inputs.dtype)[..., None]
-
-    def compute_output_shape(self, inputs_shape: Shape) -> Shape:
-        return inputs_shape
+        return self._stack(inputs, attend_by_kind, training) * tf.cast(present, inputs.dtype)[..., None]

@@ -16,8 +16,10 @@ class Encoder(Layer):
         mask: `[batch, positions]`. Masked positions are skipped, wherever they are, and come out as zeros.
     """
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, depth: int, dropout: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.depth, self.dropout = depth, dropout
+        self.supports_masking = True
         self.input_spec = keras.InputSpec(ndim=3)
 
     def call(self, inputs: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
@@ -27,14 +29,12 @@ class Encoder(Layer):
     def encode(self, inputs: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         raise NotImplementedError
 
-    def compute_mask(self, inputs: tf.Tensor, previous_mask: tf.Tensor | None) -> tf.Tensor | None:
-        return previous_mask
-
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape
 
 
 def mask_of(inputs: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
+    """Return the mask as booleans, all true if there is none."""
     return tf.ones(tf.shape(inputs)[:2], tf.bool) if mask is None else tf.cast(mask, tf.bool)
 
 
@@ -57,8 +57,7 @@ class MaxEncoder(Encoder):
     """
 
     def __init__(self, depth: int = 1, dropout: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.depth, self.dropout = depth, dropout
+        super().__init__(depth, dropout, **kwargs)
         self.drop = keras.layers.Dropout(dropout)
 
     def build(self, input_shape: Shape) -> None:
@@ -70,6 +69,3 @@ class MaxEncoder(Encoder):
         for layer in self.hidden:
             inputs = layer(self.drop(inputs, training=training))
         return inputs
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"depth": self.depth, "dropout": self.dropout}

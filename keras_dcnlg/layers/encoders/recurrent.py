@@ -26,8 +26,8 @@ class BiLSTMEncoder(Encoder):
     """
 
     def __init__(self, units: int, depth: int = 1, dropout: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.units, self.depth, self.dropout = units, depth, dropout
+        super().__init__(depth, dropout, **kwargs)
+        self.units = units
         self.forwards, self.backwards = _lstms(units, depth, "forwards"), _lstms(units, depth, "backwards")
         self.drop = keras.layers.Dropout(dropout)
         self.norms = [LayerNormalization(name=f"norm{index}") for index in range(depth)]
@@ -44,9 +44,6 @@ class BiLSTMEncoder(Encoder):
             inputs = norm(inputs + merge(self.drop(both, training=training)))
         return inputs
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "depth": self.depth, "dropout": self.dropout}
-
 
 @saveable
 class RnnEncoder(Encoder):
@@ -62,8 +59,7 @@ class RnnEncoder(Encoder):
     """
 
     def __init__(self, depth: int = 1, dropout: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.depth, self.dropout = depth, dropout
+        super().__init__(depth, dropout, **kwargs)
         self.drop = keras.layers.Dropout(dropout)
 
     def build(self, input_shape: Shape) -> None:
@@ -84,15 +80,13 @@ class RnnEncoder(Encoder):
         order, lengths = true_first(mask), tf.reduce_sum(ints(mask), axis=1)
         return tf.concat([take(forwards, take(order, lengths - 1)), take(backwards, order[:, 0])], axis=-1)
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"depth": self.depth, "dropout": self.dropout}
-
 
 def _lstms(units: int, depth: int, name: str) -> list[FusedLSTM]:
     return [FusedLSTM(units, return_sequences=True, name=f"{name}{index}") for index in range(depth)]
 
 
 def _both_ways(lstms: list[FusedLSTM], inputs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """Run one LSTM forwards and one backwards over the real positions, and concatenate their outputs."""
     # With the real positions first, the LSTMs need no mask and can run fused.
     forwards, lengths = true_first(mask), tf.reduce_sum(ints(mask), axis=1)
     rows, outputs = tf.reshape(inputs, [-1, inputs.shape[-1]]), []

@@ -17,14 +17,13 @@ from keras_dcnlg.layers.base import saveable
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.models.loss import TextLosses
 from keras_dcnlg.models.t5 import network
-from keras_dcnlg.models.t5.network import load_weights, make_backbone
-from keras_dcnlg.models.t5.planning import Focus, fit_planner, focus
-from keras_dcnlg.models.t5.prompts import HEAD, NONE, Prompt, make_prompt, text_ids
+from keras_dcnlg.models.t5.planning import fit_planner, with_lists_together
+from keras_dcnlg.models.t5.prompts import HEAD, NONE, Prompt, focus, make_prompt, text_ids
 from keras_dcnlg.models.t5.subwords import Subwords, spell_pieces
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.search.beams import search
 from keras_dcnlg.search.writing import WriteOptions, written_from
-from keras_dcnlg.tensors.ops import flat, floats, ints, merged, picked, segment_ids, take, uniforms_if
+from keras_dcnlg.tensors.ops import flat, floats, ints, merged, picked, take, uniforms_if
 from keras_dcnlg.tensors.types import (
     IMPOSSIBLE,
     Batch,
@@ -41,7 +40,7 @@ from keras_dcnlg.tensors.types import (
 
 MEANING = 0.5  # The weight of a value's own subwords in its vector, beside 1 for its variable.
 MENTION_BONUS = 2.0  # In nats. A mention of one subword would otherwise tie with that subword.
-SUBWORDS_PER_WORD = 1.5
+SUBWORDS_PER_WORD = 1.5  # Turns the length limit in words into one in subwords.
 
 
 @saveable
@@ -78,17 +77,13 @@ class T5(Generator):
             saved = {name: getattr(found, name) for name in ("backbone", "scales_outputs", "revision")}
             saved["tokenizer"] = base64.b64encode(found.tokenizer).decode()
         self._saved = dict(saved or {})
-        self.backbone = backbone or make_backbone(dict(self._saved["backbone"]), self.settings.dropout)
+        self.backbone = backbone or network.make_backbone(dict(self._saved["backbone"]), self.settings.dropout)
         if found:
-            load_weights(self.backbone, found)
+            network.load_weights(self.backbone, found)
         self.build(None)
 
-    def build(self, input_shape: Any = None) -> None:
-        if not self.built:
-            super().build(input_shape)
-
     def arguments(self) -> dict[str, Any]:
-        return super().arguments() | {"saved": keras.tree.map_structure(lambda one: one, self._saved)}
+        return super().arguments() | {"saved": keras.tree.map_structure(lambda leaf: leaf, self._saved)}  # A copy.
 
     @classmethod
     def from_arguments(cls, preprocessor: Preprocessor, saved: dict[str, Any]) -> Self:
@@ -128,24 +123,15 @@ class T5(Generator):
     def plan(self, triples: Facts, chances: tf.Tensor | None = None, break_bias: float = 0.0) -> Plan:
         """Return the planner's plan. In a table it keeps each list together, as T5 cannot word a stray item."""
         plan = super().plan(triples, chances, break_bias)
-        if not self.preprocessor.table:
-            return plan
-        length = tf.shape(plan["step"])[1]
-        step, lists = (
-            tf.where(plan["step"] > 0, plan["step"], length + 1),
-            segment_ids(triples["same_relation"], length),
-        )
-        start = tf.gather(tf.math.unsorted_segment_min(step, lists, tf.size(step)), lists)
-        ranks = tf.argsort(tf.argsort(tf.where(plan["step"] > 0, start, step) * (length + 2) + step, stable=True))
-        return {"step": (1 + ranks) * tf.sign(plan["step"]), "opens": plan["opens"] * ints(step == start)}
+        return with_lists_together(plan, triples) if self.preprocessor.table else plan
 
     def pair_ids(self, facts: Facts, plan: Plan, pieces: Pieces) -> Tensors:
         prompt = self._prompt(facts, plan)
         is_kept = ints((prompt.mentions["key"] > 0) | (tf.range(tf.shape(prompt.heads)[1]) == 0))
-        # A row ends at its first 0, so keys are stored one higher.
+        # A stored row ends at its first 0 and cannot be empty, so `ends` and `keys` are stored one higher.
         return {
             "prompt": prompt.ids,
-            "words": prompt.own_ids,
+            "words": prompt.word_ids,
             "turns": prompt.turns,
             "ends": flat(prompt.ends + 1),
             "keys": prompt.mentions["key"] + is_kept,
@@ -156,22 +142,22 @@ class T5(Generator):
 
     def text_logits(self, inputs: Batch, training: bool = False) -> Tensors:
         """Return `logits`, over the subwords that some row may write and then the mentions, and the right `choice`."""
-        own, size = inputs["own"], self._subwords.size
-        heads = tf.reshape(own["heads"], [tf.shape(own["heads"])[0], -1, HEAD])
-        memory = self._remember(own["prompt"], own["variables"], heads, training)
-        licensed = self._subwords.licensed(tf.concat([own["words"], own["text"]], axis=1))
+        ids, size = inputs["own"], self._subwords.size
+        text, batch = ids["text"], tf.shape(ids["text"])[0]
+        keys, ends = tf.maximum(ids["keys"] - 1, 0), tf.reshape(tf.maximum(ids["ends"] - 1, 0), [batch, -1, 2])
+        licensed = self._subwords.licensed(tf.concat([ids["words"], text], axis=1))
         words = _shortlist(licensed)
-        memory |= self._scorer(words, licensed)
-        before = tf.pad(own["text"][:, :-1], [[0, 0], [1, 0]], constant_values=BOS_EOS)
-        keys, ends = (tf.maximum(own[name] - 1, 0) for name in ("keys", "ends"))
-        ends, written = tf.reshape(ends, [tf.shape(ends)[0], -1, 2]), take(keys, tf.maximum(before - size, 0))
-        said = tf.cumsum(ints((written * ints(before >= size))[..., None, None] == ends[:, None]), axis=1)
-        memory = _focused(memory, focus(said, ends, own["turns"], keys))
+        memory = self._remember(ids["prompt"], ids["variables"], tf.reshape(ids["heads"], [batch, -1, HEAD]), training)
+        memory |= self._scorer(words, licensed) | {"ends": ends, "turns": ids["turns"], "mention_key": keys}
+
+        before = tf.pad(text[:, :-1], [[0, 0], [1, 0]], constant_values=BOS_EOS)
+        written = take(keys, tf.maximum(before - size, 0)) * ints(before >= size)
+        memory = focus(memory, tf.cumsum(ints(written[..., None, None] == ends[:, None]), axis=1))
         states = network.decode(self.backbone, self._embed(before, memory["mention_inputs"]), memory, training)
-        place = tf.reshape(tf.searchsorted(words, tf.reshape(own["text"], [-1])), tf.shape(before))
-        choice = tf.where(own["text"] >= size, own["text"] - size + tf.size(words), place)
-        # What T5 cannot spell is not learnt.
-        is_learnt = (own["text"] >= size) | take(licensed, tf.minimum(own["text"], size - 1))
+
+        place = tf.reshape(tf.searchsorted(words, tf.reshape(text, [-1])), tf.shape(text))
+        choice = tf.where(text >= size, text - size + tf.size(words), place)
+        is_learnt = (text >= size) | take(licensed, tf.minimum(text, size - 1))  # T5 skips what it cannot spell.
         return {"logits": tf.concat(self._logits(states, memory), axis=-1), "choice": tf.where(is_learnt, choice, -1)}
 
     def text_losses(self, inputs: Batch, outputs: Tensors) -> TextLosses:
@@ -180,50 +166,36 @@ class T5(Generator):
         return TextLosses(nll * floats(mask), nll * floats(mask), mask)
 
     def write(self, planned: Planned, options: WriteOptions, expert: Expert | None = None) -> Written:
-        subwords, prep = self._subwords, self.preprocessor
-        prompt, max_tokens = self._prompt(planned.facts, planned.plan), round(SUBWORDS_PER_WORD * options.max_tokens)
-        licensed = subwords.licensed(prompt.own_ids, self._licensed_words(planned) | (not options.config.guard))
-        extra = {"licensed": licensed, "uniforms": uniforms_if(options.sample, planned.seed, max_tokens)}
-        extra |= {"word": ints(prompt.source["key"] > 0), "wished": 0 * prompt.source["key"]}
-        extra |= {
-            "prompt": prompt.ids,
-            "heads": prompt.heads,
-            "number": prompt.number,
-            "turns": prompt.turns,
-            "ends": prompt.ends,
+        subwords, prompt = self._subwords, self._prompt(planned.facts, planned.plan)
+        options = options._replace(max_tokens=round(SUBWORDS_PER_WORD * options.max_tokens))
+        licensed = subwords.licensed(prompt.word_ids, self._licensed_words(planned) | (not options.config.guard))
+        for_search = {
+            "licensed": licensed,
+            "shortlist": tf.tile(_shortlist(licensed)[None], [tf.size(planned.seed), 1]),
+            "uniforms": uniforms_if(options.sample, planned.seed, options.max_tokens),
+            "word": ints(prompt.source["key"] > 0),  # The preprocessor's word ids mean nothing to T5.
+            "wished": 0 * prompt.source["key"],
         }
-        extra |= {f"mention_{name}": prompt.mentions[name] for name in ("key", "phrase", "variable")}
-        words = _shortlist(licensed)
-        source = merged(prompt.source, extra, {"shortlist": tf.tile(words[None], [tf.size(planned.seed), 1])})
-        entries = subwords.texts[FIRST_WORD:].tolist()
-        how = options.beam, max_tokens, options.config, None, options.sample, entries
-        found = search(self, source, *how, only_best=options.texts == 1)
-        return written_from(
-            found,
-            options.texts,
-            source,
-            prompt.strings,
-            subwords.size,
-            partial(spell_pieces, subwords=subwords, vocabulary=prep.vocabulary),
-        )
+        for_model = picked(prompt._asdict(), ("ids", "heads", "number", "turns", "ends"))
+        for_model |= {f"mention_{name}": prompt.mentions[name] for name in ("key", "phrase", "variable")}
+        source = merged(prompt.source, for_search, for_model)
+        found = search(self, source, options, subwords.texts[FIRST_WORD:].tolist())
+        spell = partial(spell_pieces, subwords=subwords, vocabulary=self.preprocessor.vocabulary)
+        return written_from(found, options.texts, source, prompt.strings, subwords.size, spell)
 
     def encode(self, source: Any, expert: Expert | None = None, training: bool = False) -> Any:
-        memory = self._remember(source["prompt"], source["mention_variable"], source["heads"], training)
+        memory = self._remember(source["ids"], source["mention_variable"], source["heads"], training)
         return memory | picked(source, ("turns", "ends", "licensed", "number", "key", "mention_key", "mention_phrase"))
 
     def initial_state(self, memory: Any) -> Tensors:
-        return network.empty_cache(self.backbone, tf.shape(memory["key"])[0]) | {
-            "said": 0 * memory["ends"],
-        }
+        return network.empty_cache(self.backbone, tf.shape(memory["key"])[0]) | {"said": 0 * memory["ends"]}
 
     def prepare_steps(self, memory: Any, words: tf.Tensor | None, expert: Expert | None = None) -> Any:
         assert words is not None
         subwords = self._subwords
-        marks = {
-            "joins": ~(subwords.is_spaced | subwords.is_sign) & (subwords.texts != ""),
-            "opens": subwords.only_opens,
-        }
-        bans = {name: IMPOSSIBLE * floats(tf.gather(flags, words[0])) for name, flags in marks.items()}
+        joins = ~(subwords.is_spaced | subwords.is_sign) & (subwords.texts != "")
+        banned = {"after_value": joins, "inside_sentence": subwords.only_opens}
+        bans = {place: IMPOSSIBLE * floats(tf.gather(flags, words[0])) for place, flags in banned.items()}
         return memory | self._scorer(words[0], memory["licensed"]) | bans
 
     def step(self, tokens: Tokens, memory: Any, state: Tensors, expert: Expert | None = None) -> tuple[Logits, Tensors]:
@@ -232,17 +204,16 @@ class T5(Generator):
         mention = self._subwords.size + tf.argmax(ints(is_chosen), axis=-1, output_type=tf.int32)
         vectors = self._embed(tf.where(tokens["key"] > 0, mention, tokens["word"]), memory["mention_inputs"])
         said = state["said"] + ints(tokens["key"][..., None, None] == memory["ends"][:, None])
-        memory = _focused(memory, focus(said, memory["ends"], memory["turns"], memory["mention_key"]))
+        memory = focus(memory, said)
         states, cache = network.step(self.backbone, vectors, memory, state)
         words, mentions = self._logits(states, memory)
-        # Letters that are joined to a value would make another name of it.
-        words += floats(tokens["key"] > 0)[..., None] * memory["joins"]
-        words += floats(~tf.gather(self._subwords.ends_sentence, tokens["word"]))[..., None] * memory["opens"]
+        # Letters joined to a value would change its name, and a capital inside a sentence would start a new name.
+        words += floats(tokens["key"] > 0)[..., None] * memory["after_value"]
+        words += floats(~tf.gather(self._subwords.ends_sentence, tokens["word"]))[..., None] * memory["inside_sentence"]
         mentions = tf.pad(mentions, [[0, 0], [0, 0], [1, 0]], constant_values=IMPOSSIBLE)
         pointers, length = tf.gather(mentions, memory["number"], axis=2, batch_dims=1), tf.shape(memory["key"])[1]
-        return {"words": words, "positions": pointers[..., :length], "forms": pointers[..., length:]}, cache | {
-            "said": said
-        }
+        logits = Logits(words=words, positions=pointers[..., :length], forms=pointers[..., length:])
+        return logits, cache | {"said": said}
 
     @cached_property
     def _subwords(self) -> Subwords:
@@ -253,11 +224,11 @@ class T5(Generator):
         return make_prompt(facts, plan, self._subwords, prep.featuriser.phrasebook, PlainSentences(prep.vocabulary))
 
     def _licensed_words(self, planned: Planned) -> tf.Tensor:
-        """Return what `Licences` does, less the names and numbers in values. T5 would spell a part for the whole."""
+        """Return the licensed words, less the names and numbers inside values, which T5 would write for the whole."""
         facts, words = planned.facts, self.preprocessor.vocabulary.words
         given, without_values = (
-            self.preprocessor.featuriser.licences(own, planned.plan["step"] > 0, planned.pronouns)
-            for own in (facts, merged(facts, {"value": tf.zeros_like(facts["value"])}))
+            self.preprocessor.featuriser.licences(version, planned.plan["step"] > 0, planned.pronouns)
+            for version in (facts, merged(facts, {"value": tf.zeros_like(facts["value"])}))
         )
         return without_values | (given & ([True] * FIRST_WORD + [word.islower() for word in words]))
 
@@ -269,6 +240,7 @@ class T5(Generator):
         return memory | {"mention_inputs": inputs, "mention_outputs": outputs, "mention_biases": biases}
 
     def _mention_vectors(self, variables: tf.Tensor, heads: tf.Tensor, is_output: bool) -> tf.Tensor:
+        """Return each mention's vector: a weighted sum of its variable's and its first subwords'."""
         has_variable = floats(variables > NONE)[..., None]
         # The first subword counts most, as T5 would write that one first.
         weights = floats(heads > NONE) * np.array([1.0] + [0.5] * (HEAD - 1), "float32")
@@ -294,7 +266,7 @@ class T5(Generator):
         return tf.where((mention < 0)[..., None], words, take(mentions, tf.maximum(mention, 0)))
 
     def _scorer(self, words: tf.Tensor, licensed: tf.Tensor) -> Tensors:
-        """Return what scores the `[words]` of a batch. Each row's softmax has only its own, whatever the batch."""
+        """Return the output vectors of a batch's `[words]`, and biases that leave each row only its licensed ones."""
         vectors = tf.ensure_shape(self._vectors(words, is_output=True), [None, self.backbone.hidden_dim])
         biases = tf.where(tf.gather(licensed, words, axis=1), 0.0, IMPOSSIBLE)[:, None]
         return {"word_vectors": tf.transpose(vectors), "word_biases": biases}
@@ -304,13 +276,6 @@ class T5(Generator):
         words = tf.matmul(tf.reshape(states, [-1, self.backbone.hidden_dim]), memory["word_vectors"])
         words = tf.reshape(words, [tf.shape(states)[0], tf.shape(states)[1], -1]) + memory["word_biases"]
         return words, tf.matmul(states, memory["mention_outputs"], transpose_b=True) + memory["mention_biases"]
-
-
-def _focused(memory: Tensors, biases: Focus) -> Tensors:
-    return memory | {
-        "bias": memory["bias"] + biases.attention,
-        "mention_biases": memory["mention_biases"] + biases.mentions,
-    }
 
 
 def _shortlist(licensed: tf.Tensor) -> tf.Tensor:

@@ -18,6 +18,7 @@ from keras_dcnlg.hub import Pretrained, require_extra
 from keras_dcnlg.layers.base import project, softmax
 from keras_dcnlg.tensors.types import IMPOSSIBLE, Tensors
 
+_TABLES = ("shared.weight", "relative_attention_bias.weight")  # PyTorch stores all other matrices transposed.
 # Takes the number of a layer, its attention and its normalised input.
 Attend = Callable[[int, keras.layers.Layer, tf.Tensor], tf.Tensor]
 
@@ -50,10 +51,8 @@ def load_weights(backbone: keras.Model, model: Pretrained) -> None:
         raise InputError(f"--pretrained {model.name}: its weights lack {min(unfilled)}. Name a whole T5.")
 
 
-_TABLES = ("shared.weight", "relative_attention_bias.weight")  # PyTorch stores all other matrices transposed.
-
-
 def _weights_by_name(backbone: keras.Model) -> Iterator[tuple[str, keras.Variable]]:
+    """Yield each weight with its name in a Hugging Face file."""
     yield "shared.weight", backbone.token_embedding.embeddings
     if not backbone.tie_embedding_weights:
         yield "lm_head.weight", backbone.token_embedding.reverse_embeddings
@@ -128,6 +127,8 @@ def step(backbone: keras.Model, vectors: tf.Tensor, memory: Tensors, cache: Tens
 def _run_stack(
     backbone: keras.Model, stack: str, vectors: tf.Tensor, attend: Attend, memory: Tensors, training: bool
 ) -> tf.Tensor:
+    """Run the "encoder" or the "decoder" stack, with `attend` as its self-attention."""
+
     def dropped(layer: keras.layers.Dropout, inputs: tf.Tensor) -> tf.Tensor:
         return layer(inputs, training=True) if training else inputs
 

@@ -13,19 +13,21 @@ from keras_dcnlg.tensors.types import Pieces, Source, SourceStrings, Tokens
 from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS
 
 SPACE = "▁"
-COMMON = 6000  # Among so many of T5's commonest subwords, any text may have those that state no fact.
+COMMON = 6000  # Any text may use the lower-case words among T5's first so many subwords, unless they state a fact.
 VARIABLES = "BCDEFGHJKLMNPRSTVW"  # "A" and "I" are words.
 _SIGN = regex.compile(r"[\pP\pS]")
-_UNKNOWN_LETTER = "\ue000"  # Put before a string, it takes the space that SentencePiece may add there.
+_UNKNOWN_LETTER = "\ue000"  # Put before a string, it absorbs the space that SentencePiece may add there.
 
 
 class Subwords:
-    """A subword's id is T5's own plus `FIRST_WORD`, so that search can treat it as a word.
+    """T5's tokenizer, and which of its subwords a text may use.
+
+    A subword's id is T5's own plus `FIRST_WORD`, so that search can treat it as a word.
 
     Attributes:
         texts: By id, each subword's text.
-        is_spaced, is_sign, ends_sentence: By id, whether a space stands before it, and what it is.
-        only_opens: By id, whether it has a capital that only the start of a sentence explains.
+        is_spaced, is_sign, ends_sentence: By id, whether it follows a space, has a sign, and ends a sentence.
+        only_opens: By id, whether it is a common word with a capital, which may only start a sentence.
         variables: The ids of the capital letters that stand for values.
         opening_signs: The signs, with any space before them, that the references join to the next word.
     """
@@ -42,41 +44,42 @@ class Subwords:
         self._prefix_length = len(processor.encode(_UNKNOWN_LETTER))
         self.variables = [FIRST_WORD + processor.encode(f"{_UNKNOWN_LETTER} {letter}")[-1] for letter in VARIABLES]
 
-        def spelling(word: str) -> list[int]:
-            bare = word.strip(GLUE)
-            forms = (_UNKNOWN_LETTER + space + one for one in (bare, bare[:1].upper() + bare[1:]) for space in " ")
-            glued = [_UNKNOWN_LETTER + bare] if not bare.isalpha() or word.startswith(GLUE) else []
-            return [
-                FIRST_WORD + one for ids in processor.encode([*forms, *glued]) for one in ids[self._prefix_length :]
-            ]
-
-        guarded, language = set(vocabulary.guarded), vocabulary.language
-        spelt = {word: spelling(word) for word in vocabulary.words}
-        lowered = {word.lower() for word in guarded}
-        self._is_free = np.zeros(self.size, bool)
-        self._is_free[FIRST_WORD : FIRST_WORD + COMMON] = [
-            bool(regex.fullmatch(rf"{SPACE}\p{{Ll}}{{3,}}|[,.]", entry))
-            and not (entry[1:] in lowered or states_a_fact(entry[1:], language))
-            for entry in entries[:COMMON]
-        ]
-        self._is_free[[BOS_EOS, *(one for word in spelt if word not in guarded for one in spelt[word])]] = True
         bare = [""] * FIRST_WORD + [entry.removeprefix(SPACE) for entry in entries]
         self.texts = np.array(bare, object)
         self.is_spaced = np.array([False] * FIRST_WORD + [entry.startswith(SPACE) for entry in entries])
         self.is_sign = np.array([bool(_SIGN.search(text)) for text in bare])
-        self.only_opens = self._is_free & [text[:1].isupper() for text in bare]
         self.ends_sentence = np.isin(bare, list(SENTENCE_ENDS)) | (np.arange(self.size) == BOS_EOS)
-        unspelt = [
-            FIRST_WORD + one for one in range(len(entries)) if processor.is_unknown(one) or processor.is_byte(one)
-        ]
+        unspelt = [FIRST_WORD + at for at in range(len(entries)) if processor.is_unknown(at) or processor.is_byte(at)]
         self._is_writable = ~np.isin(np.arange(self.size), [*unspelt, *self.variables])
-        # A row for each subword of a guarded word: the word's id, and the subword's.
-        pairs = [(at, one) for at, word in enumerate(spelt, FIRST_WORD) if word in guarded for one in spelt[word]]
-        self._of_guarded = np.array(pairs, "int32").reshape(-1, 2)
+
+        def spelling(word: str) -> list[int]:
+            """Return the subwords of a word as it is and with a capital, and also with no space if it may join."""
+            text = word.strip(GLUE)
+            forms = [f" {text}", f" {text[:1].upper()}{text[1:]}"]
+            forms += [text] if not text.isalpha() or word.startswith(GLUE) else []
+            encoded = processor.encode([_UNKNOWN_LETTER + form for form in forms])
+            return [FIRST_WORD + subword for ids in encoded for subword in ids[self._prefix_length :]]
+
+        # Any text may use a free subword. One that spells a guarded word needs that word's licence.
+        guarded, lowered = set(vocabulary.guarded), {word.lower() for word in vocabulary.guarded}
+        self._is_free = np.arange(self.size) == BOS_EOS
+        self._is_free[FIRST_WORD : FIRST_WORD + COMMON] = [
+            bool(regex.fullmatch(rf"{SPACE}\p{{Ll}}{{3,}}|[,.]", entry))
+            and not (entry[1:] in lowered or states_a_fact(entry[1:], vocabulary.language))
+            for entry in entries[:COMMON]
+        ]
+        of_guarded = []
+        for word_id, word in enumerate(vocabulary.words, FIRST_WORD):
+            if word in guarded:
+                of_guarded += [(word_id, subword) for subword in spelling(word)]
+            else:
+                self._is_free[spelling(word)] = True
+        self._of_guarded = np.array(of_guarded, "int32").reshape(-1, 2)
+        self.only_opens = self._is_free & [text[:1].isupper() for text in bare]
 
         signs = {
             " " * (not word.startswith(GLUE)) + word.strip(GLUE): word.endswith(GLUE)
-            for word in reversed(vocabulary.words)
+            for word in reversed(vocabulary.words)  # A sign's commonest spacing comes last, and so wins.
         }
         self.opening_signs = [sign for sign, joins in signs.items() if joins]
 
@@ -86,11 +89,11 @@ class Subwords:
         ids = self.tokenizer.tokenize(_UNKNOWN_LETTER + distinct)[:, self._prefix_length :]
         return tf.gather(ids + FIRST_WORD, index)
 
-    def licensed(self, own: tf.Tensor, licensed_words: tf.Tensor | None = None) -> tf.Tensor:
-        """Return `[batch, size]`: whether each subword is free, is a row's `own` or spells a licensed word."""
-        batch = tf.shape(own)[0]
-        rows = tf.broadcast_to(tf.range(batch)[:, None], tf.shape(own))
-        cells = tf.boolean_mask(tf.stack([rows, own], axis=-1), (own >= FIRST_WORD) & (own < self.size))
+    def licensed(self, given: tf.Tensor, licensed_words: tf.Tensor | None = None) -> tf.Tensor:
+        """Return `[batch, size]`: whether each subword is free, is `given` for the row, or spells a licensed word."""
+        batch = tf.shape(given)[0]
+        rows = tf.broadcast_to(tf.range(batch)[:, None], tf.shape(given))
+        cells = tf.boolean_mask(tf.stack([rows, given], axis=-1), (given >= FIRST_WORD) & (given < self.size))
         if licensed_words is not None:
             found = ints(tf.where(tf.gather(licensed_words, self._of_guarded[:, 0], axis=1)))
             cells = tf.concat([cells, tf.stack([found[:, 0], tf.gather(self._of_guarded[:, 1], found[:, 1])], 1)], 0)
