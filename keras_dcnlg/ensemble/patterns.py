@@ -1,4 +1,4 @@
-"""Learn a run's patterns, and settle how far the experts' own preferences count and which patterns are common."""
+"""Learn a run's patterns, then try them out to weigh the experts' merits and to count how often each is used."""
 
 import zlib
 from collections import Counter
@@ -25,11 +25,11 @@ from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.preprocessing.shortening import shortened_pairs
 from keras_dcnlg.runs.checkpoints import TAUGHT
 
-MOST_TEXTS, MOST_TOKENS = 4000, 200_000
-COPIES = 2.0  # Shortened ones, for each text.
-TRIED_ROWS = 600
+MOST_TEXTS, MOST_TOKENS = 4000, 200_000  # Patterns are learnt from no more references than this.
+SHORTENED_COPIES = 2.0  # For each reference.
+TRIED_ROWS = 600  # So many rows are written to try the patterns out.
 OF_A_RELATION, OF_A_SUBJECT = 200, 3  # So many inputs are read for a relation of triples, and with one subject.
-BLENDS = (0.0, 0.5, 1.0)  # The weight of an expert's own merits, beside the root's.
+BLENDS = (0.0, 0.5, 1.0)  # The weights that are tried for an expert's merits, beside the root's.
 ROUNDS = 5  # Of choosing and counting. Each makes the patterns that were seldom chosen dearer.
 
 
@@ -47,12 +47,12 @@ def patterns_of(
     prep, most = root.preprocessor, min(MOST_TEXTS, int(MOST_TOKENS / root.preprocessor.vocabulary.mean_length))
     if prep.table is None:
         return relation_patterns_of(prep, examples)
-    given = [one for one in dict.fromkeys(evenly_spaced(examples, 2 * most)) if one.references]
-    taught = [one for one in given if one.category == TAUGHT]
-    sample = evenly_spaced([one for one in given if one.category != TAUGHT], most)
+    given = [example for example in dict.fromkeys(evenly_spaced(examples, 2 * most)) if example.references]
+    taught = [example for example in given if example.category == TAUGHT]
+    sample = evenly_spaced([example for example in given if example.category != TAUGHT], most)
     rows, pairs = _aligned(prep, sample, most // max(len(sample), 1))
     alignments, texts = [alignment for alignment, _ in pairs], [text for _, text in pairs]
-    shortened = [pair[1:] for pair in shortened_pairs(alignments, texts, prep.vocabulary.unsaid, COPIES)]
+    shortened = [pair[1:] for pair in shortened_pairs(alignments, texts, prep.vocabulary.unsaid, SHORTENED_COPIES)]
     nodes = [Node(-1, range(len(pairs)))]
     if hierarchy:
         router, reached = hierarchy.router, hierarchy.router.route(prep.parse(sample))
@@ -61,7 +61,7 @@ def patterns_of(
             nodes.append(Node(node.parent, [at for at, row in enumerate(rows) if reached[row] in below]))
     _, of_networks = _aligned(prep, [*taught, *proposed], 1)
     learnt = learn_patterns(pairs, shortened, of_networks, prep.vocabulary, prep.table, nodes)
-    if len(nodes) > 1 and (dev := [one for one in evenly_spaced(dev, TRIED_ROWS) if one.category != TAUGHT]):
+    if len(nodes) > 1 and (dev := [row for row in evenly_spaced(dev, TRIED_ROWS) if row.category != TAUGHT]):
         learnt = _best_blend(learnt, Trial(root, hierarchy, dev))
     return _with_shares(learnt, Trial(root, hierarchy, evenly_spaced(sample, TRIED_ROWS)))
 
@@ -85,23 +85,25 @@ class Trial:
             outputs = write(write.marked(facts), node, tf.constant(1), tf.as_string(node), tf.constant(False))
             texts += [text.decode() for text in outputs["text"][:, 0].numpy()]
             for lines in outputs["patterns"][:, 0].numpy():
-                used.append([one for number in lines.split()[::2] for one in write.entries[int(number)].patterns])
+                entries = (write.entries[int(number)] for number in lines.split()[::2])
+                used.append([pattern for entry in entries for pattern in entry.patterns])
         return texts, used
 
 
 def _aligned(prep: Preprocessor, examples: Sequence[Example], most: int) -> tuple[list[int], list[Pair]]:
-    """Return up to `most` references of each example, and the number of each one's example."""
+    """Align up to `most` references of each example. Return the number of each one's example, and the pairs."""
     groups = prep.align(examples) if examples else []
-    numbered = [(row, alignment) for row, own in enumerate(groups) for alignment in evenly_spaced(own, most)]
-    return [row for row, _ in numbered], [(one, corrected_text(one, prep.vocabulary)) for _, one in numbered]
+    numbered = [(row, alignment) for row, group in enumerate(groups) for alignment in evenly_spaced(group, most)]
+    return [row for row, _ in numbered], [(text, corrected_text(text, prep.vocabulary)) for _, text in numbered]
 
 
 def relation_patterns_of(prep: Preprocessor, examples: Sequence[Example], least_uses: int = 2) -> Patterns:
     """Return the patterns of triples. They come from each relation's smallest inputs, whose sentences say the least."""
-    inputs = dict.fromkeys(one for one in representative(examples, prep.config.shard_size) if one.references)
+    inputs = dict.fromkeys(row for row in representative(examples, prep.config.shard_size) if row.references)
     taken, sample = Counter[tuple[str, ...]](), []
-    for example in sorted(inputs, key=lambda one: (len(one.triples), zlib.crc32(str(one.triples).encode()))):
-        new = {one[:2] for one in example.triples if taken[one[:2]] < OF_A_SUBJECT and taken[one[1:2]] < OF_A_RELATION}
+    for example in sorted(inputs, key=lambda row: (len(row.triples), zlib.crc32(str(row.triples).encode()))):
+        keys = (triple[:2] for triple in example.triples)
+        new = {key for key in keys if taken[key] < OF_A_SUBJECT and taken[key[1:]] < OF_A_RELATION}
         if new:
             taken.update([*new, *{key[1:] for key in new}])
             sample.append(example)
@@ -119,11 +121,11 @@ def _best_blend(learnt: Patterns, dev: Trial) -> Patterns:
             return tuple((values[0] + weight * (np.array(values) - values[0])).round(3).tolist())
 
         patterns = [
-            one.model_copy(update={"merits": mixed(one.merits), "places": mixed(one.places)}) for one in learnt.patterns
+            old.model_copy(update={"merits": mixed(old.merits), "places": mixed(old.places)}) for old in learnt.patterns
         ]
         return learnt.model_copy(update={"patterns": patterns})
 
-    return max(map(blended, BLENDS), key=lambda one: evaluate(dev.examples, dev(one)[0], metrics="bleu")["bleu"])
+    return max(map(blended, BLENDS), key=lambda blend: evaluate(dev.examples, dev(blend)[0], metrics="bleu")["bleu"])
 
 
 def _with_shares(learnt: Patterns, train: Trial) -> Patterns:
@@ -131,7 +133,7 @@ def _with_shares(learnt: Patterns, train: Trial) -> Patterns:
     for _ in range(ROUNDS):
         uses = Counter(id(pattern) for used in train(learnt)[1] for pattern in used)
         patterns = [
-            one.model_copy(update={"share": round(uses[id(one)] / len(train.examples), 4)}) for one in learnt.patterns
+            old.model_copy(update={"share": round(uses[id(old)] / len(train.examples), 4)}) for old in learnt.patterns
         ]
         learnt = learnt.model_copy(update={"patterns": patterns})
     return learnt

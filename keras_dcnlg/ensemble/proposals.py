@@ -12,7 +12,7 @@ from keras_dcnlg.ensemble.patterns import relation_patterns_of
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.values.keys import column_key
 
-TRIED_SUBJECTS = 5
+TRIED_SUBJECTS = 5  # For each new relation.
 
 
 def proposed_patterns(cascade: Inference, examples: Sequence[Example]) -> tuple[WrittenPattern, ...]:
@@ -28,16 +28,17 @@ def proposed_patterns(cascade: Inference, examples: Sequence[Example]) -> tuple[
     for triple in (triple for triples in prep.parsed_triples(examples) for triple in triples):
         if (key := column_key(triple.relation)) not in known:
             by_subject[key].setdefault(triple.subject, triple)
-    inputs = [Example((triple,)) for own in by_subject.values() for triple in islice(own.values(), TRIED_SUBJECTS)]
+    inputs = [Example((triple,)) for found in by_subject.values() for triple in islice(found.values(), TRIED_SUBJECTS)]
     if not inputs:
         return ()
     decoding = DecodingConfig(rewrites=False, wording=Wording(ban=cascade.rules.ban))
     alone = Inference(cascade.pretrained, None, cascade.config.model_copy(update={"decoding": decoding}))
     written = [
-        Example(one.triples, (result.text,))
-        for one, result in zip(inputs, Call(alone).answer(inputs), strict=True)
+        Example(example.triples, (result.text,))
+        for example, result in zip(inputs, Call(alone).answer(inputs), strict=True)
         if result.text and not result.faults and not result.fallback
     ]
-    best = {(*one.says, one.when): one for one in reversed(relation_patterns_of(prep, written, least_uses=1).patterns)}
+    learnt = relation_patterns_of(prep, written, least_uses=1).patterns
+    best = {(*pattern.says, pattern.when): pattern for pattern in reversed(learnt)}.values()
     # A relation in `says` is not taken for a slip, however like a known one it is spelt.
-    return tuple(writer.notation.printed(one).model_copy(update={"says": tuple(one.says)}) for one in best.values())
+    return tuple(writer.notation.printed(pattern).model_copy(update={"says": tuple(pattern.says)}) for pattern in best)

@@ -1,1 +1,1 @@
-"""Sentences with slots, learnt from a table's references. Nothing here imports TensorFlow."""
+"""Sentences with slots: learning them, listing them, and writing from them. Only `writing` imports TensorFlow."""

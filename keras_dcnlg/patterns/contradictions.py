@@ -1,26 +1,25 @@
-"""Whether a row's own references contradict a text, by another word or number, or by two values turned round."""
+"""Find where a row's references contradict its text: with another word or number, or two values swapped."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.patterns.learning.evidence import is_content
+from keras_dcnlg.patterns.pattern import word_key
 from keras_dcnlg.values.tokens import GLUE
 
-LONGEST_LINK = 3  # In tokens, between two values.
+LONGEST_LINK = 3  # The most tokens between two values whose order is compared, as in "A defeated B".
 
 
 def contradicted_words(text: Sequence[Token], references: Sequence[Sequence[Token]]) -> str:
-    """Return the first words of a text that a reference contradicts and none bears out, or ""."""
+    """Return the first words of a text that a reference contradicts and none supports, or ""."""
     ours, theirs = _keys(text), [_keys(reference) for reference in references]
-    words = {word for own in theirs for word in own}
-    places = {
-        place for own in theirs for at in range(1, len(own) - 1) if is_content(own[at]) for place in _places(own, at)
-    }
+    words = {word for keys in theirs for word in keys}
+    places = {place for keys in theirs for at, key in enumerate(keys) if is_content(key) for place in _places(keys, at)}
     for at in (at for at in range(1, len(ours) - 1) if ours[at] not in words):
         if ours[at].isdigit() or (is_content(ours[at]) and not places.isdisjoint(_places(ours, at))):
             return _words(text[max(at - 2, 0) : at + 1])
-    links = {link for own in theirs for _, link in _links(own)}
+    links = {link for keys in theirs for _, link in _links(keys)}
     for start, link in _links(ours):
         if link not in links and (link[-1], *link[1:-1], link[0]) in links and any(map(is_content, link)):
             return _words(text[start - 1 : start - 1 + len(link)])
@@ -28,11 +27,11 @@ def contradicted_words(text: Sequence[Token], references: Sequence[Sequence[Toke
 
 
 def _keys(text: Sequence[Token]) -> list[str]:
-    return ["", *(f"{{{one.slot}" if one.slot else one.text.strip(GLUE).lower() for one in text), ""]
+    return ["", *(f"{{{token.slot}" if token.slot else word_key(token.text) for token in text), ""]
 
 
 def _places(keys: Sequence[str], at: int) -> list[tuple[str, ...]]:
-    """Return what marks a word's place: its two neighbours, or else the three words after it."""
+    """Return what marks a word's place: its two neighbours, and the three words after it."""
     return [(keys[at - 1], "", keys[at + 1]), *[("", *keys[at + 1 : at + 4])] * (at + 4 < len(keys))]
 
 

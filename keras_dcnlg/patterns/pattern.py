@@ -1,30 +1,34 @@
-"""A sentence with slots and the conditions under which it is true, and a run's list of them."""
+"""A pattern, which is a sentence with slots and the conditions under which it is true, and a run's list of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+import regex
 from pydantic import BaseModel
 
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.values.tokens import GLUE
 
-SUBJECT = "\n"  # As a part's relation. No column has this name.
+Fact = tuple[str, str]  # A relation and a value. A pattern's conditions are facts too.
+SUBJECT = "\n"  # The relation of the subject's slot. No column has this name.
 NEW_RELATION, NEW_VALUE = "new relation", "new value"  # The slots of the patterns that suit any relation of triples.
-EXPRESSION = ""  # As a condition's relation. Its value is then a test such as "{won} > {lost}".
-# A condition's value is a cell's, or one of these, as no cell starts with a line feed. After `STARTS` come words with
-# bars between them, after `ROLE` the role of a grouped column, and after `NOT` any other value.
-EMPTY, PHRASE, SENTENCE, STARTS, ROLE, NOT = "\nempty", "\nphrase", "\nsentence", "\nstarts ", "\nrole ", "\nnot "
+EXPRESSION = ""  # The relation of a condition whose value is a test, such as "{won} > {lost}".
+# The values of conditions that test a cell's shape or role. No cell starts with a line feed.
+EMPTY, SENTENCE = "\nempty", "\nsentence"
+PHRASE = "\nphrase"  # The cell has a preposition of its own.
 NUMBER = "\nnumber"  # A value of triples that has no unit of its own.
+STARTS = "\nstarts "  # Followed by the first words that will do, as in "to|for".
+ROLE = "\nrole "  # Followed by the role that a grouped column has in the row.
+NOT = "\nnot "  # Followed by any other value.
 NUMBER_VALUE = r'"?[-+−]?[0-9][0-9.,]*"?'
 SENTENCE_CELL = r"(?s).* .*\p{Ll}{4}\."  # With fewer letters, the stop may be that of "Inc.".
-Fact = tuple[str, str]  # A relation and a value.
 
 
 class Part(NamedTuple):
-    """A word or a sign; a slot for a `relation`'s value; or, with both, the words that say one `value`."""
+    """A word or a sign (`text`), a slot (`relation`), or the words that say one `value` of a relation (all three)."""
 
     text: str = ""  # As a token has it, with any `GLUE`.
     relation: str = ""
@@ -34,9 +38,13 @@ class Part(NamedTuple):
 
     @property
     def key(self) -> str:
-        """What it is counted as."""
-        word = self.text.strip(GLUE).lower()
+        """What it is compared and counted by: a word in lower case, or a slot's fields in braces."""
+        word = word_key(self.text)
         return f"{{{self.relation}:{self.value}:{self.format}{self.shape}}}{word}" if self.relation else word
+
+    @property
+    def says_fact(self) -> bool:
+        return self.relation not in ("", SUBJECT)
 
 
 Parts = tuple[Part, ...]
@@ -49,10 +57,10 @@ class Pattern(BaseModel, frozen=True):
         parts: Its words and slots. It fits a row in which all the slots are filled.
         when: The facts that the row must also have.
         opens: Whether it stands first in the references.
-        is_thin: Whether so few rows bear its words out that it is used last, and named in the review.
-        rivals: Each of its words that takes turns with others, and the commonest of those. They are synonyms, or else
-            they state a fact that the table lacks.
-        merits: For each node of the hierarchy, how well its references bear the words out.
+        is_thin: Whether so few references support its words that it is used last, and named in the review.
+        rivals: Each of its words that references often replace, with the commonest replacement. The two are
+            synonyms, or else they state a fact that the table lacks.
+        merits: For each node of the hierarchy, its score: how well that node's references support its words.
         places: For each node, where in a text it stands, from 0 to 1.
         share: Of the training rows, those whose texts would use it. A rare pattern gives way to a common one.
         origin: Whether it was `learnt`, is the `plain` sentence for one fact, or was `written` by the user.
@@ -78,7 +86,7 @@ class Pattern(BaseModel, frozen=True):
 
     @property
     def topics(self) -> list[str]:
-        """What a text may have only once: its relations, or else the sentence itself, unless it is a learnt opening."""
+        """What a text may say only once: its relations, or else the sentence itself, unless it is a learnt opening."""
         return self.says or [f"{SUBJECT}{self}"] * (not self.opens or self.origin == "written")
 
     @property
@@ -89,11 +97,11 @@ class Pattern(BaseModel, frozen=True):
         def shown(part: Part) -> str:
             return part.text or f"{{{'subject' if part.relation == SUBJECT else part.relation}}}"
 
-        return joined(list(map(shown, self.parts))).strip(GLUE)
+        return as_text(map(shown, self.parts))
 
 
 class Patterns(BaseModel, frozen=True):
-    """All that was learnt for a run's texts to be chosen from.
+    """A run's learnt patterns, and what is needed to choose and fill them. It is stored as `patterns.json`.
 
     Attributes:
         patterns: The sentences.
@@ -114,23 +122,37 @@ class Patterns(BaseModel, frozen=True):
     neighbours: dict[str, list[str]] = {}
 
 
+def word_key(token: str) -> str:
+    """Return a token in lower case, without its `GLUE`."""
+    return token.strip(GLUE).lower()
+
+
 def relations_of(parts: Sequence[Part]) -> list[str]:
     """Return the relations that the parts say, in order."""
-    return list(dict.fromkeys(part.relation for part in parts if part.relation not in ("", SUBJECT)))
+    return list(dict.fromkeys(part.relation for part in parts if part.says_fact))
 
 
-def joined(tokens: Sequence[str]) -> str:
-    """Return tokens as one, which has any `GLUE` of theirs at its edges."""
+def joined(tokens: Iterable[str]) -> str:
+    """Return several tokens as one token, which keeps any `GLUE` at its two edges."""
     spaced = "".join(" " * (not (a.endswith(GLUE) or b.startswith(GLUE))) + b for a, b in pairwise([GLUE, *tokens]))
     inner = spaced.replace(GLUE, "")
     return GLUE * spaced.startswith(GLUE) + inner + GLUE * spaced.endswith(GLUE)
 
 
+def as_text(tokens: Iterable[str]) -> str:
+    """Return the running text of some tokens."""
+    return joined(tokens).strip(GLUE)
+
+
 @cache
 def shape_regex(shape: str, language: Language) -> str | None:
     """Return what a cell of this shape matches, or `None` for a condition's value that is no shape."""
-    if shape == PHRASE:  # It has a preposition of its own.
+    if shape == PHRASE:
         return "|".join(f"(?:{rule.pattern})" for rule in language.contractions if not rule.written) or r"[^\s\S]"
     if shape.startswith(STARTS):
         return f"(?is)({'|'.join(map(re.escape, shape.removeprefix(STARTS).split('|')))})( .*)?"
     return {SENTENCE: SENTENCE_CELL, NUMBER: NUMBER_VALUE}.get(shape)
+
+
+def has_shape(cell: str, shape: str, language: Language) -> bool:
+    return bool(regex.fullmatch(shape_regex(shape, language) or "", cell))

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from keras_dcnlg import runs
@@ -21,21 +22,24 @@ from keras_dcnlg.runs.checkpoints import pack
 from keras_dcnlg.values.expressions import SLOT
 from keras_dcnlg.values.keys import column_key
 
-TRIED_FACTS, MOST_PROPOSED = 4000, 300
+TRIED_FACTS = 4000  # Rows with new mixes of facts are made up to so many facts, to find what no pattern says.
+MOST_PROPOSED = 300  # The networks write for at most so many of those rows.
 FEW_GAPS = 0.02  # With a smaller share of the mixes unserved, the networks are not worth tracing.
-KEPT_ROWS = 2000
+KEPT_ROWS = 2000  # A run that is made from a wording file learns its columns from so many rows.
 
 
 def with_patterns(ensemble: Ensemble, root: Generator, examples: Sequence[Example], dev: Sequence[Example]) -> Ensemble:
     """Return an ensemble with its patterns. `root` is its own, with the preprocessor that has aligned the data.
 
-    A table's networks write for new mixes of facts that need a thin or a plain pattern, and so propose more.
+    Where a new mix of a table's facts would need a thin or a plain pattern, the networks write a text for it. Its
+    sentences are proposed as patterns too.
     """
     patterns = patterns_of(root, ensemble.hierarchy, examples, dev)
     if root.trainable_weights and root.preprocessor.table:
         mixes = list(recombined_inputs(evenly_spaced(examples, TRIED_ROWS), TRIED_FACTS, ensemble.config.seed))
         used = Trial(root, ensemble.hierarchy, mixes)(patterns)[1] if mixes else []
-        gaps = [row for row, own in zip(mixes, used, strict=True) if any(p.is_thin or p.origin == "plain" for p in own)]
+        is_poor = [any(pattern.is_thin or pattern.origin == "plain" for pattern in chosen) for chosen in used]
+        gaps = list(compress(mixes, is_poor))
         if len(gaps) > FEW_GAPS * len(mixes):
             gaps = gaps[:MOST_PROPOSED]
             writer = ensemble.replace(config=ensemble.config.model_copy(update={"decoding": DecodingConfig(beam=3)}))
@@ -53,9 +57,9 @@ def run_of_wording(
 ) -> Ensemble:
     """Return a run that writes from the wording's patterns. The rows show what kinds of cell its columns have."""
     wording, rows = config.decoding.wording, evenly_spaced(examples, KEPT_ROWS)
-    texts = [one.text for one in (wording.patterns if wording else ()) if one.status != "rejected"]
+    texts = [pattern.text for pattern in (wording.patterns if wording else ()) if pattern.status != "rejected"]
     settings = config.data.model_copy(update={"columns": config.data.columns or shared_columns(rows)})
-    prep = Preprocessor(verbose, **settings.model_dump()).adapt([_with_rough_text(one, texts) for one in rows], wording)
+    prep = Preprocessor(verbose, **settings.model_dump()).adapt([_with_rough_text(row, texts) for row in rows], wording)
     config = config.updated({"checker": {"enabled": False}, "hierarchy": {"branches": []}})
     ensemble = Ensemble(
         NoNetwork(prep), None, config, {ROOT: {"inputs": len(rows)}}, {runs.EXAMPLES: pack(rows)}, patterns=Patterns()
@@ -70,11 +74,8 @@ def _with_rough_text(example: Example, patterns: Sequence[str]) -> Example:
 
     That tells the language, and which columns are said and with what around them.
     """
-    subject = dict.fromkeys(
-        ["subject", column_key((example.columns and example.columns.subject) or "subject")], example.triples[0].subject
-    )
-    cells = subject | {column_key(one.relation): one.object for one in example.triples}
-    filled = (
-        SLOT.sub(lambda slot: cells.get(column_key(slot[1].partition(":")[0].strip()), ""), one) for one in patterns
-    )
-    return dataclasses.replace(example, references=(" ".join(filled),))
+    names = ["subject", (example.columns and example.columns.subject) or "subject"]
+    cells = {column_key(name): example.triples[0].subject for name in names}
+    cells |= {column_key(relation): cell for _, relation, cell in example.triples}
+    filled = SLOT.sub(lambda slot: cells.get(column_key(slot[1].partition(":")[0].strip()), ""), " ".join(patterns))
+    return dataclasses.replace(example, references=(filled,))

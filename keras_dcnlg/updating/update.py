@@ -9,7 +9,7 @@ from typing import Any
 import keras
 
 from keras_dcnlg import runs
-from keras_dcnlg.config import Columns, Wording
+from keras_dcnlg.config import Columns
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.columns import without_ignored
 from keras_dcnlg.data.corrections import check_corrections, split_off_ours
@@ -19,16 +19,15 @@ from keras_dcnlg.display import html_table
 from keras_dcnlg.ensemble import Ensemble, Generation
 from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.models import Generator
-from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.runs.checkpoints import pack, unpack
+from keras_dcnlg.updating.changes import Change, facts_of, merged_examples, named_fact
 from keras_dcnlg.updating.networks.branch import with_branch
-from keras_dcnlg.updating.networks.changes import changes_in, wording_after
-from keras_dcnlg.updating.networks.finding import Change
-from keras_dcnlg.updating.patterns.correcting import check_corrected, check_others, edited_wording, is_same_text
+from keras_dcnlg.updating.networks.finding import changes_in, wording_after
+from keras_dcnlg.updating.patterns.editing import PatternEditor
+from keras_dcnlg.updating.patterns.refusing import check_others, check_reproduced, is_same_text
 from keras_dcnlg.values.keys import column_key
-from keras_dcnlg.wording import in_learnt_words, rules_in_force
 
-COMPARED_INPUTS = 200
+COMPARED_INPUTS = 200  # So many dev inputs show what an update changes.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,13 +52,12 @@ class Update:
         """Up to 200 of the run's dev inputs, each with its text before and after."""
         kept = unpack(self._before.provenance.get(runs.DEV)) or self._before.examples
         dev = evenly_spaced(kept, COMPARED_INPUTS)
-        old, new = ([one.text for one in ensemble.generate(dev)] for ensemble in (self._before, self.ensemble))
+        old, new = ([result.text for result in ensemble.generate(dev)] for ensemble in (self._before, self.ensemble))
         return list(zip(dev, old, new, strict=True))
 
     def _repr_html_(self) -> str:
-        return html_table(
-            [["changed fact", "how", "wording"], *([one.fact, one.how, one.wording] for one in self.facts)]
-        )
+        rows = ([change.fact, change.how, change.wording] for change in self.facts)
+        return html_table([["changed fact", "how", "wording"], *rows])
 
 
 def update(
@@ -80,54 +78,59 @@ def update(
         InputError: No example has a reference, one is over a limit, or none has one of the `facts`. For a table,
             also if a correction contradicts its row, cannot be explained, or would change texts without its fact.
     """
-    examples, facts = list(examples), [facts] if isinstance(facts, str) else list(facts)
+    examples = list(examples)
     check_corrections(examples, ensemble.config.data.columns)
     if columns := ensemble.config.data.columns:
         examples = _corrected_rows(ensemble, examples)
         columns = columns.model_copy(update={"ignore": _ignored_columns(columns, examples)})
-        examples = [_without(example, columns) for example in examples]
-    examples = _merged([example for example in examples if example.references])
+        examples = [_as_read_with(example, columns) for example in examples]
+    examples = merged_examples(example for example in examples if example.references)
     checked_requests(examples, ensemble.config.data)
     keras.utils.set_random_seed(ensemble.config.seed)
+    writer = None if ensemble.config.decoding.free else ensemble.pattern_writer
+    table = writer.table if writer else ensemble.root.preprocessor.table
+    given = [fact for example in examples for fact in facts_of(example, table)]
+    named = [named_fact(fact, given) for fact in ([facts] if isinstance(facts, str) else facts)]
     replaced = {frozenset(example.triples) for example in examples}
     earlier, standing = (
-        [one for one in unpack(ensemble.provenance.get(part)) if frozenset(one.triples) not in replaced]
+        [example for example in unpack(ensemble.provenance.get(part)) if frozenset(example.triples) not in replaced]
         for part in (runs.EXAMPLES, runs.CORRECTIONS)
     )
-    writer = None if ensemble.config.decoding.free else ensemble.pattern_writer
+
     results = _quietly(ensemble, examples) if writer else []
     if edits_patterns := writer and all(result.patterns or not result.text for result in results):
-        wording, changes = edited_wording(ensemble, writer, examples, results, facts)
+        wording, changes = PatternEditor(ensemble, writer, examples, named).learn(results)
     else:
-        changes = changes_in(ensemble, examples, earlier, facts) if examples else []
+        changes = changes_in(ensemble, examples, earlier, named) if examples else []
         wording = wording_after(ensemble.config.decoding.wording, changes)
-    provenance = ensemble.provenance | {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
-    provenance.pop(runs.REQUEST, None)  # It is no longer the run that `train` was asked for.
-    parts: dict[str, Any] = {
-        "config": ensemble.config.updated({"decoding": {"wording": wording}}),
-        "provenance": provenance,
-    }
-    branch, taken = None, list[Example]()
-    if learnt := [change for change in changes if change.how == "expert"]:
-        new, old = (_as_the_model_writes(group, ensemble.root.preprocessor, wording) for group in (examples, standing))
-        more, branch, taken = with_branch(ensemble, learnt, new, old, earlier, verbose)
-        parts |= more
+
+    parts, branch, taken = dict[str, Any](), None, list[Example]()
+    if for_expert := [change for change in changes if change.how == "expert"]:
+        parts, branch, taken = with_branch(ensemble, for_expert, wording, examples, standing, earlier, verbose)
     if columns:
         parts["root"] = _ignoring(parts.get("root", ensemble.root), columns.ignore)
-    result = Update(ensemble.replace(**parts), {branch: taken} if branch else {}, branch, changes, ensemble)
-    if edits_patterns and changes:
-        with warnings.catch_warnings(action="ignore", category=DataWarning):
-            check_corrected(result.ensemble, () if facts else examples)
-        check_others(ensemble, changes, result.dev_texts, examples[0].place(0))
+    provenance = ensemble.provenance | {runs.EXAMPLES: pack(earlier), runs.CORRECTIONS: pack([*standing, *examples])}
+    provenance.pop(runs.REQUEST, None)  # It is no longer the run that `train` was asked for.
+    config = ensemble.config.updated({"decoding": {"wording": wording}})
+    corrected = ensemble.replace(config=config, provenance=provenance, **parts)
+    result = Update(corrected, {branch: taken} if branch else {}, branch, changes, ensemble)
+    if edits_patterns and not named:  # With named facts, the edits of others were left out on purpose.
+        check_reproduced(examples, _quietly(corrected, examples) if changes else results)
+    if not changes:
+        same = "says the named facts in this way" if named else "writes these texts"
+        warnings.warn(f"the model {same} already, so nothing changes.", DataWarning, stacklevel=2)
+    elif edits_patterns:
+        check_others(changes, result.dev_texts, table, examples[0].place(0))
     return result
 
 
 def _corrected_rows(ensemble: Ensemble, examples: Sequence[Example]) -> list[Example]:
-    """Return a table's corrections. In one that `generate --out` wrote, they are the rows that were changed.
+    """Return the rows of a table that are corrections.
 
-    If any of our own texts was edited, those are the corrections. Otherwise the references are that training lacked.
+    In a table that `generate --out` wrote, they are the rows whose generated text was edited. If none was, they are
+    the rows whose reference is not among the run's training and dev data.
     """
-    rows, texts = zip(*(split_off_ours(one, ensemble.config.data.columns) for one in examples), strict=True)
+    rows, texts = zip(*(split_off_ours(row, ensemble.config.data.columns) for row in examples), strict=True)
     if not any(texts):
         return list(rows)
     edited = [
@@ -135,10 +138,8 @@ def _corrected_rows(ensemble: Ensemble, examples: Sequence[Example]) -> list[Exa
         for row, text, result in zip(rows, texts, _quietly(ensemble, rows), strict=True)
         if text and not is_same_text(text, result.text)
     ]
-    known = {
-        (frozenset(one.triples), one.references)
-        for one in (*ensemble.examples, *unpack(ensemble.provenance.get(runs.DEV)))
-    }
+    seen = (*ensemble.examples, *unpack(ensemble.provenance.get(runs.DEV)))
+    known = {(frozenset(example.triples), example.references) for example in seen}
     return edited or [row for row in rows if (frozenset(row.triples), row.references) not in known]
 
 
@@ -151,11 +152,11 @@ def _quietly(ensemble: Ensemble, examples: Sequence[Example]) -> list[Generation
 def _ignored_columns(columns: Columns, examples: Sequence[Example]) -> tuple[str, ...]:
     """Return the columns that a run ignores, with any more that the examples were read without and it does not use."""
     taken = set(map(column_key, (columns.subject or "", *columns.text, *columns.relations, *columns.ignore)))
-    more = {column_key(name): name for one in examples if one.columns for name in one.columns.ignore}
+    more = {column_key(name): name for row in examples if row.columns for name in row.columns.ignore}
     return (*columns.ignore, *(name for key, name in more.items() if key not in taken))
 
 
-def _without(example: Example, columns: Columns) -> Example:
+def _as_read_with(example: Example, columns: Columns) -> Example:
     """Return an example as the run would have read it, whatever columns its reader was told to ignore."""
     if isinstance(kept := without_ignored(example, columns.ignore), InputError):
         raise kept
@@ -171,28 +172,3 @@ def _ignoring(root: Generator, ignore: tuple[str, ...]) -> Generator:
     twin.preprocessor = root.preprocessor.with_vocabulary(root.preprocessor.vocabulary)
     twin.preprocessor.config = config.model_copy(update={"columns": columns})
     return twin
-
-
-def _as_the_model_writes(examples: Sequence[Example], prep: Preprocessor, wording: Wording | None) -> list[Example]:
-    """Return the examples without what the wording rules do to a text after the model has written it."""
-    rules = rules_in_force(wording, prep.vocabulary, prep.config.columns).columns
-    after = Wording(
-        columns={name: own if own.always else own.model_copy(update={"sentence": None}) for name, own in rules.items()}
-    )
-    found = []
-    for example, triples in zip(examples, prep.parsed_triples(examples), strict=True):
-        for reference in example.references:
-            left, text = in_learnt_words(triples, reference, after, prep.vocabulary)
-            if left and text:
-                given = example.triples if len(left) == len(triples) else tuple(left)
-                found.append(dataclasses.replace(example, triples=given, references=(text,)))
-    return _merged(found)
-
-
-def _merged(examples: Sequence[Example]) -> list[Example]:
-    """Return one example for each input, with all its references."""
-    merged: dict[frozenset[object], Example] = {}
-    for example in examples:
-        first = merged.setdefault(key := frozenset(example.triples), example)
-        merged[key] = dataclasses.replace(first, references=tuple(dict.fromkeys(first.references + example.references)))
-    return list(merged.values())

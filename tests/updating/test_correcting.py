@@ -89,6 +89,14 @@ def test_the_table_that_generate_wrote_is_corrected_in_place(cli, harbours, tmp_
     assert (pattern.text, pattern.replaces, wording.columns) == ("Bring your own fuel.", "Fuel is not sold.", {})
 
 
+def test_a_correction_that_changes_no_pattern_is_refused(harbours):
+    first, rest = TEXT.split(". ", 1)
+    with pytest.raises(dcnlg.InputError, match="no change to the patterns explains this text"):
+        updated(harbours, ROW | {"text": f"{rest} {first}."})
+    with pytest.warns(dcnlg.DataWarning, match="writes these texts already"):
+        updated(harbours, ROW | {"text": TEXT})
+
+
 def test_one_value_in_the_place_of_two_rows_own_is_no_wording(harbours):
     rows = [ROW | {"berths": berths, "text": TEXT.replace("12 berths", "99 berths")} for berths in ("12", "14")]
     with pytest.raises(dcnlg.InputError, match=r"99.*berths|berths.*99"):

@@ -179,12 +179,13 @@ def test_only_some_columns_are_said(model):
 
 @pytest.mark.parametrize("sample", [False, True])
 def test_variants_are_as_true_as_the_best_and_differ_in_their_words(model, sample):
-    results = model.generate(NEW[:20], n_best=3, sample=sample)
+    # Each fact of the ferries has one wording, so samples differ only when they are hot.
+    results = (model.with_decoding(temperature=5) if sample else model).generate(NEW[:20], n_best=3, sample=sample)
     for result in results:
         assert all(set(other.review) <= set(result.review) for other in result.alternatives)
         words = [re.sub(r"\W", "", one.text.lower()) for one in (result, *result.alternatives)]
         assert len(set(words)) == len(words)
-    assert sample or any(result.alternatives for result in results)
+    assert any(result.alternatives for result in results)
 
 
 def corrections(old, new, first=2000, edit=str):
@@ -214,7 +215,7 @@ def test_corrections_add_up_and_the_later_one_wins(model):
     steps = [("was built by", "came out of"), ("an open deck", "a sun terrace"), ("sails from", "docks at")]
     steps += [("a sun terrace", "a roof garden"), ("came out of", "is the work of")]
     ensemble, wanted = model, {row["name"]: text_of(row) for row in [*NEW, *map(ferry, range(2000, 2040))]}
-    after = texts(model.generate(NEW))
+    after = expected = texts(model.generate(NEW))
     for old, new in steps:
         wanted = {name: text.replace(old, new) for name, text in wanted.items()}
         rows = [row | {"text": wanted[row["name"]]} for row in ferries(2000, 40) if new in wanted[row["name"]]]
@@ -223,6 +224,8 @@ def test_corrections_add_up_and_the_later_one_wins(model):
         assert all(
             one == now for row, one, now in zip(NEW, before, after, strict=True) if new not in wanted[row["name"]]
         )
+        expected = [text.replace(old, new) for text in expected]
+        assert sum(text == now for text, now in zip(expected, after, strict=True)) >= 0.9 * len(NEW), new
     for _, wording in steps[2:]:
         found = [wording in text for row, text in zip(NEW, after, strict=True) if wording in wanted[row["name"]]]
         assert sum(found) >= 0.9 * len(found) > 0, wording

@@ -1,4 +1,4 @@
-"""Sentences that no reference has, made by cutting and combining those that they do have."""
+"""Propose sentences that no reference has, by cutting and combining the references' own."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -8,26 +8,25 @@ from keras_dcnlg.language.base import ClauseWords
 from keras_dcnlg.patterns.learning.evidence import LEAST_SUPPORT, ORDER, SEAM, Evidence, Gram, grams_of, is_content
 from keras_dcnlg.patterns.learning.judging import Proposal
 from keras_dcnlg.patterns.pattern import EMPTY, SUBJECT, Part, Parts, relations_of
+from keras_dcnlg.values.cells import Table
 
 LONGEST_CUT = 24  # In parts.
+LONGEST_SUBJECT = 3  # The words before a sentence's first verb, if two sentences are to be made of it.
 _BRACKETS = ("()", "[]", "“”")
-LONGEST_SUBJECT = 3  # In words.
 
 
 class Cutter:
-    """Cuts only where references have the words on both sides together, so it needs no grammar.
+    """Cuts words out of a sentence where references have the words on both sides together. It needs no grammar.
 
-    Args:
-        evidence: The references.
-        flags: Their relations. No word near one is cut, as it may be the one that makes it a no.
-        negations: Words that are never cut.
+    It cuts none of the `negations`, and nothing from a sentence with a flag, where any word may be what says no.
     """
 
-    def __init__(self, evidence: Evidence, flags: Container[str], negations: Container[str]) -> None:
-        self._evidence, self._flags, self._negations = evidence, flags, negations
+    def __init__(self, evidence: Evidence, table: Table, negations: Container[str]) -> None:
+        self._evidence, self._negations = evidence, negations
+        self._flags = {name for name, column in table.columns.items() if column.kind == "flag"}
 
     def without_extras(self, parts: Parts) -> Parts:
-        """Return the sentence without the words that most others lack at their place, and that no fact calls for."""
+        """Return the sentence without the words that most references do without, as in "at [maximum] 21 knots"."""
         while True:
             keys, cuts = self._evidence.frame_of(parts), []
             for start, end, support in self._cuts(parts, keys, takes_slots=False):
@@ -50,9 +49,10 @@ class Cutter:
         return (parts[:start] + parts[start + length :] for _, length, start in best.values())
 
     def _cuts(self, parts: Parts, keys: Gram, takes_slots: bool) -> Iterator[tuple[int, int, int]]:
-        """Yield each span that can go, with the rows that have the words around it together."""
-        first_flag = next((at for at, part in enumerate(parts) if part.relation in self._flags), None)
-        for start in range(len(parts) if first_flag is None else 0):
+        """Yield the start and end of each span that can go, and how many rows have the words around it together."""
+        if any(part.relation in self._flags for part in parts):
+            return
+        for start in range(len(parts)):
             for end in range(start + 1, min(start + LONGEST_CUT, len(parts) - (start == 0)) + 1):
                 last = parts[end - 1]
                 if last.relation == SUBJECT or last.key in self._negations or (last.relation and not takes_slots):
@@ -65,16 +65,16 @@ class Cutter:
                         yield start, end, support
 
 
-def _is_balanced(parts: tuple[Part, ...]) -> bool:
+def _is_balanced(parts: Parts) -> bool:
     keys = [part.key for part in parts]
     has_whole_tags = tag_balance(part.text for part in parts) == tag_balance(())
-    return has_whole_tags and all(keys.count(first) == keys.count(second) for first, second in map(tuple, _BRACKETS))
+    return has_whole_tags and all(keys.count(pair[0]) == keys.count(pair[1]) for pair in _BRACKETS)
 
 
 def shorter_by_rule(proposal: Proposal, words: ClauseWords) -> Iterator[Proposal]:
     """Yield a sentence without a slot that stands in brackets or beside another, or with one of two predicates."""
     parts, keys = proposal.parts, [part.key for part in proposal.parts]
-    is_slot = [part.relation not in ("", SUBJECT) for part in parts]
+    is_slot = [part.says_fact for part in parts]
     for at in range(1, len(parts) - 2):
         if (keys[at], is_slot[at + 1], keys[at + 2]) == ("(", True, ")"):
             yield proposal._replace(parts=parts[:at] + parts[at + 3 :])
@@ -82,6 +82,7 @@ def shorter_by_rule(proposal: Proposal, words: ClauseWords) -> Iterator[Proposal
             for gone in (place for place in (at, at + 1) if not parts[place].value):
                 when = proposal.when | {(parts[gone].relation, EMPTY)}
                 yield Proposal(parts[:gone] + parts[gone + 1 :], when, proposal.opens)
+    # "It is red and has a lid." gives "It is red." and "It has a lid."
     verbs = [at for at, key in enumerate(keys) if key in words.auxiliaries]
     if len(verbs) == 2 and 0 < verbs[0] <= LONGEST_SUBJECT and keys[verbs[1] - 1] in words.conjunctions[:1]:
         subject, end = parts[: verbs[0]], verbs[1] - 1 - (keys[verbs[1] - 2] == ",")
@@ -93,18 +94,18 @@ def shorter_by_rule(proposal: Proposal, words: ClauseWords) -> Iterator[Proposal
 def spliced(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
     """Yield the start of one sentence with the end of another, joined at a slot that both have."""
     ends = defaultdict[Part, list[tuple[Parts, Proposal]]](list)
-    for one in proposals:
-        for at, part in enumerate(one.parts):
-            if part.relation not in ("", SUBJECT):
-                ends[part].append((one.parts[at:], one))
-    for one in proposals:
-        for at, part in enumerate(one.parts):
+    for proposal in proposals:
+        for at, part in enumerate(proposal.parts):
+            if part.says_fact:
+                ends[part].append((proposal.parts[at:], proposal))
+    for parts, when, opens in proposals:
+        for at, part in enumerate(parts):
             for end, other in ends.get(part, ()):
-                if other.opens == one.opens:
-                    yield Proposal(one.parts[:at] + end, one.when | other.when, one.opens)
+                if other.opens == opens:
+                    yield Proposal(parts[:at] + end, when | other.when, opens)
 
 
-def with_other_reference(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:
+def with_other_subject(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:
     """Yield an opening sentence as a later one, with a pronoun for the name; or a later one as an opening."""
     first, *rest = proposal.parts
     if relations_of(rest) and rest[0].text.isalpha() and all(part.relation != SUBJECT for part in rest):

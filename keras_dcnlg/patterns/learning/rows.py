@@ -1,4 +1,4 @@
-"""Learn a table's patterns: propose the references' sentences and shorter forms of them, judge and rank those."""
+"""Learn a table's patterns: propose the references' sentences and variants of them, then judge and rank those."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,28 +7,19 @@ import regex
 
 from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.vocabulary import Vocabulary
-from keras_dcnlg.patterns.learning.evidence import Evidence
-from keras_dcnlg.patterns.learning.judging import SOUND, Judge, Proposal
+from keras_dcnlg.patterns.learning.evidence import SOUND, STOCK, Evidence, Texts
+from keras_dcnlg.patterns.learning.judging import Judge, Proposal
 from keras_dcnlg.patterns.learning.openings import Pair, first_words, lowered_words, odd_openings
-from keras_dcnlg.patterns.learning.preferences import STOCK, Node, optional_facts, with_preferences
-from keras_dcnlg.patterns.learning.proposing import Cutter, shorter_by_rule, spliced, with_other_reference
+from keras_dcnlg.patterns.learning.preferences import Node, optional_facts, with_preferences
+from keras_dcnlg.patterns.learning.proposing import Cutter, shorter_by_rule, spliced, with_other_subject
 from keras_dcnlg.patterns.learning.sentences import BROKEN, SentenceReader
-from keras_dcnlg.patterns.pattern import (
-    PHRASE,
-    SENTENCE,
-    STARTS,
-    Fact,
-    Parts,
-    Patterns,
-    relations_of,
-    shape_regex,
-)
+from keras_dcnlg.patterns.pattern import PHRASE, SENTENCE, STARTS, Fact, Parts, Patterns, has_shape, relations_of
 from keras_dcnlg.values.cells import Table
 from keras_dcnlg.values.keys import FLAG
-from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS
 
-MOST_SPLICED, PUT_TOGETHER = 120, 6.0  # So many of the commonest sentences; and the merit that a result loses.
-CUT_ROUNDS, MOST_CUT = 3, 1500  # In each round, so many of the commonest sentences lose slots.
+CUT_ROUNDS, MOST_CUT = 3, 1500  # In each of so many rounds, so many of the commonest sentences lose a slot.
+MOST_SPLICED = 120  # So many of the commonest sentences are spliced with each other.
+GAP_FILLER_COST = 6.0  # The merit that a sentence loses if it is spliced, has another subject, or is a network's.
 
 
 def learn_patterns(
@@ -44,68 +35,61 @@ def learn_patterns(
     Their `shortened` copies propose more, and so do the texts that a network has `proposed`. Neither is evidence.
     """
     openings = odd_openings(pairs, table)
-    ((end, count),) = Counter(text[-1].text for _, text in pairs if text).most_common(1) or [("", 0)]
-    stop = end if end.strip(GLUE) in tuple(SENTENCE_ENDS) and 2 * count >= len(pairs) else ""
-    read = SentenceReader(vocabulary, table, openings, stop)
-    texts, firsts = [read(*pair) for pair in pairs], dict[object, int]()
-    joints, by_rule, facts = read.joints, read.by_rule, [_facts(alignment) for alignment, _ in pairs]
-    closed = {name for name, column in table.columns.items() if column.is_closed} - vocabulary.hidden
-    tests = {fact for own in facts for fact in own if fact[0] in closed or fact[0] in table.conditions}
-    # An earlier run may not know its flags as such.
-    tests |= {
-        fact for own in facts for fact in own if fact[0] not in vocabulary.hidden and regex.fullmatch(FLAG, fact[1])
-    }
-    starts = Counter(fact for own in facts for fact in own if fact[1].startswith(STARTS))
-    tests |= {fact for fact, count in starts.items() if count >= SOUND and fact[0] not in vocabulary.hidden}
-    categories = {name for name, column in table.columns.items() if column.kind == "category"} - table.conditions.keys()
-    rows = [firsts.setdefault(tuple(alignment.triples), at) for at, (alignment, _) in enumerate(pairs)]
-    judge = Judge(evidence := Evidence(texts, facts, rows, tests, categories), vocabulary, table, openings)
-    flags = {name for name, column in table.columns.items() if column.kind == "flag"}
-    cutter = Cutter(evidence, flags, vocabulary.language.negations)
+    read = SentenceReader(vocabulary, table, openings, pairs)
+    texts, facts = [read(*pair) for pair in pairs], [_facts(alignment) for alignment, _ in pairs]
+    joints, by_rule = read.joints, read.by_rule  # Of the references alone, so before it reads any other text.
+    evidence = _evidence(pairs, texts, facts, vocabulary.hidden, table)
+    judge, cutter = Judge(evidence, vocabulary, table, openings), Cutter(evidence, table, vocabulary.language.negations)
 
     def proposals(texts: Iterable[Sequence[Parts]], facts: Iterable[Sequence[Fact]], least: int) -> Counter[Proposal]:
+        """Count the sentences that occur at `least` so often, once their needless words are cut."""
         given = Counter(
-            Proposal(parts, judge.inherited(parts, own), at == 0)
-            for sentences, own in zip(texts, facts, strict=True)
+            Proposal(parts, judge.inherited(parts, row), at == 0)
+            for sentences, row in zip(texts, facts, strict=True)
             for at, parts in enumerate(sentences)
             if BROKEN not in parts
         )
-        found = Counter[Proposal]()
-        for one, count in (entry for entry in given.items() if entry[1] >= least):
-            found[one._replace(parts=cutter.without_extras(one.parts))] += count
-        return found
+        counts = Counter[Proposal]()
+        for proposal, count in given.items():
+            if count >= least:
+                counts[proposal._replace(parts=cutter.without_extras(proposal.parts))] += count
+        return counts
 
     def proposals_of(others: Sequence[Pair], least: int) -> Counter[Proposal]:
-        return proposals((read(*pair) for pair in others), (_facts(one) for one, _ in others), least)
+        return proposals((read(*pair) for pair in others), (_facts(alignment) for alignment, _ in others), least)
 
+    # The references' sentences, and what is left of them after cuts that other references support.
     found = latest = proposals(texts, facts, 1)
     for _ in range(CUT_ROUNDS):
         shorter = Counter[Proposal]()
-        for one, count in latest.most_common(MOST_CUT):
-            for parts in cutter.with_fewer_slots(one.parts):
-                shorter[Proposal(parts, judge.inherited(parts, one.when), one.opens)] += count
-        latest = Counter({one: count for one, count in shorter.items() if one not in found})
+        for proposal, count in latest.most_common(MOST_CUT):
+            for parts in cutter.with_fewer_slots(proposal.parts):
+                shorter[Proposal(parts, judge.inherited(parts, proposal.when), proposal.opens)] += count
+        latest = Counter({proposal: count for proposal, count in shorter.items() if proposal not in found})
         found = found + latest
-    of_clauses = proposals_of(shortened, SOUND)
-    for one, _ in found.most_common(MOST_CUT):
-        of_clauses.update(shorter_by_rule(one, vocabulary.language.clause_words))
-    judged = [
-        *(judge(one) for one, _ in found.most_common()),
-        *(judge(one, is_by_rule=True) for one in of_clauses if one not in found),
-    ]
+    commonest = [proposal for proposal, _ in found.most_common()]
+
+    # Shorter forms by rules of grammar.
+    clauses = proposals_of(shortened, SOUND)
+    for proposal in commonest[:MOST_CUT]:
+        clauses.update(shorter_by_rule(proposal, vocabulary.language.clause_words))
+    judged = [*map(judge, commonest), *(judge(clause, is_by_rule=True) for clause in clauses if clause not in found)]
     patterns = list(dict.fromkeys(filter(None, judged)))
-    # What is put together in other ways only fills the gaps.
-    known = {(frozenset(one.topics), one.opens) for one in patterns if not one.is_thin}
-    more = [*proposals_of(proposed, 1), *spliced([one for one, _ in found.most_common(MOST_SPLICED)])]
-    gaps = (one for one in dict.fromkeys(more) if (frozenset(relations_of(one.parts)), one.opens) not in known)
-    pronoun = _usual_pronoun(texts, vocabulary)
-    turned = (other for one in (found + of_clauses if pronoun else ()) for other in with_other_reference(one, pronoun))
-    judged = [*map(judge, gaps), *(judge(one, is_by_rule=True) for one in dict.fromkeys(turned) if one not in found)]
-    patterns += [one.model_copy(update={"merits": (-PUT_TOGETHER,)}) for one in dict.fromkeys(judged) if one]
+
+    # Sentences that are put together in other ways only fill the gaps.
+    covered = {(frozenset(pattern.topics), pattern.opens) for pattern in patterns if not pattern.is_thin}
+    more = dict.fromkeys([*proposals_of(proposed, 1), *spliced(commonest[:MOST_SPLICED])])
+    judged = [judge(new) for new in more if (frozenset(relations_of(new.parts)), new.opens) not in covered]
+    if pronoun := _usual_pronoun(texts, vocabulary):
+        more = dict.fromkeys(new for proposal in found + clauses for new in with_other_subject(proposal, pronoun))
+        judged += [judge(new, is_by_rule=True) for new in more if new not in found]
+    patterns += [
+        filler.model_copy(update={"merits": (-GAP_FILLER_COST,)}) for filler in dict.fromkeys(judged) if filler
+    ]
+
     supported = [(alignment, read.supported(alignment, text)) for alignment, text in pairs]
-    ranked = with_preferences(patterns, texts, evidence, nodes)
     return Patterns(
-        patterns=ranked,
+        patterns=with_preferences(patterns, texts, evidence, nodes),
         joints=joints,
         by_rule=by_rule,
         lowered=lowered_words(pairs),
@@ -113,7 +97,26 @@ def learn_patterns(
     )
 
 
-def _usual_pronoun(texts: Sequence[Sequence[Parts]], vocabulary: Vocabulary) -> str:
+def _evidence(
+    pairs: Sequence[Pair], texts: Texts, facts: Sequence[Sequence[Fact]], hidden: set[str], table: Table
+) -> Evidence:
+    """Index the references. A condition may test a closed column, a flag, a learnt condition or how a cell starts."""
+    conditions, counts = table.conditions, Counter(fact for row in facts for fact in row)
+    closed = {name for name, column in table.columns.items() if column.is_closed}
+
+    def is_test(name: str, value: str) -> bool:
+        is_common_start = value.startswith(STARTS) and counts[name, value] >= SOUND
+        # A flag is also told by its value, as a run of an earlier format may not know its column as one.
+        return name in closed or is_common_start or bool(regex.fullmatch(FLAG, value))
+
+    tests = {fact for fact in counts if fact[0] in conditions or (fact[0] not in hidden and is_test(*fact))}
+    categories = {name for name, column in table.columns.items() if column.kind == "category"} - conditions.keys()
+    first_of = dict[object, int]()
+    firsts = [first_of.setdefault(tuple(alignment.triples), at) for at, (alignment, _) in enumerate(pairs)]
+    return Evidence(texts, facts, firsts, tests, categories)
+
+
+def _usual_pronoun(texts: Texts, vocabulary: Vocabulary) -> str:
     """Return the pronoun that starts the references' later sentences, if they keep to one that has no gender."""
     language = vocabulary.language
     starts = (parts[0].key for sentences in texts for parts in sentences[1:])
@@ -124,7 +127,6 @@ def _usual_pronoun(texts: Sequence[Sequence[Parts]], vocabulary: Vocabulary) -> 
 
 def _facts(alignment: Alignment) -> list[Fact]:
     """Return a row's facts, and the shapes of its cells."""
-    facts = [triple[1:] for triple in alignment.triples]
-    shapes = {shape: shape_regex(shape, alignment.language) or "" for shape in (PHRASE, SENTENCE)}
-    matched = [(name, shape) for name, cell in facts for shape in shapes if regex.fullmatch(shapes[shape], cell)]
-    return [*facts, *matched, *((name, STARTS + word) for name, word in first_words(alignment).items())]
+    facts, language = [triple[1:] for triple in alignment.triples], alignment.language
+    shapes = [(name, shape) for name, cell in facts for shape in (PHRASE, SENTENCE) if has_shape(cell, shape, language)]
+    return [*facts, *shapes, *((name, STARTS + word) for name, word in first_words(alignment).items())]

@@ -19,8 +19,8 @@ from keras_dcnlg.values.keys import SHARED, fact_key
 from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS
 
 KEPT = 3  # For each relation, so that one is left if the user bans or rejects another.
-STEM = 4  # Words that start with so many equal letters are one.
-# A word that is not the relation's own needs this share of its subjects to have it in some text, and so many.
+STEM = 4  # Words that start with so many equal letters are taken for the same word.
+# A word that is not in a relation's name must be in the texts of this share of its subjects, and of so many.
 BORNE_OUT, LEAST_SUBJECTS = 0.9, 3
 
 
@@ -29,7 +29,7 @@ class _Use(NamedTuple):
 
     triple: Triple
     words: set[str]
-    runs: set[tuple[Part, Part]]  # Its pairs of tokens, with the values as slots.
+    bigrams: set[tuple[Part, Part]]  # With the values as slots.
     has_article: bool  # Whether the object follows a definite one.
     parts: Parts  # The sentence as a pattern, with no such article before a slot; or none if it says more.
 
@@ -39,7 +39,7 @@ def learn_relation_patterns(
 ) -> Patterns:
     """Return the references' sentences that say just one triple, in words that suit nearly all its subjects.
 
-    Those whose runs of words were written for the most values come first. Bare numbers have their own, as those
+    Those whose bigrams were written for the most values come first. Bare numbers have patterns of their own, which
     may name a unit.
     """
     groups = defaultdict[tuple[str, bool], list[_Use]](list)
@@ -50,16 +50,17 @@ def learn_relation_patterns(
         for (relation, is_number), uses in groups.items()
         for parts in islice(_sound_sentences(uses, relation_words[relation], vocabulary, least_uses), KEPT)
     ]
-    triples = {one for alignment, _ in pairs for one in alignment.triples if one.relation not in vocabulary.hidden}
+    triples = {fact for alignment, _ in pairs for fact in alignment.triples if fact.relation not in vocabulary.hidden}
     subjects, relations = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for subject, relation, _ in sorted(triples):
         subjects[relation].add(subject)
         relations[subject].add(relation)
     return Patterns(
         patterns=patterns,
-        subjects={name: sorted(own) for name, own in subjects.items() if len(own) < LEAST_SUBJECTS},
+        subjects={name: sorted(known) for name, known in subjects.items() if len(known) < LEAST_SUBJECTS},
         neighbours={
-            name: sorted(set().union(*map(relations.__getitem__, own)) - {name}) for name, own in subjects.items()
+            name: sorted({other for subject in known for other in relations[subject]} - {name})
+            for name, known in subjects.items()
         },
     )
 
@@ -74,29 +75,30 @@ def _uses(pair: Pair, vocabulary: Vocabulary) -> Iterator[_Use]:
         words = {token.text.lower() for token in sentence if not token.slot}
         for triple, slot in zip(alignment.triples, alignment.slots, strict=True):
             if slot in mentions and triple.relation not in hidden:
-                links = sum({one.subject, one.object} == {triple.subject, triple.object} for one in alignment.triples)
+                links = sum(
+                    {fact.subject, fact.object} == {triple.subject, triple.object} for fact in alignment.triples
+                )
                 # "American" calls for other words around it than "United States" does.
                 others = map(text_key, vocabulary.phrases.get(fact_key(slot, *triple[1:]), ()))
                 is_plain = links == 1 and text_key(mentions[slot].text) not in others
                 slots = {SHARED + triple.subject: SUBJECT, slot: triple.relation}
-                parts = [
-                    Part(relation=slots.get(one.slot, one.slot)) if one.slot else Part(one.text) for one in sentence
-                ]
-                runs, whole = _runs(parts * is_plain), _as_parts(sentence, slots, vocabulary) * is_plain
-                yield _Use(triple, words, runs, slot in after_article, whole)
+                parts = [Part(relation=slots.get(slot, slot)) if slot else Part(text) for text, slot, *_ in sentence]
+                bigrams, whole = (_bigrams(parts), _as_parts(sentence, slots, vocabulary)) if is_plain else (set(), ())
+                yield _Use(triple, words, bigrams, slot in after_article, whole)
 
 
-def _runs(parts: Sequence[Part]) -> set[tuple[Part, Part]]:
-    return set(pairwise(one._replace(text=one.text.lower()) for one in parts[:-1]))
+def _bigrams(parts: Sequence[Part]) -> set[tuple[Part, Part]]:
+    return set(pairwise(part._replace(text=part.text.lower()) for part in parts[:-1]))
 
 
 def _as_parts(sentence: Sequence[Token], slots: Mapping[str, str], vocabulary: Vocabulary) -> Parts:
-    """Return a whole sentence that mentions each of the slots once, and nothing else.
+    """Return a sentence as a pattern if it is whole and mentions each of the slots once, and nothing else.
 
-    An article before a slot goes with that one value, unless a noun ends the sentence there: "the {season} season".
+    An article before a slot suits only that value and is left out, unless a noun after the slot ends the
+    sentence, as in "the {season} season".
     """
     is_whole = sentence[-1].text.lstrip(GLUE) in tuple(SENTENCE_ENDS)
-    if not is_whole or sorted(one.slot for one in sentence if one.slot) != sorted(slots):
+    if not is_whole or sorted(token.slot for token in sentence if token.slot) != sorted(slots):
         return ()
     parts = []
     for at, token in enumerate(sentence):
@@ -112,38 +114,37 @@ def _sound_sentences(
     uses: Sequence[_Use], named: Sequence[str], vocabulary: Vocabulary, least_uses: int
 ) -> Iterator[Parts]:
     """Yield the sentences that tell which relation they say, and have no word that is true of only some subjects."""
-    subjects, written, articles = (
-        defaultdict[str, set[str]](set),
-        defaultdict[Parts, list[Triple]](list),
-        defaultdict[str, list[bool]](list),
-    )
+    subjects = defaultdict[str, set[str]](set)  # By word, those whose texts have it.
+    written, articles = defaultdict[Parts, list[Triple]](list), defaultdict[str, list[bool]](list)
     for use in uses:
-        for word in ("", *use.words):
+        for word in use.words:
             subjects[word].add(use.triple.subject)
         written[use.parts].append(use.triple)
         articles[use.triple.object].append(use.has_article)
     needs_article = len(articles) >= LEAST_SUBJECTS and fmean(map(fmean, articles.values())) >= BORNE_OUT
-    least = max(LEAST_SUBJECTS, BORNE_OUT * len(subjects[""]))
+    least = max(LEAST_SUBJECTS, BORNE_OUT * len({use.triple.subject for use in uses}))
     free = set(vocabulary.words) - set(vocabulary.guarded)
     common = {word.lower() for word in vocabulary.words[:COMMON_WORDS] if word in free}
     stems = {word.lower()[:STEM] for word in named if word.lower() not in common}
     known = {word.lower() for word in (*free, *vocabulary.wording.get(uses[0].triple.relation, ()))}
-    counts = Counter(run for run, _ in {(run, use.triple.object) for use in uses for run in use.runs})
-    for parts in sorted(filter(None, written), key=lambda one: -geometric_mean(1 + counts[run] for run in _runs(one))):
+    values = Counter(bigram for bigram, _ in {(bigram, use.triple.object) for use in uses for bigram in use.bigrams})
+
+    def generality(parts: Parts) -> float:
+        return geometric_mean(1 + values[bigram] for bigram in _bigrams(parts))
+
+    for parts in sorted(filter(None, written), key=generality, reverse=True):
         words = {part.text.lower() for part in parts[:-1] if part.text} - common
         others = {word for word in words if word[:STEM] not in stems}
-        is_told = bool(others) or stems <= {word[:STEM] for word in words} or len(set(written[parts])) >= LEAST_SUBJECTS
-        if (
-            words
-            and is_told
-            and len(written[parts]) >= least_uses
-            and all(one in known and len(subjects[one]) >= least for one in others)
-        ):
+        names_relation = stems <= {word[:STEM] for word in words}
+        tells_relation = words and (others or names_relation or len(set(written[parts])) >= LEAST_SUBJECTS)
+        suits_all = all(word in known and len(subjects[word]) >= least for word in others)
+        if tells_relation and suits_all and len(written[parts]) >= least_uses:
             yield tuple(_with_article(parts, vocabulary)) if needs_article else parts
 
 
 def _with_article(parts: Parts, vocabulary: Vocabulary) -> Iterator[Part]:
     articles = vocabulary.language.definite_articles
     for before, part in pairwise([Part(), *parts]):
-        yield from [Part(articles[0])] * (part.relation not in ("", SUBJECT) and before.text not in articles)
+        if part.says_fact and before.text not in articles:
+            yield Part(articles[0])
         yield part

@@ -1,188 +1,174 @@
-"""A correction beside the text that the model wrote, and the new words, sentence and edits that it has for a fact."""
+"""Compare one correction with the text that a network wrote: which words are new, and which facts they are near."""
 
-import difflib
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.analysis.amending import corrected_text
 from keras_dcnlg.analysis.vocabulary import Vocabulary
+from keras_dcnlg.config.wording import ColumnWording, Wording
 from keras_dcnlg.data import Triple
-from keras_dcnlg.values.keys import SHARED
-from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS
+from keras_dcnlg.patterns.pattern import as_text, word_key
+from keras_dcnlg.updating.changes import differences
+from keras_dcnlg.values.keys import SHARED, fact_key
+from keras_dcnlg.values.tokens import SENTENCE_ENDS
 from keras_dcnlg.wording import is_flag
 
-CLOSE = 0.7  # The similarity from which a correction counts as an edit of the model's text.
-ACROSS_CLAUSES = 3  # A comma or a conjunction counts as so many words of distance.
+EDITED = 0.3  # A correction that changes at most this share of the words is an edit, and not a rewrite.
+ACROSS_CLAUSES = 3  # A comma or a conjunction between new words and a mention counts as so many more words.
+# How close new words are to a fact that the correction does not mention, where 1 is next to a mention: if they replace
+# the network's mention, if that stood elsewhere, and if there was none.
+REPLACED, LOST, UNSAID = 2.0, 0.5, 0.1
 
 
 class Owner(NamedTuple):
-    """The fact that a new word belongs to. With no `value`, it is any of the relation's."""
+    """The fact that some new words say. With no `value`, it is any of the relation's."""
 
     relation: str
     value: str | None
-    is_replaced: bool  # Whether new words stand in place of its mention.
+    is_replaced: bool  # Whether the words stand in place of its mention, and not beside it.
+
+    def matches(self, *triples: Triple) -> bool:
+        return any(triple.relation == self.relation and self.value in (None, triple.object) for triple in triples)
 
 
 class Comparison:
-    """A correction beside the model's text for its input."""
+    """A user's text beside the network's, as tokens. Each mention of a fact is one token."""
 
-    def __init__(self, new: Alignment, old: Alignment, vocabulary: Vocabulary, ruled: Container[str]) -> None:
-        self.tokens, self.old = (corrected_text(one, vocabulary) for one in (new, old))
+    def __init__(self, new: Alignment, old: Alignment, vocabulary: Vocabulary, rules: Wording) -> None:
         self.facts: dict[str | None, Triple] = dict(zip(new.slots, new.triples, strict=True))
-        self.subjects = {SHARED + triple.subject for triple in new.triples}
-        self._vocabulary, self.words = vocabulary, vocabulary.language.clause_words
-        keys = [
-            [word_of(token) if token.slot in self.facts or not token.slot else token.slot for token in one]
-            for one in (self.old, self.tokens)
-        ]
-        matcher = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False)
-        self.is_close, self.edits = (
-            matcher.ratio() >= CLOSE,
-            [one[1:] for one in matcher.get_opcodes() if one[0] != "equal"],
-        )
-        self.is_new = [any(start <= at < end for *_, start, end in self.edits) for at in range(len(self.tokens))]
-        said, self._said_before = {token.slot for token in self.tokens}, {token.slot for token in self.old}
-        self._said_before |= {slot for slot, one in self.facts.items() if f"{one[1]}\n{one[2].lower()}" in ruled}
-        self._lost = [slot for slot in self.facts if slot not in said]
+        self._vocabulary, self._words = vocabulary, vocabulary.language.clause_words
+        self._phrases = dict(vocabulary.phrases)
+        for slot, (_, relation, value) in zip(new.slots, new.triples, strict=True):
+            # The words that a rule sets for a value are found as its learnt paraphrases are.
+            column, key = rules.columns.get(relation, ColumnWording()), fact_key(slot, relation, value)
+            set_words = [*column.values.get(value.lower(), ()), column.sentences.get(value.lower())]
+            self._phrases[key] = [*self._phrases.get(key, ()), *filter(None, set_words)]
+        worded = vocabulary.model_copy(update={"phrases": self._phrases})
+        self.tokens, self._old = corrected_text(new, worded), corrected_text(old, worded)
+        self._differences = differences(self._keys(self._old), self._keys(self.tokens))
+        changed = sum(len(before) + len(after) for before, after in self._differences)
+        self.is_edit = changed <= EDITED * (len(self._old) + len(self.tokens))
 
-    def owners(self, at: int) -> Iterator[tuple[Owner, int]]:
-        """Yield the facts that a new token may belong to, each with a rank for ties."""
-        token = self.tokens[at]
-        if token.slot in self.facts:
-            if token.slot in self._said_before and all(
-                word_of(one) != word_of(token) for one in self.old if one.slot == token.slot
-            ):
-                yield Owner(*self.facts[token.slot][1:], True), 3
-            return
-        yield from ((Owner(*self.facts[slot][1:], True), 2 * (slot in self._said_before)) for slot in self._lost)
-        near = [place for place in self.sentence_of(at) if self.tokens[place].slot in self.facts]
-        if near:
-            _, relation, value = self.facts[
-                self.tokens[min(near, key=lambda place: (self._distance(at, place), -place))].slot
-            ]
-            yield Owner(relation, value if is_flag(self._vocabulary, relation) else None, False), 1
+    def new_runs(self) -> Iterator[tuple[list[int], dict[Owner, float]]]:
+        """Yield the indices of each run of new words, and how close it is to each fact that it may say."""
+        had = {(token.slot, word_key(token.text)) for token in self._old}
+        unmentioned = [slot for slot in self.facts if all(token.slot != slot for token in self.tokens)]
+        for before, after in self._differences:
+            replaced = {self._old[at].slot for at in before}
+            for (slot, is_joint), group in groupby(after, lambda at: (self.tokens[at].slot, self._is_joint(at))):
+                run = list(group)
+                if slot in self.facts and slot in dict(had) and (slot, self.word(run[0])) not in had:
+                    yield run, {self._owner(slot, True): REPLACED}  # The mention is spelt in another way.
+                elif not slot and not is_joint:
+                    closeness = self._mentions_near(run)
+                    unsaid = 0 if closeness else UNSAID
+                    for gone in unmentioned:
+                        weight = REPLACED if gone in replaced else LOST if gone in dict(had) else unsaid
+                        closeness[self._owner(gone, True)] = weight
+                        closeness.setdefault(self._owner(gone, False), 0)
+                    yield run, closeness
 
-    def sentence_of(self, at: int) -> list[int]:
+    def changed_relations(self) -> set[str]:
+        """Return the relations of the sentences that differ, or all of them if those sentences say none."""
+        edited = [at for _, after in self._differences for at in after or [max(after.start - 1, 0)]]
+        slots = {self.tokens[place].slot for at in edited for place in self.sentence_at(at)} & self.facts.keys()
+        return {self.facts[slot].relation for slot in slots or (self.facts if edited else ())}
+
+    def phrase_at(self, places: Sequence[int], owner: Owner) -> range:
+        """Return the longest stretch from one of the places to another, in one sentence and with no other mention."""
+
+        def stretch(at: int) -> tuple[int, int]:
+            return self.tokens[at].sentence, sum(bool(self.tokens[i].slot) and i not in places for i in range(at))
+
+        longest = max((list(group) for _, group in groupby(places, stretch)), key=len)
+        # The article before a value's words is the network's to choose.
+        has_article = owner.is_replaced and len(longest) > 1 and self.word(longest[0]) in self._words.articles
+        return range(longest[0] + has_article, longest[-1] + 1)
+
+    def as_sentence(self, places: Sequence[int], owner: Owner) -> str:
+        """Return the tokens with `{subject}` and `{value}` in them, or "" if they say more than the owner's fact."""
+        subjects = {SHARED + fact.subject for fact in self.facts.values() if fact.relation == owner.relation}
+        texts, said = [], set()
+        for text, slot, *_ in (self.tokens[at] for at in places):
+            if slot in self.facts and owner.matches(self.facts[slot]):
+                said.add(slot)
+                texts.append(text if owner.value or self._is_paraphrase(text, slot or "") else "{value}")
+            elif slot in subjects:
+                texts.append("{subject}")
+            elif slot or "{" in text:
+                return ""
+            else:
+                texts.append(text)
+        return as_text(texts) if len(said) <= 1 else ""
+
+    def clause_as_sentence(self, phrase: range, owner: Owner) -> str:
+        """Return the clause around a phrase as a sentence, or "" if it cannot stand alone."""
+        sentence, words = self.sentence_at(phrase.start), self._words
+        start = max((at + 1 for at in sentence if at < phrase.start and self._is_joint(at)), default=sentence[0])
+        end = min((at for at in sentence if at >= phrase.stop and self._is_joint(at)), default=sentence[-1] + 1)
+        if not (clause := self.as_sentence(range(start, end), owner)):
+            return ""
+        clause += last if (last := self.word(sentence[-1])) in tuple(SENTENCE_ENDS) else "."
+        first, subjects = self.word(start), {SHARED + fact.subject for fact in self.facts.values()}
+        openers = (*words.subject_pronouns, *words.other_openers)
+        if start == sentence[0] or self.tokens[start].slot in subjects or first in openers:
+            return clause[0].upper() + clause[1:]
+        # The "docks at X" of "... and docks at X" lacks only the subject.
+        no_verbs = (*words.articles, *words.prepositions, *words.relative_pronouns)
+        is_predicate = self.word(start - 1) in words.conjunctions and not (self.tokens[start].slot or first in no_verbs)
+        return f"{{subject}} {clause}" if is_predicate and any(token.slot in subjects for token in self.tokens) else ""
+
+    def replaces_only_mention(self, phrase: range, owner: Owner) -> bool:
+        """Return whether a phrase stands where the network had the fact's mention, and no more than an article."""
+        old = (self._old[at] for before, after in self._differences if phrase.start in after for at in before)
+        slots = [token.slot for token in old if token.slot or word_key(token.text) not in self._words.articles]
+        return len(slots) == 1 and slots[0] in self.facts and owner.matches(self.facts[slots[0]])
+
+    def edit_at(self, phrase: range) -> tuple[str, str] | None:
+        """Return the old and the new words at a phrase. Words that are only added come with one beside them."""
+        for before, after in self._differences:
+            if self.is_edit and phrase.start in after and before.start:
+                for left, right in [(0, 0)] if before else [(1, 0), (0, 1)]:
+                    old = self._old[before.start - left : before.stop + right]
+                    new = self.tokens[after.start - left : after.stop + right]
+                    if old and not any(token.slot for token in (*old, *new)):
+                        return as_text(token.text for token in old), as_text(token.text for token in new)
+        return None
+
+    def sentence_at(self, at: int) -> list[int]:
         return [place for place, token in enumerate(self.tokens) if token.sentence == self.tokens[at].sentence]
 
-    def is_paraphrase(self, token: Token) -> bool:
+    def word(self, at: int) -> str:
+        return word_key(self.tokens[at].text)
+
+    def _keys(self, tokens: Sequence[Token]) -> list[str]:
+        """Return what tokens are compared by. Any two mentions of a subject are equal."""
+        return [token.slot if token.slot and token.slot not in self.facts else word_key(token.text) for token in tokens]
+
+    def _mentions_near(self, run: Sequence[int]) -> dict[Owner, float]:
+        """Return the closeness of each fact in a run's sentence: 1 if its mention is next to it, then 1/2, 1/3..."""
+        closeness = dict[Owner, float]()
+        for at in reversed(self.sentence_at(run[0])):  # On a tie, words belong to the mention after them.
+            if (slot := self.tokens[at].slot) in self.facts:
+                between = range(at + 1, run[0]) if at < run[0] else range(run[-1] + 1, at)
+                distance = len(between) + ACROSS_CLAUSES * sum(map(self._is_joint, between))
+                owner = self._owner(slot, False)
+                closeness[owner] = max(closeness.get(owner, 0), 1 / (1 + distance))
+        return closeness
+
+    def _owner(self, slot: str | None, is_replaced: bool) -> Owner:
+        """Return a fact as an owner. Words beside a mention hold for all the relation's values, unless it is a flag."""
+        _, relation, value = self.facts[slot]
+        return Owner(relation, value if is_replaced or is_flag(self._vocabulary, relation) else None, is_replaced)
+
+    def _is_joint(self, at: int) -> bool:
+        return self.word(at) in (*self._words.conjunctions, *",;", *SENTENCE_ENDS)
+
+    def _is_paraphrase(self, text: str, slot: str) -> bool:
         """Return whether a mention has words that suit only its own value."""
-        _, relation, value = self.facts[token.slot]
-        phrases = self._vocabulary.phrases.get(f"{relation}\n{value}", ())
-        return word_of(token) != value.lower() and word_of(token) in map(str.lower, phrases)
-
-    def is_joint(self, at: int) -> bool:
-        return word_of(self.tokens[at]) in (*self.words.conjunctions, *",;", *SENTENCE_ENDS)
-
-    def is_other(self, at: int, owner: Owner) -> bool:
-        """Return whether a token says another fact than the owner's."""
-        fact = self.facts.get(self.tokens[at].slot)
-        return fact is not None and not (fact.relation == owner.relation and owner.value in (None, fact.object))
-
-    def _distance(self, at: int, place: int) -> int:
-        """Return how far a new word is from a mention. In an edited text, the new words between them do not count."""
-        between = range(min(at, place) + 1, max(at, place))
-        return sum(ACROSS_CLAUSES * self.is_joint(one) + (not (self.is_close and self.is_new[one])) for one in between)
-
-
-def word_of(token: Token) -> str:
-    return token.text.strip(GLUE).lower()
-
-
-def new_words(pair: Comparison, places: Sequence[int], owner: Owner) -> range:
-    """Return the longest run of new words that has a telling one."""
-
-    def joins(at: int, first: int) -> bool:
-        is_inside = 0 <= at < len(pair.tokens) and pair.tokens[at].sentence == pair.tokens[first].sentence
-        is_word = is_inside and (
-            not pair.tokens[at].slot
-            or (owner.is_replaced and pair.tokens[at].slot in pair.facts and not pair.is_other(at, owner))
-        )
-        return is_word and (
-            places[0] <= at <= places[-1] or (pair.is_new[at] and pair.is_close and not pair.is_joint(at))
-        )
-
-    runs = []
-    for first in places:
-        start, end = first, first + 1
-        while joins(start - 1, first):
-            start -= 1
-        while joins(end, first):
-            end += 1
-        # An article before a value's words is the model's to choose.
-        runs.append(
-            range(
-                start + (owner.is_replaced and end - start > 1 and word_of(pair.tokens[start]) in pair.words.articles),
-                end,
-            )
-        )
-    return max(runs, key=len)
-
-
-def whole_sentence(pair: Comparison, span: range, owner: Owner) -> str:
-    return _template(pair, pair.sentence_of(span.start), owner)
-
-
-def clause_as_sentence(pair: Comparison, span: range, owner: Owner) -> str:
-    """Return the clause with the new words as a sentence, or "" if it cannot stand alone."""
-    places = pair.sentence_of(span.start)
-    start = max((at + 1 for at in places if at < span.start and pair.is_joint(at)), default=places[0])
-    end = min((at for at in places if at >= span.stop and pair.is_joint(at)), default=places[-1] + 1)
-    first, words = pair.tokens[start], pair.words
-    if not (body := _template(pair, range(start, end), owner)):
-        return ""
-    stop = word_of(pair.tokens[places[-1]]) if word_of(pair.tokens[places[-1]]) in tuple(SENTENCE_ENDS) else "."
-    if (
-        start == places[0]
-        or first.slot in pair.subjects
-        or word_of(first) in (*words.subject_pronouns, *words.other_openers)
-    ):
-        return body[0].upper() + body[1:] + stop
-    is_verb = not first.slot and word_of(first) not in (*words.articles, *words.prepositions, *words.relative_pronouns)
-    has_name = any(token.slot in pair.subjects for token in pair.tokens)
-    return (
-        f"{{subject}} {body}{stop}"
-        if is_verb and has_name and word_of(pair.tokens[start - 1]) in words.conjunctions
-        else ""
-    )
-
-
-def _template(pair: Comparison, places: Sequence[int], owner: Owner) -> str:
-    """Return the tokens with `{subject}` and `{value}` in them, or "" if they say more than the owner's one fact."""
-    own = [pair.facts[slot] for slot in {pair.tokens[at].slot for at in places} if slot in pair.facts]
-    subjects = {SHARED + fact.subject for fact in pair.facts.values() if fact.relation == owner.relation}
-    tokens = []
-    for at in places:
-        token = pair.tokens[at]
-        if token.slot in subjects and (token.slot not in pair.facts or pair.is_other(at, owner)):
-            token = token._replace(text="{subject}")
-        elif (token.slot and token.slot not in pair.facts) or pair.is_other(at, owner) or "{" in token.text:
-            return ""
-        elif token.slot and owner.value is None and not pair.is_paraphrase(token):
-            token = token._replace(text="{value}")
-        tokens.append(token)
-    return written(tokens) if sum(fact.relation == owner.relation for fact in own) <= 1 else ""
-
-
-def replaces_mention(pair: Comparison, span: range, owner: Owner) -> bool:
-    """Return whether the new words stand just where the model had the fact's mention, and nothing else."""
-    old = [one for start, end, first, last in pair.edits if first <= span.start < last for one in pair.old[start:end]]
-    words = [one for one in old if one.slot or word_of(one) not in pair.words.articles]
-    return len(words) == 1 and pair.facts.get(words[0].slot, ("", "", ""))[1:] == owner[:2]
-
-
-def edits_at(pair: Comparison, span: range) -> Iterator[tuple[str, str]]:
-    for start, end, first, last in pair.edits:
-        # Words that are only added need a word beside them, to say where.
-        around = [(0, 0)] if start < end else [(1, 0), (0, 1)]
-        for before, after in around if first <= span.start < last and start else ():
-            old, new = pair.old[start - before : end + after], pair.tokens[first - before : last + after]
-            if old and not any(token.slot for token in (*old, *new)):
-                yield written(old), written(new)
-                break
-
-
-def written(tokens: Sequence[Token]) -> str:
-    return " ".join(token.text for token in tokens).replace(f" {GLUE}", GLUE).replace(f"{GLUE} ", "").replace(GLUE, "")
+        _, relation, value = self.facts[slot]
+        phrases = self._phrases.get(fact_key(slot, relation, value), ())
+        return word_key(text) != value.lower() and word_key(text) in map(str.lower, phrases)

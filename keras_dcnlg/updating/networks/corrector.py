@@ -26,23 +26,14 @@ from keras_dcnlg.training.hierarchy.tuner import Tuner
 from keras_dcnlg.training.workers import mirrored_strategy
 
 BATCH_SIZE = 16
-LEARNING_RATES = {"subset": 2e-2, "full": 2e-3}
-STEPS_FOR_EACH_TEXT, FEWEST_STEPS, MOST_STEPS = 2, 120, 2000
-MOST_EARLIER = 300  # Inputs of each of the two sorts.
-SHARES = (
-    0.35,
-    0.4,
-    0.25,
-)  # The corrections; earlier examples that have been edited to match; and those of other facts.
-
-
-def update_pair_count(texts: int) -> int:
-    """Return how many pairs an expert trains on, to learn so many corrected texts."""
-    return BATCH_SIZE * min(max(STEPS_FOR_EACH_TEXT * texts, FEWEST_STEPS), MOST_STEPS)
+LEARNING_RATES = {"subset": 2e-2, "full": 2e-3}  # By `hierarchy.experts`.
+STEPS_FOR_EACH_TEXT, FEWEST_STEPS, MOST_STEPS = 2, 120, 2000  # The length of training, by the corrected texts.
+MOST_EARLIER = 300  # Of the earlier inputs with the corrected facts, and of those without them.
+SHARES = (0.35, 0.4, 0.25)  # Of the training pairs: the corrections, and those two kinds of earlier inputs.
 
 
 class Corrector:
-    """Besides an expert's own weights, it trains the rows that `preprocessor` adds to the shared tables.
+    """Trains an expert's own weights, and the rows that `preprocessor` adds to the root's shared tables.
 
     An added word is learnt by the first expert that uses it, and is then as frozen as the rest.
 
@@ -55,7 +46,7 @@ class Corrector:
         self.root, growths = grow(root, preprocessor)
         indices = {id(weight): index for index, weight in enumerate(self.root.weights)}
         owned = {key: indices[id(weight)] for key, weight in owned_weights(self.root, config.hierarchy.experts).items()}
-        self._of_owned = {key: growths[index] for key, index in owned.items() if index in growths}
+        self._growths = {key: growths[index] for key, index in owned.items() if index in growths}
         shared = [index for index in growths if index not in owned.values()]
         self._tuner = Tuner(self.root, config.hierarchy, 1, mirrored_strategy(), shared)
         self._tables = {index: _OnlyNewRows(self.root.weights[index], growths[index]) for index in shared}
@@ -64,7 +55,7 @@ class Corrector:
 
     def grown(self, weights: Weights) -> Weights:
         """Return an expert's weights in the larger model, where it writes what it wrote before."""
-        return {key: self._of_owned[key](array) if key in self._of_owned else array for key, array in weights.items()}
+        return {key: self._growths[key](array) if key in self._growths else array for key, array in weights.items()}
 
     def correct(self, weights: Weights, pairs: Pairs, callbacks: Sequence[keras.callbacks.Callback]) -> Weights:
         """Return an expert's weights after one pass over `pairs`."""
@@ -85,7 +76,7 @@ class Corrector:
 
 
 class _OnlyNewRows(keras.constraints.Constraint):
-    """After each step, puts back every row of `kept` that is not open."""
+    """Lets training change only a table's new rows: after each step it resets all others to those of `kept`."""
 
     def __init__(self, kept: keras.Variable, growth: Growth) -> None:
         self.kept, self.holds_words = kept, growth.holds_words
@@ -95,6 +86,7 @@ class _OnlyNewRows(keras.constraints.Constraint):
         return tf.where(self.is_open, table, self.kept)
 
     def keep(self, table: keras.Variable, words: np.ndarray) -> None:
+        """Copy the trained rows to the root's table, and freeze those of these words."""
         self.kept.assign(self(table.numpy()))
         if self.holds_words:
             self.is_open.assign(self.is_open & ~np.isin(np.arange(table.shape[0]), words)[:, None])
@@ -105,17 +97,16 @@ def draw_update_pairs(
     path: str,
     corrections: Sequence[Example],
     earlier: Sequence[Sequence[Example]],
-    count: int,
     config: Config,
-    own_ids: PairIds | None,
+    pair_ids: PairIds | None,
 ) -> Pairs:
-    """Return `count` pairs for the expert at `path`, with repeats. `model` plans, and `own_ids` is the expert's."""
+    """Return the training pairs for the expert at `path`, with repeats. `model` plans; `pair_ids` is the expert's."""
     prep, rng = model.preprocessor, np.random.default_rng(config.seed)
-    sorts = [[group[index] for index in rng.permutation(len(group))[:MOST_EARLIER]] for group in earlier]
-    corrected, *old = ([one for own in prep.align(group) for one in own] for group in (corrections, *sorts))
+    samples = [[group[index] for index in rng.permutation(len(group))[:MOST_EARLIER]] for group in earlier]
+    corrected, *old = ([text for texts in prep.align(group) for text in texts] for group in (corrections, *samples))
     alignments = [*corrected, *old[0], *old[1]]
-    texts = [corrected_text(one, prep.vocabulary) for one in corrected]
-    texts += [as_learnt(one, prep.vocabulary) for one in alignments[len(corrected) :]]
+    texts = [corrected_text(alignment, prep.vocabulary) for alignment in corrected]
+    texts += [as_learnt(alignment, prep.vocabulary) for alignment in alignments[len(corrected) :]]
     policy = Policy(prep.vocabulary, config)
 
     def as_planned(triples: Facts, plan: Plan, rows: slice) -> Plan:
@@ -124,16 +115,17 @@ def draw_update_pairs(
             return plan
         marked, said = policy(triples, tf.constant(False)), ints(plan["step"] > 0)
         marked = merged(marked, {name: marked[name] | said for name in ("required", "allowed")})
-        own = model.plan(marked, break_bias=config.decoding.break_bias)
+        planned = model.plan(marked, break_bias=config.decoding.break_bias)
         # The planner's rows for added relations are the branch's own, and learn the texts' plans.
         is_new = tf.reduce_any(triples["relation"] >= prep.featuriser.first_added_relation, axis=1)
         keeps = is_new | (rows.start + tf.range(tf.size(is_new)) >= len(corrected))
-        return tf.nest.map_structure(partial(tf.where, keeps[:, None]), plan, own)
+        return tf.nest.map_structure(partial(tf.where, keeps[:, None]), plan, planned)
 
     featuriser = Featuriser(seen_by(prep.vocabulary, path), prep.featuriser.is_table)
     store = PairStore(prep.fingerprint)
-    for _, groups in featurise_pairs(alignments, texts, featuriser, prep.config, as_planned, own_ids=own_ids):
+    for _, groups in featurise_pairs(alignments, texts, featuriser, prep.config, as_planned, own_ids=pair_ids):
         store.add(groups)
+    count = BATCH_SIZE * min(max(STEPS_FOR_EACH_TEXT * len(corrected), FEWEST_STEPS), MOST_STEPS)
     shares = zip((corrected, *old), SHARES, strict=True)
     bounds = np.cumsum([share / len(group) for group, share in shares for _ in group])
     rows = np.searchsorted(bounds, (np.arange(count) + 0.5) / count * bounds[-1])

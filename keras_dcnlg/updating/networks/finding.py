@@ -1,75 +1,80 @@
-"""Find which facts' wording some corrections change, by comparing each with what the model wrote.
+"""Find which facts' wording some corrections change, in a run whose networks write.
 
-A word is telling if it is new in most corrections that have a fact, or is one that the earlier references lack. It
-belongs to the fact whose mention it replaces, or else to the nearest.
+Each run of new words goes to the fact that it is closest to, over all the corrections. It counts if it has a word that
+most corrections with that fact share, or that the earlier references lack. The change becomes a wording rule if one
+can hold it, and is left to a new expert if not.
 """
 
+import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.amending import corrected_text
 from keras_dcnlg.analysis.vocabulary import Vocabulary
-from keras_dcnlg.updating.networks.comparison import (
-    Comparison,
-    Owner,
-    clause_as_sentence,
-    edits_at,
-    new_words,
-    replaces_mention,
-    whole_sentence,
-    word_of,
-    written,
-)
+from keras_dcnlg.config.wording import ColumnWording, Wording
+from keras_dcnlg.data import Example
+from keras_dcnlg.data.shards import evenly_spaced
+from keras_dcnlg.ensemble import Ensemble
+from keras_dcnlg.patterns.pattern import as_text, word_key
+from keras_dcnlg.updating.changes import Change as Change
+from keras_dcnlg.updating.changes import NamedFact
+from keras_dcnlg.updating.networks.comparison import Comparison, Owner
 from keras_dcnlg.values.cells import YES
-from keras_dcnlg.wording import is_flag
+from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.wording import is_flag, rules_in_force
 
-MOSTLY, RARE, ENOUGH = 0.75, 0.05, 3
-LONGEST_VALUE = 4  # In words.
+EARLIER_INPUTS = 300  # So many training references show which words are usual.
+MOST, ENOUGH = 0.75, 3  # The corrections share a word if this share of those with its fact have it, and so many.
+RARE = 0.05  # The earlier references lack a word if a smaller share of those with its fact have it.
+LONGEST_VALUE = 4  # In words. A longer phrase stands for a value only if it is exactly where the value was.
+Runs = list[tuple[Comparison, list[int]]]  # Runs of new words: each one's text, and its indices there.
 
 
-class Change(NamedTuple):
-    """A fact whose wording was corrected. `str` says so in words.
+def changes_in(
+    ensemble: Ensemble, examples: Sequence[Example], earlier: Sequence[Example], named: Sequence[NamedFact]
+) -> list[Change]:
+    """Return what the examples change: their new relations, and the `named` facts or else those that are found."""
+    prep = ensemble.root.preprocessor
+    vocabulary, groups = prep.vocabulary, prep.align(examples)
+    relations = [[fact.relation for fact in group[0].triples] for group in groups]
+    added = dict.fromkeys(name for names in relations for name in names if name not in vocabulary.said)
+    # The network has no wording to compare a new relation's with.
+    known = [at for at, names in enumerate(relations) if added.keys().isdisjoint(names)]
+    results = ensemble.generate([examples[at] for at in known]) if known else []
+    new = [text for at in known for text in groups[at]]
+    old = [
+        prep.aligner(text.triples, done.text) for at, done in zip(known, results, strict=True) for text in groups[at]
+    ]
+    sample = [dataclasses.replace(row, references=row.references[:1]) for row in evenly_spaced(earlier, EARLIER_INPUTS)]
+    references = [group[0] for group in prep.align(sample)] if sample else []
+    rules = rules_in_force(ensemble.config.decoding.wording, vocabulary, prep.config.columns)
+    found = find_changes(new, old, references, vocabulary, rules)
+    return [*(Change(name, None, "expert") for name in added), *(_as_named(found, named) if named else found)]
 
-    Attributes:
-        relation: Its column or relation.
-        value: The one value that it holds for, or `None` for all.
-        how: `sentence` if the fact gets a sentence of its own, `value` if other words stand for its value, and
-            `expert` if a new expert learns it. In a table's patterns it may also be `words` around the value, a
-            `format`, another `place` in the text, or `silence`.
-        wording: That sentence, those words, that format, or what the expert's texts must have, if anything.
-        sentence: For an expert, the sentence to fall back on, if there is one.
-        edits: Old and new words, by which earlier references can be corrected too.
-    """
 
-    relation: str
-    value: str | None
-    how: str
-    wording: str = ""
-    sentence: str = ""
-    edits: tuple[tuple[str, str], ...] = ()
-
-    @property
-    def key(self) -> str:
-        return self.relation if self.value is None else f"{self.relation}\n{self.value}"
-
-    @property
-    def fact(self) -> str:
-        """The fact, as `facts` and `--facts` name it."""
-        return self.key.replace("\n", "=", 1)
-
-    def __str__(self) -> str:
-        ways = {"sentence": "gets the sentence", "value": "is written", "expert": "is said with"}
-        ways |= {
-            "words": "is said with",
-            "format": "has the format",
-            "place": "has another place for",
-            "silence": "loses",
-        }
-        if not self.wording:
-            return f"{self.fact} {'is left unsaid' if self.how == 'silence' else 'is worded anew'}"
-        return f'{self.fact or "Every text"} {ways[self.how]} "{self.wording}"'
+def wording_after(wording: Wording | None, changes: Sequence[Change]) -> Wording | None:
+    """Return the run's rules with those of the changes, and without the earlier ones for the same facts."""
+    columns = dict(wording.columns) if wording else {}
+    for relation, value, how, words, sentence, _ in changes:
+        name = next((name for name in columns if column_key(name) == column_key(relation)), relation)
+        rules = columns.get(name, ColumnWording()).model_dump()
+        if value is None:
+            is_always = how == "sentence"
+            rules |= {
+                "sentences": {},
+                "always": is_always or None,
+                "sentence": words if is_always else sentence or None,
+            }
+        else:
+            for table in ("values", "sentences"):
+                rules[table] = {key: texts for key, texts in rules[table].items() if key.lower() != value.lower()}
+            if how != "expert":
+                rules["values" if how == "value" else "sentences"][value] = words
+        columns[name] = ColumnWording.model_validate(rules)
+    columns = {name: column for name, column in columns.items() if column != ColumnWording()}
+    return (wording or Wording()).model_copy(update={"columns": columns}) if wording or columns else None
 
 
 def find_changes(
@@ -77,97 +82,102 @@ def find_changes(
     before: Sequence[Alignment],
     earlier: Sequence[Alignment],
     vocabulary: Vocabulary,
-    ruled: Container[str],
+    rules: Wording,
 ) -> list[Change]:
-    """Return the changes. `before` has the model's texts, and `ruled` the keys of facts that have a set wording."""
-    pairs = [Comparison(*both, vocabulary, ruled) for both in zip(corrections, before, strict=True)]
-    places: defaultdict[str, defaultdict[Owner, set[tuple[int, int]]]] = defaultdict(lambda: defaultdict(set))
-    ranks = Counter[tuple[str, Owner]]()
-    for number, pair in enumerate(pairs):
-        for at, token in enumerate(pair.tokens):
-            if (
-                pair.is_new[at]
-                and not pair.is_joint(at)
-                and any(map(str.isalnum, token.text))
-                and (not token.slot or token.slot in pair.facts)
-            ):
-                for owner, rank in pair.owners(at):
-                    places[word_of(token)][owner].add((number, at))
-                    ranks[word_of(token), owner] += rank
-    used = [({word_of(token) for token in corrected_text(one, vocabulary)}, one) for one in earlier]
-
-    def is_telling(word: str, owner: Owner, rows: set[int]) -> bool:
-        texts = [word in words for words, one in used if _has(one, owner)]
-        usual, share = sum(texts) / max(len(texts), 1), len(rows) / sum(_has(one, owner) for one in corrections)
-        close = sum(pairs[row].is_close for row in rows)
-        if share >= MOSTLY and len(rows) >= min(ENOUGH, len(pairs)) and (share >= 2 * usual or close == len(rows)):
-            return True
-        return usual < RARE and (close > 0 or (len(rows) >= ENOUGH and share >= 1 - MOSTLY))
-
-    telling: defaultdict[Owner, defaultdict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
-    for word, found in places.items():
-        # A word may be new beside several facts, but each use of it goes to only one.
-        for _ in range(len(found)):
-            owner = max(found, key=lambda one: (len({row for row, _ in found[one]}), ranks[word, one]))
-            own = found.pop(owner)
-            if own and is_telling(word, owner, {row for row, _ in own}):
-                for row, at in own:
-                    telling[owner][row].add(at)
-                # Where a text has this fact too, a use that stands nearer to another is still most likely this one's.
-                strays = {row for row, one in enumerate(corrections) if _has(one, owner)} - {row for row, _ in own}
-                for other in found.values():
-                    other -= own | {use for use in other if use[0] in strays}
-    changes = [
-        _change(owner, [(pairs[row], sorted(own)) for row, own in rows.items()], vocabulary)
-        for owner, rows in telling.items()
-    ]
-    return list({change.key: change for change in changes if change}.values())
+    """Return what the corrections change, given the network's text for each and some `earlier` references."""
+    texts = [Comparison(new, old, vocabulary, rules) for new, old in zip(corrections, before, strict=True)]
+    references = [(known, {word_key(token.text) for token in corrected_text(known, vocabulary)}) for known in earlier]
+    changes = dict[str, Change]()
+    for owner, runs in _runs_by_owner(texts).items():
+        usual = [words for reference, words in references if owner.matches(*reference.triples)]
+        meant = _meant_words(runs, sum(owner.matches(*text.facts.values()) for text in texts), usual, len(texts))
+        places = defaultdict[Comparison, list[int]](list)
+        for text, run in runs:
+            if kept := [at for at in run if text.word(at) in meant]:
+                places[text] += run if text.is_edit else kept
+        if places and (change := _change(owner, places, vocabulary)):
+            changes[change.key] = change
+    if changes:
+        return list(changes.values())
+    # Words were only moved or dropped. An expert learns the relations that all the changed sentences share, if any.
+    changed = list(filter(None, (text.changed_relations() for text in texts))) or [set()]
+    return [Change(relation, None, "expert") for relation in sorted(set.intersection(*changed) or set.union(*changed))]
 
 
-def differing_relations(
-    corrections: Sequence[Alignment], before: Sequence[Alignment], vocabulary: Vocabulary
-) -> list[str]:
-    """Return the relations of the sentences that differ: those that all the changed texts share, if there are any."""
-    found = []
-    for new, old in zip(corrections, before, strict=True):
-        pair = Comparison(new, old, vocabulary, ())
-        edited = {at for *_, start, end in pair.edits for at in range(max(start - (start == end), 0), max(end, 1))}
-        slots = [pair.tokens[place].slot for at in sorted(edited) for place in pair.sentence_of(at)]
-        if pair.edits:
-            found.append(
-                {pair.facts[slot].relation for slot in slots if slot in pair.facts}
-                or {one.relation for one in new.triples}
-            )
-    return sorted(set.intersection(*found) or set.union(*found)) if found else []
+def _runs_by_owner(texts: Sequence[Comparison]) -> dict[Owner, Runs]:
+    """Give each run of new words to the fact that those words are closest to, summed over all their uses."""
+    runs = [(text, run, closeness) for text in texts for run, closeness in text.new_runs() if closeness]
+    votes = defaultdict[tuple[str, Owner], float](float)
+    for text, run, closeness in runs:
+        for at, owner in product(run, closeness):
+            votes[text.word(at), owner] += closeness[owner]
+    found = defaultdict(list)
+    for text, run, closeness in runs:
+        best = max(closeness, key=lambda owner: sum(votes[text.word(at), owner] for at in run))
+        if closeness[best]:  # Otherwise that fact's mention was not found in this text, so it shows nothing.
+            found[best].append((text, run))
+    return found
 
 
-def _change(owner: Owner, uses: Sequence[tuple[Comparison, list[int]]], vocabulary: Vocabulary) -> Change | None:
-    spans = [(pair, new_words(pair, places, owner)) for pair, places in uses]
-    phrase = _commonest([written(pair.tokens[span.start : span.stop]) for pair, span in spans], 0)
-    whole = _commonest([whole_sentence(pair, span, owner) for pair, span in spans], 0.5)
-    alone = whole or _commonest([clause_as_sentence(pair, span, owner) for pair, span in spans], 0)
+def _meant_words(runs: Runs, with_fact: int, references: Sequence[set[str]], total: int) -> set[str]:
+    """Return those of a fact's new words that are meant as its wording, and are no chance difference.
+
+    `with_fact` of the `total` corrections have the fact. `references` has the words of each earlier text with it.
+    """
+    having = defaultdict[str, set[Comparison]](set)
+    for text, run in runs:
+        for at in run:
+            having[text.word(at)].add(text)
+
+    def is_meant(word: str) -> bool:
+        count, edits = len(having[word]), sum(text.is_edit for text in having[word])
+        share, usual = count / with_fact, sum(word in words for words in references) / max(len(references), 1)
+        is_shared = share >= MOST and count >= min(ENOUGH, total) and (share >= 2 * usual or edits == count)
+        return is_shared or (usual < RARE and (edits > 0 or (count >= ENOUGH and share >= 1 - MOST)))
+
+    return {word for word in having if any(map(str.isalnum, word)) and is_meant(word)}
+
+
+def _change(owner: Owner, places: Mapping[Comparison, Sequence[int]], vocabulary: Vocabulary) -> Change | None:
+    """Return the rule that gives a fact its new words, or else what an expert is to learn."""
     relation, value, is_replaced = owner
+    spans = [(text, text.phrase_at(indices, owner)) for text, indices in places.items()]
+    phrase = _commonest([as_text(text.tokens[at].text for at in span) for text, span in spans])
+    whole = _commonest([text.as_sentence(text.sentence_at(span.start), owner) for text, span in spans], 0.5)
+    alone = whole or _commonest([text.clause_as_sentence(span, owner) for text, span in spans])
     if value is None and alone and "{value}" not in alone:  # Its words say one value, and must not stand for another.
-        values = {fact.object for pair, _ in uses for fact in pair.facts.values() if fact.relation == relation}
+        values = {fact.object for text in places for fact in text.facts.values() if fact.relation == relation}
         value, whole, alone = (values.pop(), whole, alone) if len(values) == 1 else (None, "", "")
-    # A text's first sentence would go to its end, so an expert learns that one.
-    leads = sum(pair.tokens[span.start].sentence == 0 and len(pair.facts) > 1 for pair, span in spans) > len(spans) / 2
-    fits = is_replaced and sum(replaces_mention(pair, span, owner) for pair, span in spans) > len(spans) / 2
-    if whole and (is_replaced or not leads) and (is_flag(vocabulary, relation) or not fits):
-        return Change(relation, value, "sentence", whole)
-    if is_replaced:
-        if (fits and value == YES) if is_flag(vocabulary, relation) else (fits or len(phrase.split()) <= LONGEST_VALUE):
-            return Change(relation, value, "value", phrase)
-        return Change(relation, value, "sentence", alone) if alone else None
-    edits = (edit for pair, span in spans if pair.is_close for edit in edits_at(pair, span))
-    return Change(relation, value, "expert", phrase, alone, tuple(dict.fromkeys(edits)))
+    if not is_replaced:
+        # A fact's own sentence follows the network's text, so an opening sentence is left to an expert.
+        openings = sum(text.tokens[span.start].sentence == 0 and len(text.facts) > 1 for text, span in spans)
+        if whole and 2 * openings <= len(spans):
+            return Change(relation, value, "sentence", whole)
+        edits = dict.fromkeys(edit for text, span in spans if (edit := text.edit_at(span)))
+        return Change(relation, value, "expert", phrase, alone, tuple(edits))
+    is_in_place = 2 * sum(text.replaces_only_mention(span, owner) for text, span in spans) > len(spans)
+    if is_flag(vocabulary, relation):  # Words for a no need a sentence, as a network may put its "not" anywhere.
+        is_value = is_in_place and value == YES and not whole
+    else:
+        is_value = is_in_place or (not whole and len(phrase.split()) <= LONGEST_VALUE)
+    if is_value:
+        return Change(relation, value, "value", phrase)
+    return Change(relation, value, "sentence", alone) if alone else None
 
 
-def _commonest(texts: Sequence[str], share: float) -> str:
-    """Return the commonest text but "", if at least this share of all have it."""
-    found = Counter(filter(None, texts)).most_common(1)
-    return found[0][0] if found and found[0][1] >= share * len(texts) else ""
+def _commonest(texts: Sequence[str], share: float = 0) -> str:
+    """Return the commonest text other than "", if at least this share of the texts are that one."""
+    text, count = next(iter(Counter(filter(None, texts)).most_common()), ("", 0))
+    return text if count >= share * len(texts) else ""
 
 
-def _has(alignment: Alignment, owner: Owner) -> bool:
-    return any(one.relation == owner.relation and owner.value in (None, one.object) for one in alignment.triples)
+def _as_named(found: Sequence[Change], named: Sequence[NamedFact]) -> Iterator[Change]:
+    """Yield the changes of the named facts, narrowed or widened to just those. An expert learns any that has none."""
+    for relation, value in named:
+        changes = [
+            # A rule's words for one value cannot stand for the others, but an expert can learn all.
+            change._replace(value=value) if value or change.how == "expert" else change
+            for change in found
+            if change.relation == relation and (value is None or change.value in (None, value))
+        ]
+        yield from changes or [Change(relation, value, "expert")]

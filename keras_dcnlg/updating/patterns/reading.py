@@ -1,8 +1,8 @@
-"""Read one corrected text against the sentences that the run wrote for its row."""
+"""Compare one corrected text with the sentences that patterns wrote for its row, and turn its changes into edits."""
 
 import difflib
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -10,27 +10,42 @@ import regex
 from keras_dcnlg.analysis.alignment.dates import WrittenDate, find_dates
 from keras_dcnlg.analysis.alignment.numbers import WrittenNumber, find_numbers
 from keras_dcnlg.analysis.alignment.tokens import tokenise
+from keras_dcnlg.data import Example
+from keras_dcnlg.ensemble import Generation
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.patterns.in_force import Entry
+from keras_dcnlg.patterns.notation import Notation, escaped
 from keras_dcnlg.patterns.pattern import SUBJECT
-from keras_dcnlg.values.cells import NEW_COLUMN, NO_SUBJECT, Table
+from keras_dcnlg.updating.changes import differences
+from keras_dcnlg.values.cells import NEW_COLUMN, NO_SUBJECT
 from keras_dcnlg.values.dates import read_date
+from keras_dcnlg.values.keys import relation_of
 from keras_dcnlg.values.tokens import GLUE, TOKEN, UNSPACED
 
-FIELD = regex.compile(r"\{\{(*SKIP)(*F)|\{[^{}]*\}")
-_PIECE = regex.compile(rf"\{{\{{|\}}\}}|\{{[^{{}}]*\}}|[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", regex.S)
-_EDGE = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
+FIELD = regex.compile(r"\{\{(*SKIP)(*F)|\{[^{}]*\}")  # A slot in a pattern's text.
+_PIECE = regex.compile(rf"\{{\{{|\}}\}}|\{{[^{{}}]*\}}|[{UNSPACED}]|[^\W{UNSPACED}]+|\S")  # A slot, a word or a sign.
+_IN_WORD = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
 
 
 class Mention(NamedTuple):
+    """A slot, and the `words` that it was filled with."""
+
     field: str  # The slot as a pattern's text has it, with its braces.
     relation: str
     value: str
     words: str
 
 
+class Respelling(NamedTuple):
+    """A number or a date that the user writes in another format."""
+
+    mention: Mention
+    found: WrittenNumber | WrittenDate
+    words: str
+
+
 class Sentence(NamedTuple):
-    """What one pattern wrote. Its `mentions` are those of its slots."""
+    """What one pattern wrote."""
 
     entry: Entry
     text: str
@@ -45,181 +60,181 @@ class Edit(NamedTuple):
         text: The new sentence with slots for the row's values; "" if there is none.
         before: The pattern of the unchanged sentence before it, if any.
         respelt: Each number or date that is now written in another way.
-        reworded: Each category that now has other words.
+        reworded: Each category that now has other words, with those.
     """
 
     old: tuple[Sentence, ...]
     text: str
     before: Entry | None = None
-    respelt: tuple[tuple[Mention, WrittenNumber | WrittenDate, str], ...] = ()
-    reworded: tuple[tuple[Mention, str], ...] = ()
+    respelt: Sequence[Respelling] = ()
+    reworded: Sequence[tuple[Mention, str]] = ()
+
+    def concerns(self, relation: str) -> bool:
+        """Return whether the old sentences said a relation. An added sentence may be about any."""
+        return not self.old or any(relation in map(relation_of, old.entry.pattern.says) for old in self.old)
 
 
 class CorrectedRow:
-    """A row, the run's sentences for it, and the user's text.
+    """A row whose last reference is the user's text, and the `result` that the run's `entries` gave for it.
 
-    Args:
+    Attributes:
         place: How a message names the row.
-        facts: Its facts, as the table gives them.
-        table: The run's table.
-        subject: The name of the subject's slot.
-        written: Each of the run's sentences with its pattern, and the spans in it as (words, value).
-        text: The user's text.
+        facts: Its relations and values, as the table gives them.
+        sentences: The run's sentences.
+        kept: Those that the user's text still has, in its order.
     """
 
     def __init__(
-        self,
-        place: str,
-        facts: Sequence[tuple[str, str, str]],
-        table: Table,
-        subject: str,
-        written: Sequence[tuple[Entry, str, Sequence[tuple[int, int, str]]]],
-        text: str,
+        self, place: str, example: Example, result: Generation, entries: Sequence[Entry], notation: Notation
     ) -> None:
-        self.place, self.facts, self.text, self._table = place, [fact[1:] for fact in facts], text, table
-        self.sentences = [
-            Sentence(entry, own, list(self._mentions(entry, own, spans))) for entry, own, spans in written
-        ]
-        self._others = [mention for sentence in self.sentences for mention in sentence.mentions]
-        said, given = {one.relation for one in self._others}, table.columns_in(facts)
-        if facts[0][0] != NO_SUBJECT:
-            self._others.append(Mention(f"{{{subject}}}", SUBJECT, facts[0][0], facts[0][0]))
+        self.place, self._text, self._table = place, example.references[-1], notation.table
+        triples = self._table.facts(example.triples) or example.triples
+        self.facts = [triple[1:] for triple in triples]
+        self.sentences = list(self._sentences(result, entries))
+        self.kept = sorted(filter(self._span, self.sentences), key=self._span)
+        # Any value of the row may stand in a new sentence.
+        self._mentions = [mention for sentence in self.sentences for mention in sentence.mentions]
+        said, columns = {mention.relation for mention in self._mentions}, self._table.columns_in(triples)
+        if (subject := triples[0][0]) != NO_SUBJECT:
+            self._mentions.append(Mention(f"{{{notation.subject}}}", SUBJECT, subject, subject))
         for name, value in self.facts:
-            if name not in said and name not in table.conditions and table.columns.get(name, NEW_COLUMN).kind != "flag":
-                self._others.append(Mention(f"{{{given.get(name, name)}}}", name, value, value))
-
-    def refusal(self, cause: str, mend: str) -> InputError:
-        return InputError(f"{self.place}: {cause}. {mend}")
-
-    @property
-    def order(self) -> list[Sentence]:
-        """The sentences that are still there, in the user's order."""
-        return sorted((one for one in self.sentences if self._span(one)), key=lambda one: self._span(one) or (0, 0))
+            if name not in said and name not in self._table.conditions and self.kind_of(name) != "flag":
+                self._mentions.append(Mention(f"{{{columns.get(name, name)}}}", name, value, value))
 
     def edits(self) -> list[Edit]:
         """Return what differs, sentence by sentence."""
-        gone, start = [one for one in self.sentences if not self._span(one)], 0
-        new: list[tuple[str, Entry | None]] = []
-        before: Entry | None = None
-        for kept in (*self.order, None):
-            end, next_start = (kept and self._span(kept)) or (len(self.text), 0)
-            new += [(sentence, before) for sentence in self._split(self.text[start:end])]
-            start, before = next_start, kept.entry if kept else None
-        sources = [self._sources(sentence, gone) for sentence, _ in new]
-        for at, (sentence, _) in enumerate(new):  # One with no value in common takes the place of the likest.
-            if not sources[at] and (free := [one for one in gone if not any(one in own for own in sources)]):
-                sources[at] = (max(free, key=lambda one: difflib.SequenceMatcher(None, one.text, sentence).ratio()),)
-        edits = [Edit((one,), "") for one in gone if not any(one in own for own in sources)]
+        gone = [sentence for sentence in self.sentences if sentence not in self.kept]
+        bounds = [0, *(at for sentence in self.kept for at in self._span(sentence)), len(self._text)]
+        gaps = zip([None, *(sentence.entry for sentence in self.kept)], bounds[::2], bounds[1::2], strict=True)
+        new = [(text, before) for before, start, end in gaps for text in self._split(self._text[start:end])]
+        sources = [tuple(old for old in gone if _shares_a_value(old, text)) for text, _ in new]
+
+        def unused() -> list[Sentence]:
+            return [old for old in gone if not any(old in used for used in sources)]
+
+        for at, (text, _) in enumerate(new):
+            if not sources[at] and unused():  # With no value in common, it replaces the most similar sentence.
+                sources[at] = (max(unused(), key=lambda old: difflib.SequenceMatcher(None, old.text, text).ratio()),)
+        edits = [Edit((old,), "") for old in unused()]
         for old, group in groupby(zip(sources, new, strict=True), lambda pair: pair[0]):
             texts, befores = zip(*(pair[1] for pair in group), strict=True)
             for text in [self._table.language.space.join(texts)] if old else texts:
-                edits.append(self._edit(old, text)._replace(before=befores[0]))
+                edits.append(self._edit(old, text, befores[0]))
         return edits
 
-    def _mentions(self, entry: Entry, text: str, spans: Sequence[tuple[int, int, str]]) -> Iterator[Mention]:
-        fields, left = iter(FIELD.findall(entry.written.text)), list(spans)
-        for part in (part for part in entry.patterns[0].parts if part.relation and left):
-            count = max(sum(name == part.relation for name, _ in self.facts), 1)
-            own, left = left[:count], left[count:]
-            if own and not part.text:
-                yield Mention(next(fields), part.relation, own[0][2], text[own[0][0] : own[-1][1]])
+    def kind_of(self, relation: str) -> str:
+        return self._table.columns.get(relation, NEW_COLUMN).kind
 
-    def _span(self, sentence: Sentence) -> tuple[int, int] | None:
-        """Return where the user's text has a sentence as it was, and not as the end of a longer one."""
-        found = regex.search(rf"(?<=^\s*|[^\w\s,;:]\s*|\n\s*){regex.escape(sentence.text)}(?!{_EDGE})", self.text)
-        return found.span() if found else None
-
-    def _split(self, text: str) -> Iterator[str]:
-        """Yield the sentences of a stretch of the user's text. A value's own full stop ends none."""
-        hidden = text
-        for mention in self._others:
-            hidden = _pattern_of(mention.words).sub(lambda found: "X" * len(found[0]), hidden)
-        starts = [found.start() for found in TOKEN.finditer(hidden)]
-        numbers = [token.sentence for token in tokenise(hidden) if token.text.strip(GLUE)]
-        cuts = [start for at, start in enumerate(starts) if at == 0 or numbers[at : at + 1] != numbers[at - 1 : at]]
-        yield from (text[start:end].strip() for start, end in zip(cuts, [*cuts[1:], len(text)], strict=False))
-
-    def _sources(self, text: str, gone: Sequence[Sentence]) -> tuple[Sentence, ...]:
-        def is_in(mention: Mention) -> bool:
-            return mention.relation != SUBJECT and bool(_pattern_of(mention.words).search(text))
-
-        return tuple(one for one in gone if any(map(is_in, one.mentions)))
-
-    def _edit(self, old: tuple[Sentence, ...], text: str) -> Edit:
-        """Put slots in place of the values in a new sentence."""
-        text, lost = text.replace("{", "{{").replace("}", "}}"), list[Mention]()
-        own, printed = (
-            [one for sentence in old for one in sentence.mentions],
-            " ".join(one.entry.written.text for one in old),
-        )
-        for mention in sorted(own, key=lambda one: -len(one.words)):
-            text, count = _outside_fields(mention.words).subn(lambda _, field=mention.field: field, text, 1)
-            lost += [mention] * (not count and mention.relation != SUBJECT)
-        respelt, reworded = [], []
-        for mention in list(lost):
-            if found := self._in_another_format(mention, FIELD.sub(lambda field: " " * len(field[0]), text)):
-                respelt.append((mention, found, text[found.start : found.end]))
-                text = text[: found.start] + mention.field + text[found.end :]
-                lost.remove(mention)
-        for mention in sorted(self._others, key=lambda one: -len(one.words)):
-            if mention.field not in text and not _outside_fields(mention.words).search(printed):
-                text = _outside_fields(mention.words).sub(lambda _, field=mention.field: field, text, 1)
-        for mention in lost:
-            start, words = next(
-                ((at, new) for gone, at, new in changed_runs(printed, text) if mention.field in gone), (0, "")
-            )
-            article = regex.match(rf"(?i)(?:{'|'.join(self._table.language.clause_words.articles) or '(?!)'}) ", words)
-            start, words = (start + article.end(), words[article.end() :]) if article else (start, words)
-            if regex.search(r"\w", FIELD.sub("", words)):
-                if self._table.columns.get(mention.relation, NEW_COLUMN).kind != "category" or FIELD.search(words):
-                    raise self.contradiction(mention.relation, mention.value, words)
-                reworded.append((mention, words))
-                text = text[:start] + mention.field + text[start + len(words) :]
-        return Edit(old, text, None, tuple(respelt), tuple(reworded))
+    def refusal(self, cause: str, mend: str) -> InputError:
+        return InputError(f"{self.place}: {cause}. {mend}")
 
     def contradiction(self, relation: str, value: str, words: str) -> InputError:
         cause = f'the text has "{words.strip()}", but the cell \'{relation}\' is "{value}"'
         return self.refusal(cause, "A correction changes the wording of all rows. Mend the cell, or the text.")
 
+    def _sentences(self, result: Generation, entries: Sequence[Entry]) -> Iterator[Sentence]:
+        by_written = {entry.written: entry for entry in entries}
+        for written, text, first in zip(result.patterns, result.sentences, result.starts, strict=True):
+            start, fields, mentions = result.text.index(text, first), iter(FIELD.findall(written.text)), []
+            spans = [span for span in result.spans if start <= span.start < start + len(text)]
+            for part in (part for part in by_written[written].pattern.parts if part.relation):
+                count = max(sum(name == part.relation for name, _ in self.facts), 1)  # A list has a span for each item.
+                items, spans = spans[:count], spans[count:]
+                if items and not part.text:
+                    words = result.text[items[0].start : items[-1].end]
+                    mentions.append(Mention(next(fields), part.relation, items[0].value, words))
+            yield Sentence(by_written[written], text, mentions)
+
+    def _span(self, sentence: Sentence) -> tuple[int, ...]:
+        """Return where the user's text has a sentence as it was, and not as the end of a longer one; or nothing."""
+        found = regex.search(rf"(?<=^\s*|[^\w\s,;:]\s*|\n\s*){regex.escape(sentence.text)}(?!{_IN_WORD})", self._text)
+        return found.span() if found else ()
+
+    def _split(self, text: str) -> list[str]:
+        """Return the sentences of a stretch of the user's text. A full stop inside a value ends none."""
+        hidden = text
+        for mention in self._mentions:
+            hidden = regex.sub(_whole_words(mention.words), lambda found: "X" * len(found[0]), hidden)
+        starts = [found.start() for found in TOKEN.finditer(hidden)]
+        numbers = [token.sentence for token in tokenise(hidden) if token.text.strip(GLUE)]
+        cuts = [start for at, start in enumerate(starts) if at == 0 or numbers[at : at + 1] != numbers[at - 1 : at]]
+        return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
+
+    def _edit(self, old: tuple[Sentence, ...], text: str, before: Entry | None) -> Edit:
+        """Return the edit that makes a new sentence of the `old` ones, with slots in place of its values."""
+        text, printed = escaped(text), " ".join(sentence.entry.written.text for sentence in old)
+        missing, lost, respelt, reworded = [], [], [], []
+        for mention in _longest_first([mention for sentence in old for mention in sentence.mentions]):
+            text, was = _with_slot(text, mention), text
+            if text == was and mention.relation != SUBJECT:
+                missing.append(mention)
+        for mention in missing:
+            if found := self._in_another_format(mention, FIELD.sub(lambda field: " " * len(field[0]), text)):
+                respelt.append(Respelling(mention, found, text[found.start : found.end]))
+                text = text[: found.start] + mention.field + text[found.end :]
+            else:
+                lost.append(mention)
+        for mention in _longest_first(self._mentions):
+            # Words that the old pattern had are not a value, even if a cell has them too.
+            if mention.field not in text and _with_slot(printed, mention) == printed:
+                text = _with_slot(text, mention)
+        articles = "|".join(self._table.language.clause_words.articles) or "(?!)"
+        for mention in lost:
+            place = next(
+                (new for gone, new in changed_spans(printed, text) if mention.field in printed[gone]), slice(0)
+            )
+            words = regex.sub(rf"(?i)^(?:{articles}) ", "", text[place])
+            if regex.search(r"\w", FIELD.sub("", words)):
+                if self.kind_of(mention.relation) != "category" or FIELD.search(words):
+                    raise self.contradiction(mention.relation, mention.value, words)
+                reworded.append((mention, words))
+                text = text[: place.stop - len(words)] + mention.field + text[place.stop :]
+        return Edit(old, text, before, respelt, reworded)
+
     def _in_another_format(self, mention: Mention, text: str) -> WrittenNumber | WrittenDate | None:
+        """Return where the text has a mention's date or number, in any format."""
         column, language = self._table.columns.get(mention.relation, NEW_COLUMN), self._table.language
         if column.kind == "date" and (date := read_date(mention.value, column.date_order, language)):
-            found = find_dates(text, language)
+            dates = find_dates(text, language)
             # "March 2001" is no other format if it stands inside "5 March 2001".
             whole = (
-                a for a in found if not any(b.start <= a.start and a.end <= b.end and a[:2] != b[:2] for b in found)
+                a for a in dates if not any(b.start <= a.start <= a.end <= b.end and a[:2] != b[:2] for b in dates)
             )
-            return next((one for one in whole if one.says(date) and one.date.year), None)
+            return next((found for found in whole if found.says(date) and found.date.year), None)
         if quantity := column.quantity(mention.value):
             size = abs(quantity.number)
-            return next((one for one in find_numbers(text, language) if 2 * abs(one.size - size) <= one.step), None)
+            return next(
+                (found for found in find_numbers(text, language) if 2 * abs(found.size - size) <= found.step), None
+            )
         return None
 
 
-def changed_runs(old: str, new: str) -> list[tuple[str, int, str]]:
-    """Return each run of whole words that differs: the old words, where the new ones start, and those."""
-    return [(old[a:b], c, new[c:d]) for a, b, c, d in changed_spans(old, new)]
+def changed_spans(old: str, new: str) -> list[tuple[slice, slice]]:
+    """Return each run of words and slots in which two patterns' texts differ, as a slice of each."""
+    pieces = {text: list(_PIECE.finditer(text)) for text in (old, new)}
+
+    def span(text: str, run: range) -> slice:
+        start = pieces[text][run.start].start() if run.start < len(pieces[text]) else len(text)
+        return slice(start, pieces[text][run[-1]].end() if run else start)
+
+    runs = differences(*([piece[0].lower() for piece in pieces[text]] for text in (old, new)))
+    return [(span(old, gone), span(new, added)) for gone, added in runs]
 
 
-def changed_spans(old: str, new: str) -> list[tuple[int, int, int, int]]:
-    """Return the start and the end of each such run, in the old text and in the new."""
-    sides = [[found for found in _PIECE.finditer(text) if not found[0].isspace()] for text in (old, new)]
-    matcher = difflib.SequenceMatcher(None, autojunk=False)
-    matcher.set_seqs(*([found[0].lower() for found in side] for side in sides))
-
-    def span(side: int, first: int, last: int) -> tuple[int, int]:
-        pieces = sides[side]
-        at = pieces[first].start() if first < len(pieces) else len((old, new)[side])
-        return at, pieces[last - 1].end() if last > first else at
-
-    changes = (one for one in matcher.get_opcodes() if one[0] != "equal")
-    return [(*span(0, a, b), *span(1, c, d)) for _, a, b, c, d in changes]
+def _shares_a_value(old: Sentence, text: str) -> bool:
+    return any(regex.search(_whole_words(said.words), text) for said in old.mentions if said.relation != SUBJECT)
 
 
-def _pattern_of(words: str) -> regex.Pattern[str]:
-    return regex.compile(rf"(?i)(?<!{_EDGE}|\d[.,]){regex.escape(words)}(?!{_EDGE}|[.,]\d)")
+def _longest_first(mentions: Sequence[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: -len(mention.words))
 
 
-def _outside_fields(words: str) -> regex.Pattern[str]:
-    escaped = _pattern_of(words.replace("{", "{{").replace("}", "}}")).pattern.removeprefix("(?i)")
-    return regex.compile(rf"(?i){escaped}|\{{\{{(*SKIP)(*F)|\{{[^{{}}]*\}}(*SKIP)(*F)")
+def _with_slot(text: str, mention: Mention) -> str:
+    """Return a pattern's text with the first use of a mention's words, outside any slot, as its slot."""
+    outside_slots = f"{_whole_words(escaped(mention.words))}|{FIELD.pattern}(*SKIP)(*F)"
+    return regex.sub(outside_slots, lambda _: mention.field, text, count=1)
+
+
+def _whole_words(words: str) -> str:
+    """Return a regular expression for these words, where they are no part of a longer word or number."""
+    return rf"(?i)(?<!{_IN_WORD}|\d[.,]){regex.escape(words)}(?!{_IN_WORD}|[.,]\d)"
