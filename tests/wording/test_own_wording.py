@@ -225,7 +225,8 @@ def test_corrections_add_up_and_the_later_one_wins(model):
             one == now for row, one, now in zip(NEW, before, after, strict=True) if new not in wanted[row["name"]]
         )
         expected = [text.replace(old, new) for text in expected]
-        assert sum(text == now for text, now in zip(expected, after, strict=True)) >= 0.9 * len(NEW), new
+        if not model.config.decoding.free:  # A new expert writes its texts anew, so only its wordings are judged.
+            assert sum(text == now for text, now in zip(expected, after, strict=True)) >= 0.9 * len(NEW), new
     for _, wording in steps[2:]:
         found = [wording in text for row, text in zip(NEW, after, strict=True) if wording in wanted[row["name"]]]
         assert sum(found) >= 0.9 * len(found) > 0, wording
