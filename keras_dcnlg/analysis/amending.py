@@ -6,8 +6,8 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.alignment.plans import find_plan
 from keras_dcnlg.analysis.alignment.slots import with_slots
-from keras_dcnlg.analysis.alignment.tokens import Token
-from keras_dcnlg.analysis.alignment.words import find_words, text_key
+from keras_dcnlg.analysis.alignment.tokens import Token, plain_words
+from keras_dcnlg.analysis.alignment.words import text_key, word_keys
 from keras_dcnlg.analysis.learning import as_learnt
 from keras_dcnlg.analysis.licences import find_companions, states_a_fact
 from keras_dcnlg.analysis.relations import how_often_said, plain_flag_sentences, reworded_relations
@@ -27,19 +27,22 @@ def amend(
 ) -> Vocabulary:
     """Return the vocabulary with what the corrections add.
 
-    `corrections` has all those of each expert that is to change, by its path. No entry changes its id.
+    `corrections` has, by the path of each expert that is to change, all of that expert's corrections. Words and
+    relations are only appended, so no id changes.
     """
-    texts = {path: [corrected_text(one, vocabulary) for one in group] for path, group in corrections.items()}
-    alignments = [with_slots(one, vocabulary.cues) for group in corrections.values() for one in group]
+    texts = {
+        path: [corrected_text(alignment, vocabulary) for alignment in group] for path, group in corrections.items()
+    }
+    alignments = [with_slots(alignment, vocabulary.cues) for group in corrections.values() for alignment in group]
     known = {word.lower() for word in vocabulary.words}
     spelt = frequent_words([text for group in texts.values() for text in group], 1, None)
     spellings = {word.lower(): word for word in (*spelt, *vocabulary.words)}
-    wordings = {path: _wording(corrections[path], texts[path], spellings) for path in corrections}
-    licensed = {word for wording in wordings.values() for words in wording.values() for word in words}
+    licences = {path: _licences(corrections[path], texts[path], spellings) for path in corrections}
+    licensed = {word for table in licences.values() for words in table.values() for word in words}
     words = [word for word in spelt if word.lower() in licensed - known]
     amendments = {
         path: Amendment(
-            wording=wordings[path],
+            licences=licences[path],
             companions=find_companions(group, texts[path], vocabulary.words + words),
             longest_plan=max(len(find_plan(*pair)) for pair in zip(group, texts[path], strict=True)),
         )
@@ -55,7 +58,7 @@ def amend(
             "guarded": vocabulary.guarded + words,
             "relations": vocabulary.relations + relations,
             "said": vocabulary.said | {name: said[name] for name in relations},
-            "reworded": vocabulary.reworded + [n for n in reworded_relations(alignments) if n in relations],
+            "reworded": vocabulary.reworded + [name for name in reworded_relations(alignments) if name in relations],
             "flag_sentences": vocabulary.flag_sentences | {name: flags[name] for name in relations if name in flags},
             "added_words": vocabulary.added_words + len(words),
             "added_relations": vocabulary.added_relations + len(relations),
@@ -66,9 +69,9 @@ def amend(
 
 def seen_by(vocabulary: Vocabulary, path: str) -> Vocabulary:
     """Return the vocabulary in which every input has the licences of one expert."""
-    own = vocabulary.amendments[path].wording
-    merged = {name: [*vocabulary.wording.get(name, ()), *words] for name, words in own.items()}
-    return vocabulary.model_copy(update={"wording": vocabulary.wording | merged})
+    added = vocabulary.amendments[path].licences
+    merged = {name: [*vocabulary.licences.get(name, ()), *words] for name, words in added.items()}
+    return vocabulary.model_copy(update={"licences": vocabulary.licences | merged})
 
 
 def losses(
@@ -78,7 +81,7 @@ def losses(
 
     With `claimed`, only those relations' values are expected.
     """
-    text, wording = corrected_text(alignment, vocabulary), seen_by(vocabulary, path).wording
+    text, licences = corrected_text(alignment, vocabulary), seen_by(vocabulary, path).licences
     said = {token.slot for token in text}
     for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
         if slot not in said and (claimed is None or relation in claimed) and vocabulary.said[relation] == USUALLY:
@@ -87,8 +90,8 @@ def losses(
             yield f"this run never says '{relation}', and an update cannot change that. Generate with --require."
     known = {word.lower() for word in vocabulary.words}
     free = known - {word.lower() for word in vocabulary.guarded}
-    given = {word.key for triple in alignment.triples for part in triple for word in find_words(part)}
-    free.update(word for triple in alignment.triples for word in wording.get(triple.relation, ()))
+    given = {key for triple in alignment.triples for part in triple for key in word_keys(part)}
+    free.update(word for triple in alignment.triples for word in licences.get(triple.relation, ()))
     for word in (token.text for token in text if token.slot is None):
         is_given = word.lower() in known and text_key(word) in given
         if word.lower() not in free | alignment.language.gendered and not is_given:
@@ -98,18 +101,19 @@ def losses(
             )
 
 
-def _wording(
+def _licences(
     alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], spellings: Mapping[str, str]
 ) -> dict[str, list[str]]:
+    """Return the words that corrections license for each of their relations: all but the facts about one subject."""
     subjects: defaultdict[str, set[str]] = defaultdict(set)
     relations: defaultdict[str, set[str]] = defaultdict(set)
     for alignment, text in zip(alignments, texts, strict=True):
-        for word in {token.text.lower() for token in text if token.slot is None} - alignment.language.gendered:
+        for word in set(plain_words(text)) - alignment.language.gendered:
             subjects[word].add(alignment.triples[0].subject)
             relations[word].update(triple.relation for triple in alignment.triples)
-    wording: dict[str, list[str]] = {}
+    licences: dict[str, list[str]] = {}
     for word in sorted(subjects):
         if not states_a_fact(spellings[word], alignments[0].language) or len(subjects[word]) >= STOCK_SUBJECTS:
             for relation in sorted(relations[word]):
-                wording.setdefault(relation, []).append(word)
-    return wording
+                licences.setdefault(relation, []).append(word)
+    return licences

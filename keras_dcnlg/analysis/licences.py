@@ -1,36 +1,63 @@
-"""Which words state a fact by themselves, and which relations, subjects and cells license each of them.
+"""Learn which words state a fact by themselves, and what in an input licenses each of them.
 
-Texts that have `country` often have "dish", but only those about a subject that elsewhere has an `ingredient`. A
-politician's `country` must not license it.
+A guarded word may be written only if the input has it, or has a licensor for it. A licensor is a relation, a subject,
+or a word of a long cell: `birthDate` licenses "born", and the "shirt" of a product's name licenses "sleeves".
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import product
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 
 from keras_dcnlg.analysis.alignment.mentions import Alignment
-from keras_dcnlg.analysis.alignment.tokens import Token
-from keras_dcnlg.analysis.significance import SIGNIFICANT, significance
+from keras_dcnlg.analysis.alignment.tokens import Token, plain_words
+from keras_dcnlg.analysis.significance import SIGNIFICANT, rows_by_item, significance
+from keras_dcnlg.analysis.vocabulary import BY_CELL_WORD, BY_SUBJECT
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.values.numerals import weekdays
 from keras_dcnlg.values.tokens import ENTITY, GLUE, TAG, words_of_cell
 
-INSIDE_VALUES = 0.75  # A word that mostly stands inside values, such as a colour, is one of them.
-STOCK_SHARE = 0.9  # Nor does it in a word that more of the texts have than this.
-REACH = 3
-WORDING_SHARE = 0.3
-WORDING_FACTS = 4
-TOPICAL_LIFT, TOPICAL_SHARE = 4, 0.8  # Most uses of a topical word are with relations that make it far commoner.
-TOPICAL_RATE, LICENSING_LIFT = 0.01, 1.5
-WITH_CELL_WORD = 0.5  # The share of the texts for a cell's word that must have a word that it licenses.
+INSIDE_VALUES = 0.75  # A word with more of its uses inside values or long cells, such as a colour, is a value itself.
+STOCK_SHARE = 0.9  # A capitalised word in over this share of the texts is not a name.
+# A name or a number belongs to a relation's wording if it stands within so many tokens of the relation's value, in
+# this share of the mentions that have any such word near, and for so many different facts.
+REACH, WORDING_SHARE, WORDING_FACTS = 3, 0.3, 4
 SHORTEST_TOPICAL = 4  # In letters. Shorter words, such as "on", are grammar.
-COVERED = 0.8  # The share of a word's uses whose subjects must have the relation that marks their kind.
-NARROW, MIN_USES = 0.3, 20  # The most that a kind's share of the texts may be, and the fewest uses of its word.
-MIN_EXPECTED, MOST_FOUND = 5, 0.1  # The uses that other subjects would have at the same rate, and the share they have.
+EXPLAINED = 0.8  # The share of a word's uses that its typical licensors, or its kind of subject, must account for.
+# How many times commoner a relation must make a word, to be typical of it and to license it.
+TYPICAL_LIFT, LICENSING_LIFT = 4, 1.5
+# The share of a licensor's texts that must have the word. Cells have so many words that a low share arises by chance.
+WITH_RELATION, WITH_CELL_WORD = 0.01, 0.5
+NARROW, MIN_USES = 0.3, 20  # The largest share of the texts that a kind of subject may have, and its word's least uses.
+# A relation's other subjects avoid a word if they should have so many uses of it, and have at most this share of those.
+MIN_EXPECTED, MOST_FOUND = 5, 0.1
 ALWAYS_LISTED = 48  # So many of the commonest words are on every shortlist.
-MAX_COMPANIONS = 200
+
+Licence = tuple[str, str]  # A licensor, and a word in lower case.
+
+
+def learn_licences(
+    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], is_table: bool
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Return those of the `words` that are guarded, and the words that each licensor allows, as in `Vocabulary`."""
+    uses = rows_by_item(map(plain_words, texts))
+    licensors = [
+        {triple.relation for triple in alignment.triples} | {BY_CELL_WORD + word for word in lent_words(alignment)}
+        for alignment in alignments
+    ]
+    given = rows_by_item(licensors)
+    names = _names(words, texts, uses, alignments[0].language)
+    keys = {word.lower() for word in words} - names
+    borrowed = {key for key in keys if len(uses[key] & given[BY_CELL_WORD + key]) > INSIDE_VALUES * len(uses[key])}
+    ordinary = {key: uses[key] for key in sorted(keys - borrowed) if key.isalpha() and len(key) >= SHORTEST_TOPICAL}
+    topical = set(_topical(ordinary, licensors, given))
+    if not is_table:  # A table's subject has one row, so its kind tells nothing that the row does not.
+        topical = _with_kinds(topical, ordinary, alignments, given)
+    guarded = names | borrowed | {word for _, word in topical}
+    licences: dict[str, list[str]] = {}
+    for licensor, word in sorted(topical.union(_beside_values(names, alignments, texts))):
+        licences.setdefault(licensor, []).append(word)
+    return [word for word in words if word.lower() in guarded], licences
 
 
 def states_a_fact(word: str, language: Language) -> bool:
@@ -39,219 +66,142 @@ def states_a_fact(word: str, language: Language) -> bool:
     return is_listed or word != word.lower() or any(map(str.isdigit, word))
 
 
-def guarded_words(words: Sequence[str], texts: Sequence[Sequence[Token]], language: Language) -> list[str]:
-    """Return the names, numbers, gendered pronouns and words of values among `words`."""
+def lent_words(alignment: Alignment) -> set[str]:
+    """Return the words that a text may take from inside its input's long cells."""
+    cells = (cell for _, relation, cell in alignment.triples if alignment.column(relation).lends_words)
+    return {word for cell in cells for word in words_of_cell(cell)}
+
+
+def _names(
+    words: Sequence[str], texts: Sequence[Sequence[Token]], uses: Mapping[str, set[int]], language: Language
+) -> set[str]:
+    """Return, in lower case, the `words` that state a fact or that mostly stand inside values."""
     tokens = [token for text in texts for token in text]
-    plain = Counter(token.text.lower() for token in tokens if token.slot is None)
+    plain = Counter(plain_words(tokens))
     inside = Counter(word for token in tokens if token.slot is not None for word in token.text.lower().split())
-    texts_with = Counter(word for text in texts for word in {one.text.lower() for one in text if one.slot is None})
     running = [
         token.text for token in tokens if token.slot is None and token.text.isalpha() and not token.opens_sentence
     ]
-    capitals_tell = sum(not word.islower() for word in running) <= language.most_capitals * len(running)
+    capitals_mark_names = sum(not word.islower() for word in running) <= language.most_capitals * len(running)
 
-    def is_guarded(word: str) -> bool:
+    def is_name(word: str) -> bool:
         key = word.lower()
-        is_value = word.isalpha() and inside[key] > INSIDE_VALUES * (inside[key] + plain[key])
+        if word.isalpha() and inside[key] > INSIDE_VALUES * (inside[key] + plain[key]):
+            return True
         is_markup = regex.fullmatch(f"{TAG}|{ENTITY}", word.strip(GLUE))
-        is_stock = texts_with[key] > STOCK_SHARE * len(texts) >= WORDING_FACTS
-        return is_value or (not is_markup and states_a_fact(word if capitals_tell and not is_stock else key, language))
+        is_stock = len(uses[key]) > STOCK_SHARE * len(texts) >= WORDING_FACTS
+        return not is_markup and states_a_fact(word if capitals_mark_names and not is_stock else key, language)
 
-    return [word for word in words if is_guarded(word)]
+    return {word.lower() for word in words if is_name(word)}
 
 
-def relation_wording(
-    guarded: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
-) -> dict[str, list[str]]:
-    """Return the guarded words that belong to the way a relation is said, as "GB" does in "holds 64 GB".
+def _beside_values(
+    names: set[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
+) -> Iterator[Licence]:
+    """Yield the `names` that belong to the way a relation is said, as "GB" does in "holds 64 GB".
 
     Such a word stands beside many different values of the relation, and is not one of many that take turns there,
     as the months do beside a year.
     """
-    keys = {word.lower() for word in guarded} - alignments[0].language.gendered
-    days = keys.intersection(map(str.lower, weekdays(alignments[0].language)))
-    keys -= days if len(days) > 1 else set()
-    beside: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    facts: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
-    occasions: Counter[str] = Counter()
-    mentions: Counter[str] = Counter()
-    for alignment, tokens in zip(alignments, texts, strict=True):
-        triples = dict(zip(alignment.slots, alignment.triples, strict=True))
-        for place, token in enumerate(tokens):
-            if token.slot not in triples:
-                continue
-            subject, relation, value = triples[token.slot]
-            near = tokens[max(0, place - REACH) : place + REACH + 1]
-            found = sorted(
-                {one.text.lower() for one in near if one.slot is None and one.sentence == token.sentence} & keys
-            )
-            beside[relation].update(found)
-            mentions[relation] += 1
-            occasions[relation] += bool(found)
-            for word in found:
-                facts[relation, word].add((subject, value))
-    wording = {
-        relation: [
-            word
-            for word, count in counts.most_common()
-            if count >= WORDING_SHARE * max(occasions[relation], WORDING_SHARE * mentions[relation])
-            and len(facts[relation, word]) >= WORDING_FACTS
-        ]
-        for relation, counts in beside.items()
-    }
-    return {relation: words for relation, words in wording.items() if words}
-
-
-def topical_words(
-    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
-) -> dict[str, list[str]]:
-    """Return, for each relation, the `words` that texts use only when it or one like it is in the input.
-
-    "Born" and "dish" are no names, but a text about a football club that has them states something.
-    """
-    keys = {word.lower() for word in words if word.isalpha() and len(word) >= SHORTEST_TOPICAL}
-    used = [keys.intersection(token.text.lower() for token in text if token.slot is None) for text in texts]
-    relations = [{triple.relation for triple in alignment.triples} for alignment in alignments]
-    uses = Counter(word for found in used for word in found)
-    inputs = Counter(relation for present in relations for relation in present)
-    together: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for found, present in zip(used, relations, strict=True):
-        for relation in present:
-            together[relation].update(found)
-
-    def owners(lift: float) -> defaultdict[str, set[str]]:
-        found = defaultdict(set)
-        for relation, counts in together.items():
-            for word, count in counts.items():
-                if count / inputs[relation] >= max(TOPICAL_RATE, lift * uses[word] / len(texts)):
-                    found[word].add(relation)
-        return found
-
-    close, loose = owners(TOPICAL_LIFT), owners(LICENSING_LIFT)
-    explained = Counter(
-        word for found, present in zip(used, relations, strict=True) for word in found if present & close[word]
-    )
-    topical: dict[str, list[str]] = {}
-    for word in sorted(word for word, count in explained.items() if count >= TOPICAL_SHARE * uses[word]):
-        for relation in loose[word]:
-            topical.setdefault(relation, []).append(word)
-    return dict(sorted(topical.items()))
-
-
-def lent_words(alignment: Alignment) -> set[str]:
-    """Return the words that a text may take from inside its input's long cells."""
-    columns = alignment.table.columns if alignment.table else {}
-    cells = (cell for _, name, cell in alignment.triples if name in columns and columns[name].lends_words)
-    return {word for cell in cells for word in words_of_cell(cell)}
-
-
-def borrowed_words(
-    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
-) -> list[str]:
-    """Return the `words` that texts mostly take from inside a long cell. "Shirt" is no word for a watch."""
-    used, lent = Counter[str](), Counter[str]()
+    language = alignments[0].language
+    days = names.intersection(map(str.lower, weekdays(language)))
+    names = names - language.gendered - (days if len(days) > 1 else set())
+    facts = defaultdict[Licence, list[tuple[str, str]]](list)
+    mentions, with_names = Counter[str](), Counter[str]()
     for alignment, text in zip(alignments, texts, strict=True):
-        own = {token.text.lower() for token in text if token.slot is None}
-        used.update(own)
-        lent.update(own & lent_words(alignment))
-    return [word for word in words if lent[word.lower()] > INSIDE_VALUES * used[word.lower()]]
+        triples = alignment.triples_by_slot()
+        for place, token in enumerate(text):
+            if token.slot in triples:
+                subject, relation, value = triples[token.slot]
+                near = text[max(0, place - REACH) : place + REACH + 1]
+                found = names.intersection(plain_words(other for other in near if other.sentence == token.sentence))
+                mentions[relation] += 1
+                with_names[relation] += bool(found)
+                for word in found:
+                    facts[relation, word].append((subject, value))
+    for (relation, word), seen in facts.items():
+        occasions = max(with_names[relation], WORDING_SHARE * mentions[relation])
+        if len(seen) >= WORDING_SHARE * occasions and len(set(seen)) >= WORDING_FACTS:
+            yield relation, word
 
 
-def words_by_cell_word(
-    words: Sequence[str], alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
-) -> dict[str, list[str]]:
-    """Return, for each word of a long cell, the `words` that texts use only when it or one like it is there.
+def _topical(
+    uses: Mapping[str, set[int]], licensors: Sequence[set[str]], given: Mapping[str, set[int]]
+) -> Iterator[Licence]:
+    """Yield the licences for the words that texts use only when the input has one of a few licensors.
 
-    "Sleeves" goes with shirts and dresses, so a text about a watch that has it states something.
+    "Born" is no name, but a text about a football club that has it states something.
+
+    Args:
+        uses: The numbers of the texts that have each word.
+        licensors: Those of each text's input.
+        given: The numbers of the texts whose input has each licensor.
     """
-    keys = {word.lower() for word in words if word.isalpha() and len(word) >= SHORTEST_TOPICAL}
-    used = [keys.intersection(token.text.lower() for token in text if token.slot is None) for text in texts]
-    lent = list(map(lent_words, alignments))
-    uses, cells = (Counter(word for own in rows for word in own) for rows in (used, lent))
-    together = Counter(pair for both in zip(used, lent, strict=True) for pair in product(*both))
-    owners: defaultdict[str, set[str]] = defaultdict(set)
-    for (word, cell), count in together.items():
-        if (
-            count >= WITH_CELL_WORD * cells[cell]
-            and significance(count, uses[word], cells[cell], len(texts)) >= SIGNIFICANT
-        ):
-            owners[word].add(cell)
-    explained = Counter(word for own, cell in zip(used, lent, strict=True) for word in own if cell & owners[word])
-    licensed: dict[str, list[str]] = {}
-    for word in sorted(word for word, count in explained.items() if count >= TOPICAL_SHARE * uses[word]):
-        for cell in sorted(owners[word]):
-            licensed.setdefault(cell, []).append(word)
-    return licensed
+    total = len(licensors)
+    for word, rows in uses.items():
+        lifts = {}
+        for licensor, count in Counter(licensor for row in rows for licensor in licensors[row]).items():
+            rate = count / len(given[licensor])
+            if not licensor.startswith(BY_CELL_WORD):
+                lifts[licensor] = rate * total / len(rows) if rate >= WITH_RELATION else 0.0
+            elif rate >= WITH_CELL_WORD and significance(count, len(rows), len(given[licensor]), total) >= SIGNIFICANT:
+                lifts[licensor] = TYPICAL_LIFT
+        typical = {licensor for licensor, lift in lifts.items() if lift >= TYPICAL_LIFT}
+        if sum(not typical.isdisjoint(licensors[row]) for row in rows) >= EXPLAINED * len(rows):
+            yield from ((licensor, word) for licensor, lift in lifts.items() if lift >= LICENSING_LIFT)
 
 
-def words_of_kinds(
-    topical: Mapping[str, Sequence[str]],
-    words: Sequence[str],
-    alignments: Sequence[Alignment],
-    texts: Sequence[Sequence[Token]],
-) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Find such `words`. Returns the `topical` words of each relation, mended for them, and those of each subject."""
-    relations_of: defaultdict[str, set[str]] = defaultdict(set)
-    for subject, relation, _ in (triple for alignment in alignments for triple in alignment.triples):
+def _with_kinds(
+    topical: set[Licence], uses: Mapping[str, set[int]], alignments: Sequence[Alignment], given: Mapping[str, set[int]]
+) -> set[Licence]:
+    """Return the licences, with each word that goes with one kind of subject licensed by those subjects.
+
+    Texts that have `country` often have "dish", but only those about a subject that elsewhere has an `ingredient`. That
+    relation marks the kind. A politician's `country` must not license the word, so the subjects of the kind do.
+    """
+    relations_of = defaultdict[str, set[str]](set)
+    for subject, relation, _ in {triple for alignment in alignments for triple in alignment.triples}:
         relations_of[subject].add(relation)
-    kinds = [set().union(*(relations_of[triple.subject] for triple in one.triples)) for one in alignments]
-    uses = _rows_of([{token.text.lower() for token in text if token.slot is None} for text in texts])
-    given, of_kind = _rows_of([{triple.relation for triple in one.triples} for one in alignments]), _rows_of(kinds)
-
-    marker = {}
-    for word in sorted({word.lower() for word in words if word.isalpha() and len(word) >= SHORTEST_TOPICAL}):
-        counts = Counter(relation for row in uses[word] for relation in kinds[row])
-        if covering := [relation for relation, count in counts.items() if count >= COVERED * len(uses[word])]:
-            marker[word] = min(covering, key=lambda relation: (len(of_kind[relation]), relation))
-
-    # Such a word need not look topical, as the relation that marks its kind is often not in the input.
-    owned = {word for own in topical.values() for word in own}
-    narrow = [
-        word
-        for word, relation in marker.items()
-        if word not in owned and len(uses[word]) >= MIN_USES and len(of_kind[relation]) <= NARROW * len(texts)
-    ]
-    topical = {
-        relation: [*topical.get(relation, ()), *(word for word in narrow if not uses[word].isdisjoint(rows))]
-        for relation, rows in sorted(given.items())
-    }
-
-    def goes_with_kind(word: str, relation: str) -> bool:
-        inside = given[relation] & of_kind[marker[word]]
-        others, found = len(given[relation]) - len(inside), len(uses[word] & inside)
-        expected = others * found / max(len(inside), 1)
-        return expected >= MIN_EXPECTED and len(uses[word] & given[relation]) - found <= MOST_FOUND * expected
-
-    kept, moved = {}, defaultdict[str, set[str]](set)
-    for relation, own in topical.items():
-        bound = {word for word in own if word in marker and goes_with_kind(word, relation)}
-        kept[relation] = [word for word in own if word not in bound]
-        for word in bound:
-            moved[marker[word]].add(word)
-    of_subjects = {name: sorted(set().union(*map(moved.__getitem__, its))) for name, its in relations_of.items()}
-    return {name: one for name, one in kept.items() if one}, {name: one for name, one in of_subjects.items() if one}
+    kinds = [set().union(*(relations_of[triple.subject] for triple in alignment.triples)) for alignment in alignments]
+    of_kind, licences = rows_by_item(kinds), set(topical)
+    owners = defaultdict[str, list[str]](list)
+    for relation, word in topical:
+        owners[word].append(relation)
+    for word, rows in uses.items():
+        counts = Counter(relation for row in rows for relation in kinds[row])
+        markers = [relation for relation, count in counts.items() if count >= EXPLAINED * len(rows)]
+        if not markers:
+            continue
+        marker = min(markers, key=lambda relation: (len(of_kind[relation]), relation))
+        # The word need not be topical, as the relation that marks its kind is often not in the input.
+        if word not in owners and len(rows) >= MIN_USES and len(of_kind[marker]) <= NARROW * len(alignments):
+            owners[word] = [relation for relation in counts if not rows.isdisjoint(given[relation])]
+        shared = {relation for relation in owners[word] if _others_avoid(rows, given[relation], of_kind[marker])}
+        licences |= {(relation, word) for relation in owners[word]}
+        if shared:
+            licences -= {(relation, word) for relation in shared}
+            licences |= {(BY_SUBJECT + name, word) for name, relations in relations_of.items() if marker in relations}
+    return licences
 
 
-def _rows_of(rows: Sequence[set[str]]) -> defaultdict[str, set[int]]:
-    """Return the rows that have each string."""
-    found = defaultdict[str, set[int]](set)
-    for row, strings in enumerate(rows):
-        for string in strings:
-            found[string].add(row)
-    return found
+def _others_avoid(with_word: set[int], with_relation: set[int], of_kind: set[int]) -> bool:
+    """Return whether, of a relation's texts, those about other kinds of subject hardly ever have the word."""
+    inside, outside = with_relation & of_kind, with_relation - of_kind
+    expected = len(outside) * len(with_word & inside) / max(len(inside), 1)
+    return expected >= MIN_EXPECTED and len(with_word & outside) <= MOST_FOUND * expected
 
 
 def find_companions(
-    alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]], words: Sequence[str], limit: int | None = None
+    alignments: Sequence[Alignment], texts: Iterable[Sequence[Token]], words: Sequence[str], limit: int | None = None
 ) -> dict[str, list[int]]:
-    """Return, for each relation, places in `words`, the most used first.
+    """Return, for each relation, the places in `words` of those that its texts use most. Search shortlists them.
 
     A text's vote is shared among its relations.
     """
     places = {word.lower(): place for place, word in enumerate(words) if place >= ALWAYS_LISTED}
-    votes: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    votes = defaultdict[str, Counter[int]](Counter)
     for alignment, text in zip(alignments, texts, strict=True):
-        used = sorted({places.get(token.text.lower(), 0) for token in text if token.slot is None} - {0})
+        used = sorted({places[word] for word in plain_words(text) if word in places})
         relations = dict.fromkeys(triple.relation for triple in alignment.triples)
         for relation in relations if used else ():
             votes[relation].update(dict.fromkeys(used, 1 + 100 // len(relations)))

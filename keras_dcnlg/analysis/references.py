@@ -11,12 +11,13 @@ from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.language.base import ClauseWords
 from keras_dcnlg.values.tokens import GLUE, SENTENCE_ENDS
 
-TEXT_ORDER, WORDING_ORDER = 3, 4  # The longest n-grams that are compared.
+TEXT_ORDER, WORDING_ORDER = 3, 4  # The longest n-grams that are compared, in whole texts and without their values.
 FORMULA_LENGTH = 14  # In tokens. Writers who work apart seldom agree on so many.
 _TOKEN = regex.compile(r"\w+|[^\w\s]")
-DIGRESSING = 0.5  # Of the sentences without a new value: the share that must have a rare word.
-FEW_DIGRESSIONS = 0.25  # For each text. With fewer such sentences, they are more likely values that were not found.
-LONGEST_PHRASE = 7  # In tokens. A longer one is more often a clause.
+# Texts digress if over this share of their idle sentences have a rare word, and there are over so many such for each
+# text. With fewer, those sentences more likely hold values that were not found.
+DIGRESSING, FEW_DIGRESSIONS = 0.5, 0.25
+LONGEST_PHRASE = 7  # In tokens. A longer prepositional phrase is more often a clause.
 _OPENING, _CLOSING = ("(", "[", "（"), (")", "]", "）")
 
 
@@ -25,7 +26,9 @@ def reference_weights(
 ) -> np.ndarray:
     """Return weights, with a mean of 1 for each input, that favour wording that several writers share.
 
-    A reference is compared with its input's others, and without its values with all that say the same relations.
+    A reference is compared with the others of its input. With its values masked, it is also compared with all the
+    references that have the same relations.
+
     A long wording that recurs exactly is one writer's formula, and its copies count as one: a formula in one text of
     thirty is likelier than any free wording, so search would settle on it.
 
@@ -39,7 +42,7 @@ def reference_weights(
     if not sharpness or sizes.max() == 1:
         return np.ones(len(inputs))
     words = [_TOKEN.findall(alignment.text.lower()) for alignment in alignments]
-    wordings = [_wording(alignment, text) for alignment, text in zip(alignments, texts, strict=True)]
+    wordings = [_masked(alignment, text) for alignment, text in zip(alignments, texts, strict=True)]
     relations = [tuple(sorted(triple.relation for triple in alignment.triples)) for alignment in alignments]
     shared = _agreement(words, inputs.tolist(), TEXT_ORDER) + _agreement(wordings, relations, WORDING_ORDER)
     formulas = [tuple("" if token.slot else token.text.lower() for token in text) for text in texts]
@@ -50,23 +53,25 @@ def reference_weights(
     return weights * sizes / np.bincount(inputs, weights)[inputs]
 
 
-def _wording(alignment: Alignment, text: Sequence[Token]) -> list[str]:
-    relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
+def _masked(alignment: Alignment, text: Sequence[Token]) -> list[str]:
+    """Return the text's words, with each value replaced by its relation."""
+    relations = {slot: triple.relation for slot, triple in alignment.triples_by_slot().items()}
     return [f"<{relations.get(token.slot, '')}>" if token.slot else token.text.lower() for token in text]
 
 
 def _agreement(texts: Sequence[Sequence[str]], groups: Sequence[object], order: int) -> np.ndarray:
-    """Return each text's mean n-gram F-score with the others of its group: neither a scrap nor a ramble does well."""
+    """Return each text's mean n-gram F-score with the others of its group. Very short and very long texts score low."""
     members: defaultdict[object, list[int]] = defaultdict(list)
     for row, group in enumerate(groups):
         members[group].append(row)
     scores = np.zeros(len(texts))
     for rows in (rows for rows in members.values() if len(rows) > 2):  # Two agree with each other equally.
         grams = [_grams(texts[row], order) for row in rows]
-        counts = Counter(gram for own in grams for gram in own)
+        counts = Counter(gram for text_grams in grams for gram in text_grams)
         mean_size = counts.total() / len(rows)
-        for row, own in zip(rows, grams, strict=True):
-            scores[row] = 2 * sum(counts[gram] - 1 for gram in own) / (len(rows) - 1) / max(len(own) + mean_size, 1)
+        for row, text_grams in zip(rows, grams, strict=True):
+            mean_shared = sum(counts[gram] - 1 for gram in text_grams) / (len(rows) - 1)
+            scores[row] = 2 * mean_shared / max(len(text_grams) + mean_size, 1)
     return scores
 
 
@@ -74,14 +79,21 @@ def _grams(text: Sequence[str], order: int) -> set[tuple[str, ...]]:
     return {tuple(text[start : start + size]) for size in range(1, order + 1) for start in range(len(text) - size + 1)}
 
 
+def _idle_sentences(text: Sequence[Token]) -> set[int]:
+    """Return the numbers of the idle sentences: those after the first that mention no new value."""
+    firsts = {token.slot: token.sentence for token in reversed(text) if token.slot is not None}
+    return {token.sentence for token in text} - {0, *firsts.values()}
+
+
 def digresses(texts: Sequence[Sequence[Token]], words: Sequence[str]) -> bool:
-    """Return whether the sentences that say no new value tell things of their own, and are not just stock phrases."""
+    """Return whether the texts' idle sentences say things beyond the input, and are not just stock phrases."""
     known = {word.lower() for word in words}
     idle = rare = 0
     for text in texts:
         sentences = _idle_sentences(text)
         idle += len(sentences)
-        rare += len(sentences & {one.sentence for one in text if one.slot is None and one.text.lower() not in known})
+        unknown = (token for token in text if token.slot is None and token.text.lower() not in known)
+        rare += len(sentences & {token.sentence for token in unknown})
     return rare > max(DIGRESSING * idle, FEW_DIGRESSIONS * len(texts))
 
 
@@ -92,11 +104,12 @@ def on_topic(text: Sequence[Token]) -> list[Token]:
 
 
 def tokens_to_learn(text: Sequence[Token], unsupported: Sequence[bool], words: ClauseWords) -> list[bool]:
-    """Return which tokens to keep.
+    """Return, for each token, whether training keeps it. Three things go if they have an `unsupported` token:
 
-    A sentence goes if it says something unsupported and no new value. A bracket with something unsupported keeps only
-    its values: from "(1901 - 4 May 1970)" a model would learn to fill the second place with whatever is at hand.
-    So does a phrase such as "on Monday" go, which starts with one of the `words`' prepositions and says no value.
+    - a sentence that says no new value;
+    - a bracket, but for a single value in it. From "(1901 - 4 May 1970)" a model would learn to fill the second place
+      with whatever is at hand;
+    - a phrase such as "on Monday", which starts with one of the prepositions in `words` and says no value.
     """
     dropped = _idle_sentences(text) & {token.sentence for token, flag in zip(text, unsupported, strict=True) if flag}
     kept = [token.sentence not in dropped for token in text]
@@ -141,8 +154,3 @@ def _without_stray_commas(text: Sequence[Token], kept: list[bool]) -> list[bool]
         is_last = after > place + 1 and text[after].text.strip(GLUE) in (",", *SENTENCE_ENDS)
         kept[place] = not (text[place].text.strip(GLUE) == "," and (is_first or is_last))
     return kept
-
-
-def _idle_sentences(text: Sequence[Token]) -> set[int]:
-    firsts = {token.slot: token.sentence for token in reversed(text) if token.slot is not None}
-    return {token.sentence for token in text} - {0, *firsts.values()}

@@ -1,7 +1,7 @@
 """Bring what an earlier release saved up to date, as it is loaded. No other file knows of an earlier format.
 
-Format 1 had no language, no kinds of column and no dtype policy. Format 2 did not number its `.keras` files, and
-had no patterns.
+Format 1 had no language, no kinds of column and no dtype policy. Format 2 did not number its `.keras` files, had no
+patterns, and kept its licences in three tables.
 """
 
 import hashlib
@@ -23,14 +23,18 @@ def current_preprocessor(saved: Mapping[str, Any]) -> dict[str, Any]:
     """Return a saved `Preprocessor`'s config as this release writes it."""
     if (format := saved.get("format", 0)) > FORMAT:
         raise InputError(f"the model has format {format}, newer than this version's {FORMAT}. Upgrade keras-dcnlg.")
-    if format == FORMAT:
-        return dict(saved)
     vocabulary, columns = json.loads(saved["vocabulary"]), saved["settings"]["columns"]
-    vocabulary["planner_reads_categories"] = vocabulary.get("table") is not None
+    if "licences" in vocabulary:
+        return dict(saved)
+    vocabulary.setdefault("planner_reads_categories", vocabulary.get("table") is not None)
+    for owner in (vocabulary, *vocabulary.get("amendments", {}).values()):
+        owner["licences"] = owner.pop("wording")
+    for name, mark in (("wording_of_subjects", "\t"), ("wording_of_cell_words", "\n")):
+        vocabulary["licences"] |= {mark + key: words for key, words in vocabulary.pop(name, {}).items()}
     if vocabulary.get("language_tag") is None:  # Format 1, also where format 2 has saved it again.
         language = _language_of(vocabulary["words"])
         vocabulary |= {"language_tag": language.tag, "has_language_rules": bool(language.code)}
-        if columns:  # Its model learnt from the cells as they stood, and a name is read so.
+        if columns:  # Its model learnt from the cells as they stood, which is how the kind "name" reads them.
             kinds = {relation: Column(kind="name") for relation in vocabulary["relations"]}
             vocabulary["table"] = Table(columns=kinds).model_dump()
     return {**saved, "format": FORMAT, "vocabulary": json.dumps(vocabulary)}
@@ -50,7 +54,7 @@ def current_compile_config(saved: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def current_settings(saved: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a run's settings as this release writes them. Format 2 wrote a failing text again several times."""
+    """Return a run's settings as this release writes them. In format 2, `rewrites` was a count."""
     decoding = {name: value for name, value in saved["decoding"].items() if name != "rewrite_doubt"}
     return {**saved, "decoding": decoding | {"rewrites": bool(decoding.get("rewrites", True))}}
 
@@ -75,6 +79,6 @@ def is_owed_patterns(manifest: Mapping[str, Any], examples: str, marks_of_traini
 
 
 def _language_of(words: list[str]) -> Language:
-    """Return the language of a vocabulary. Format 1 took every text for English, and a few words say little else."""
+    """Return the language of a vocabulary. Format 1 assumed English, so two common English words are enough."""
     bare = [word.strip(GLUE) for word in words]
     return get_language("en") if len(_ENGLISH_WORDS & set(bare)) > 1 else detect_language(bare)

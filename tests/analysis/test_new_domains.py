@@ -4,8 +4,9 @@ from helpers import align
 
 from keras_dcnlg.analysis.alignment.plans import delexicalise
 from keras_dcnlg.analysis.alignment.slots import with_slots
-from keras_dcnlg.analysis.licences import words_of_kinds
-from keras_dcnlg.analysis.relations import general_frames
+from keras_dcnlg.analysis.frames import general_frames
+from keras_dcnlg.analysis.licences import learn_licences
+from keras_dcnlg.analysis.vocabulary import BY_SUBJECT
 from keras_dcnlg.data import Triple
 
 
@@ -31,7 +32,19 @@ def test_a_word_for_one_kind_of_subject_is_licensed_by_those_subjects_and_not_by
             ((soup, "ingredient", "Leek"), f"{soup} is a dish with Leek."),
             ((book, "country", "Norland"), f"{book} is from Norland."),
         ]
-    topical = {"country": ["dish", "from"], "ingredient": ["dish"]}
-    by_relation, by_subject = words_of_kinds(topical, ["dish", "from"], *aligned(pairs))
-    assert by_relation == {"country": ["from"], "ingredient": ["dish"]}
-    assert by_subject == {f"Soup{number}": ["dish"] for number in range(12)}
+    pairs += [((f"Ship{number}", "port", "Osvik"), f"Ship{number} is in Osvik.") for number in range(100)]
+    guarded, licences = learn_licences(["dish", "from", "is"], *aligned(pairs), is_table=False)
+    assert guarded == ["dish", "from"]
+    by_subject = {f"{BY_SUBJECT}Soup{number}": ["dish"] for number in range(12)}
+    assert licences == {"country": ["from"], "ingredient": ["dish"], **by_subject}
+
+
+def test_a_word_for_a_narrow_kind_is_guarded_though_no_relation_is_typical_of_it():
+    pairs = [((f"Ship{number}", "country", "Norland"), f"Ship{number} is in Norland.") for number in range(100)]
+    for soup in (f"Soup{number}" for number in range(20)):
+        pairs += [
+            ((soup, "country", "Norland"), f"{soup} is a dish in Norland."),
+            ((soup, "ingredient", "Leek"), f"{soup} has Leek."),
+        ]
+    by_subject = {f"{BY_SUBJECT}Soup{number}": ["dish"] for number in range(20)}
+    assert learn_licences(["dish"], *aligned(pairs), is_table=False) == (["dish"], by_subject)

@@ -23,7 +23,7 @@ def kiln(text, name="Kiln", relation="fuel", value="wood"):
 def weights_of(groups, sharpness=18.0):
     alignments = [alignment for group in groups for alignment in group]
     inputs = np.repeat(np.arange(len(groups)), list(map(len, groups)))
-    return reference_weights(alignments, [delexicalise(one, {}) for one in alignments], inputs, sharpness)
+    return reference_weights(alignments, [delexicalise(alignment, {}) for alignment in alignments], inputs, sharpness)
 
 
 def test_of_two_references_the_one_that_other_inputs_share_weighs_more():

@@ -1,4 +1,4 @@
-"""How texts word a table's flags and categories."""
+"""How texts word a table's flags and categories, and which words its cells license."""
 
 import random
 
@@ -8,20 +8,24 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.alignment.plans import Aligner
 from keras_dcnlg.analysis.columns.kinds import infer_table
 from keras_dcnlg.analysis.learning import learn_vocabulary
-from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
+from keras_dcnlg.analysis.vocabulary import BY_CELL_WORD, NEVER, USUALLY
 from keras_dcnlg.config.sections import DataConfig
 from keras_dcnlg.data.example import Triple
 from keras_dcnlg.language.base import get_language
 from keras_dcnlg.values.keys import relation_of
 
 
-def learnt(row, language=ENGLISH, count=300):
+def learnt(row, language=ENGLISH, count=300, unspelt=None):
     rng = random.Random(0)
     examples = dcnlg.read([{"name": f"Inn{number}"} | row(rng, f"Inn{number}") for number in range(count)], text="text")
     columns = examples[0].columns
     table = infer_table(examples, columns, language, {})
+    for name, values in (unspelt or {}).items():
+        table.columns[name] = table.columns[name].model_copy(update={"unspelt": values})
     align = Aligner(language, True, table)
-    alignments = [align([Triple(*fact) for fact in table.facts(one.triples)], one.references[0]) for one in examples]
+    alignments = [
+        align([Triple(*fact) for fact in table.facts(example.triples)], example.references[0]) for example in examples
+    ]
     words = {name: name.split("_") for name in table.columns}
     return learn_vocabulary(alignments, DataConfig(columns=columns), words)
 
@@ -86,3 +90,79 @@ def test_letter_case_and_singulars_are_learnt():
 
     vocabulary = learnt(row, count=40)
     assert (vocabulary.cases, vocabulary.singulars) == ({"kind": "lower"}, {"bathrooms": "bathroom"})
+
+
+def test_the_word_for_one_item_of_a_list_does_not_say_those_that_come_with_it():
+    def row(rng, name):
+        sports = rng.choice([["rowing", "sailing"], ["rowing", "sailing"], ["rowing"], ["sailing"], ["golf"]])
+        gear = " and ".join({"rowing": "oars", "sailing": "yachts", "golf": "clubs"}[sport] for sport in sports)
+        return {"sports": "; ".join(sports), "text": f"{name} lends {gear}."}
+
+    assert learnt(row).phrases["sports\nrowing"] == ["oars"]
+
+
+def test_a_long_cell_guards_its_own_words_and_licenses_those_that_go_with_them():
+    def row(rng, name):
+        kind, part = rng.choice([("shirt", "sleeves"), ("watch", "hands"), ("boot", "laces")])
+        title = " ".join([*("".join(rng.choices("abcdefg", k=6)) for _ in range(3)), kind])
+        return {"title": title, "text": f"{name} sells a {kind} with long {part}."}
+
+    vocabulary = learnt(row, count=60)
+    assert set(vocabulary.guarded) == {"shirt", "sleeves", "watch", "hands", "boot", "laces"}
+    assert vocabulary.licences[f"{BY_CELL_WORD}shirt"] == ["sleeves"]
+
+
+def test_a_no_loses_the_rare_phrase_that_a_yes_has_too():
+    def row(rng, name):
+        sauna = rng.choice(["yes", "no"])
+        said = "has a sauna" if sauna == "yes" else "lacks sauna" if rng.random() < 0.9 else "has, sadly, a sauna, shut"
+        return {"sauna": sauna, "text": f"{name} has a bar and {said}."}
+
+    assert learnt(row).phrases["sauna\nno"] == ["lacks sauna"]
+
+
+def test_the_words_between_two_flags_belong_to_neither():
+    def row(rng, name):
+        cells = {"garden": rng.choice(["yes", "no"]), "library": rng.choice(["yes", "no"])}
+        said = [f"{'a' if cell == 'yes' else 'no'} {column}" for column, cell in cells.items()]
+        return cells | {"text": f"{name} has {said[0]} {'nor' if cells['garden'] == 'no' else 'and'} {said[1]}."}
+
+    assert learnt(row).phrases["garden\nno"] == ["garden"]
+
+
+def test_a_flags_phrase_has_the_word_for_its_topic():
+    def row(rng, name):
+        if (kids := rng.choice(["yes", "no", "", ""])) == "no":
+            return {"kids": kids, "text": f"{name} is {rng.choice(['not', 'not', 'not at all made'])} for children."}
+        return {"kids": kids, "beds": "2", "text": f"{name} is for {'children' if kids else 'sale'}."}
+
+    assert all("children" in phrase for phrase in learnt(row).phrases["kids\nno"])
+
+
+def test_the_word_for_one_value_does_not_say_a_choice_of_two():
+    def row(rng, name):
+        words = {"Czech": "českou", "German": "německou", "Thai": "thajskou", "Greek": "řeckou", "Irish": "irskou"}
+        food = rng.choice([*words, "Czech or German"])
+        return {"food": food, "text": f"{name} vaří {', i '.join(words[part] for part in food.split(' or '))}."}
+
+    phrases = learnt(row, get_language("cs")).phrases
+    assert "českou" not in phrases.get("food\nCzech or German", ())
+
+
+def test_a_value_that_texts_spell_only_by_chance_needs_a_phrase_in_nearly_all_of_them():
+    def row(rng, name):
+        state = rng.choice(["new", "used", "used", "used"])
+        remark = " It is used." if state == "used" else " It is boxed." * (rng.random() < 0.5)
+        return {"state": state, "text": f"{name} is for sale.{remark}"}
+
+    assert "state\nnew" in learnt(row).phrases
+    assert learnt(row, unspelt={"state": ["new"]}).phrases == {}
+
+
+def test_a_phrase_does_not_end_in_a_function_word():
+    def row(rng, name):
+        view, side = rng.choice(["sea", "hill"]), "".join(rng.choices("abcdefg", k=6))
+        said = f"looks on {side}" if view == "sea" else f"is on a hill, and looks {side}"
+        return {"view": view, "text": f"{name} {said}."}
+
+    assert not any(phrase.endswith(" on") for phrase in learnt(row).phrases.get("view\nsea", ()))

@@ -10,11 +10,11 @@ from keras_dcnlg.values.dates import Date, DateFormat, month_numbers
 from keras_dcnlg.values.numerals import weekdays
 
 _GAP = r"[\s,./-]{1,2}(?:\p{Ll}{2,3} )?|\p{Lo} ?"  # Such as ", ", " of " or "年".
-_ORDERS = ("dMy", "Mdy", "yMd", "My", "yM", "dM", "Md", "y")
+_ORDERS = ("dMy", "Mdy", "yMd", "My", "yM", "dM", "Md", "y")  # The orders of day, month and year.
 
 
 class WrittenDate(NamedTuple):
-    """`text[start:end]` writes the parts of a date that are not 0, and perhaps its `weekday`, from 1."""
+    """`text[start:end]` writes a date. Parts that it leaves out are 0, and a `weekday` counts from Monday as 1."""
 
     start: int
     end: int
@@ -24,20 +24,21 @@ class WrittenDate(NamedTuple):
     month_name: str = ""
 
     def says(self, date: Date) -> bool:
+        """Return whether every part that is written agrees with `date`."""
         is_right_day = not self.weekday or (date.day > 0 and date.whole().isoweekday() == self.weekday)
-        return is_right_day and all(own in (0, given) for own, given in zip(self.date, date, strict=True))
+        return is_right_day and all(part in (0, given) for part, given in zip(self.date, date, strict=True))
 
 
 @lru_cache(10_000)
 def find_dates(text: str, language: Language) -> list[WrittenDate]:
     """Return every reading of every date in a text, the longest first. They overlap, as a date holds its year."""
-    found = (
-        _reading(one, language) for pattern in _patterns(language) for one in pattern.finditer(text, overlapped=True)
-    )
-    return sorted(filter(None, found), key=lambda one: (one.start - one.end, one.start))
+    matches = (found for pattern in _patterns(language) for found in pattern.finditer(text, overlapped=True))
+    dates = filter(None, (_reading(found, language) for found in matches))
+    return sorted(dates, key=lambda date: (date.start - date.end, date.start))
 
 
 def _reading(found: regex.Match[str], language: Language) -> WrittenDate | None:
+    """Return the date that a pattern has matched, with its format; or `None` if it is no date."""
     given = {name: text for name, text in found.groupdict().items() if text}
     month, day, days = given.get("M", ""), given.get("d", ""), [name.lower() for name in weekdays(language)]
     number = int(day.rstrip(regex.sub(r"\d", "", day)) or 0)
@@ -61,7 +62,8 @@ def _reading(found: regex.Match[str], language: Language) -> WrittenDate | None:
 
 @cache
 def _patterns(language: Language) -> list[regex.Pattern[str]]:
-    whole = {name.lower() for own in language.locale.months.values() for name in own["wide"].values()}
+    """Return a pattern for each order of a date's parts, and one for a weekday alone."""
+    whole = {name.lower() for widths in language.locale.months.values() for name in widths["wide"].values()}
     names = sorted((name for name in month_numbers(language) if not regex.search(r"\d", name)), key=len, reverse=True)
     any_month = "|".join(regex.escape(name) + r"\.?" * (name not in whole) for name in names)
     endings = "|".join(sorted({language.ordinal(day).lstrip("0123456789") for day in range(1, 32)}, reverse=True))
@@ -77,4 +79,4 @@ def _patterns(language: Language) -> list[regex.Pattern[str]]:
         f"(?:{weekday},? )?" * ("d" in order) + date + "[年月日号]?" for order, date in zip(_ORDERS, dates, strict=True)
     ]
     edge = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
-    return [regex.compile(rf"(?<!{edge}|\d[.,]){one}(?!{edge}|[.,]\d)") for one in (*dates, weekday)]
+    return [regex.compile(rf"(?<!{edge}|\d[.,]){date}(?!{edge}|[.,]\d)") for date in (*dates, weekday)]

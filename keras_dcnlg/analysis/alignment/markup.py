@@ -10,7 +10,7 @@ from keras_dcnlg.values.tokens import ENTITY, GLUE, TAG
 
 _TAG = regex.compile(TAG)
 _ENTITY = regex.compile(ENTITY)
-MARKED_UP = 0.3  # The share of texts with a tag, from which all count as HTML.
+MARKED_UP = 0.3  # If this share of the texts have a tag, all count as HTML.
 
 
 def are_html(texts: Sequence[str]) -> bool:

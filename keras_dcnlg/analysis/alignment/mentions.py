@@ -9,10 +9,10 @@ from rapidfuzz import fuzz, process
 from keras_dcnlg.analysis.alignment.words import Match, Word, find_words, variants
 from keras_dcnlg.data import Triple
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.values.cells import Table
+from keras_dcnlg.values.cells import NEW_COLUMN, Column, Table
 
-FUZZY_RATIO = 84
-SHORTEST_FUZZY_KEY = 5
+FUZZY_RATIO = 84  # How alike a value and its misspelling must be, from 0 to 100.
+SHORTEST_FUZZY_KEY = 5  # In letters. A shorter value must match exactly.
 _NUMBER_KEY = regex.compile(r"<[^>]*>")
 _INITIALS = regex.compile(r"\b\p{L}\.\p{L}$")
 _LATIN = regex.compile("[A-Za-z]")
@@ -36,16 +36,23 @@ class Alignment(NamedTuple):
     """An input, and where one of its references mentions its values."""
 
     triples: Sequence[Triple]
-    slots: Sequence[str]  # Of the objects.
+    slots: Sequence[str]  # Of each triple's object; see `values.keys.object_slots`.
     text: str
     mentions: Sequence[Mention]
     language: Language
     table: Table | None = None
 
+    def written(self, mention: Mention) -> str:
+        """Return a mention as the text spells it."""
+        return self.text[mention.start : mention.end]
 
-class _Candidate(NamedTuple):
-    weight: float
-    mention: Mention
+    def column(self, relation: str) -> Column:
+        """Return how a relation's values are read. Outside a table's columns, they are read as names."""
+        return self.table.columns.get(relation, NEW_COLUMN) if self.table else NEW_COLUMN
+
+    def triples_by_slot(self) -> dict[str, Triple]:
+        """Return the triple whose object fills each slot; the last, if several share it."""
+        return dict(zip(self.slots, self.triples, strict=True))
 
 
 def align_mentions(values: Iterable[str], text: str, language: Language) -> list[Mention]:
@@ -54,8 +61,7 @@ def align_mentions(values: Iterable[str], text: str, language: Language) -> list
     longest = max((len(key) for value in values for key in variants(value, language)), default=0)
     windows = _windows(text, find_words(text, language.separators), round(longest * 1.2) + 1)
     candidates = [candidate for value in values for candidate in _candidates(value, text, windows, language)]
-    candidates.sort(key=lambda candidate: (-candidate.weight, candidate.mention.match, candidate.mention.start))
-    ranked = [candidate.mention for candidate in candidates]
+    ranked = [mention for _, mention in sorted(candidates, key=lambda pair: (-pair[0], pair[1].match, pair[1].start))]
 
     chosen: list[Mention] = []
     for mention in ranked:
@@ -65,7 +71,7 @@ def align_mentions(values: Iterable[str], text: str, language: Language) -> list
         if all(mention.value != value for mention in chosen):
             _make_room(value, chosen, ranked)
     for mention in ranked:
-        # A last word alone refers back, as a surname does; it is no first mention.
+        # A last word, such as a surname, counts only after a mention of the whole value.
         if (
             mention.match == Match.LAST_WORD
             and any(other.value == mention.value and other.end <= mention.start for other in chosen)
@@ -76,7 +82,7 @@ def align_mentions(values: Iterable[str], text: str, language: Language) -> list
 
 
 def _windows(text: str, words: Sequence[Word], longest: int) -> dict[str, list[tuple[int, int]]]:
-    """Return the spans of all runs of words, by key."""
+    """Return the spans of all runs of words whose key has at most `longest` characters, by that key."""
     windows: dict[str, list[tuple[int, int]]] = {}
     for index, first in enumerate(words):
         if first.key[0] == "<" and _LATIN.match(text[first.start - 1 : first.start]):
@@ -92,7 +98,8 @@ def _windows(text: str, words: Sequence[Word], longest: int) -> dict[str, list[t
 
 def _candidates(
     value: str, text: str, windows: dict[str, list[tuple[int, int]]], language: Language
-) -> Iterator[_Candidate]:
+) -> Iterator[tuple[float, Mention]]:
+    """Yield each span that may mention the value, after its weight. A longer and closer match weighs more."""
     spellings = variants(value, language)
     for key, match in spellings.items():
         for start, end in windows.get(key, ()):
@@ -101,7 +108,7 @@ def _candidates(
                 continue
             if len(key) == 1 and said.isascii() and said not in value:
                 continue  # The article "a" is no mention of grade A.
-            yield _Candidate(len(key), Mention(start, end, value, match))
+            yield len(key), Mention(start, end, value, match)
     for key, match in spellings.items():
         if match > Match.SHORTENED or len(_NUMBER_KEY.sub("", key)) < SHORTEST_FUZZY_KEY or key in windows:
             continue
@@ -110,11 +117,14 @@ def _candidates(
             if _NUMBER_KEY.findall(near) == numbers:
                 # The steep power lets an exact short form beat a loose long one.
                 weight = len(key) * (ratio / 100) ** 4
-                yield from (_Candidate(weight, Mention(*span, value, Match.FUZZY)) for span in windows[near])
+                yield from ((weight, Mention(*span, value, Match.FUZZY)) for span in windows[near])
 
 
 def _make_room(value: str, chosen: list[Mention], ranked: Sequence[Mention]) -> None:
-    """Give an unmentioned value a span that another can spare: "Abilene, Texas" may say both Abilene and Texas."""
+    """Give an unmentioned value a span that another can spare, by changing `chosen`.
+
+    If "Abilene, Texas" was taken whole for the city, it is split into a mention of the city and one of the state.
+    """
     for wanted in (mention for mention in ranked if mention.value == value and mention.match <= Match.SHORTENED):
         holders = [other for other in chosen if other.overlaps(wanted)]
         if len(holders) != 1:

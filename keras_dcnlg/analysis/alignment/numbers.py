@@ -13,9 +13,9 @@ from keras_dcnlg.values.tokens import LETTER, UNSPACED
 
 _BEFORE = regex.compile(rf"(?r)(?V1)({LETTER}+|\d+|\S)\s*$")
 _AFTER = regex.compile(rf"(?V1)\s*({LETTER}+|\d+|\S)")
-_REACH = 40  # In characters.
+_REACH = 40  # How many characters beside a number are read.
 _LONGEST_UNIT = 3  # In words.
-_SURE_SCALE = 3  # A shorter word of Latin letters, such as "m", may be a unit.
+_SURE_SCALE = 3  # In letters. A shorter word for a scale, such as "m", may also be a unit.
 
 
 class WrittenNumber(NamedTuple):
@@ -50,25 +50,34 @@ class WrittenNumber(NamedTuple):
 
 @lru_cache(10_000)
 def find_numbers(text: str, language: Language) -> list[WrittenNumber]:
-    """Return a text's numbers in order. One such as "5m" is there twice, with its scale and without."""
-    in_digits = [one for found in _pattern(language).finditer(text) for one in _readings(found, language)]
+    """Return a text's numbers in order. "5m" is there twice: as five million and as five."""
+    in_digits = [number for found in _pattern(language).finditer(text) for number in _readings(found, language)]
     words, pattern = _words(language)
     in_words = [
         WrittenNumber(found.start(), found.end(), Decimal(number), Decimal(1), is_word=True, is_ordinal=is_ordinal)
         for found in pattern.finditer(text)
         for number, is_ordinal in [words[found[0].lower()]]
     ]
-    return sorted(in_digits + in_words, key=lambda one: (one.start, -one.end))
+    return sorted(in_digits + in_words, key=lambda number: (number.start, -number.end))
 
 
 def context_of(text: str, start: int, end: int) -> tuple[str, str]:
     """Return the word or sign before a span, after "<", and the one after it, after ">". Any digits count as 0."""
     before, after = _BEFORE.search(text[max(start - _REACH, 0) : start]), _AFTER.match(text, end)
-    first, second = ("" if not one else "0" if one[1].isdigit() else one[1].lower() for one in (before, after))
+    first, second = ("" if not word else "0" if word[1].isdigit() else word[1].lower() for word in (before, after))
     return f"<{first}", f">{second}"
 
 
+def measure_after(text: str, end: int, language: Language) -> str:
+    """Return the id of the unit or the currency that a text names right after a number, or ""."""
+    words = regex.findall(r"[^\s.,;:!?()]+", regex.split(r"[.,;:!?()](?:\s|$)", text[end : end + _REACH])[0].lower())
+    names = (" ".join(words[:size]) for size in range(_LONGEST_UNIT, 0, -1))
+    grammar, units = set().union(*language.clause_words), units_by_name(language)
+    return next((units[name] for name in names if name in units and name not in grammar), "")
+
+
 def _readings(found: regex.Match[str], language: Language) -> Iterator[WrittenNumber]:
+    """Yield the one or two numbers that a match of `_pattern` may mean."""
     fraction, groups = found["fraction"] or "", regex.findall(r"(\D)(\d+)", found["whole"])
     plain = WrittenNumber(
         found.start(),
@@ -87,7 +96,7 @@ def _readings(found: regex.Match[str], language: Language) -> Iterator[WrittenNu
     if not (word := found["scale"]):
         yield whole
         return
-    scale = next(one for family in scale_families(language) for one in family if word.strip() in one[1:])
+    scale = next(scale for family in scale_families(language) for scale in family if word.strip() in scale[1:])
     space = word[: len(word) - len(word.lstrip())]
     scale = Scale(scale.power, space + scale.singular, space + scale.plural)
     yield whole._replace(size=plain.size.scaleb(scale.power), step=plain.step.scaleb(scale.power), scale=scale)
@@ -97,6 +106,7 @@ def _readings(found: regex.Match[str], language: Language) -> Iterator[WrittenNu
 
 @cache
 def _pattern(language: Language) -> regex.Pattern[str]:
+    """Return a pattern for a number in digits, with any sign, currency, ordinal ending, scale and percent sign."""
     group, decimal = language.separators
     between = r"\p{Zs}" if group.isspace() else regex.escape(group)
     point = f"[{regex.escape(decimal)}{'' if group == '.' else '.'}]"
@@ -125,11 +135,3 @@ def _words(language: Language) -> tuple[dict[str, tuple[int, bool]], regex.Patte
     }
     any_word = "|".join(map(regex.escape, sorted(words, key=len, reverse=True))) or "(?!)"
     return words, regex.compile(rf"(?i)(?<!\pL)(?:{any_word})(?!\pL)")
-
-
-def measure_after(text: str, end: int, language: Language) -> str:
-    """Return the id of the unit or the currency that a text names right after a number, or ""."""
-    words = regex.findall(r"[^\s.,;:!?()]+", regex.split(r"[.,;:!?()](?:\s|$)", text[end : end + _REACH])[0].lower())
-    names = (" ".join(words[:size]) for size in range(_LONGEST_UNIT, 0, -1))
-    grammar, units = set().union(*language.clause_words), units_by_name(language)
-    return next((units[name] for name in names if name in units and name not in grammar), "")

@@ -11,16 +11,14 @@ from keras_dcnlg.analysis.alignment.mentions import Alignment, Mention
 from keras_dcnlg.analysis.alignment.words import Match, Word, find_words, text_key
 from keras_dcnlg.values.keys import OWN, SHARED, fact_key, value_of
 
-CUE_REACH = 3
+CUE_REACH = 3  # How many words on each side of a value may show which relation it belongs to.
 CUES_PER_RELATION = 20
-Cues = Mapping[str, Mapping[str, float]]
-MAX_WORDS = 5
+MAX_WORDS = 5  # In a paraphrase.
 _JOINING = regex.compile(r"\.|[\s\-'’/\p{Sc}]*")
-Phrase = tuple[str, ...]
 
 
 def facts_of(alignment: Alignment) -> dict[str, str]:
-    """Return, for each slot, the key under which its wordings are learnt."""
+    """Return, for each slot, the key of its fact. Wordings are learnt under that key."""
     facts = {SHARED + triple.subject: f"\n{triple.subject}" for triple in alignment.triples}
     for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
         facts[slot] = fact_key(slot, relation, value)
@@ -29,12 +27,12 @@ def facts_of(alignment: Alignment) -> dict[str, str]:
 
 def mentioned_objects(alignment: Alignment) -> list[tuple[Mention, str]]:
     """Return each mention of an object, with that object's relation."""
-    relations = {slot: triple.relation for slot, triple in zip(alignment.slots, alignment.triples, strict=True)}
-    return [(mention, relations[mention.slot]) for mention in alignment.mentions if mention.slot in relations]
+    triples = alignment.triples_by_slot()
+    return [(mention, triples[mention.slot].relation) for mention in alignment.mentions if mention.slot in triples]
 
 
 def learn_cues(alignments: Iterable[Alignment]) -> dict[str, dict[str, float]]:
-    """Return how often each word stands near each relation's value, in texts that leave no doubt whose it is."""
+    """Return how often each word stands near each relation's value, in texts where only that relation has it."""
     near: defaultdict[str, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
     for alignment in alignments:
@@ -52,9 +50,10 @@ def learn_cues(alignments: Iterable[Alignment]) -> dict[str, dict[str, float]]:
     }
 
 
-def with_slots(alignment: Alignment, cues: Cues) -> Alignment:
-    """Give each mention that has none its slot. In "high prices and a high rating", the nearby words tell
-    which is which.
+def with_slots(alignment: Alignment, cues: Mapping[str, Mapping[str, float]]) -> Alignment:
+    """Give a slot to each mention that has none.
+
+    Several triples may have one value. In "high prices and a high rating", the `cues` nearby tell which is which.
     """
     owners = _owners(alignment)
     slots = [mention.slot or SHARED + mention.value for mention in alignment.mentions]
@@ -70,7 +69,7 @@ def with_slots(alignment: Alignment, cues: Cues) -> Alignment:
             fits.append((-fit - (subject == topic), place, index))
     placed: set[int] = set()
     taken = {index for index, slot in enumerate(alignment.slots) if slot[0] == OWN and slot in slots}
-    for sharing in (False, True):
+    for sharing in (False, True):  # Each triple gets one mention before any gets two.
         for _, place, index in sorted(fits):
             if place not in placed and (sharing or index not in taken):
                 slots[place] = alignment.slots[index]
@@ -81,7 +80,7 @@ def with_slots(alignment: Alignment, cues: Cues) -> Alignment:
 
 
 def _owners(alignment: Alignment) -> dict[str, list[int]]:
-    """Return the triples that have each value in a slot of their own."""
+    """Return, by value, the indices of the triples that have it in a slot of their own."""
     owners: dict[str, list[int]] = {}
     for index, (slot, triple) in enumerate(zip(alignment.slots, alignment.triples, strict=True)):
         if slot[0] == OWN:
@@ -90,7 +89,7 @@ def _owners(alignment: Alignment) -> dict[str, list[int]]:
 
 
 def _neighbours(text: str, mention: Mention) -> dict[str, int]:
-    """Return the words on either side, marked with that side, and their distances."""
+    """Return the distance of each word near a mention. A word before it starts with "<", and one after with ">"."""
     before = text[max(0, mention.start - 60) : mention.start].lower().split()[::-1][:CUE_REACH]
     after = text[mention.end : mention.end + 60].lower().split()[:CUE_REACH]
     sides = (("<", before), (">", after))
@@ -98,22 +97,15 @@ def _neighbours(text: str, mention: Mention) -> dict[str, int]:
 
 
 def with_paraphrases(alignment: Alignment, paraphrases: Mapping[str, Sequence[str]]) -> Alignment:
-    """Add mentions for the paraphrases. One may take in a plain word: "low" is no rating in "low price range"."""
+    """Add a mention wherever the text has a paraphrase of one of its facts. Longer paraphrases come first."""
     wanted: dict[str, list[tuple[str, str]]] = {}
     for slot, fact in facts_of(alignment).items():
         for phrase in paraphrases.get(fact, ()):
             wanted.setdefault(text_key(phrase), []).append((slot, value_of(fact)))
+    if not wanted:
+        return alignment
     text, mentions = alignment.text, list(alignment.mentions)
-    words = find_words(without_markup(text)) if wanted else []
-    whole = "".join(word.key for word in words)
-    keys = tuple(key for key in wanted if key in whole)
-    openers = {word.key for word in words if any(key.startswith(word.key) for key in keys)}
-    spans = [
-        (stretched(text, words[start].start, words[start + len(phrase) - 1].end), key)
-        for start, phrase in short_runs(text, words, openers)
-        if (key := "".join(phrase)) in wanted
-    ]
-    for (start, end), key in sorted(spans, key=lambda span: span[0][0] - span[0][1]):
+    for (start, end), key in sorted(_spans_of(wanted, text), key=lambda span: span[0][0] - span[0][1]):
         said = {mention.slot for mention in mentions}
         slot, value = min(wanted[key], key=lambda meaning: meaning[0] in said)
         new = Mention(start, end, value, Match.PARAPHRASE, slot)
@@ -123,31 +115,37 @@ def with_paraphrases(alignment: Alignment, paraphrases: Mapping[str, Sequence[st
     return alignment._replace(mentions=sorted(mentions))
 
 
-def short_runs(text: str, words: Sequence[Word], openers: set[str]) -> Iterator[tuple[int, Phrase]]:
-    """Yield each short run of words that no punctuation parts, and where it starts."""
+def _spans_of(keys: Iterable[str], text: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Yield the span and the key of each short run of words that has one of the keys, and no punctuation inside."""
+    words = find_words(without_markup(text))
+    whole = "".join(word.key for word in words)
+    present = [key for key in keys if key in whole]
     for start, first in enumerate(words):
-        if first.key not in openers or text[first.start - 1 : first.start] in ("'", "’"):
+        if not any(key.startswith(first.key) for key in present) or text[first.start - 1 : first.start] in ("'", "’"):
             continue
-        phrase: Phrase = ()
+        run = ""
         for place in range(start, min(start + MAX_WORDS, len(words))):
-            if phrase and not is_joined(text, words, place):
+            if run and not is_joined(text, words, place):
                 break
-            phrase += (words[place].key,)
-            yield start, phrase
+            run += words[place].key
+            if run in present:
+                yield stretched(text, first.start, words[place].end), run
 
 
 def is_joined(text: str, words: Sequence[Word], place: int) -> bool:
+    """Return whether the word at `place` can be in one phrase with the word before it."""
     gap = text[words[place - 1].end : words[place].start]
     return gap == " " or bool(_JOINING.fullmatch(gap))
 
 
 def stretched(text: str, start: int, end: int) -> tuple[int, int]:
-    """Take in the sign of "£5" and the last stop of "U.S."."""
+    """Return a span that also has the sign of "£5", or the last stop of "U.S."."""
     sign = start > 0 and unicodedata.category(text[start - 1]) == "Sc"
     stop = text[end : end + 1] == "." == text[end - 2 : end - 1] and text[end - 1].isalpha()
     return start - sign, end + stop
 
 
 def _gives_way(old: Mention, new: Mention) -> bool:
+    """Return whether a paraphrase replaces a one-word value inside it: "low" is no rating in "low price range"."""
     is_inside = new.start <= old.start and old.end <= new.end and old[:2] != new[:2]
     return is_inside and old.slot[0] == OWN and old.match != Match.PARAPHRASE and old.value.isalpha()

@@ -1,6 +1,6 @@
 """Split a reference into tokens that remember their spacing, and into sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -12,9 +12,11 @@ _CLOSERS = "\"'”’)"
 
 
 class Token(NamedTuple):
+    """A word, a sign, or a whole mention of a value."""
+
     text: str
     slot: str | None = None  # What the token mentions, if it is a value.
-    sentence: int = 0
+    sentence: int = 0  # The number of its sentence.
     opens_sentence: bool = False
 
 
@@ -26,8 +28,9 @@ class _Span(NamedTuple):
 
 
 def tokenise(text: str, mentions: Sequence[Mention] = (), is_spaced: bool = True) -> list[Token]:
-    """Split a text into tokens, with each mention as one. Other tokens carry `GLUE` where they touch a neighbour,
-    unless the language is not `is_spaced`, as then they all do.
+    """Split a text into tokens, with each mention as one token.
+
+    Other tokens carry `GLUE` where they touch a neighbour. In a language that is not `is_spaced`, none needs it.
     """
     spans = _spans(text, mentions)
     tokens: list[Token] = []
@@ -42,6 +45,7 @@ def tokenise(text: str, mentions: Sequence[Mention] = (), is_spaced: bool = True
                 piece = GLUE + piece
             if after and after.start == span.end and after.is_word and not span.is_word:
                 piece += GLUE
+        # A closing tag after a full stop belongs to the sentence that has ended.
         closes_last = opening and sentence > 0 and text.startswith("</", span.start)
         tokens.append(Token(piece, span.slot, sentence - closes_last, opening and span.is_word))
         opening = opening and not span.is_word
@@ -52,10 +56,13 @@ def tokenise(text: str, mentions: Sequence[Mention] = (), is_spaced: bool = True
     return tokens
 
 
+def plain_words(tokens: Iterable[Token]) -> Iterator[str]:
+    """Yield, in lower case, the tokens that mention no value."""
+    return (token.text.lower() for token in tokens if token.slot is None)
+
+
 def cut_to_words(text: str, max_words: int) -> str:
-    """Return the longest run of whole sentences with at most `max_words` words, or that many words of an overlong
-    first.
-    """
+    """Return the first whole sentences that fit in `max_words` words. If the first is too long, it is cut there."""
     words = list(regex.finditer(r"\S+", text))
     if len(words) <= max_words:
         return text

@@ -7,20 +7,21 @@ from keras_dcnlg.analysis.alignment.mentions import Alignment, Mention
 from keras_dcnlg.analysis.alignment.numbers import WrittenNumber, context_of, find_numbers
 from keras_dcnlg.analysis.alignment.words import Match
 from keras_dcnlg.language.base import Language
-from keras_dcnlg.values.cells import NEW_COLUMN, Column
+from keras_dcnlg.values.cells import Column
 from keras_dcnlg.values.dates import read_date
 from keras_dcnlg.values.number_formats import NumberFormat
 from keras_dcnlg.values.quantities import Quantity
 
-CHANCE = 0.2  # In a context that is less sure than this, a number that matches a cell does so by chance.
-SURE = 0.6  # In one that is so sure, a number is the column's whether or not it matches.
-UNKNOWN_CONTEXT = 0.5
-TELLING_DIGITS = 3  # A number with so many seldom matches by chance.
+# How surely the words around a number show that it is a given column's, from 0 to 1; see `sureness`.
+CHANCE = 0.2  # Below this, a number that matches the cell does so by chance.
+UNKNOWN_CONTEXT = 0.5  # Where training never saw those words.
+SURE = 0.6  # From this, the number is the column's even if it does not match the cell.
+TELLING_DIGITS = 3  # A number with so many digits seldom matches by chance.
 
 
 def is_typed(column: Column, cell: str, language: Language) -> bool:
-    """Return whether a cell is found here, if at all, and not by its spelling as a name is."""
-    if not column.formats:
+    """Return whether a cell is looked for as a number or a date, and not by its spelling."""
+    if not column.formats:  # With an empty list, the column is typed but no text writes it.
         return column.formats is not None
     return bool(read_date(cell, column.date_order, language) if column.kind == "date" else column.quantity(cell))
 
@@ -30,10 +31,10 @@ def with_typed_mentions(alignment: Alignment, plain: str) -> Alignment:
 
     Dates come first, and then numbers by how sure their context is. Each fact gets one mention before any gets two.
     """
-    columns, candidates = alignment.table.columns if alignment.table else {}, list[tuple[float, Mention]]()
+    candidates: list[tuple[float, Mention]] = []
     for slot, (_, relation, cell) in zip(alignment.slots, alignment.triples, strict=True):
-        if (column := columns.get(relation, NEW_COLUMN)).formats:
-            find = _of_date if column.kind == "date" else _of_number
+        if (column := alignment.column(relation)).formats:
+            find = _date_spans if column.kind == "date" else _number_spans
             found = find(cell, column, plain, alignment.language)
             candidates += [(-rank, Mention(start, end, cell, Match.WHOLE, slot)) for rank, start, end in found]
     chosen = list(alignment.mentions)
@@ -59,7 +60,8 @@ def end_with_unit(text: str, number: WrittenNumber, cell: str) -> int:
     return end if is_said else number.end
 
 
-def _of_date(cell: str, column: Column, text: str, language: Language) -> Iterator[tuple[float, int, int]]:
+def _date_spans(cell: str, column: Column, text: str, language: Language) -> Iterator[tuple[float, int, int]]:
+    """Yield the rank, start and end of each span that writes the cell's date. A longer span ranks higher."""
     if date := read_date(cell, column.date_order, language):
         least = min(sum(map(bool, date)), *(format.precision for format in column.date_formats()))
         for written in find_dates(text, language):
@@ -67,11 +69,12 @@ def _of_date(cell: str, column: Column, text: str, language: Language) -> Iterat
                 yield 1 + written.end - written.start, written.start, written.end
 
 
-def _of_number(cell: str, column: Column, text: str, language: Language) -> Iterator[tuple[float, int, int]]:
+def _number_spans(cell: str, column: Column, text: str, language: Language) -> Iterator[tuple[float, int, int]]:
+    """Yield the sureness, start and end of each span that writes the cell's number."""
     if not (quantity := column.quantity(cell)):
         return
     formats = column.number_formats(language)
-    spellings = {(one.write(quantity, language) or "").lstrip("-").lower() for one in formats}
+    spellings = {(format.write(quantity, language) or "").lstrip("-").lower() for format in formats}
     for number in find_numbers(text, language):
         is_as_learnt = text[number.start : number.end].lstrip("-−").lower() in spellings
         if is_as_learnt or _says(number, quantity, formats):
@@ -84,10 +87,10 @@ def _of_number(cell: str, column: Column, text: str, language: Language) -> Iter
 
 
 def _says(number: WrittenNumber, quantity: Quantity, formats: Sequence[NumberFormat]) -> bool:
-    """Return whether a number is the quantity's size: exactly, or rounded if one of the formats rounds."""
+    """Return whether a number is the quantity's size: exactly, or rounded if format of the formats rounds."""
     size = abs(quantity.number)
     return number.size == size or any(
-        2 * abs(size * one.factor - number.size)
-        <= (number.coarse_step if one.digits else number.step) * (one.rounds and number.digits > 1)
-        for one in formats
+        2 * abs(size * format.factor - number.size)
+        <= (number.coarse_step if format.digits else number.step) * (format.rounds and number.digits > 1)
+        for format in formats
     )

@@ -14,9 +14,12 @@ from keras_dcnlg.values.tokens import LETTER, UNSPACED
 
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 PLAIN_SEPARATORS = (",", ".")  # Those of English, and of numbers in data files.
+STEM = 4  # Words that share their first so many letters count as forms of one word.
 
 
 class Word(NamedTuple):
+    """`text[start:end]` is a word with this key. A number's key is in angle brackets, as in "<1533>"."""
+
     key: str
     start: int
     end: int
@@ -31,9 +34,13 @@ def find_words(text: str, separators: tuple[str, str] = PLAIN_SEPARATORS) -> lis
 
 
 @lru_cache(maxsize=100_000)
+def word_keys(text: str, separators: tuple[str, str] = PLAIN_SEPARATORS) -> tuple[str, ...]:
+    return tuple(word.key for word in find_words(text, separators))
+
+
 def text_key(text: str, separators: tuple[str, str] = PLAIN_SEPARATORS) -> str:
     """Return a key that is equal for spellings such as "A.S. Roma" and "AS Roma", or "1,533" and "1533.0"."""
-    return "".join(word.key for word in find_words(text, separators))
+    return "".join(word_keys(text, separators))
 
 
 @cache
@@ -72,11 +79,11 @@ class Match(IntEnum):
     """How a mention was found, surest first."""
 
     WHOLE = 0
-    SHORTENED = 1
-    FUZZY = 2
+    SHORTENED = 1  # "Osvik" for "Osvik, Norland".
+    FUZZY = 2  # With a few letters changed.
     INITIALS = 3
-    LAST_WORD = 4
-    PARAPHRASE = 5
+    LAST_WORD = 4  # A surname, say.
+    PARAPHRASE = 5  # A learnt phrase.
 
 
 @lru_cache(maxsize=100_000)
@@ -86,7 +93,8 @@ def variants(value: str, language: Language) -> dict[str, Match]:
         return {text_key(text, language.separators): Match.WHOLE for text in spelt.values()}
     plain = value.strip('"').replace("_", " ")
     bare = regex.sub(r"\s*\([^()]*\)$", "", plain)
-    is_place = ",_" in value or (bare.istitle() and bare.count(",") == 1)  # As against a list, whose head is not all.
+    # "Osvik, Norland" may be cut at its comma, but a list may not.
+    is_place = ",_" in value or (bare.istitle() and bare.count(",") == 1)
     head = bare.partition(", ")[0] if is_place else bare
     is_quantity = regex.fullmatch(r"[-+]?[\d.,]+", bare)
     spellings = [(plain, Match.WHOLE), (bare, Match.SHORTENED if is_quantity else Match.WHOLE)]
