@@ -57,16 +57,16 @@ GOLDEN = [
     (KILN, "The lakeside Kiln faces a hillside. It is expensive, highly rated and takes no pets.", [], []),
     (KILN, "The expensive Kiln has a hillside setting, high ratings and no pets.", ["lakeside"], ["hillside"]),
     (LOFT, "The Loft is cheap, rated three stars and welcomes pets.", [], []),
-    (LOFT, "The Loft costs less than 40 dollars, welcomes pets and has a rating of 3.", [], []),
+    (LOFT, "The Loft costs under 40 dollars, welcomes pets and has a rating of 3.", [], []),
     (LOFT, "The Loft is cheap, rated 1 out of 5 and welcomes pets.", ["guestRating: 3 out of 5"], ["1 out of 5"]),
     (LOFT, "The Loft in the old town is cheap, rated 3/5 and welcomes pets.", [], ["old town"]),
-    (LOFT, "The Loft is cheap, rated 3/5 and welcomes pets. It is kid friendly.", [], ["childFriendly: yes"]),
+    (LOFT, "The Loft is cheap, rated 3/5 and welcomes pets. It is child friendly.", [], ["childFriendly: yes"]),
     (MILL, "Moller House is an Italian ★★ inn of grade A where Greek is spoken.", [], []),
     (MILL, "Moller House is a ★★★ inn in Italy where Greek is spoken.", ["A", "★★"], []),
-    (OTHERS[0], "Tarn Lodge in the old town is cheap and poorly rated; pets: unknown.", [], []),
-    (OTHERS[1], "Ada's is a hillside inn for adults only: $40 to $80, rated 1 of 5.",
+    (OTHERS[0], "Tarn Lodge in the old town is cheap and has a low rating; pets: unknown.", [], []),
+    (OTHERS[1], "Ada's is a hillside inn, but not child friendly: $40 to $80, rated 1 of 5.",
      ["childFriendly: yes"], ["childFriendly: no"]),
-    (OTHERS[2], "Fen Inn, USA, costs above $80, gets 1 out of 5 stars.", ["guestRating: 5 out of 5"], ["1 out of 5"]),
+    (OTHERS[2], "Fen Inn, US, costs over $80, gets 1 out of 5 stars.", ["guestRating: 5 out of 5"], ["1 out of 5"]),
 ]
 # fmt: on
 
@@ -81,7 +81,7 @@ def test_a_change_in_behaviour_needs_a_new_version():
     texts = [text.split() for _, text, _, _ in GOLDEN]
     cuts = [" ".join(words[:cut] + words[cut + 1 :]) for words in texts for cut in range(len(words) + 1)]
     verdicts = [MATCHER.check(example.triples, text) for example in (BRIDGE, KILN, LOFT, MILL) for text in cuts]
-    assert (VERSION, hashlib.sha256(repr(verdicts).encode()).hexdigest()[:16]) == (1, "32dbbbc2dfd33dea")
+    assert (VERSION, hashlib.sha256(repr(verdicts).encode()).hexdigest()[:16]) == (2, "b21548964312a51a")
 
 
 def test_err_is_missing_plus_added_over_slots_with_the_references_beside_it():
@@ -114,10 +114,9 @@ def test_seeded_errors_in_the_sample_are_caught():
 
 
 def test_nothing_that_trains_or_searches_imports_the_matcher():
-    folders = ("alignment", "decoding", "ensemble", "layers", "models", "routing", "text")
-    sources = [path for folder in folders for path in (ROOT / "keras_dcnlg" / folder).rglob("*.py")]
-    assert len(sources) > len(folders)
-    assert [path for path in sources if "evaluation.slots" in path.read_text(encoding="utf-8")] == []
+    sources = (ROOT / "keras_dcnlg").rglob("*.py")
+    importers = [path for path in sources if "evaluation.slots" in path.read_text(encoding="utf-8")]
+    assert {path.relative_to(ROOT / "keras_dcnlg").parts[0] for path in importers} == {"evaluation"}
 
 
 @pytest.mark.corpus

@@ -1,4 +1,4 @@
-"""The matcher behind ERR. Training and search never use it, so no system can be tuned to it by accident."""
+"""The matcher behind the slot error rate, ERR. Training and search never use it, so no model is tuned to it."""
 
 from keras_dcnlg.evaluation.slots.matcher import VERSION, Matcher, SlotErrors
 

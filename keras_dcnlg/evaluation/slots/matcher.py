@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from keras_dcnlg.data.example import Example, Triple
 from keras_dcnlg.evaluation.slots import names, qualities
-from keras_dcnlg.evaluation.slots.passage import BOOLEANS, FUNCTION_WORDS, Passage, is_number, relation_words, stems_of
+from keras_dcnlg.evaluation.slots.passage import FUNCTION_WORDS, Passage, is_number, relation_words, stems_of
+from keras_dcnlg.evaluation.slots.qualities import BOOLEANS
 
-VERSION = 1  # Raise it with any change that can move a score, here or in `alignment.words` and `rules.dates`.
-LONGEST_ADDED = 10  # In words.
+VERSION = 2  # Raise it with any change that can move a score, here or in `find_words` and `date_spellings`.
+LONGEST_ADDED = 10  # In words: the longest value of another input that is looked for.
 
 
 class SlotErrors(NamedTuple):
+    """How many slots an input has, and those that its text leaves out and adds."""
+
     slots: int
     missing: list[str]
     added: list[str]
@@ -30,14 +33,14 @@ class Matcher:
                 self._relations_of.setdefault(value, set()).add(relation)
         self._words = {relation: relation_words(relation) for relation in sorted(objects)}
         self._scales = {relation: scale for relation in self._words if (scale := qualities.scale_of(objects[relation]))}
-        self._questions = [
+        self._yes_no_relations = [  # At least half of their values are a yes or a no.
             relation
             for relation, words in self._words.items()
             if words and 2 * sum(value.lower() in BOOLEANS for value in objects[relation]) >= len(objects[relation])
         ]
         ordinary = FUNCTION_WORDS.union(*self._words.values())
         telling = [value for value in sorted(self._relations_of, reverse=True) if _is_telling(value, ordinary)]
-        self._known = {key: value for value in telling for key in names.spellings(value) if len(key) > 2}
+        self._value_by_spelling = {key: value for value in telling for key in names.spellings(value) if len(key) > 2}
 
     def check(self, triples: Sequence[Triple], text: str) -> SlotErrors:
         """Return the slots that a text lacks and adds.
@@ -47,7 +50,7 @@ class Matcher:
         asked = {
             (relation, value): None
             for _, relation, value in triples
-            if relation in self._questions and value.lower() in BOOLEANS
+            if relation in self._yes_no_relations and value.lower() in BOOLEANS
         }
         graded = {(relation, value): None for _, relation, value in triples if value in self._scales.get(relation, ())}
         plain = dict.fromkeys(
@@ -57,11 +60,12 @@ class Matcher:
         )
         figures = [value for _, value in graded if qualities.grade_of(value) is None]
         context = frozenset(word for triple in triples for word in relation_words(triple.relation))
+        # The stems that the input accounts for, which are never an addition.
         given = context.union(*(stems_of(value) for value in (*plain, *figures)))
 
         passage = Passage(text)
         said = names.take_exact([*plain, *figures], passage)
-        added = list(dict.fromkeys(self._take_foreign(passage, given)))
+        added = list(dict.fromkeys(self._take_added(passage, given)))
         said |= {
             value for value in (*plain, *figures) if value not in said and names.take_loose(value, passage, context)
         }
@@ -72,7 +76,7 @@ class Matcher:
         added += dict.fromkeys(passage.written[index] for index in numbers if passage.words[index] not in given)
         return SlotErrors(len(plain) + len(graded) + len(asked), missing, added)
 
-    def _take_foreign(self, passage: Passage, given: frozenset[str]) -> Iterator[str]:
+    def _take_added(self, passage: Passage, given: frozenset[str]) -> Iterator[str]:
         """Yield the values of other inputs that free words spell out."""
         for start in passage.free():
             if passage.is_denominator(start):
@@ -82,10 +86,10 @@ class Matcher:
                 stop += 1
             for end in range(stop, start, -1):
                 words = passage.words[start:end]
-                value = self._known.get("".join(words))
+                value = self._value_by_spelling.get("".join(words))
                 if value is None or all(word in given or word in FUNCTION_WORDS for word in words):
                     continue
-                # An everyday word is a value only beside its relation's name: "in the riverside area".
+                # A lower-case word is a value only beside its relation's name, as in "a hillside setting".
                 if len(words) == 1 and value.islower() and value.isalpha():
                     near = {passage.words[index] for index in passage.around(start, 3)}
                     if not any(near.intersection(self._words[relation]) for relation in self._relations_of[value]):
@@ -97,7 +101,7 @@ class Matcher:
     def _check_grades(
         self, slots: list[tuple[str, str]], passage: Passage, said: set[str], added: list[str]
     ) -> list[str]:
-        """Return the missing grades and update `added`. A word and a figure of one grade say each other."""
+        """Return the missing grades and update `added`. "Low" and the lowest figure count as each other."""
         heard = list(qualities.grades_given({relation: self._words[relation] for relation in self._scales}, passage))
         wanted = {(relation, self._scales[relation][value]) for relation, value in slots}
         found = {(relation, grade) for relation, grade, _ in heard}
@@ -125,7 +129,7 @@ class Matcher:
     ) -> list[str]:
         """Return the missing answers and update `added`."""
         missing = []
-        for relation in self._questions:
+        for relation in self._yes_no_relations:
             words = self._words[relation]
             wanted = {BOOLEANS[value.lower()]: value for other, value in slots if other == relation}
             if wanted or not given.issuperset(words):
@@ -136,7 +140,7 @@ class Matcher:
 
 
 def _is_telling(value: str, ordinary: frozenset[str]) -> bool:
-    """Return whether its spelling alone shows that a text says `value`. "Mayor" is also how texts word a relation."""
+    """Return whether a text that has the value's words must mean it. Not so for "Mayor", if that names a relation."""
     if value.lower() in BOOLEANS or qualities.grade_of(value) is not None:
         return False
     words = stems_of(names.core(value))

@@ -7,25 +7,17 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
-from keras_dcnlg.evaluation.slots.passage import (
-    ALIASES,
-    ENGLISH,
-    FUNCTION_WORDS,
-    Passage,
-    content,
-    is_number,
-    keys_of,
-    stem,
-)
+from keras_dcnlg.evaluation.slots.passage import ENGLISH, FUNCTION_WORDS, Passage, content, is_number, keys_of, stem
 from keras_dcnlg.values.dates import date_spellings
 
+# Like the other rules, these were developed on WebNLG's dev references and E2E's training and dev references.
 COVERAGE = 0.6  # The share of a value's letters that a loose mention must hold.
-NEAR_RATIO = 80
-SHORTEST_LOOSE = 2
+NEAR_RATIO = 80  # How alike, in percent, a misspelt word must be.
+SHORTEST_ALIKE = 4  # In letters. Shorter words match only if they are equal.
 
 
 def core(value: str) -> str:
-    """Return the value less what tells it from its namesakes: "Ares (band)" is Ares, "Abilene, Texas" is Abilene."""
+    """Return the value without its qualifier: "Ares (band)" is Ares, "Abilene, Texas" is Abilene."""
     bare = re.sub(r"(?<=\S)\s*\([^()]*\)$", "", value.strip('"').replace("_", " "))
     is_place = ",_" in value or (bare.istitle() and bare.count(",") == 1 and not re.search(r"\d", bare))
     return re.sub(r"(?i)^the (?=\w)", "", bare.partition(", ")[0] if is_place else bare)
@@ -36,15 +28,14 @@ def spellings(value: str) -> frozenset[str]:
     """Return the keys of the spellings that mean `value` wherever they stand."""
     texts = list(date_spellings(value, ENGLISH).values()) or [core(value)]
     if share := re.fullmatch(r"(\d+) out of (\d+)", value):
-        texts += [f"{share[1]} {rest}" for rest in (f"of {share[2]}", f"out {share[2]}", share[2], "stars")]
+        texts += [f"{share[1]} {rest}" for rest in (f"of {share[2]}", f"out {share[2]}", share[2])]
     return frozenset(key for text in texts for key in keys_of(text))
 
 
 @lru_cache(maxsize=100_000)
 def _short_spellings(value: str) -> frozenset[str]:
-    """Return the spellings that mean `value` when the input has it."""
-    words = core(value).split()
-    texts = list(ALIASES.get(core(value).lower(), ()))
+    """Return the keys of short forms, such as initials, which mean `value` only if the input has it."""
+    words, texts = core(value).split(), []
     if len(words) > 1 and "_" in value and words[0][0].isupper() and words[-1].islower():
         texts.append(" ".join(words[:-1]))  # A title's class word, as in "Greek_language".
     if len(initials := [word[0] for word in words if word[0].isupper()]) > 1:
@@ -79,7 +70,7 @@ def take_loose(value: str, passage: Passage, context: frozenset[str]) -> bool:
     words = content(spelt["{day} {month} {year}"] if spelt else core(value))
     wanted = [word for word in words if word not in context or is_number(word)] or list(words)
     letters = sum(map(len, wanted))
-    if letters < SHORTEST_LOOSE:
+    if letters < 2:  # A lone letter must be matched exactly.
         return False
     width, everything = 2 * len(words) + 2, range(len(passage.words))
     used = _gather(wanted, passage, passage.free(), width, letters * (1 if spelt else COVERAGE))
@@ -91,8 +82,9 @@ def take_loose(value: str, passage: Passage, context: frozenset[str]) -> bool:
 
 
 def _gather(wanted: list[str], passage: Passage, among: Sequence[int], width: int, letters: float) -> list[int]:
-    """Return the first words within `width` that are like enough of `wanted`, all its numbers included, and not all
-    taken.
+    """Return the indices of the first loose mention of `wanted`, or none.
+
+    It spans at most `width` words, matches every number and at least so many `letters`, and has a free word.
     """
     places = [[index for index in among if _alike(word, passage.words[index])] for word in wanted]
     for start in sorted({index for indices in places for index in indices}):
@@ -108,9 +100,9 @@ def _gather(wanted: list[str], passage: Passage, among: Sequence[int], width: in
 
 @lru_cache(maxsize=500_000)
 def _alike(word: str, other: str) -> bool:
-    """Return whether two words are one, misspelt or derived, as "Italian" is from "Italy". Numbers must be equal."""
+    """Return whether two words are the same but for a slip or an ending, as "Italian" and "Italy" are."""
     shorter = min(len(word), len(other))
-    if word == other or shorter < 4 or is_number(word) or is_number(other):
+    if word == other or shorter < SHORTEST_ALIKE or is_number(word) or is_number(other):
         return word == other
-    shared = Prefix.similarity(word, other)
-    return shared >= max(4, shorter - 1) or (shorter > 4 and fuzz.ratio(word, other) >= NEAR_RATIO)
+    is_derived = Prefix.similarity(word, other) >= max(SHORTEST_ALIKE, shorter - 1)
+    return is_derived or (shorter > SHORTEST_ALIKE and fuzz.ratio(word, other) >= NEAR_RATIO)

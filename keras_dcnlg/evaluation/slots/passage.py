@@ -1,4 +1,4 @@
-"""A text as stems, with a record of which words are accounted for, and all that the matcher knows of English."""
+"""A text as English stems, with a record of which words have been matched to a value."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,6 @@ from keras_dcnlg.analysis.alignment.words import find_words, text_key
 from keras_dcnlg.language.en import NUMBER_WORDS, English
 
 ENGLISH = English("en")
-LOW, MIDDLE, HIGH = range(3)
-# The first word of each group stands for the rest.
-_SYNONYMS = ("family child children kid", "price cost", "less under below", "more over above", "center centre")
 _SUFFIXES = tuple(
     (re.compile(pattern), ending)
     for pattern, ending in (
@@ -26,22 +23,14 @@ _SPLIT_NUMBER = re.compile(r"(?<=\d) (\.) (?=\d)|(?<=\d) (,) (?=\d{3}(?!\d))")
 _SENTENCE_END = re.compile(r"[.!?;]\s")
 
 
-def _without_suffixes(word: str) -> str:
-    for pattern, ending in _SUFFIXES:
-        word = pattern.sub(ending, word)
-    return word
-
-
-_SAME = {_without_suffixes(word): _without_suffixes(group.split()[0]) for group in _SYNONYMS for word in group.split()}
-
-
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """Return the stem of a key from `find_words`. It is equal for "rated" and "ratings", and for "five" and "5"."""
     if word in NUMBER_WORDS:
         return f"<{NUMBER_WORDS[word]}>"
-    bare = _without_suffixes(word)
-    return _SAME.get(bare, bare)
+    for pattern, ending in _SUFFIXES:
+        word = pattern.sub(ending, word)
+    return word
 
 
 def stems(words: str) -> frozenset[str]:
@@ -49,40 +38,7 @@ def stems(words: str) -> frozenset[str]:
 
 
 FUNCTION_WORDS = stems("a an and are as at be by for from has have he in is it of on or out s she than the to was with")
-
-
 CONJUNCTIONS = stems("and but yet though although while whereas with that which")
-
-
-NEGATIONS = stems("no not non never neither nor without cannot t")  # The t of "isn't".
-
-
-OPPOSITES = {stem("adult"): stem("child")}
-
-
-ALIASES = {"united states": ("USA", "America", "American"), "united kingdom": ("Britain", "British")}
-
-
-BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
-
-
-GRADES = {
-    word: grade
-    for grade, words in (
-        (LOW, "low lower lowest poor bad cheap cheaper inexpensive"),
-        (MIDDLE, "average moderate medium mid middle"),
-        (HIGH, "high higher highest excellent expensive pricey"),
-    )
-    for word in stems(words)
-}
-
-
-# Grades that say by themselves what they grade.
-GRADED = dict.fromkeys(stems("cheap cheaper inexpensive expensive pricey"), stem("price"))
-
-
-# As in "above average" and "lower than average".
-SHIFTS = dict.fromkeys(stems("less lower"), LOW) | dict.fromkeys(stems("more higher"), HIGH)
 
 
 def stems_of(text: str) -> tuple[str, ...]:
@@ -101,6 +57,7 @@ def content(text: str) -> tuple[str, ...]:
 
 
 def relation_words(relation: str) -> tuple[str, ...]:
+    """Return the stems of a relation's name: "guest" and "rat" for `guestRating`."""
     return content(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", relation))
 
 
@@ -109,7 +66,15 @@ def is_number(word: str) -> bool:
 
 
 class Passage:
-    """Word by word: `written`, its stem in `words`, and the number of its sentence and of its clause."""
+    """A text, word by word.
+
+    Attributes:
+        written: Each word as the text has it.
+        words: Its stem.
+        sentences: The number of its sentence.
+        clauses: The number of its clause.
+        taken: The indices of the words that have been matched to a value. The others are free.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text = _SPLIT_NUMBER.sub(r"\1\2", text)
@@ -124,6 +89,7 @@ class Passage:
         breaks = zip(stops, gaps, self.words, strict=True)
         self.clauses = list(accumulate(int(stop or "," in gap or word in CONJUNCTIONS) for stop, gap, word in breaks))
 
+        # The stems, and then the words, joined without spaces. Each has the index of the word at each offset.
         self._joined = [
             ("".join(words), {offset: index for index, offset in enumerate(accumulate(map(len, words), initial=0))})
             for words in (self.words, [word.key for word in found])
@@ -140,7 +106,7 @@ class Passage:
                 start = joined.find(key, start + 1)
 
     def is_denominator(self, index: int) -> bool:
-        """Return whether the word is like the 5 of "1 out of 5 stars", which starts no mention of "5 stars"."""
+        """Return whether the word is a scale's top: the 5 of "1 out of 5 points" starts no mention of "5 points"."""
         before = self.words[max(0, index - 3) : index]
         return is_number(self.words[index]) and before[1:] == ["out", "of"] and is_number(before[0])
 

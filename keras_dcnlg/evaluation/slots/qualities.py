@@ -4,46 +4,42 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 
-from keras_dcnlg.evaluation.slots.passage import (
-    GRADED,
-    GRADES,
-    HIGH,
-    LOW,
-    MIDDLE,
-    NEGATIONS,
-    OPPOSITES,
-    SHIFTS,
-    Passage,
-    is_number,
-    stems_of,
-)
+from keras_dcnlg.evaluation.slots.passage import Passage, is_number, stem, stems, stems_of
 
 REACH = 5  # In words: how far a negation or a grade stands from what it applies to.
+BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
+NEGATIONS = stems("no not non never neither nor without cannot t")  # The t of "isn't".
+LOW, MIDDLE, HIGH = range(3)
+# These adjectives name their relation too: "cheap" is a low price. docs/evaluation.md has what is lost without them.
+PRICE_GRADES = dict.fromkeys(stems("cheap cheaper inexpensive"), LOW) | dict.fromkeys(stems("expensive pricey"), HIGH)
+GRADES = PRICE_GRADES | {
+    word: grade
+    for grade, words in enumerate(("low lower lowest", "average moderate medium mid middle", "high higher highest"))
+    for word in stems(words)
+}
+# These move a middle grade, as in "above average" and "lower than average".
+SHIFTS = dict.fromkeys(stems("below less lower"), LOW) | dict.fromkeys(stems("above more higher"), HIGH)
 
 
 def answers(words: tuple[str, ...], passage: Passage, whole: bool) -> set[bool]:
-    """Return what the text answers to the yes-or-no relation made of `words`.
+    """Return the answers that the text gives to a yes-or-no relation, whose name has these `words`.
 
-    Unless `whole`, any one of them raises it.
+    With `whole`, a clause must have all the words to count. Otherwise the clauses with the most of them count, so
+    that "friendly staff" gives no answer to `petFriendly` beside "not pet friendly".
     """
     by_clause: dict[int, dict[str, int]] = {}
     for index in passage.free():
         word = passage.words[index]
-        meant = word if word in words else OPPOSITES.get(word, word.removeprefix("un"))
-        if meant in words:
+        if (meant := word if word in words else word.removeprefix("un")) in words:
             mention = by_clause.setdefault(passage.clauses[index], {})
             if word == meant or meant not in mention:
                 mention[meant] = index
-    mentions = list(by_clause.values())
-    # The fullest mentions decide, so that "friendly staff" does not answer "family friendly".
-    needed = len(set(words)) if whole else max(map(len, mentions), default=0)
-    mentions = [mention for mention in mentions if len(mention) >= needed]
-    # "For adults" is a no to children, unless the text speaks of children too.
-    direct = [mention for mention in mentions if all(passage.words[at] not in OPPOSITES for at in mention.values())]
-    return {_affirms(mention, passage) for mention in direct or mentions}
+    needed = len(set(words)) if whole else max(map(len, by_clause.values()), default=0)
+    return {_affirms(mention, passage) for mention in by_clause.values() if len(mention) >= needed}
 
 
 def _affirms(mention: dict[str, int], passage: Passage) -> bool:
+    """Return whether the relation's words, at these indices, mean yes. A "not" and an "un-" cancel out."""
     first, last = min(mention.values()), max(mention.values())
     near = set(range(max(0, first - REACH), min(last + 3, len(passage.words)))) - set(mention.values())
     negated = any(passage.words[at] in NEGATIONS and passage.clauses[at] == passage.clauses[first] for at in near)
@@ -70,7 +66,7 @@ def grade_of(value: str) -> int | None:
 def scale_of(values: Iterable[str]) -> dict[str, int]:
     """Return the grade of each of a relation's values, if the data itself grades it in words such as "low" and "high".
 
-    Where such a relation also has numbers, their rank grades them.
+    If it also has numbers, the lowest third of them are low, and so on.
     """
     values = set(values)
     grades = {value: grade for value in values if (grade := grade_of(value)) is not None}
@@ -84,6 +80,7 @@ def scale_of(values: Iterable[str]) -> dict[str, int]:
 
 
 def _size(value: str) -> float | None:
+    """Return the number by which a value is ranked: 3 for "3 out of 5", and 60 for "$40-80"."""
     numbers = [float(word[1:-1]) for word in stems_of(re.split(r" out of |/", value)[0]) if is_number(word)]
     return fmean(numbers) if numbers else None
 
@@ -96,18 +93,18 @@ def grades_given(scales: Mapping[str, tuple[str, ...]], passage: Passage) -> Ite
             continue
         before = [other for other in passage.words[max(0, index - 2) : index] if other != "than"][-1:]
         after = "".join(passage.words[index + 1 : index + 2])
-        # As in "lower than average" and "moderately expensive".
-        modifies = (word in SHIFTS and after == "than") or (passage.written[index].endswith("ly") and after in GRADED)
-        if modifies or NEGATIONS.intersection(before):
+        is_shift = word in SHIFTS and after == "than"  # As in "lower than average".
+        is_adverb = passage.written[index].endswith("ly") and after in PRICE_GRADES  # As in "moderately expensive".
+        if is_shift or is_adverb or NEGATIONS.intersection(before):
             continue
         grade = SHIFTS.get(before[0], MIDDLE) if before and GRADES[word] == MIDDLE else GRADES[word]
         yield _graded(index, scales, passage), grade, passage.written[index]
 
 
 def _graded(index: int, scales: Mapping[str, tuple[str, ...]], passage: Passage) -> str | None:
-    if implied := GRADED.get(passage.words[index]):
-        return next((relation for relation, words in scales.items() if implied in words), None)
-    # The nearest in its own clause; of two as near, the one that follows, as an adjective's noun does.
+    """Return the relation that a grade is of: the nearest, in its own clause if possible, and on a tie the later."""
+    if passage.words[index] in PRICE_GRADES:
+        return next((relation for relation, words in scales.items() if stem("price") in words), None)
     candidates = [
         (abs(passage.clauses[other] - passage.clauses[index]), abs(other - index), other < index, relation)
         for other in passage.around(index, REACH)
