@@ -9,7 +9,30 @@ from pathlib import Path
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config import Settings
 
-MODULES = ("", ".datasets", ".models", ".layers", ".checking", ".callbacks", ".reporting", ".language")
+MODULES = ("", ".datasets", ".models", ".layers", ".callbacks", ".reporting", ".language")
+# The reference has each name in those modules' `__all__`, but for these, which only the package calls.
+INTERNAL = {"NoNetwork", "RecordGenerator", "create"}
+# The methods and properties that users call, or override as `extending.md` shows. Other members may change.
+MEMBERS = {
+    "Config": "preset updated with_toml with_assignments",
+    "Doubt": "is_fault",
+    "Ensemble": "generate stream generate_table check with_decoding with_wording list_patterns wording_file "
+    "write_wording small replace save export tree leaves verdict examples model_of",
+    "Example": "of",
+    "Generation": "faults sentences",
+    "HierarchyBuilder": "fit",
+    "Inspection": "as_dict",
+    "Preprocessor": "adapt dataset",
+    "Update": "dev_texts",
+    "Verdict": "warning",
+    "Wording": "from_toml updated",
+    "T5": "fit",
+    "AttentionMaps": "figure",
+    "Generator": "encode decode initial_state step expert_weights text_logits text_losses write parameter_count clone",
+    "PointerDecoder": "advance initial_state finish score",
+    "RnnEncoder": "summarise",
+    "Language": "date_styles month ordinal singular plain_sentences flag_sentences",
+}
 NOTE = "`make docs` generates this page from the source."
 
 
@@ -37,25 +60,23 @@ def table(prefix, fields):
 
 def api_page():
     parts = [
-        f"# Python API\n\n{NOTE} `dcnlg` stands for `keras_dcnlg`. A class lists the methods that it adds to its base.",
+        f"# Python API\n\n{NOTE} `dcnlg` stands for `keras_dcnlg`. Names that are not listed may change.",
     ]
     for suffix in MODULES:
         module = importlib.import_module(f"keras_dcnlg{suffix}")
         parts.append(f"## dcnlg{suffix}")
         for name in module.__all__:
             thing = getattr(module, name)
-            if inspect.isclass(thing) or inspect.isfunction(thing):
+            if name not in INTERNAL and (inspect.isclass(thing) or inspect.isfunction(thing)):
                 parts += entry("###", name, thing)
-                parts += [part for own, member in members(thing) for part in entry("####", f"{name}.{own}", member)]
+                for member in MEMBERS.get(name, "").split():
+                    parts += entry("####", f"{name}.{member}", function_of(inspect.getattr_static(thing, member)))
     return "\n\n".join(parts) + "\n"
 
 
-def members(kind):
-    """The public, documented members that a class defines itself."""
-    for name, member in vars(kind).items() if inspect.isclass(kind) else ():
-        member = getattr(member, "fget", None) or getattr(member, "func", None) or getattr(member, "__func__", member)
-        if inspect.isfunction(member) and not name.startswith("_") and member.__doc__:
-            yield name, member
+def function_of(member):
+    """Return the function behind a property, a cached property or a class method."""
+    return getattr(member, "fget", None) or getattr(member, "func", None) or getattr(member, "__func__", member)
 
 
 def entry(heading, name, thing):
@@ -66,8 +87,11 @@ def parameters(thing):
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return ""
     function = thing.__init__ if inspect.isclass(thing) and not issubclass(thing, tuple | Settings) else thing
-    own = [one for one in inspect.signature(function).parameters.values() if one.name not in ("self", "cls")]
-    bare = [one.replace(annotation=one.empty, default=shown(one.default)) for one in own]
+    bare = [
+        parameter.replace(annotation=parameter.empty, default=shown(parameter.default))
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name not in ("self", "cls")
+    ]
     return str(inspect.Signature(bare)).replace("Ellipsis", "...") if bare else ""
 
 
