@@ -14,10 +14,10 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bars
 
-SHOWN_ROWS = 20
+SHOWN_ROWS = 20  # Of a list in a notebook.
+SECONDS_BETWEEN_LINES = 15  # Of progress in a log, where there is no bar.
+LABEL_LENGTH = 28  # In characters, on a plot.
 _NUMBER = re.compile(r"[-+]?[\d,.]+%?")
-SECONDS_BETWEEN_LINES = 15
-LABEL_LENGTH = 28
 
 
 class HasCells(Protocol):
@@ -60,17 +60,17 @@ def html_table(rows: Sequence[Sequence[str]], caption: str = "") -> str:
     ]
     cell = Markup('<{0} style="text-align: {1}; vertical-align: top; white-space: pre-wrap">{2}</{0}>')
     lines = (
-        Markup("").join(cell.format("td" if number else "th", *one) for one in zip(sides, row, strict=True))
+        Markup("").join(cell.format("td" if number else "th", *pair) for pair in zip(sides, row, strict=True))
         for number, row in enumerate(rows)
     )
     note = Markup('<caption style="caption-side: bottom; text-align: left">{}</caption>').format(caption)
     # Without the classes, Jupyter would set the text between two prices as a formula.
     table = Markup('<table class="tex2jax_ignore mathjax_ignore">{}{}</table>')
-    return table.format(note if caption else "", Markup("").join(Markup("<tr>{}</tr>").format(one) for one in lines))
+    return table.format(note if caption else "", Markup("").join(map(Markup("<tr>{}</tr>").format, lines)))
 
 
 def pieces(text: str, spans: Iterable[tuple[int, int, str]]) -> Iterator[tuple[str, str]]:
-    """Yield the text in runs, each with the value that it says, or ""."""
+    """Yield the text in pieces, each with the value that it says or else "". Of overlapping spans, the first counts."""
     done = 0
     for start, end, value in sorted(spans):
         if start >= done:
@@ -80,6 +80,7 @@ def pieces(text: str, spans: Iterable[tuple[int, int, str]]) -> Iterator[tuple[s
 
 
 def marked(text: str, spans: Iterable[tuple[int, int, str]]) -> Markup:
+    """Return the text as HTML, with each span highlighted."""
     mark = Markup('<mark title="{1}">{0}</mark>')
     return Markup("").join(mark.format(run, value) if value else run for run, value in pieces(text, spans))
 
@@ -92,7 +93,7 @@ def as_markdown(text: str) -> str:
 
 
 class Progress:
-    """Tracks one job of `total` units of work. Use it as a context manager."""
+    """A context manager that shows a job of `total` units: as a bar on a terminal, and else as occasional lines."""
 
     def __init__(self, title: str, total: float, show: bool = True) -> None:
         self.title, self.show, self.note = title, show, ""

@@ -1,11 +1,11 @@
-"""What the package raises and warns about when the fault lies outside it."""
+"""The errors and warnings that a user can act on, unlike those of a bug."""
 
 import difflib
 from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad data, settings or saved files. The message names the place, the cause and the mend."""
+    """Bad data, settings or saved files. The message names the place and the cause, and says what to do."""
 
 
 class TrainingStoppedError(RuntimeError):

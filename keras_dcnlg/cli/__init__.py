@@ -1,6 +1,7 @@
 """The `dcnlg` command: thin commands over the Python API.
 
-Each command imports what it needs when it runs, and checks its input before TensorFlow loads.
+Each command imports what it needs when it runs, which keeps `--help` quick. It checks its input before
+TensorFlow loads.
 """
 
 import io
@@ -43,6 +44,7 @@ app.add_typer(scoring.ratings, name="ratings")
 
 
 def main() -> None:
+    """Run a command. A failure that is not a bug gets one line on stderr, in place of a traceback."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -50,20 +52,23 @@ def main() -> None:
         try:
             app(prog_name="dcnlg")
         finally:
-            sys.stdout.flush()  # Here, a failure still gets its one line.
+            sys.stdout.flush()  # If this failed at exit, it would print a traceback.
     except InputError as error:
-        say(f"error: {error}")
-        sys.exit(2)
-    except Exception as error:
-        is_full = is_full_disk(error) and not isinstance(error, TrainingStoppedError)
-        if not is_full and not isinstance(error, OSError | TrainingStoppedError):
-            raise
-        if is_full:  # Files that are left open would each report it again as they are freed.
-            sys.unraisablehook, sys.stdout = lambda _: None, io.StringIO()
-        if not isinstance(error, BrokenPipeError):
-            say(
-                "error: the disk is full, so the result was not written. Make room, or write elsewhere."
-                if is_full
-                else f"error: {error}"
-            )
+        _fail(error, status=2)
+    except TrainingStoppedError as error:
+        _fail(error)
+    except BrokenPipeError:  # The reader has had enough, as in `dcnlg generate ... | head`.
         sys.exit(1)
+    except Exception as error:
+        if is_full_disk(error):
+            # Files that are left open would each report it again as they are freed.
+            sys.unraisablehook, sys.stdout = lambda _: None, io.StringIO()
+            _fail("the disk is full, so the result was not written. Make room, or write elsewhere.")
+        if isinstance(error, OSError):
+            _fail(error)
+        raise
+
+
+def _fail(cause: object, status: int = 1) -> None:
+    say(f"error: {cause}")
+    sys.exit(status)

@@ -1,12 +1,13 @@
-"""The whole path, on a bundled sample."""
+"""The command `demo`: train, score, generate and export on a bundled sample."""
 
 import shlex
 import shutil
 import sys
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-import typer
+from typer import Option
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.options import say
@@ -15,13 +16,15 @@ from keras_dcnlg.startup import load_tensorflow
 if TYPE_CHECKING:
     from keras_dcnlg import Config, Example
 
-SHOWN = 3
-# Less than `train` would do by itself, as a first look should not take long.
+SHOWN_TEXTS = 3
+# For triples: less than `train` would do by itself, as a first look should not take long.
 SETTINGS = {"training": {"epochs": 5, "logged_inputs": 32}, "hierarchy": {"branches": [3]}, "checker": {"texts": 4000}}
 DEFAULT_FOLDER = "dcnlg-demo"
 
 
 class Sample(NamedTuple):
+    """What the demo trains on and scores, and a `request` for one `signature` of its export."""
+
     train: "list[Example]"
     dev: "list[Example] | None"
     test: Path
@@ -31,26 +34,22 @@ class Sample(NamedTuple):
 
 
 def demo(
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help=f"Where to write; ./{DEFAULT_FOLDER} by default.")
-    ] = None,
-    triples: Annotated[
-        bool, typer.Option("--triples", help="Train networks on triples, in place of the table.")
-    ] = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help=f"Where to write; ./{DEFAULT_FOLDER} by default.")] = None,
+    triples: Annotated[bool, Option("--triples", help="Train networks on triples, in place of the table.")] = False,
 ) -> None:
     """Train, score, generate and export on a bundled synthetic table."""
     from keras_dcnlg.data.requests import to_request
     from keras_dcnlg.storage import make_folder
 
-    out = out or _unused(Path(DEFAULT_FOLDER))
+    out = out or _unused_folder()
     if (out / "run").exists():
         raise dcnlg.InputError(f"{out}: holds a run already. Choose another --out, or remove {out / 'run'}.")
     make_folder(out / "data")
-    sample = (_triples if triples else _table)(out / "data")
+    sample = (_sample_of_triples if triples else _sample_of_rows)(out / "data")
     load_tensorflow()
     ensemble = dcnlg.train(sample.train, sample.dev, out=out / "run", config=sample.config)
     results = ensemble.generate(test := dcnlg.read(sample.test, columns=ensemble.config.data.columns))
-    for example, result in zip(test[:SHOWN], results, strict=False):
+    for example, result in zip(test[:SHOWN_TEXTS], results, strict=False):
         print(f"\n{to_request(example.triples)}\n  -> {result.text}  [expert {result.expert}]")
     if not triples:
         patterns = dict.fromkeys(pattern for result in results for pattern in result.patterns)
@@ -66,7 +65,7 @@ def demo(
     print(f"\nNext:\n{next_steps(out, sample.test)}")
 
 
-def _table(folder: Path) -> Sample:
+def _sample_of_rows(folder: Path) -> Sample:
     from keras_dcnlg.data.synthetic import FERRY_ROWS, ferry_rows
     from keras_dcnlg.data.writing import write_table
 
@@ -80,7 +79,7 @@ def _table(folder: Path) -> Sample:
     return Sample(train, None, folder / "test.csv", dcnlg.Config.preset("patterns"), "records", request)
 
 
-def _triples(folder: Path) -> Sample:
+def _sample_of_triples(folder: Path) -> Sample:
     from keras_dcnlg.data.requests import to_json
 
     train, dev, _ = splits = [dcnlg.sample(split) for split in ("train", "dev", "test")]
@@ -107,9 +106,6 @@ def next_steps(out: Path, data: Path) -> str:
     return "\n".join(f"  {shlex.join(step)}" for step in steps)
 
 
-def _unused(folder: Path) -> Path:
-    candidate, number = folder, 1
-    while candidate.exists():
-        number += 1
-        candidate = folder.with_name(f"{folder.name}-{number}")
-    return candidate
+def _unused_folder() -> Path:
+    numbered = (Path(f"{DEFAULT_FOLDER}-{number}" if number > 1 else DEFAULT_FOLDER) for number in count(1))
+    return next(folder for folder in numbered if not folder.exists())

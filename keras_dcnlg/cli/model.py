@@ -1,38 +1,32 @@
-"""Commands that run a model."""
+"""Commands that put a run to work: `generate` and `export`."""
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.cli.loading import Changes, generate_from, load_for
+from keras_dcnlg.cli.loading import SavedRun
 from keras_dcnlg.cli.options import (
-    Approved,
     Beam,
     Data,
-    DecodingSettings,
+    DecodingFlags,
     Flat,
-    Free,
     Json,
-    MaxWords,
-    Only,
     Overwrite,
     Reader,
     Run,
     Small,
     Strict,
-    WordingFile,
     one_line,
     reads_data,
     say,
     split_names,
 )
-
-if TYPE_CHECKING:
-    from keras_dcnlg import Generation
+from keras_dcnlg.storage import make_folder
 
 
 @reads_data
@@ -43,103 +37,68 @@ def generate(
     beam: Beam = None,
     flat: Flat = False,
     strict: Strict = False,
-    n_best: Annotated[int, typer.Option(min=1, metavar="N", help="Give N texts for each input, parted by tabs.")] = 1,
-    sample: Annotated[bool, typer.Option("--sample", help="Draw texts at random, in place of searching.")] = False,
-    seed: Annotated[int, typer.Option(help="The random seed for --sample.")] = 0,
-    assignments: DecodingSettings = None,
-    free: Free = False,
-    approved: Approved = False,
+    n_best: Annotated[int, Option(min=1, metavar="N", help="Give N texts for each input, parted by tabs.")] = 1,
+    sample: Annotated[bool, Option("--sample", help="Draw texts at random, in place of searching.")] = False,
+    seed: Annotated[int, Option(help="The random seed for --sample.")] = 0,
     small: Small = False,
-    only: Only = None,
-    max_words: MaxWords = None,
-    wording: WordingFile = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write DATA with the texts added: .csv, .tsv, .xlsx or .jsonl.")
+        Path | None, Option(metavar="FILE", help="Write DATA with the texts added: .csv, .tsv, .xlsx or .jsonl.")
     ] = None,
     overwrite: Overwrite = False,
     *,
+    decoding: DecodingFlags,
     reader: Reader,
 ) -> None:
     """Print one line for each input, or write the table back with its texts."""
-    from keras_dcnlg import runs
     from keras_dcnlg.data.annotating import Annotator
     from keras_dcnlg.data.options import Trace
     from keras_dcnlg.data.writing import check_destination
 
     if out:
         check_destination(out, overwrite)
-    trace = Trace()
-    examples = reader.hold(data, runs.verify(run)[0].data, trace)
-    annotator = Annotator(examples, trace) if out else None
-    options = {"beam": beam, "flat": flat, "strict": strict, "n_best": n_best, "sample": sample, "seed": seed}
+    saved, trace = SavedRun(run, reader, decoding), Trace()
+    examples = reader.hold(data, saved.config.data, trace)
     # On a terminal the texts are the progress, and a bar would write over them.
-    changes = Changes(assignments or (), only, max_words, wording, small, free, approved)
-    results = generate_from(run, examples, reader, bool(out) or not sys.stdout.isatty(), changes, **options)
-    if out and annotator:
-        results = iter(kept := list(results))
-        say(f"Wrote {annotator.write(out, [one.added_cells() for one in kept])}.")
-    for number, result in enumerate(() if out and not as_json else results, 1):
+    show_progress = bool(out) or not sys.stdout.isatty()
+    results: Iterable[dcnlg.Generation] = saved.generate(
+        examples, small, show_progress, beam=beam, flat=flat, strict=strict, n_best=n_best, sample=sample, seed=seed
+    )
+    if out:
+        annotator, results = Annotator(examples, trace), list(results)
+        say(f"Wrote {annotator.write(out, [result.added_cells() for result in results])}.")
+    for number, result in enumerate(results, 1):
         if as_json:
-            more = {"alternatives": [_fields(other) for other in result.alternatives]} if n_best > 1 else {}
-            line = {"id": result.id or str(number)} | _fields(result) | more
+            line = {"id": result.id or str(number)} | result.as_dict()
+            line |= {"alternatives": [other.as_dict() for other in result.alternatives]} if n_best > 1 else {}
             print(json.dumps(line, ensure_ascii=False), flush=True)
-        elif n_best > 1:
-            print(
-                "\t".join(one_line(one.text).replace("\t", " ") for one in (result, *result.alternatives)), flush=True
-            )
-        else:
-            print(one_line(result.text), flush=True)
-
-
-def _fields(result: "Generation") -> dict[str, Any]:
-    fields = {
-        name: value
-        for name, value in vars(result).items()
-        if name not in ("id", "alternatives", "starts", "unapproved")
-    }
-    fields["patterns"] = [
-        pattern.model_dump(include={"text", "when"}) | {"start": start}
-        for pattern, start in zip(result.patterns, result.starts, strict=True)
-    ]
-    return fields | {name: [one._asdict() for one in fields[name]] for name in ("spans", "review")}
+        elif not out:
+            texts = [one_line(variant.text) for variant in (result, *result.alternatives)]
+            print("\t".join(text.replace("\t", " ") for text in texts) if n_best > 1 else texts[0], flush=True)
 
 
 @reads_data
 def export(
     run: Run,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The model's base folder.")],
-    score: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Held-out data, whose scores go on the model card.")
-    ] = None,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The model's base folder.")],
+    score: Annotated[str | None, Option(metavar="DATA", help="Held-out data, to score for the model card.")] = None,
     signatures: Annotated[
-        list[str] | None, typer.Option(metavar="NAMES", help="Export only these signatures, to shorten the warm-up.")
+        list[str] | None, Option(metavar="NAMES", help="Export only these signatures, to shorten the warm-up.")
     ] = None,
-    assignments: DecodingSettings = None,
-    free: Free = False,
-    approved: Approved = False,
     small: Small = False,
-    only: Only = None,
-    max_words: MaxWords = None,
-    wording: WordingFile = None,
     *,
+    decoding: DecodingFlags,
     reader: Reader,
 ) -> None:
     """Write one SavedModel to DIR/<next version>, and print that path."""
-    from keras_dcnlg import runs
-    from keras_dcnlg.evaluation.scores import require_references
+    from keras_dcnlg.evaluation.metrics import require_references
     from keras_dcnlg.hub import has_extra
-    from keras_dcnlg.storage import make_folder
 
-    config, _ = runs.verify(run)
-    if examples := reader.read(score, config.data) if score else []:
+    saved = SavedRun(run, reader, decoding)
+    if examples := saved.read(score) if score else []:
         require_references(examples)
     make_folder(folder)
-    ensemble = load_for(
-        run,
-        examples,
-        reader,
-        Changes(assignments or (), only, max_words, wording, small and not (examples and has_extra()), free, approved),
-    )
+    # The card has scores with and without the pretrained root, even if the export leaves that out.
+    ensemble = saved.load(examples, small=small and not (examples and has_extra()))
     scores = dcnlg.evaluate(examples, ensemble.generate(examples)) if examples else None
     alone = dcnlg.evaluate(examples, ensemble.small().generate(examples)) if examples and ensemble.pretrained else None
     print(ensemble.export(folder, scores=scores, signatures=split_names(signatures), small=small, small_scores=alone))

@@ -1,4 +1,4 @@
-"""What several commands share: their arguments, the flags that give settings, and printing."""
+"""The arguments and flags that several commands share, and the settings that they give."""
 
 import csv
 import dataclasses
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Option
 
 import keras_dcnlg as dcnlg
 
@@ -18,144 +19,127 @@ if TYPE_CHECKING:
     from keras_dcnlg.config import Config, DataConfig
     from keras_dcnlg.data import Example
     from keras_dcnlg.data.options import Trace
+
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")]
-Format = Annotated[str | None, typer.Option("--format", help="The format of DATA, if it is not detected.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Beam = Annotated[int | None, typer.Option(min=1, help="The beam width; 1 is greedy.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Use a plain sentence for any fact left out or said wrongly.")]
-DecodingSettings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One decoding setting, as in decoding.beam=3.")
-]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what --out already holds.")]
-Free = Annotated[bool, typer.Option("--free", help="Have a network write a table's texts word by word.")]
-Approved = Annotated[bool, typer.Option("--approved", help="Use only the patterns that the wording approves.")]
-WordingFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Rules of wording, as `wording` prints them.")]
-Only = Annotated[list[str] | None, typer.Option(metavar="COLUMNS", help="Say only these columns.")]
-MaxWords = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most words in a text.")]
-Small = Annotated[bool, typer.Option("--small", help="Leave the pretrained root out.")]
-Flat = Annotated[bool, typer.Option("--flat", help="Use the root alone.")]
-if TYPE_CHECKING:
-    from keras_dcnlg import Config
-Preset = Annotated[str | None, typer.Option(metavar="NAME", help="Named settings, such as best.")]
-ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
-Assignments = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")]
-Seed = Annotated[int | None, typer.Option(help="The random seed; 0 by default.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out already holds.")]
+WordingFile = Annotated[Path | None, Option(metavar="FILE", help="Rules of wording, as `wording` prints them.")]
+
+# For training.
+Preset = Annotated[str | None, Option(metavar="NAME", help="Named settings, such as best.")]
+ConfigFile = Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")]
+Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting.")]
+Seed = Annotated[int | None, Option(help="The random seed; 0 by default.")]
 Kinds = Annotated[
-    list[str] | None,
-    typer.Option("--kind", metavar="COLUMN=KIND", help="A column's kind, if the inferred one is wrong."),
+    list[str] | None, Option("--kind", metavar="COLUMN=KIND", help="A column's kind, if the inferred one is wrong.")
 ]
 
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def one_line(text: str) -> str:
-    """Replace line breaks with spaces, so that each text stays on its input's line."""
-    return " ".join(text.splitlines())
+# For generating.
+Beam = Annotated[int | None, Option(min=1, help="The beam width; 1 is greedy.")]
+Flat = Annotated[bool, Option("--flat", help="Use the root alone.")]
+Strict = Annotated[bool, Option("--strict", help="Use a plain sentence for any fact left out or said wrongly.")]
+Free = Annotated[bool, Option("--free", help="Have a network write a table's texts word by word.")]
+Small = Annotated[bool, Option("--small", help="Leave the pretrained root out.")]
+DecodingSettings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="One decoding setting, as in decoding.beam=3.")
+]
 
 
 @dataclasses.dataclass(frozen=True)
 class Reader:
     """The flags that say how DATA is read, and how its columns are said. Each field is one flag."""
 
-    format: Format = None
-    text: Annotated[
-        list[str] | None, typer.Option("--text", metavar="COLUMNS", help="The columns that hold reference texts.")
-    ] = None
-    subject: Annotated[
-        str | None, typer.Option("--subject", metavar="COLUMN", help="The column that names what each row is about.")
-    ] = None
-    ignore: Annotated[
-        list[str] | None, typer.Option("--ignore", metavar="COLUMNS", help="More columns to leave out.")
-    ] = None
-    require: Annotated[
-        list[str] | None, typer.Option("--require", metavar="COLUMNS", help="Columns that every text must say.")
-    ] = None
-    verbatim: Annotated[
-        list[str] | None, typer.Option("--verbatim", metavar="COLUMNS", help="Columns to write exactly as given.")
-    ] = None
-    language: Annotated[
-        str | None,
-        typer.Option("--language", metavar="TAG", help="The language of the texts. By default it is detected."),
-    ] = None
-    sheet: Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")] = (
-        None
-    )
-    encoding: Annotated[
-        str | None,
-        typer.Option("--encoding", metavar="NAME", help="The encoding of text files. By default it is detected."),
-    ] = None
-    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Go past bad rows, and count them.")] = False
+    format: Annotated[str | None, Option("--format", help="The format of DATA, if it is not detected.")] = None
+    text: Annotated[list[str] | None, Option("--text", metavar="COLUMNS", help="The columns of references.")] = None
+    subject: Annotated[str | None, Option(metavar="COLUMN", help="The column that names what a row is about.")] = None
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMNS", help="More columns to leave out.")] = None
+    require: Annotated[list[str] | None, Option(metavar="COLUMNS", help="Columns that every text must say.")] = None
+    verbatim: Annotated[list[str] | None, Option(metavar="COLUMNS", help="Columns to write exactly as given.")] = None
+    language: Annotated[str | None, Option(metavar="TAG", help="The texts' language, if it is not detected.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The files' encoding, if it is not detected.")] = None
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Go past bad rows, and count them.")] = False
     limit: Annotated[
         list[str] | None,
-        typer.Option(
-            "--limit",
-            metavar="NAME=VALUE",
-            help="Change a limit: columns, line_length, nesting, triples or unpacked_size.",
-        ),
+        Option(metavar="NAME=VALUE", help="Change a limit: columns, line_length, nesting, triples or unpacked_size."),
     ] = None
-
-    def read(self, data: str | Path, data_config: "DataConfig | None" = None) -> "list[Example]":
-        """Return the examples in DATA. A run's `data_config` supplies what the flags leave open."""
-        return list(self.stream(data, data_config))
-
-    def hold(
-        self, data: str | Path, data_config: "DataConfig | None" = None, trace: "Trace | None" = None
-    ) -> "Sequence[Example]":
-        """Return the examples in DATA, on disk if they are many. With a `trace`, totals rows keep their places."""
-        from keras_dcnlg.data.shards import held
-
-        return held(self.stream(data, data_config, trace))
-
-    def decoding(self, config: "Config") -> dict[str, list[str]]:
-        """Return the settings that `--require` and `--verbatim` add to."""
-        given = {"require": split_names(self.require), "verbatim": split_names(self.verbatim)}
-        return {name: [*getattr(config.decoding, name), *columns] for name, columns in given.items() if columns}
 
     def stream(
         self, data: str | Path, data_config: "DataConfig | None" = None, trace: "Trace | None" = None
     ) -> "Iterator[Example]":
+        """Yield the examples in DATA.
+
+        A run's `data_config` supplies what the flags leave open. With a `trace`, totals rows keep their places.
+        """
         from keras_dcnlg.data.options import Limits
         from keras_dcnlg.data.reading import read_options, stream
 
         limits = Limits(triples=data_config.max_triples) if data_config else Limits()
         columns = data_config.columns if data_config else None
-        options = read_options(
-            split_names(self.text),
-            self.subject,
-            split_names(self.ignore),
-            self.language,
-            self.sheet,
-            columns,
-            self.encoding,
-        )
+        text, ignore = split_names(self.text), split_names(self.ignore)
+        options = read_options(text, self.subject, ignore, self.language, self.sheet, columns, self.encoding)
         options = dataclasses.replace(options, trace=trace, keeps_totals=True) if trace else options
         return stream(data, options, self.format, self.skip_bad, limits.with_assignments(self.limit or ()))
 
+    def read(self, data: str | Path, data_config: "DataConfig | None" = None) -> "list[Example]":
+        """Return the examples of `stream` as a list."""
+        return list(self.stream(data, data_config))
 
-def split_names(values: list[str] | None) -> list[str]:
-    """Return the names in a repeated or comma-separated flag. A name with a comma goes in double quotes, as in CSV."""
-    rows = csv.reader((" ".join(value.splitlines()) for value in values or ()), skipinitialspace=True)
-    return [name.strip() for row in rows for name in row if name.strip()]
+    def hold(
+        self, data: str | Path, data_config: "DataConfig | None" = None, trace: "Trace | None" = None
+    ) -> "Sequence[Example]":
+        """Return the examples of `stream`, in a temporary file if they are many."""
+        from keras_dcnlg.data.shards import held
+
+        return held(self.stream(data, data_config, trace))
+
+    def decoding(self, config: "Config") -> dict[str, list[str]]:
+        """Return the decoding settings that `--require` and `--verbatim` add columns to."""
+        given = {"require": split_names(self.require), "verbatim": split_names(self.verbatim)}
+        return {name: [*getattr(config.decoding, name), *columns] for name, columns in given.items() if columns}
+
+
+@dataclasses.dataclass(frozen=True)
+class DecodingFlags:
+    """The flags that change how a trained run writes. Each field is one flag."""
+
+    assignments: DecodingSettings = None
+    free: Free = False
+    approved: Annotated[bool, Option("--approved", help="Use only the patterns that the wording approves.")] = False
+    only: Annotated[list[str] | None, Option(metavar="COLUMNS", help="Say only these columns.")] = None
+    max_words: Annotated[int | None, Option(min=1, metavar="N", help="The most words in a text.")] = None
+    wording: WordingFile = None
+
+    def applied(self, config: "Config", reader: Reader) -> "Config":
+        """Return a run's settings with these flags, and the reader's `--require` and `--verbatim`, on top."""
+        for assignment in self.assignments or ():
+            config = config.with_assignments([assignment])
+            if not assignment.strip().startswith("decoding"):
+                raise dcnlg.InputError(f"--set {assignment}: was fixed in training. Only decoding.* can change now.")
+        only = split_names(self.only)
+        flags = {"free": self.free, "approved": self.approved, "only": only, "max_words": self.max_words}
+        given = {name: flag for name, flag in flags.items() if flag}
+        return with_wording_file(config.updated({"decoding": reader.decoding(config) | given}), self.wording)
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command every flag of `Reader`, in place of its parameter `reader`."""
-    flags = inspect.signature(Reader).parameters
-    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reader"]
-    parameters = [*own, *(flag.replace(kind=inspect.Parameter.KEYWORD_ONLY) for flag in flags.values())]
+    """Show Typer a flag for each field of a command's `reader: Reader`, and of its `decoding: DecodingFlags`."""
+    declared = inspect.signature(command).parameters
+    groups = {name: declared[name].annotation for name in ("decoding", "reader") if name in declared}
+    flags = {name: inspect.signature(kind).parameters for name, kind in groups.items()}
+    parameters = [parameter for name, parameter in declared.items() if name not in groups]
+    parameters += (flag.replace(kind=flag.KEYWORD_ONLY) for group in flags.values() for flag in group.values())
 
     @functools.wraps(command)
-    def with_reader(*arguments: Any, **values: Any) -> None:
-        reader = Reader(**{name: values.pop(name) for name in flags if name in values})
-        command(*arguments, **values, reader=reader)
+    def with_groups(**values: Any) -> None:
+        grouped = {name: kind(**{flag: values.pop(flag) for flag in flags[name]}) for name, kind in groups.items()}
+        command(**values, **grouped)
 
     # Typer reads both.
-    with_reader.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_reader.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_reader
+    with_groups.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_groups
 
 
 def settings_from(
@@ -166,7 +150,7 @@ def settings_from(
     kinds: list[str] | None,
     reader: Reader,
 ) -> "Config":
-    """Return the settings that the flags give. Each flag wins over those before it."""
+    """Return the settings for training that the flags give. Each flag wins over those before it."""
     from keras_dcnlg.data.options import Limits
     from keras_dcnlg.data.readers.input_file import read_text
 
@@ -188,6 +172,16 @@ def settings_from(
     return settings.updated({"data": {"max_triples": limits.triples}}, "--limit")
 
 
+def with_wording_file(config: "Config", file: Path | None) -> "Config":
+    """Return the settings with the file's rules on top of any that they have."""
+    if file is None:
+        return config
+    from keras_dcnlg.patterns.listing import read_wording
+
+    rules = read_wording(file)
+    return config.updated({"decoding": {"wording": (config.decoding.wording or dcnlg.Wording()).updated(rules)}})
+
+
 def naming_lines_of(file: Path | None) -> AbstractContextManager[None]:
     """Return a context in which an error about the wording names this file, and if it can the line."""
     from keras_dcnlg.patterns import listing
@@ -195,11 +189,17 @@ def naming_lines_of(file: Path | None) -> AbstractContextManager[None]:
     return listing.naming_lines_of(file) if file else nullcontext()
 
 
-def with_wording_file(config: "Config", file: Path | None) -> "Config":
-    """Return the settings with the file's rules on top of any that they have."""
-    from keras_dcnlg.patterns.listing import read_wording
+def split_names(values: list[str] | None) -> list[str]:
+    """Return the names in a repeated or comma-separated flag. A name with a comma goes in double quotes, as in CSV."""
+    rows = csv.reader(map(one_line, values or ()), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
 
-    if file is None:
-        return config
-    rules = read_wording(file)
-    return config.updated({"decoding": {"wording": (config.decoding.wording or dcnlg.Wording()).updated(rules)}})
+
+def one_line(text: str) -> str:
+    """Replace line breaks with spaces, so that each text stays on its input's line."""
+    return " ".join(text.splitlines())
+
+
+def say(message: str) -> None:
+    """Print to stderr, which leaves stdout to the results."""
+    print(message, file=sys.stderr, flush=True)

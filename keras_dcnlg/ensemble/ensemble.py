@@ -1,12 +1,11 @@
-"""A trained generator, with or without a hierarchy of experts."""
+"""`Ensemble`: a trained run as one object. Each method checks its arguments and hands the work to another module."""
 
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -16,33 +15,22 @@ from keras_dcnlg.checking import Doubt, Reviewer, Verdict
 from keras_dcnlg.config import Config, Wording
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.annotating import Annotator
-from keras_dcnlg.data.options import Limits
-from keras_dcnlg.data.reading import read_options, stream
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.data.splitting import first_references
 from keras_dcnlg.data.writing import check_destination
-from keras_dcnlg.ensemble.calls import Call, contexts_of, examples_of
+from keras_dcnlg.ensemble.calls import Call, contexts_of, examples_of, read_rows
 from keras_dcnlg.ensemble.checking import review_texts
-from keras_dcnlg.ensemble.patterns import patterns_of
-from keras_dcnlg.ensemble.proposals import proposed_patterns
+from keras_dcnlg.ensemble.listing import patterns_for
 from keras_dcnlg.ensemble.results import Generation
+from keras_dcnlg.ensemble.saving import read_parts, write_parts
 from keras_dcnlg.ensemble.tree import Tree, describe_tree
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.hub import require_extra
 from keras_dcnlg.inference.graphs import restored_function, saved_graph
 from keras_dcnlg.inference.hierarchy import Hierarchy, owned_weights
 from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.models import T5, Generator
-from keras_dcnlg.models.loading import UnknownLayerError, load_generator
 from keras_dcnlg.patterns.in_force import Entry
-from keras_dcnlg.patterns.listing import (
-    SUFFIXES,
-    PatternList,
-    list_patterns,
-    naming_lines_of,
-    read_wording,
-    write_sheet,
-)
+from keras_dcnlg.patterns.listing import SUFFIXES, PatternList, naming_lines_of, read_wording, write_sheet
 from keras_dcnlg.patterns.pattern import Patterns
 from keras_dcnlg.patterns.writing.rows import PatternWriter
 from keras_dcnlg.routing import ROOT
@@ -52,8 +40,7 @@ from keras_dcnlg.serving.export import export_saved_model
 from keras_dcnlg.storage import write_whole
 from keras_dcnlg.wording import as_toml
 
-STREAMED_AT_ONCE = 512
-LISTED_ROWS = 1000
+LISTED_ROWS = 1000  # Training rows that give the patterns' shares and examples, when no inputs are given.
 Inputs = Iterable[Example | Sequence[Sequence[str]] | Mapping[str, Any]]
 
 
@@ -83,14 +70,14 @@ class Ensemble:
         patterns: Patterns | None = None,
     ) -> None:
         self.root, self.hierarchy, self.reviewer = root.clone("float32"), hierarchy, reviewer
-        own = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
-        self.config = (config or Config()).updated(own)
+        of_root = {"data": root.preprocessor.config.model_dump(), "model": root.settings.model_dump()}
+        self.config = (config or Config()).updated(of_root)
         self.metrics = {path: dict(values) for path, values in (metrics or {}).items()}
         self.provenance = dict(provenance or {})
         self.pretrained = pretrained and pretrained.beside(self.root)
         self.patterns = patterns
         self._inference = Inference(self.root, hierarchy, self.config, reviewer, self.pretrained, patterns)
-        self._variants: dict[frozenset[str], Inference] = {frozenset(): self._inference}
+        self._inference_by_flags = {frozenset[str](): self._inference}
 
     def replace(self, **parts: Any) -> "Ensemble":
         """Return an ensemble with some of the constructor's arguments changed, as in `replace(pretrained=None)`."""
@@ -118,7 +105,7 @@ class Ensemble:
     @property
     def examples(self) -> list[Example]:
         """The training examples and the corrections that the run keeps."""
-        return [one for part in (runs.EXAMPLES, runs.CORRECTIONS) for one in unpack(self.provenance.get(part))]
+        return unpack(self.provenance.get(runs.EXAMPLES)) + unpack(self.provenance.get(runs.CORRECTIONS))
 
     @property
     def verdict(self) -> Verdict | None:
@@ -128,10 +115,12 @@ class Ensemble:
 
     @property
     def pattern_writer(self) -> PatternWriter | None:
+        """What writes a table's texts from its patterns."""
         return self._inference.patterns
 
     @property
     def pattern_entries(self) -> list[Entry]:
+        """The patterns in force: the learnt ones, the plain ones and the user's."""
         return self._inference.entries
 
     @cached_property
@@ -178,10 +167,10 @@ class Ensemble:
             beam: The beam width; 1 is greedy search. By default, the run's `decoding.beam`.
             flat: Use the root alone: the pretrained one, if there is one.
             strict: Add a plain sentence for each required fact that the model's text lacks, or still says wrongly.
-            n_best: Find up to so many texts; all but the first are the result's `alternatives`. Those differ in their
-                words, and have no doubt that the first has not.
+            n_best: Find up to so many texts; all but the first are the result's `alternatives`. The texts differ in
+                their words, and an alternative's review has no doubt that the first text's review lacks.
             sample: Draw texts at random, in place of searching. Alternatives are drawn with the seeds after `seed`.
-            seed: With the input, it alone decides a sampled text.
+            seed: Fixes the sampling. One input and one seed always give the same text.
             free: Have a network write a table's texts word by word, and not from its patterns.
             approved: Use only the patterns that the wording approves. `review` names each fact that none of them says.
             context: For memory networks, each input's earlier turns as (input, text) pairs, the latest last.
@@ -191,7 +180,7 @@ class Ensemble:
         Raises:
             InputError: An input is malformed or over a limit.
         """
-        call = Call(inference := self._writing(free, approved), beam, flat, strict, n_best, sample, seed)
+        call = Call(inference := self._inference_for(free, approved), beam, flat, strict, n_best, sample, seed)
         examples = examples_of(inputs, self.config.data)
         if context is None:
             return call.answer(examples, verbose=verbose)
@@ -206,17 +195,7 @@ class Ensemble:
 
         `options` are those of `generate`, but for `context` and `verbose`.
         """
-        call, rest = Call(self._writing(free, approved), **options), iter(examples)
-        size = 1 if call.reads_own_texts else STREAMED_AT_ONCE
-        return chain.from_iterable(map(call.answer, iter(lambda: list(islice(rest, size)), [])))
-
-    def _writing(self, free: bool, approved: bool) -> Inference:
-        """Return the inference with these settings switched on. Each is traced once."""
-        asked = {"free": free and self._inference.patterns, "approved": approved}
-        names = frozenset(name for name, is_on in asked.items() if is_on and not getattr(self.config.decoding, name))
-        if names not in self._variants:
-            self._variants[names] = self.with_decoding(**dict.fromkeys(names, True))._inference
-        return self._variants[names]
+        return Call(self._inference_for(free, approved), **options).stream(examples)
 
     def generate_table(
         self,
@@ -240,17 +219,12 @@ class Ensemble:
             raise InputError("generate_table: give out= with a file, and only with a file.")
         if out:
             check_destination(Path(out), overwrite)
-        reading = read_options(columns=self.config.data.columns, keeps_totals=True)
-        examples = list(stream(data, reading, None, skip_bad, Limits(triples=self.config.data.max_triples)))
-        annotator = Annotator(examples, reading.trace)
+        examples, trace = read_rows(data, self.config.data, skip_bad)
+        annotator = Annotator(examples, trace)
         added = [result.added_cells() for result in self.stream(examples, **options)]
         return annotator.copy_of(data, added) if out is None else annotator.write(Path(out), added)
 
-    def check(
-        self,
-        inputs: Inputs,
-        texts: Sequence[str] | None = None,
-    ) -> list[tuple[Doubt, ...]]:
+    def check(self, inputs: Inputs, texts: Sequence[str] | None = None) -> list[tuple[Doubt, ...]]:
         """Review anyone's texts, and return the reasons to doubt each one.
 
         Args:
@@ -282,7 +256,7 @@ class Ensemble:
     def list_patterns(self, inputs: Inputs | None = None) -> PatternList:
         """Return the patterns that the texts for these inputs use, the doubtful and the most used first.
 
-        With no `inputs` it has them all, with shares and examples from the training rows that the run keeps.
+        With no `inputs` it returns every pattern, with shares and examples from the training rows that the run keeps.
         A pretrained root proposes patterns for the inputs' new relations.
 
         Raises:
@@ -291,20 +265,7 @@ class Ensemble:
         if not self.pattern_entries:
             raise InputError("this run has no patterns to list. `train` learns them from a table.")
         rows = evenly_spaced(self.examples, LISTED_ROWS) if inputs is None else examples_of(inputs, self.config.data)
-        proposed = () if inputs is None else proposed_patterns(self._inference, rows)
-        listed = writer = self.with_wording(Wording(patterns=proposed)) if proposed else self
-        if by_relation := listed._inference.by_relation:  # Its network would leave most patterns unused.
-            every = tuple(one.model_copy(update={"status": "approved"}) for one in by_relation.preferred)
-            writer = listed.small().with_wording(Wording(patterns=every)).with_decoding(free=False, approved=True)
-        elif self.config.decoding.free or self.config.decoding.approved:
-            writer = self.with_decoding(free=False, approved=False)
-        own = {(one.written.text, one.written.when): one.written for one in listed.pattern_entries}
-        texts = [
-            [(own[pattern.text, pattern.when], text) for pattern, text in zip(one.patterns, one.sentences, strict=True)]
-            for one in writer.stream(rows)
-            if one.expert
-        ]
-        return list_patterns(listed.pattern_entries, texts, inputs is not None, proposed)
+        return patterns_for(rows, inputs is not None, self._inference, self._changed_inference)
 
     def wording_file(self, inputs: Inputs | None = None) -> str:
         """Return the wordings, the values and `list_patterns`, as TOML that `with_wording` takes."""
@@ -312,13 +273,7 @@ class Ensemble:
         rules = as_toml(self.root.preprocessor.vocabulary, self.config.decoding.wording)
         return rules + (self.list_patterns(inputs).as_toml() if is_listed else "")
 
-    def write_wording(
-        self,
-        path: str | Path,
-        inputs: Inputs | None = None,
-        *,
-        overwrite: bool = False,
-    ) -> Path:
+    def write_wording(self, path: str | Path, inputs: Inputs | None = None, *, overwrite: bool = False) -> Path:
         """Write `wording_file` to a `.toml` file, or `list_patterns` to an `.xlsx` or `.csv` sheet."""
         check_destination(path := Path(path), overwrite, (".toml", *SUFFIXES))
         if path.suffix.lower() in SUFFIXES:
@@ -333,21 +288,7 @@ class Ensemble:
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a self-contained run folder, which `load` opens. An existing run is replaced only if asked."""
-        with runs.writing(Path(folder), self.config, overwrite) as scratch:
-            for name, content in self.provenance.items():
-                (scratch / name).write_bytes(content)
-            self.root.save(scratch / runs.ROOT_MODEL)
-            (scratch / runs.METRICS).write_text(json.dumps(self.metrics, indent=2) + "\n", encoding="utf-8")
-            if self.hierarchy:
-                self.hierarchy.save(scratch / runs.TREE, scratch / runs.TREE_ARRAYS)
-            if self.pretrained:
-                self.pretrained.save(scratch / runs.PRETRAINED_MODEL)
-            if self.patterns:
-                (scratch / runs.PATTERNS).write_text(
-                    self.patterns.model_dump_json(exclude_defaults=True), encoding="utf-8"
-                )
-            if self.reviewer:
-                self.reviewer.save(scratch / runs.CHECKER, scratch / runs.CHECKER_ARRAYS)
+        write_parts(self, Path(folder), overwrite)
 
     def export(
         self,
@@ -372,9 +313,35 @@ class Ensemble:
             small_scores: The result of `evaluate` for `small()`, which the card gives beside the cascade's `scores`.
         """
         titles = ("With the pretrained root:" if self.pretrained else "", "The small models alone:")
-        scored = {title: own for title, own in zip(titles, (scores, small_scores), strict=True) if own}
-        inference = (self.small() if small else self)._writing(free, approved)
-        return export_saved_model(inference, Path(folder), self.metrics, scored, signatures)
+        given = {title: figures for title, figures in zip(titles, (scores, small_scores), strict=True) if figures}
+        inference = self._inference_for(free, approved, small)
+        return export_saved_model(inference, Path(folder), self.metrics, given, signatures)
+
+    def use_cached_graph(self, manifest: bytes) -> None:
+        """Generate with a traced graph from the user's cache, which is put there if need be.
+
+        `manifest` is that of the run from which the ensemble came. Only one thread at a time may then generate.
+        """
+        key = json.dumps([self.config.model_dump(), bool(self.pretrained), tf.__version__, keras.__version__])
+        graph = cached(manifest + key.encode(), partial(saved_graph, self._inference))
+        self._inference.answer = restored_function(graph, self._inference)
+
+    def _inference_for(self, free: bool, approved: bool, small: bool = False) -> Inference:
+        """Return the inference for a call's flags. It is kept, so that it is traced only once."""
+        changes = {
+            "free": free and self.pattern_writer and not self.config.decoding.free,
+            "approved": approved and not self.config.decoding.approved,
+            "small": small and self.pretrained,
+        }
+        flags = frozenset(name for name, is_change in changes.items() if is_change)
+        if flags not in self._inference_by_flags:
+            self._inference_by_flags[flags] = self._changed_inference(**dict.fromkeys(flags, True))
+        return self._inference_by_flags[flags]
+
+    def _changed_inference(self, small: bool = False, **decoding: Any) -> Inference:
+        """Return an inference over the same models, which are not copied, under other decoding settings."""
+        config, pretrained = self.config.updated({"decoding": decoding}), None if small else self.pretrained
+        return Inference(self.root, self.hierarchy, config, self.reviewer, pretrained, self.patterns)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the ensemble as the files of its run folder."""
@@ -392,37 +359,7 @@ def load(folder: str | Path, *, small: bool = False) -> Ensemble:
     Raises:
         InputError: It is missing, damaged, or from a newer version.
     """
-    folder = Path(folder)
-    config, parts = runs.verify(folder)
-    part = partial(runs.path_of, folder)
-    try:
-        root = load_generator(part(runs.ROOT_MODEL))
-        tree = (part(runs.TREE), part(runs.TREE_ARRAYS))
-        hierarchy = Hierarchy.load(*tree, root.preprocessor) if runs.TREE in parts else None
-    except UnknownLayerError as error:
-        raise InputError(f"{folder}: {error}") from None
-    metrics = json.loads(part(runs.METRICS).read_text(encoding="utf-8"))
-    provenance = {name: part(name).read_bytes() for name in runs.PROVENANCE if name in parts}
-    reviewer = Reviewer.load(part(runs.CHECKER), part(runs.CHECKER_ARRAYS)) if runs.CHECKER in parts else None
-    pretrained = None
-    if runs.PRETRAINED_MODEL in parts and not small:
-        require_extra()
-        pretrained = cast(T5, load_generator(part(runs.PRETRAINED_MODEL)))
-    patterns = Patterns.model_validate_json(part(runs.PATTERNS).read_bytes()) if runs.PATTERNS in parts else None
-    if runs.lacks_patterns(folder):
-        patterns = patterns_of(root, hierarchy, *(unpack(provenance.get(name)) for name in (runs.EXAMPLES, runs.DEV)))
-    return Ensemble(root, hierarchy, config, metrics, provenance, reviewer, pretrained, patterns)
-
-
-def use_cache(ensemble: Ensemble, manifest: bytes) -> None:
-    """Make the ensemble generate with its graph in the user's cache, which is put there if need be.
-
-    `manifest` is that of the run from which the ensemble came. Only one thread at a time may then generate.
-    """
-    inference = ensemble._inference
-    key = json.dumps([ensemble.config.model_dump(), bool(ensemble.pretrained), tf.__version__, keras.__version__])
-    graph = cached(manifest + key.encode(), partial(saved_graph, inference))
-    inference.answer = restored_function(graph, inference)
+    return Ensemble(**read_parts(Path(folder), small))
 
 
 def _from_files(files: Mapping[str, bytes]) -> Ensemble:

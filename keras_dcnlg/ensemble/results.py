@@ -4,7 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.facts.parsing import NOTHING_TO_SAY
 from keras_dcnlg.finishing.joining import BETWEEN_VALUES
 
-SUGGESTED = 3
+SUGGESTED_PATTERNS = 3  # How many `Approvals` suggests.
 
 
 class Span(NamedTuple):
@@ -44,9 +44,9 @@ class Generation:
         alternatives: With `n_best`, the other texts, best first.
         review: Each reason to doubt the text, as a `Doubt`.
         approved: Whether every sentence is from a pattern that the wording file approves.
-        patterns: The pattern of each sentence that no network wrote. Those stand last.
+        patterns: The pattern of each sentence that no network wrote. Such sentences come after a network's.
         starts: The character at which each of those sentences starts.
-        unapproved: The patterns to approve, for the row to get the text that it has without `approved=True`.
+        unapproved: The patterns that this input would use without `approved=True`, and that are not yet approved.
     """
 
     id: str | None
@@ -74,8 +74,20 @@ class Generation:
         """The part of the text that each of its `patterns` wrote."""
         return [self.text[start:end].strip() for start, end in pairwise([*self.starts, len(self.text)])]
 
+    def as_dict(self) -> dict[str, Any]:
+        """Return the fields that `generate --json` prints, but for `id` and `alternatives`."""
+        left_out = ("id", "alternatives", "starts", "unapproved")
+        return {name: value for name, value in vars(self).items() if name not in left_out} | {
+            "spans": [span._asdict() for span in self.spans],
+            "review": [doubt._asdict() for doubt in self.review],
+            "patterns": [
+                pattern.model_dump(include={"text", "when"}) | {"start": start}
+                for pattern, start in zip(self.patterns, self.starts, strict=True)
+            ],
+        }
+
     def cells(self) -> dict[str, str]:
-        """Return the cells of its row in a table."""
+        """Return the cells of its row in a notebook's table."""
         return {
             "id": self.id or "",
             "text": marked(self.text, self.spans),
@@ -106,24 +118,19 @@ def read_results(
         yield [_generation(example, columns, row, rank, patterns) for rank in range(columns["text"].shape[1])]
 
 
-def best_of(results: Sequence[Generation]) -> Generation:
-    """Return the first, with the others as its alternatives."""
-    return dataclasses.replace(results[0], alternatives=tuple(results[1:]))
-
-
 def _generation(
     example: Example, columns: Mapping[str, np.ndarray], row: int, rank: int, patterns: Sequence[WrittenPattern]
 ) -> Generation:
     missing = [value.decode() for value in columns["missing_values"][row, rank].split(BETWEEN_VALUES) if value]
-    given = {value: place for place, value in enumerate(values_of(example.triples) if missing else ())}
+    input_order = {value: place for place, value in enumerate(values_of(example.triples) if missing else ())}
     spans = (line.split(" | ", 2) for line in columns["spans"][row, rank].decode().split("\n") if line)
-    sentences = list(map(int, columns["patterns"][row, rank].split()))
+    sentences = list(map(int, columns["patterns"][row, rank].split()))  # A pattern's number, its start, and so on.
     return Generation(
         example.id,
         columns["text"][row, rank].decode(),
         columns["expert"][row].decode(),
         float(columns["score"][row, rank]),
-        tuple(sorted(missing, key=lambda value: given.get(value, len(given)))),
+        tuple(sorted(missing, key=lambda value: input_order.get(value, len(input_order)))),
         bool(columns["truncated"][row, rank]),
         bool(columns["fallback"][row, rank]),
         tuple(Span(int(start), int(end), unescape(value)) for start, end, value in spans),
@@ -136,10 +143,10 @@ def _generation(
 
 
 class Approvals:
-    """Counts results as they come. `str` gives the share that needs no other pattern, and those that would raise it."""
+    """Counts the rows that approved patterns serve. `str` gives their share, and which patterns to approve next."""
 
     def __init__(self) -> None:
-        self._lacking = Counter[frozenset[WrittenPattern]]()
+        self._lacking = Counter[frozenset[WrittenPattern]]()  # Rows, by the unapproved patterns that they need.
 
     def count(self, result: Generation) -> None:
         if result.patterns or result.unapproved:
@@ -148,10 +155,10 @@ class Approvals:
     def __str__(self) -> str:
         rows, served, added = self._lacking.total(), self._lacking[frozenset()], set[WrittenPattern]()
         lines = [f"{served:,} of {rows:,} rows ({served / max(rows, 1):.0%}) need only approved patterns."]
-        for _ in range(SUGGESTED):
+        for _ in range(SUGGESTED_PATTERNS):
             gains = Counter[WrittenPattern]()
             for patterns, count in self._lacking.items():
-                for pattern in sorted(left := patterns - added, key=str):  # A row that lacks several counts in parts.
+                for pattern in sorted(left := patterns - added, key=str):  # A row is shared among those it lacks.
                     gains[pattern] += count / len(left)  # type: ignore[assignment]
             for pattern, _ in gains.most_common(1):
                 added.add(pattern)

@@ -10,12 +10,12 @@ from keras_dcnlg.display import html_table, table_of
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import ROOT, Router
 
-TYPICAL = 4
+NAMED = 4  # The relations or traits that describe a node.
 NOTABLE = 6.0  # The significance from which a trait is worth naming: a chance of about 1 in 70.
 
 
 class NodeSummary(NamedTuple):
-    """One node."""
+    """One node of a hierarchy, as `Ensemble.tree` shows it."""
 
     path: str
     parent: str | None
@@ -53,14 +53,14 @@ def describe_tree(
     prep: Preprocessor,
     examples: Sequence[Example],
 ) -> Tree:
-    """Summarise each node. `architectures` has each one's, and the `examples` show its typical relations."""
+    """Summarise each node. `architectures` has one entry a node, and the `examples` show what each node is for."""
     nodes, sizes = router.nodes, Counter[int]()
     counts, traits = [Counter[str]() for _ in nodes], [Counter[str]() for _ in nodes]
     for index, example in zip(router.route(prep.parse(examples)), examples, strict=True):
         relations = dict.fromkeys((triple.relation for triple in example.triples), 1)
-        own = _traits(example, prep)
-        while index >= 0:
-            traits[index].update(own)
+        row_traits = _traits(example, prep)
+        while index >= 0:  # The input counts for its node and for all above it.
+            traits[index].update(row_traits)
             counts[index].update(relations)
             sizes[index] += 1
             index = nodes[index].parent
@@ -68,7 +68,7 @@ def describe_tree(
     tree = Tree()
     for index in router.subtree(0):
         node, report = nodes[index], metrics.get(nodes[index].path, {})
-        # Typical is both common here and seldom elsewhere.
+        # A typical relation is common at this node and rare elsewhere.
         merits = Counter({name: count * count / counts[0][name] for name, count in counts[index].items()})
         before, parent = report.get("parent_dev_loss"), max(node.parent, 0)
         tree.append(
@@ -78,17 +78,17 @@ def describe_tree(
                 node.depth,
                 architectures[index],
                 report.get("inputs", sizes[index]),
-                tuple(name for name, _ in merits.most_common(TYPICAL)),
+                tuple(name for name, _ in merits.most_common(NAMED)),
                 1 - report["dev_loss"] / before if before else None,
                 report.get("corrections", 0),
-                _apart(traits[index], sizes[index], traits[parent], sizes[parent]) if prep.table else None,
+                _distinctive(traits[index], sizes[index], traits[parent], sizes[parent]) if prep.table else None,
             )
         )
     return tree
 
 
 def _traits(example: Example, prep: Preprocessor) -> set[str]:
-    """Return which of a table's columns a row has and lacks, and its values, but for those that no text says."""
+    """Return a table row's traits, as in "has price", "no deck" and "pets = yes". Hidden columns give no value."""
     if (table := prep.table) is None:
         return set()
     facts, hidden = [fact[1:] for fact in table.facts(example.triples)], prep.vocabulary.hidden
@@ -98,7 +98,8 @@ def _traits(example: Example, prep: Preprocessor) -> set[str]:
     } | {value if name in table.conditions else f"{name} = {value}" for name, value in facts if name not in hidden}
 
 
-def _apart(own: Counter[str], size: int, of_parent: Counter[str], parents_size: int) -> tuple[str, ...]:
-    merits = {name: significance(count, size, of_parent[name], parents_size) for name, count in sorted(own.items())}
-    best = [name for name, merit in Counter(merits).most_common(TYPICAL) if merit >= NOTABLE]
-    return tuple(name if own[name] == size else f"{name} ({own[name] / size:.0%})" for name in best)
+def _distinctive(traits: Counter[str], size: int, of_parent: Counter[str], parent_size: int) -> tuple[str, ...]:
+    """Return the traits that a node's rows have notably more often than its parent's."""
+    merits = {name: significance(count, size, of_parent[name], parent_size) for name, count in sorted(traits.items())}
+    best = [name for name, merit in Counter(merits).most_common(NAMED) if merit >= NOTABLE]
+    return tuple(name if traits[name] == size else f"{name} ({traits[name] / size:.0%})" for name in best)

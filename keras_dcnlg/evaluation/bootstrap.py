@@ -6,14 +6,29 @@ from typing import Any
 import numpy as np
 
 from keras_dcnlg.data import Example
+from keras_dcnlg.display import text_table
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.evaluation.metrics import LOWER_IS_BETTER, Measure, choose_metrics, get_recipe, measure
+from keras_dcnlg.evaluation.metrics import LABELS, LOWER_IS_BETTER, Measure, measure, plan_scoring
 from keras_dcnlg.evaluation.outputs import checked_texts
-from keras_dcnlg.evaluation.scores import require_references
+from keras_dcnlg.evaluation.scores import signature_lines
 
-ALPHA = 0.05
-FEWEST_RESAMPLES = 100
+ALPHA = 0.05  # The level of the test, which gives 95% intervals.
+FEWEST_RESAMPLES = 100  # With fewer, the ends of an interval rest on one or two draws.
 FEWEST_INPUTS = 10  # With fewer, the resamples vary too little for a verdict: one input always gives p near 0.
+
+
+class Comparison(dict[str, Any]):
+    """What `compare` returns: a dict, which `as_text` shows as a table."""
+
+    def as_text(self) -> str:
+        metrics = {name: self[name] for name in LABELS if name in self}
+        rows = [["", "A", "B", "A - B", "p", "better"]]
+        for name, test in metrics.items():
+            cells = ("{score:.2f} [{low:.2f}, {high:.2f}]".format(**test[side]) for side in ("a", "b", "difference"))
+            rows.append([LABELS[name], *cells, f"{test['p_value']:.3f}", (test["better"] or "").upper() or "unclear"])
+        method = "95% intervals from {resamples:,} resamples of {count:,} inputs, seed {seed}.".format(**self)
+        signatures = signature_lines({name: test["signature"] for name, test in metrics.items()})
+        return "\n\n".join([text_table(rows), method, signatures])
 
 
 def compare(
@@ -25,7 +40,7 @@ def compare(
     metrics: str | Iterable[str] | None = None,
     resamples: int = 1000,
     seed: int = 0,
-) -> dict[str, Any]:
+) -> Comparison:
     """Compare two systems by a paired bootstrap over the inputs.
 
     Args:
@@ -42,15 +57,14 @@ def compare(
         `score` with the `low` and `high` ends of its 95% interval; the two-sided `p_value`; `better` (`"a"`, `"b"`,
         or `None` if the difference may be chance); and `signature`.
     """
-    rules = get_recipe(recipe)
-    require_references(examples)
+    rules, names = plan_scoring(examples, recipe, metrics)
     if resamples < FEWEST_RESAMPLES or seed < 0:
         raise InputError(f"resamples must be at least {FEWEST_RESAMPLES} and seed at least 0; got {resamples}, {seed}.")
     systems = [checked_texts(texts, len(examples)) for texts in (a, b)]
-    result: dict[str, Any] = {"count": len(examples), "resamples": resamples, "seed": seed}
-    for name in choose_metrics(metrics, examples):
+    result = Comparison(count=len(examples), resamples=resamples, seed=seed)
+    for name in names:
         measures = [measure(name, examples, texts, rules) for texts in systems]
-        first, second = (_resample(name, one, resamples, seed) for one in measures)
+        first, second = (_resample(name, measured, resamples, seed) for measured in measures)
         difference = first - second
         # Twice the share of resamples on the rarer side of zero, so that it agrees with the interval.
         contrary = min(np.sum(difference[1:] <= 0), np.sum(difference[1:] >= 0))
@@ -67,15 +81,11 @@ def compare(
     return result
 
 
-def _resample(name: str, one: Measure, resamples: int, seed: int) -> np.ndarray:
-    """Return the score on the data, then on each resample.
-
-    One seed gives both systems the same draws, which pairs them.
-    """
-    count = len(one.statistics)
-    random = np.random.default_rng(seed)
-    drawn = (one.over(random.integers(count, size=count))[name] for _ in range(resamples))
-    return np.array([one.over(range(count))[name], *drawn])
+def _resample(name: str, measured: Measure, resamples: int, seed: int) -> np.ndarray:
+    """Return the score on the data, then on each resample. One seed gives both systems the same draws."""
+    count, random = len(measured.statistics), np.random.default_rng(seed)
+    drawn = (measured.over(random.integers(count, size=count))[name] for _ in range(resamples))
+    return np.array([measured.over(range(count))[name], *drawn])
 
 
 def _interval(scores: np.ndarray) -> dict[str, float]:

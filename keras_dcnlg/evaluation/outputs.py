@@ -14,10 +14,12 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.values.keys import column_key
 
 _E2E_HEADER = re.compile(r'(?i)"?mr"? *\t *"?output"?\s*')
-_Facts = frozenset[tuple[str, str]]
+_Facts = frozenset[tuple[str, str]]  # The slots and values of an MR, which is E2E's name for an input.
 
 
 class Output(NamedTuple):
+    """One text, and the expert that wrote it if the file tells."""
+
     text: str
     expert: str | None = None
 
@@ -41,7 +43,7 @@ def read_outputs(path: str | Path, examples: Sequence[Example]) -> list[Output]:
     lines = text.removesuffix("\n").split("\n") if text else []
     if lines and _E2E_HEADER.fullmatch(lines[0]):
         return _from_table(text, name, examples)
-    if lines and _generation(lines[0]):
+    if lines and _json_record(lines[0]):
         return _from_json(lines, name, examples)
     while len(lines) > len(examples) and not lines[-1].strip():
         lines.pop()
@@ -57,7 +59,8 @@ def _require_count(name: str, count: int, unit: str, examples: Sequence[Example]
         )
 
 
-def _generation(line: str) -> dict[str, Any] | None:
+def _json_record(line: str) -> dict[str, Any] | None:
+    """Return the line as JSON, if it is an object with a text."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
@@ -70,7 +73,7 @@ def _from_json(lines: list[str], name: str, examples: Sequence[Example]) -> list
     _require_count(name, len(numbered), "lines", examples)
     outputs = []
     for (number, line), example in zip(numbered, examples, strict=True):
-        if (row := _generation(line)) is None:
+        if (row := _json_record(line)) is None:
             raise InputError(f'{name}, line {number}: not a JSON object with a "text", as line 1 is. Mend the line.')
         if example.id and row.get("id") is not None and str(row["id"]) != example.id:
             raise InputError(
@@ -92,7 +95,8 @@ def _from_table(text: str, name: str, examples: Sequence[Example]) -> list[Outpu
     offered = [_facts_of_mr(row[0]) for _, row in rows]
     outputs = [Output(" ".join(row[1:]).strip()) for _, row in rows]
     wanted = [_facts_of_input(example) for example in examples]
-    if all(facts <= row for facts, row in zip(wanted, offered, strict=True)):  # Less than all, if slots were ignored.
+    # The rows may be in order already. An input has fewer slots than its MR if some were ignored.
+    if all(facts <= row for facts, row in zip(wanted, offered, strict=True)):
         return outputs
 
     waiting: dict[_Facts, list[int]] = {}

@@ -1,4 +1,4 @@
-"""The rating study: a blind sheet out, each system's figures back."""
+"""A study in which people rate texts: write a sheet that hides whose each text is, and sum up the filled sheets."""
 
 import hashlib
 import json
@@ -17,28 +17,43 @@ from keras_dcnlg.data.example import as_lines
 from keras_dcnlg.data.readers.input_file import read_text
 from keras_dcnlg.data.readers.sheets import named_rows
 from keras_dcnlg.data.writing import delimited_bytes, new_workbook, workbook_bytes
+from keras_dcnlg.display import text_table
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.evaluation.metrics import require_references
 from keras_dcnlg.evaluation.outputs import checked_texts
-from keras_dcnlg.evaluation.scores import require_references
 from keras_dcnlg.storage import move_into_place, scratch_in
 
-REFERENCES = "references"
+REFERENCES = "references"  # The name under which they are rated as a system.
 _CONSONANTS = "bcdfghjkmnpqrstv"  # An item's code must not look like a number or a date to a spreadsheet.
 CRITERIA = ("naturalness", "informativeness")
 HEADER = ("item", "data", "text", *CRITERIA)
 SUFFIXES = (".xlsx", ".csv")
 LOWEST, HIGHEST = 1, 5
-_PROMPTS = {
+_PROMPTS = {  # By the workbook's column.
     "D": "Could a fluent writer have written this text? 1 is surely not, 5 is surely.",
     "E": "Does the text say all of the data, and nothing else? 1 is not at all, 5 is fully.",
 }
 
 
-def key_beside(sheet: Path) -> Path:
+class Ratings(dict[str, dict[str, dict[str, Any]]]):
+    """What `read_ratings` returns: a dict, which `as_text` shows as a table."""
+
+    def as_text(self) -> str:
+        rows = [["system", "criterion", "mean", "median", "std", "ratings"]]
+        for system, criteria in self.items():
+            for criterion, summary in criteria.items():
+                figures = ("-" if summary[name] is None else f"{summary[name]:.2f}" for name in rows[0][2:5])
+                rows.append([system, criterion, *figures, f"{summary['count']:,}"])
+        return text_table(rows)
+
+
+def _key_beside(sheet: Path) -> Path:
     return sheet.with_name(f"{sheet.stem}.key.json")
 
 
-def check_targets(sheet: Path, key: Path, overwrite: bool) -> None:
+def checked_key_path(sheet: Path, key: str | Path | None, overwrite: bool) -> Path:
+    """Return where the sheet's key goes. Raises `InputError` unless both files may be written."""
+    key = _key_beside(sheet) if key is None else Path(key)
     if sheet.suffix.lower() not in SUFFIXES:
         raise InputError(f"{sheet}: a rating sheet is an Excel or CSV file. End its name with {' or '.join(SUFFIXES)}.")
     if sheet.resolve() == key.resolve():
@@ -50,6 +65,7 @@ def check_targets(sheet: Path, key: Path, overwrite: bool) -> None:
             raise InputError(
                 f"{path}: exists already. Choose another name, or pass --overwrite (in Python, overwrite=True)."
             )
+    return key
 
 
 def write_rating_sheet(
@@ -76,15 +92,13 @@ def write_rating_sheet(
         overwrite: Replace an existing sheet and key.
     """
     sheet = Path(sheet)
-    key = key_beside(sheet) if key is None else Path(key)
-    check_targets(sheet, key, overwrite)
-    chance = random.Random(seed)
+    key, chance = checked_key_path(sheet, key, overwrite), random.Random(seed)
     texts = {name: checked_texts(results, len(examples)) for name, results in systems.items()}
     if references:
         require_references(examples)
         if REFERENCES in texts:
             raise InputError(f"a system is called '{REFERENCES}', as the references are. Rename it.")
-        texts[REFERENCES] = checked_texts([chance.choice(one.references) for one in examples], len(examples))
+        texts[REFERENCES] = checked_texts([chance.choice(row.references) for row in examples], len(examples))
     count = len(examples) if inputs is None else min(inputs, len(examples))
     if not texts or count < 1:
         raise InputError("there is nothing to rate. Give at least one system and one input.")
@@ -98,21 +112,43 @@ def write_rating_sheet(
     rows = [(code, as_lines(examples[index].triples), texts[name][index]) for code, (name, index) in coded.items()]
     owners = {code: {"system": name, "input": index + 1} for code, (name, index) in coded.items()}
     with scratch_in(sheet.parent) as for_sheet, scratch_in(key.parent) as for_key:
-        write_rows(for_sheet / sheet.name, rows)
+        (for_sheet / sheet.name).write_bytes(_sheet_bytes(rows, sheet.suffix.lower()))
         (for_key / key.name).write_text(json.dumps({"systems": list(texts), "items": owners}, indent=1) + "\n")
         move_into_place(for_key / key.name, key)
         move_into_place(for_sheet / sheet.name, sheet)
     return key
 
 
-def read_ratings(sheets: str | Path | Iterable[str | Path], key: str | Path) -> dict[str, dict[str, dict[str, Any]]]:
+def _sheet_bytes(items: Sequence[tuple[str, str, str]], suffix: str) -> bytes:
+    """Return a sheet of (code, data, text) rows under the header, with the ratings left blank."""
+    rows = [HEADER, *([*(ILLEGAL_CHARACTERS_RE.sub(" ", cell).strip() for cell in item), "", ""] for item in items)]
+    if suffix == ".csv":
+        return delimited_bytes(rows)
+    workbook = new_workbook(rows)
+    workbook.active.title = "ratings"
+    for column, prompt in _PROMPTS.items():
+        rule = DataValidation("whole", LOWEST, HIGHEST, showErrorMessage=True, showInputMessage=True, prompt=prompt)
+        rule.add(f"{column}2:{column}{len(rows)}")
+        workbook.active.add_data_validation(rule)
+    return workbook_bytes(workbook)
+
+
+def read_ratings(sheets: str | Path | Iterable[str | Path], key: str | Path | None = None) -> Ratings:
     """Pool filled sheets, one for each rater. Blank ratings are left out.
+
+    Args:
+        sheets: The `.xlsx` or `.csv` files.
+        key: The file that says whose each text is. By default, the first `<sheet>.key.json` that exists.
 
     Returns:
         For each system, and within it for `naturalness` and `informativeness`: `mean`, `median`, the sample
         standard deviation `std`, and `count`. A figure is `None` where there are too few ratings for it.
     """
     paths = [Path(sheets)] if isinstance(sheets, str | Path) else [Path(sheet) for sheet in sheets]
+    if not paths:
+        raise InputError("there are no sheets to read. Give the sheets that raters saved.")
+    if (key := key or next(filter(Path.is_file, map(_key_beside, paths)), None)) is None:
+        raise InputError(f"{paths[0]}: no {_key_beside(paths[0]).name} is beside it. Name the sheet's key with --key.")
     systems, owners = _read_key(key)
     ratings: dict[str, dict[str, list[float]]] = {name: {criterion: [] for criterion in CRITERIA} for name in systems}
     for index, path in enumerate(paths):
@@ -131,10 +167,11 @@ def read_ratings(sheets: str | Path | Iterable[str | Path], key: str | Path) -> 
                 ratings[owners[item]][criterion].append(_rating(row[criterion], criterion, place))
     if not any(values for system in ratings.values() for values in system.values()):
         raise InputError(f"{', '.join(map(str, paths))}: no rating is filled in. Give the sheets that raters saved.")
-    return {name: {criterion: _summary(one[criterion]) for criterion in CRITERIA} for name, one in ratings.items()}
+    return Ratings({system: {name: _summary(ratings[system][name]) for name in CRITERIA} for system in systems})
 
 
 def _read_key(key: str | Path) -> tuple[list[str], dict[str, str]]:
+    """Return the systems' names, and the system of each item's code."""
     text = read_text(key)
     try:
         content = json.loads(text)
@@ -157,23 +194,3 @@ def _summary(ratings: list[float]) -> dict[str, Any]:
         "std": statistics.stdev(ratings) if len(ratings) > 1 else None,
         "count": len(ratings),
     }
-
-
-def write_rows(path: Path, rows: Sequence[tuple[str, str, str]]) -> None:
-    """Write (item, data, text) rows under the header, with the ratings left blank."""
-    cleaned = [[ILLEGAL_CHARACTERS_RE.sub(" ", cell).strip() for cell in row] for row in rows]
-    is_workbook = path.suffix.lower() == ".xlsx"
-    path.write_bytes(
-        _workbook(cleaned) if is_workbook else delimited_bytes([HEADER, *([*row, "", ""] for row in cleaned)])
-    )
-
-
-def _workbook(rows: list[list[str]]) -> bytes:
-    workbook = new_workbook([HEADER, *rows])
-    sheet = workbook.active
-    sheet.title = "ratings"
-    for column, prompt in _PROMPTS.items():
-        rule = DataValidation("whole", LOWEST, HIGHEST, showErrorMessage=True, showInputMessage=True, prompt=prompt)
-        rule.add(f"{column}2:{column}{len(rows) + 1}")
-        sheet.add_data_validation(rule)
-    return workbook_bytes(workbook)

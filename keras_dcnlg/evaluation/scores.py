@@ -7,13 +7,10 @@ from typing import Any
 from keras_dcnlg.data import Example
 from keras_dcnlg.display import html_table, text_table
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.evaluation.metrics import LABELS, choose_metrics, get_recipe, lengths, listed, measure, slot_errors
+from keras_dcnlg.evaluation.metrics import LABELS, Measure, chosen_from, lengths, measure, plan_scoring, slot_errors
 from keras_dcnlg.evaluation.outputs import checked_texts
 
-_ROWS = {
-    "bleu": "BLEU",
-    "chrf": "chrF++",
-    "ter": "TER",
+_FIGURES = LABELS | {
     "err": "ERR %",
     "err_missing": "  missing",
     "err_added": "  added",
@@ -45,26 +42,17 @@ def signature_lines(signatures: Mapping[str, str]) -> str:
     return "\n".join(f"{LABELS[name]:<7} {signature}" for name, signature in signatures.items())
 
 
-def _rows(title: str, groups: dict[str, Any]) -> list[list[str]]:
-    """Return a header, then a row for each group. With a title, the header is for a wide table, and short."""
-    flat = {
+def _rows(breakdown: str, groups: dict[str, Any]) -> list[list[str]]:
+    """Return a header, then a row for each group. A breakdown's table is wide, so its header is kept short."""
+    figures = {
         label: group | {f"references.{key}": value for key, value in group["references"].items()}
         for label, group in groups.items()
     }
-    keys = [key for key in _ROWS if key in next(iter(flat.values())) and not (title and key == "references.length")]
-    header = [title, "inputs", *(_ROWS[key].strip() if title else _ROWS[key] for key in keys)]
-    return [
-        header,
-        *([label, f"{one['count']:,}", *(f"{one[key]:.2f}" for key in keys)] for label, one in flat.items()),
-    ]
-
-
-def require_references(examples: Sequence[Example]) -> None:
-    if not examples:
-        raise InputError("there are no examples to score. Give at least one.")
-    for index, example in enumerate(examples):
-        if not example.references:
-            raise InputError(f"{example.place(index)}: no reference to score against. Add one, or remove the input.")
+    keys = [key for key in _FIGURES if key in next(iter(figures.values()))]
+    keys = [key for key in keys if not (breakdown and key == "references.length")]
+    header = [breakdown, "inputs", *(_FIGURES[key].strip() if breakdown else _FIGURES[key] for key in keys)]
+    rows = ([label, f"{group['count']:,}", *(f"{group[key]:.2f}" for key in keys)] for label, group in figures.items())
+    return [header, *rows]
 
 
 def evaluate(
@@ -89,32 +77,34 @@ def evaluate(
         The same stands in `seen` and `unseen` under `webnlg2017`, and for each group in `by_category`, `by_size`
         and `by_expert`. `signature` is BLEU's, and `signatures` has every metric's.
     """
-    rules = get_recipe(recipe)
-    require_references(examples)
+    rules, names = plan_scoring(examples, recipe, metrics)
     plain = checked_texts(texts, len(examples))
-    groups = {name: _groups(labels_of(name, examples, texts)) for name in listed(by, BREAKDOWNS, "breakdown")}
-    measures = {name: measure(name, examples, plain, rules) for name in choose_metrics(metrics, examples)}
+    groups = {name: _groups(labels_of(name, examples, texts)) for name in choose_breakdowns(by)}
+    measures = {name: measure(name, examples, plain, rules) for name in names}
     references = [example.references for example in examples]
     of_system = [*measures.values(), lengths([[text] for text in plain])]
     of_references = [*([slot_errors(examples, references)] if "err" in measures else []), lengths(references)]
 
     def score(rows: Sequence[int]) -> dict[str, Any]:
-        system, floor = (
-            {name: value for one in side for name, value in one.over(rows).items()}
-            for side in (of_system, of_references)
-        )
-        return system | {"count": len(rows), "references": floor}
+        return _figures(of_system, rows) | {"count": len(rows), "references": _figures(of_references, rows)}
 
     signature = {"signature": measures["bleu"].signature}
     scores = Scores(score(range(len(examples))) | signature)
-    scores["signatures"] = {name: one.signature for name, one in measures.items()}
+    scores["signatures"] = {name: measures[name].signature for name in names}
     if rules.seen_categories:
-        for name, seen in (("seen", True), ("unseen", False)):
-            if rows := [row for row, one in enumerate(examples) if (one.category in rules.seen_categories) == seen]:
-                scores[name] = score(rows) | signature
+        halves = _groups(["seen" if example.category in rules.seen_categories else "unseen" for example in examples])
+        scores.update({name: score(rows) | signature for name, rows in halves.items()})
     for name, members in groups.items():
         scores[f"by_{name}"] = {label: score(rows) for label, rows in members.items()}
     return scores
+
+
+def _figures(measures: Iterable[Measure], rows: Sequence[int]) -> dict[str, Any]:
+    return {name: value for measured in measures for name, value in measured.over(rows).items()}
+
+
+def choose_breakdowns(by: str | Iterable[str]) -> list[str]:
+    return chosen_from(BREAKDOWNS, by, "breakdown")
 
 
 def labels_of(breakdown: str, examples: Sequence[Example], results: Sequence[Any]) -> list[str]:
@@ -132,6 +122,7 @@ def labels_of(breakdown: str, examples: Sequence[Example], results: Sequence[Any
 
 
 def _groups(labels: Sequence[str]) -> dict[str, list[int]]:
+    """Return the rows that have each label."""
     groups: dict[str, list[int]] = {label: [] for label in sorted(set(labels), key=_natural_order)}
     for row, label in enumerate(labels):
         groups[label].append(row)

@@ -1,4 +1,4 @@
-"""sacrebleu's TER, to the same result: its own takes minutes on E2E's test set, and this seconds."""
+"""Translation edit rate, with the same result as sacrebleu's in about a hundredth of the time on E2E."""
 
 from collections import Counter
 from itertools import accumulate
@@ -8,7 +8,7 @@ from sacrebleu.metrics import TER, lib_ter
 
 from keras_dcnlg.compat import TerInternals
 
-SAFE_STRAY = TerInternals.BEAM_WIDTH - 2
+SAFE_STRAY = TerInternals.BEAM_WIDTH - 2  # An edit path nearer than this to the diagonal is inside sacrebleu's beam.
 
 
 class QuickTER(TerInternals, TER):
@@ -18,7 +18,7 @@ class QuickTER(TerInternals, TER):
         # One character stands for each word, as strings are the quickest sequences to compare.
         letters: dict[str, str] = {}
         text, *targets = (
-            "".join(letters.setdefault(word, chr(len(letters))) for word in one) for one in (words, *references)
+            "".join(letters.setdefault(word, chr(len(letters))) for word in line) for line in (words, *references)
         )
         fewest = float("inf")
         for bound, reference in sorted((_fewest_possible(text, reference), reference) for reference in targets):
@@ -33,6 +33,7 @@ def _fewest_possible(text: str, reference: str) -> int:
 
 
 def _edits(text: str, reference: str) -> int:
+    """Return the shifts, which are chosen greedily, plus the edit distance that is left."""
     if not text or not reference:
         return len(text) + len(reference)
     in_beam = lib_ter.BeamEditDistance(list(reference))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 import matplotlib
 import numpy as np
@@ -24,9 +25,7 @@ def plot_tree(ensemble: Ensemble) -> Picture:
     axes, depth = figure.subplots(), max(node.depth for node in tree)
     for node in reversed(tree):
         children = [child for child in tree if child.parent == node.path]
-        row = rows[node.path] = (
-            float(np.mean([rows[child.path] for child in children])) if children else rows[node.path]
-        )
+        row = rows[node.path] = fmean(rows[child.path] for child in children) if children else rows[node.path]
         for child in children:
             axes.plot([node.depth, child.depth], [row, rows[child.path]], color="silver", zorder=1)
         area = 20 + 500 * node.inputs / max(tree[0].inputs, 1)
@@ -50,18 +49,17 @@ def plot_clusters(ensemble: Ensemble, examples: Sequence[Example]) -> Picture:
     nodes, figure = router.route(parts), Picture(7, 5)
     axes, colours = figure.subplots(), matplotlib.colormaps["tab10"]
     for turn, node in enumerate(np.unique(nodes)):
-        own = points[nodes == node]
-        axes.scatter(own[:, 0], own[:, 1], 14, color=colours(turn % colours.N), alpha=0.6, linewidths=0)
+        cluster = points[nodes == node]
+        axes.scatter(cluster[:, 0], cluster[:, 1], 14, color=colours(turn % colours.N), alpha=0.6, linewidths=0)
         frame = {"boxstyle": "round", "facecolor": "white", "edgecolor": colours(turn % colours.N), "alpha": 0.85}
-        axes.annotate(router.nodes[node].path, np.median(own, axis=0).tolist(), ha="center", va="center", bbox=frame)
+        middle = np.median(cluster, axis=0).tolist()
+        axes.annotate(router.nodes[node].path, middle, ha="center", va="center", bbox=frame)
     axes.set(xticks=[], yticks=[], title="Inputs, by the expert that they reach")
     return figure
 
 
 def plot_attention(ensemble: Ensemble, example: Example) -> Picture:
-    """Return where the input's expert looks as it writes its text: one heat map, or one for each hop of a memory
-    network.
-    """
+    """Return a heat map of where the input's expert looks as it writes. A memory network has one for each hop."""
     (result,) = ensemble.generate([example])
     return attention_maps(ensemble.model_of(result.expert), example, result.text).figure()
 
@@ -71,11 +69,11 @@ def plot_sweep(trials: Sequence[Trial], path: str | Path | None = None) -> Pictu
     figure = Picture(6.4, 4)
     axes = figure.subplots()
     for children in sorted({trial.children for trial in trials}):
-        own = sorted((trial.leaves, trial.relative_bleu) for trial in trials if trial.children == children)
+        curve = sorted((trial.leaves, trial.relative_bleu) for trial in trials if trial.children == children)
         if children:
-            axes.plot(*zip(*own, strict=True), marker="o", label=f"{children} children")
+            axes.plot(*zip(*curve, strict=True), marker="o", label=f"{children} children")
         else:
-            axes.axhline(own[0][1], color="grey", linestyle="--", label="the root alone")
+            axes.axhline(curve[0][1], color="grey", linestyle="--", label="the root alone")
     axes.set(xlabel="Leaves", ylabel="Dev BLEU, relative to the best")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))

@@ -22,7 +22,7 @@ from keras_dcnlg.evaluation.scores import BREAKDOWNS, labels_of, signature_lines
 from keras_dcnlg.patterns.listing import list_patterns
 from keras_dcnlg.storage import write_whole
 
-KEPT_EXAMPLES = 500  # Shown when no data is given.
+SHOWN_EXAMPLES = 500  # Of the training examples, when no data is given.
 
 
 def write_report(
@@ -39,7 +39,7 @@ def write_report(
     Only examples with references are scored. With `None`, it shows some of the training examples that the run keeps.
     """
     trained_on = ensemble.examples
-    examples = evenly_spaced(trained_on, KEPT_EXAMPLES) if examples is None else examples
+    examples = evenly_spaced(trained_on, SHOWN_EXAMPLES) if examples is None else examples
     if not examples:
         raise InputError("report: there are no examples to show, and the run keeps none. Give some.")
     results = ensemble.generate(examples, verbose=verbose)
@@ -50,7 +50,7 @@ def write_report(
     unsaid = ensemble.root.preprocessor.vocabulary.unsaid
     relations = {triple.relation for example in examples for triple in example.triples}
     known = {frozenset(example.triples) for example in trained_on}
-    sentences = [zip(one.patterns, one.sentences, strict=True) for one in results]
+    sentences = [zip(result.patterns, result.sentences, strict=True) for result in results]
     listed = list_patterns(ensemble.pattern_entries, sentences, True)
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
@@ -67,8 +67,8 @@ def write_report(
         scored=len(scored),
         verdict=ensemble.verdict,
         unsaid=sorted(unsaid & relations),
-        outputs=_outputs(examples, results, unsaid, recipe, [one.pattern for one in listed]),
-        patterns=[one.cells() for one in listed],
+        outputs=_outputs(examples, results, unsaid, recipe, [entry.pattern for entry in listed]),
+        patterns=[entry.cells() for entry in listed],
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -83,12 +83,12 @@ def _outputs(
     recipe: str | None,
     patterns: Sequence[WrittenPattern],
 ) -> list[dict[str, Any]]:
-    """Return the worst first: by their reviews, the values that they lack, chrF++ and the model's own score."""
+    """Return what the page's script shows of each text, worst first."""
     labels = {name: labels_of(name, examples, results) for name in BREAKDOWNS}
     outputs, numbers = list[dict[str, Any]](), {pattern: number for number, pattern in enumerate(patterns, 1)}
     for row, (example, result) in enumerate(zip(examples, results, strict=True)):
         chrf = measure("chrf", [example], [result.text], get_recipe(recipe)) if example.references else None
-        # A stock number that no text ever gives would flag every row, and hide the real faults.
+        # A relation that no training text says, such as a stock number, would flag every row and hide real faults.
         expected = values_of([triple for triple in example.triples if triple.relation not in unsaid])
         outputs.append(
             {name: labels[name][row] for name in labels}
@@ -107,12 +107,9 @@ def _outputs(
                 "chrf": round(chrf.over([0])["chrf"], 1) if chrf else None,
             }
         )
-    return sorted(
-        outputs,
-        key=lambda one: (
-            -len(one["review"]),
-            -len(one["missing"]),
-            100 if one["chrf"] is None else one["chrf"],
-            one["score"],
-        ),
-    )
+    return sorted(outputs, key=_worst_first)
+
+
+def _worst_first(output: dict[str, Any]) -> tuple[float, ...]:
+    chrf = 100 if output["chrf"] is None else output["chrf"]
+    return -len(output["review"]), -len(output["missing"]), chrf, output["score"]

@@ -1,4 +1,4 @@
-"""The user's own cache, which holds only what can be made again. A damaged or unwritable one is passed over.
+"""A cache of traced graphs in the user's cache folder. If it is damaged or unwritable, the graph is traced again.
 
 It is not in the run's folder: an entry is a graph that gets executed, and a run may come from anyone.
 """
@@ -16,7 +16,7 @@ import keras_dcnlg
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.storage import write_whole
 
-KEPT = 30  # The newest entries, of about half a megabyte each.
+KEPT = 30  # How many entries stay, of about half a megabyte each.
 
 
 def cache_folder() -> Path:
@@ -37,7 +37,7 @@ def cached(key: bytes, make: Callable[[], bytes]) -> bytes:
     with suppress(OSError, InputError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # A graph holds words of the training texts.
         write_whole(path, gzip.compress(_checksum(path, content) + b"\n" + content, compresslevel=1))
-        for old in sorted(path.parent.glob("*.gz"), key=lambda one: one.stat().st_mtime_ns)[:-KEPT]:
+        for old in sorted(path.parent.glob("*.gz"), key=lambda entry: entry.stat().st_mtime_ns)[:-KEPT]:
             old.unlink()
     return content
 

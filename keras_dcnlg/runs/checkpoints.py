@@ -26,7 +26,7 @@ _MEND = "Give the same data and settings as before, or pass --overwrite in place
 
 
 class Snapshot(NamedTuple):
-    """Some JSON values and some arrays."""
+    """The state of one piece of training: `facts` such as its epoch, which must suit JSON, and arrays."""
 
     facts: dict[str, Any]
     arrays: Mapping[str, np.ndarray]
@@ -45,7 +45,7 @@ class Snapshot(NamedTuple):
 
 
 class Checkpoint:
-    """Records by name. With a `folder`, each is also written there, whole or not at all."""
+    """Snapshots by name. With a `folder`, each is also written there, and those that it has are read back."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
@@ -76,13 +76,14 @@ def pack(examples: Iterable[Example]) -> bytes:
 
 
 def unpack(packed: bytes | None) -> list[Example]:
+    """Return the examples that `pack` was given, or none for a part that the run lacks."""
     return [Example.of(**json.loads(line)) for line in gzip.decompress(packed).splitlines()] if packed else []
 
 
 def request_of(
     train: Sequence[Example], dev: Sequence[Example], config: Config, unlabelled: Sequence[Example] = ()
 ) -> bytes:
-    """Return, as JSON, all that decides what training gives: the settings, and digests of the data."""
+    """Return the training request as JSON: the settings and digests of the data, which together decide the result."""
     request = {"settings": config.model_dump(mode="json"), "training data": _digest(train), "dev data": _digest(dev)}
     request |= {"unlabelled data": _digest(unlabelled)}
     return json.dumps(request, indent=2).encode()
@@ -97,12 +98,10 @@ def refuse_changes(before: bytes, now: bytes, folder: Path | str, mend: str = _M
             raise InputError(f"{folder}: was begun with {key}={json.dumps(earlier)}, not {json.dumps(value)}. {mend}")
     for name, data in new.items():
         if old[name] != data:
-            counts = f"{old[name]['inputs']:,} inputs then, {data['inputs']:,} now"
-            cause = "the same number of inputs, but not the same content or order"
-            raise InputError(
-                f"{folder}: was begun with other {name} ({cause if old[name]['inputs'] == data['inputs'] else counts})."
-                f" {mend}"
-            )
+            cause = f"{old[name]['inputs']:,} inputs then, {data['inputs']:,} now"
+            if old[name]["inputs"] == data["inputs"]:
+                cause = "the same number of inputs, but not the same content or order"
+            raise InputError(f"{folder}: was begun with other {name} ({cause}). {mend}")
 
 
 def _digest(examples: Sequence[Example]) -> dict[str, Any]:
@@ -113,7 +112,8 @@ def _digest(examples: Sequence[Example]) -> dict[str, Any]:
 
 
 def _dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings under keys such as `model.units`."""
     flat: dict[str, Any] = {}
     for name, section in settings.items():
-        flat |= {f"{name}.{key}": one for key, one in section.items()} if isinstance(section, dict) else {name: section}
+        flat |= {f"{name}.{key}": section[key] for key in section} if isinstance(section, dict) else {name: section}
     return flat

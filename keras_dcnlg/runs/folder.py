@@ -32,7 +32,7 @@ PROVENANCE = (EXAMPLES, DEV, CORRECTIONS, REQUEST)
 PARTS = (ROOT_MODEL, PRETRAINED_MODEL, TREE, TREE_ARRAYS, CHECKER, CHECKER_ARRAYS, PATTERNS, METRICS, *PROVENANCE)
 LOGS = "logs"
 CHECKPOINT = "checkpoint"
-PENDING = ".pending"  # A whole run whose parts are moving into place. Until they all have, it is the one that counts.
+PENDING = ".pending"  # Holds a newly saved run while its parts replace the old ones. Readers look here first.
 LOCK = ".lock"
 NO_CHECKER = "this run has no checker. Train it again, or give it one in Python with `dcnlg.add_checker`."
 _MEND = "Restore the run from a copy, or train again."
@@ -74,7 +74,7 @@ def locked(folder: Path) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"{folder}: another process is writing this run. Wait for it, or stop it.") from None
     try:
-        if lock.lock_counter == 1:
+        if lock.lock_counter == 1:  # Not nested in this process's own lock, so tidy up after any killed writer.
             for abandoned in folder.glob(f"{SCRATCH_PREFIX}*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
             _finish_replacing(folder)
@@ -104,8 +104,8 @@ def _finish_replacing(folder: Path) -> None:
     """Move a pending run into place, the manifest last. It can be stopped and done again at any point."""
     pending = folder / PENDING
     if (pending / MANIFEST).exists():
-        own = json.loads((pending / MANIFEST).read_bytes())["sha256"]
-        for name in set(PARTS) - set(own):
+        new_parts = json.loads((pending / MANIFEST).read_bytes())["sha256"]
+        for name in set(PARTS) - set(new_parts):
             (folder / name).unlink(missing_ok=True)
         for name in (name for name in (*PARTS, MANIFEST) if (pending / name).exists()):
             (pending / name).replace(folder / name)
@@ -142,7 +142,7 @@ def verify(folder: Path) -> tuple[Config, set[str]]:
 
 
 def lacks_patterns(folder: Path) -> bool:
-    """Return whether a verified run is to get its patterns as it is opened."""
+    """Return whether a verified run was saved before there were patterns, and should learn them as it opens."""
     manifest = json.loads(path_of(folder, MANIFEST).read_text(encoding="utf-8-sig"))
     return is_owed_patterns(manifest, EXAMPLES, (REQUEST, CORRECTIONS))
 

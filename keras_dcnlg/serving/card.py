@@ -12,7 +12,8 @@ from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.routing import ROOT
 
 FILE = "model_card.md"
-LISTED_RELATIONS = 100
+LISTED_RELATIONS = 100  # The commonest ones.
+_NO_NETWORK = "Its texts are chosen from learnt sentence patterns, so it holds no network."
 
 
 def model_card(
@@ -21,26 +22,29 @@ def model_card(
     metrics: Mapping[str, Mapping[str, Any]],
     scores: Mapping[str, Mapping[str, Any]],
 ) -> str:
-    """Return the model card as Markdown. Whatever came from the user's data stands in a code block."""
+    """Return the model card as Markdown, with each of the `scores` under its title.
+
+    Whatever came from the user's data stands in a code block.
+    """
     from keras_dcnlg.evaluation import Scores  # Slow to import, and not needed to generate.
 
     root, hierarchy, data = inference.root, inference.hierarchy, inference.config.data
-    roots, report = inference.roots, metrics.get(ROOT, {})
-    relations = inference.vocabulary.relations
+    report, relations = metrics.get(ROOT, {}), inference.vocabulary.relations
     size = f"{report['inputs']:,} inputs" if "inputs" in report else "an unrecorded number of inputs"
     corrections = sum(node.get("corrections", 0) for node in metrics.values())
     corrected = f", and updated with {corrections:,} corrections" if corrections else ""
-    keeps = "It holds training examples, to look them up" if any(one.store for one in roots) else "It holds no examples"
+    has_store = any(model.store for model in inference.roots)
+    keeps = "It holds training examples, to look them up" if has_store else "It holds no examples"
     measured = [f"The root's dev loss is {report['dev_loss']:.3f} nats a token."] if report.get("dev_loss") else []
-    measured += [part for title, own in scores.items() for part in (title, _block(Scores(own).as_text())) if part]
+    for title, figures in scores.items():
+        measured += [title, _block(Scores(figures).as_text())]
     measured += [] if scores else ["No texts were scored; `dcnlg export --score DATA` does that."]
     libraries = ", ".join(f"{name} {version(name)}" for name in ("tensorflow", "tensorflow-text", "keras"))
     sections = [
         "# Model card",
         f"Structured data in, text out. The root is a {root.architecture} of {root.parameter_count:,} parameters, and "
         f"the tree has {len(hierarchy.paths) if hierarchy else 1:,} nodes. Signatures: {', '.join(signatures)}.",
-        *["Its texts are chosen from learnt sentence patterns, so it holds no network."]
-        * (not inference.uses_networks),
+        "" if inference.uses_networks else _NO_NETWORK,
         *_of_pretrained(inference, metrics.get(PRETRAINED)),
         "## Data",
         f"Trained on {size}{corrected}. {keeps}; its vocabulary has words, names and phrases "
@@ -63,7 +67,7 @@ def model_card(
         "## Settings",
         _block(inference.config.model_dump_json(indent=2, exclude_defaults=True)),
     ]
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def _of_pretrained(inference: Inference, report: Mapping[str, Any] | None) -> list[str]:

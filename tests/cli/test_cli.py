@@ -12,6 +12,18 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg.cli.demo import next_steps
 
 TINY = ["model.units=8", "training.epochs=1", "hierarchy.branches=[2]", "decoding.max_tokens=12", "checker.texts=200"]
+STOP_AT_TENSORFLOW = """
+import os, sys
+from keras_dcnlg.cli import main
+
+def stop(event, arguments):
+    if event == "import" and arguments[0] in ("tensorflow", "keras"):
+        print(os.environ.get("TF_CPU_ALLOCATOR_USE_BFC"), flush=True)
+        os._exit(0)
+
+sys.addaudithook(stop)
+main()
+"""
 
 
 @pytest.fixture
@@ -51,7 +63,7 @@ def test_generate_and_evaluate_agree(cli, run, ensemble, dev, tmp_path):
     rows = [json.loads(line) for line in cli("generate", run, data, "--json").stdout.splitlines()]
     assert [row["text"] for row in rows] == texts(ensemble.generate(examples))
     assert [row["id"] for row in rows[:2]] == ["1", "dev-1"]
-    assert set(rows[0]) >= {"id", "text", "expert", "score", "missing", "truncated", "fallback", "spans", "review"}
+    assert " ".join(rows[0]) == "id text expert score missing truncated fallback spans review approved patterns"
     assert rows[0]["spans"][0] == {"start": 0, "end": 12, "value": "Osvik_Bridge"}
 
     plain = cli("generate", run, data).stdout
@@ -85,6 +97,15 @@ def test_light_commands_never_import_tensorflow(python, data, arguments):
     assert result.returncode == 0
     assert "keras_dcnlg.cli" in imported
     assert not imported & {"tensorflow", "keras"}
+    assert "--help" not in arguments or not imported & {"matplotlib", "pydantic"}  # Each would slow it severalfold.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["generate RUN dev.jsonl", "update RUN dev.jsonl --out new"])
+def test_a_command_makes_tensorflows_settings_before_anything_imports_it(python, run, data, monkeypatch, command):
+    monkeypatch.delenv("TF_CPU_ALLOCATOR_USE_BFC")
+    result = python("-c", STOP_AT_TENSORFLOW, *(run if word == "RUN" else word for word in command.split()))
+    assert result.stdout == "true\n", result.stderr
 
 
 @pytest.mark.parametrize(

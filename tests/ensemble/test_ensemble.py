@@ -7,7 +7,7 @@ from helpers import TRIPLES, texts
 from hypothesis import given, settings
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg import InputError
+from keras_dcnlg import InputError, runs
 
 
 def test_texts_are_good_on_new_names(ensemble):
@@ -43,7 +43,7 @@ def test_a_field_that_no_reference_mentions_is_left_out(ensemble, dev):
 def test_any_names_and_relations_are_ordinary_input(ensemble, triples):
     (result,) = ensemble.generate([triples])
     assert result.text
-    assert result.expert in ensemble.hierarchy.paths
+    assert result.expert in ensemble.hierarchy.paths  # An input that is far from every child stays at an inner node.
     assert set(result.missing) <= {part for triple in triples for part in triple}
 
 
@@ -77,7 +77,8 @@ def test_a_run_is_replaced_only_when_asked(root, run, tmp_path):
         dcnlg.Ensemble(root).save(folder)
     dcnlg.Ensemble(root).save(folder, overwrite=True)
     assert dcnlg.load(folder).leaves == ["root"]
-    assert {path.name for path in folder.glob("[!.]*")} == {"run.json", "root.keras", "metrics.json", "notes.txt"}
+    left = {path.name for path in folder.iterdir()} - {runs.LOCK}
+    assert left == {"run.json", "root.keras", "metrics.json", "notes.txt"}
 
 
 @pytest.mark.parametrize("part", ["run.json", "root.keras", "hierarchy.json", "hierarchy.npz", "metrics.json"])

@@ -97,9 +97,10 @@ def test_its_checker_finds_the_faults_that_it_did(opened, name):
         new = {relation for _, relation, _ in triples if not vocabulary.table and relation not in vocabulary.relations}
         (review,) = (wary if new else ensemble).check([triples], [text])
         # A rule now quotes each number that the input lacks, in place of any longer quote with it.
-        given = {int(one) for *_, value in triples for one in re.findall(r"(?<![A-Za-z\d])\d+", value)}
-        numbers = [one for one in re.findall(r"(?<!\w)\d(?:[\d,]*\d)?", text) if int(one.replace(",", "")) not in given]
-        kept = [one for one in before if one[0] != "unsupported" or not any(own in one[2] for own in numbers)]
+        given = {int(digits) for *_, value in triples for digits in re.findall(r"(?<![A-Za-z\d])\d+", value)}
+        in_text = re.findall(r"(?<!\w)\d(?:[\d,]*\d)?", text)
+        numbers = [number for number in in_text if int(number.replace(",", "")) not in given]
+        kept = [doubt for doubt in before if doubt[0] != "unsupported" or not any(n in doubt[2] for n in numbers)]
         assert list(map(list, review)) == [*(["unsupported", "", number] for number in numbers), *kept]
 
 
@@ -147,7 +148,8 @@ def test_a_keras_file_opens_with_the_roots_weights(opened, name):
 
 
 @pytest.mark.parametrize("name", WITH_EXPORTS)
-def test_a_stored_export_still_answers_under_the_installed_tensorflow(opened, name):
+def test_the_installed_tensorflow_still_runs_the_ops_of_a_stored_export(opened, name):
+    """An export holds none of this package's code, so only a new TensorFlow or tensorflow-text can fail this."""
     folder, expected, _ = opened(name)
     rows = serve(folder / "export" / "1", [dcnlg.Example(triples) for triples in expected["inputs"]])
     assert [[row["expert"], row["text"]] for row in rows] == expected["routed"]

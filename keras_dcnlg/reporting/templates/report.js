@@ -66,7 +66,7 @@ function filter() {
       words.every((word) => output.searched.includes(word)),
   );
   if (fields.order.value === "best") matches.reverse();
-  if (fields.order.value === "given") matches.sort((one, other) => one.row - other.row);
+  if (fields.order.value === "given") matches.sort((a, b) => a.row - b.row);
   count.textContent = `${matches.length.toLocaleString("en")} of ${outputs.length.toLocaleString("en")}`;
   list.replaceChildren();
   showMore();
@@ -82,7 +82,7 @@ fields.review.append(new Option("all", ""), ...[...reasons].map((reason) => new 
 for (const name of ["category", "size", "expert"]) {
   const labels = new Set(outputs.map((output) => output[name]));
   if (name === "expert") for (const path of labels) labels.add(path.replace(/\.\d+$/, ""));
-  const sorted = [...labels].sort((one, other) => one.localeCompare(other, "en", { numeric: true }));
+  const sorted = [...labels].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   fields[name].append(new Option("all", ""), ...sorted.map((label) => new Option(label, label)));
 }
 fields.pattern.append(new Option("all", ""), ...patterns.map((text, at) => new Option(`${at + 1}. ${text}`, at + 1)));
