@@ -64,7 +64,7 @@ def main() -> None:
     load_tensorflow()
     examples = dcnlg.read(catalogue(TRAINING_ROWS, filled=1, shuffled=0), subject="name", text="description")
     for copies in options.copies:
-        config = dcnlg.Config().updated({"data": {"shortened_rows": copies}})
+        config = dcnlg.Config().updated({"data": {"shortened_rows": copies}, "decoding": {"free": True}})
         ensemble, usual, odd = dcnlg.train(examples, config=config), {}, {}
         for filled in FILLED:
             rows = catalogue(NEW_ROWS, SEEDS[options.split], filled)

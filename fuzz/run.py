@@ -20,11 +20,10 @@ from targets import TARGETS, Target
 with atheris.instrument_imports(include=["keras_dcnlg"], enable_loader_override=False):
     from keras_dcnlg import InputError, read
     from keras_dcnlg.config import Columns
-    from keras_dcnlg.data.readers.formats import READERS
     from keras_dcnlg.data.requests import to_json
 
-    for reader in READERS.values():
-        importlib.import_module(f"keras_dcnlg.data.readers.{reader.partition('.')[0]}")
+    for module in ("excel.reading", "rdf_graph"):  # The readers import these only when they need them.
+        importlib.import_module(f"keras_dcnlg.data.{module}")
 
 # An input's first byte picks one.
 OPTIONS = [

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from keras_dcnlg.startup import load_tensorflow
     from keras_dcnlg.training import HierarchyBuilder, add_checker, sweep, train
     from keras_dcnlg.training.drafting import draft
-    from keras_dcnlg.updating.networks.finding import Change
+    from keras_dcnlg.updating.changes import Change
     from keras_dcnlg.updating.update import Update, update
 
 __version__ = "0.1.0"
@@ -77,7 +77,7 @@ _NAMES = {
     "training.drafting": ("draft",),
     "checking": ("Doubt", "Verdict"),
     "ensemble": ("Ensemble", "Generation", "Span", "load"),
-    "updating.networks.finding": ("Change",),
+    "updating.changes": ("Change",),
     "training": ("HierarchyBuilder", "add_checker", "sweep", "train"),
     "updating.update": ("Update", "update"),
 }

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDERS = ("alignment", "config", "data", "display", "evaluation", "inspection", "language", "lexicon")
+FOLDERS = ("analysis", "config", "data", "display", "evaluation", "language")
 
 
 @pytest.mark.slow

@@ -83,7 +83,7 @@ def within_length(answer: Answer, max_words: int, requests: Requests, options: O
         too_long = tf.where((words > max_words) & (room > 0))[:, 0]
         return *gather_rows((rows, room), too_long), with_rows(outputs, rows, attempt)
 
-    start = tf.range(tf.size(requests.lines)), requests.room, _blank(requests, options)
+    start = tf.range(tf.size(requests.lines)), requests.room, blank_outputs(requests, options)
     return growing_loop(lambda rows, *_: tf.size(rows) > 0, shorten, *start)[-1]
 
 
@@ -115,7 +115,7 @@ def with_alternatives(answer: Answer, requests: Requests, options: Options) -> T
         return (tf.size(rows) > 0) & (turn <= DRAWS_PER_TEXT * (wanted - 1))
 
     rows = tf.range(tf.size(requests.lines))
-    return growing_loop(goes_on, find_more, tf.constant(0), rows, 0 * rows, _blank(requests, options))[-1]
+    return growing_loop(goes_on, find_more, tf.constant(0), rows, 0 * rows, blank_outputs(requests, options))[-1]
 
 
 def with_rows(outputs: Tensors, rows: tf.Tensor, new: Tensors) -> Tensors:
@@ -141,6 +141,7 @@ def _distinct_texts(kept: Tensors, counts: tf.Tensor, found: Tensors) -> tuple[T
     return found | {name: take(cells, chosen) for name, cells in both.items()}, counts
 
 
-def _blank(requests: Requests, options: Options) -> Tensors:
+def blank_outputs(requests: Requests, options: Options) -> Tensors:
+    """Return empty outputs for each request."""
     size = [tf.size(requests.lines), options.texts]
     return {name: tf.zeros(size[: spec.shape.rank], spec.dtype) for name, spec in _SPECS.items()}

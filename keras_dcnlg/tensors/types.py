@@ -53,7 +53,7 @@ class Facts(TypedDict, total=False):
     entity: tf.Tensor  # [..., 2]: equal within a row wherever the values are.
     same_relation: tf.Tensor  # Equal within a row wherever the relations are.
     digest: tf.Tensor  # A hash of the whole input.
-    withheld: tf.Tensor  # Why a model must not be given it, or 0. See `text.typed_cells`.
+    withheld: tf.Tensor  # Why a model must not be given it, or 0. See `facts.cells`.
 
     # Marks of 0 or 1, from the policy.
     required: tf.Tensor  # The plan must have it.

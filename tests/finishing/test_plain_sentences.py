@@ -5,15 +5,24 @@ import tensorflow as tf
 from helpers import ENGLISH
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg.finishing.plain_sentences import PlainSentences
+from keras_dcnlg.config.sections import DecodingConfig
+from keras_dcnlg.facts.policy import Policy
+from keras_dcnlg.finishing.joining import joined_texts
+from keras_dcnlg.patterns.pattern import Patterns
+from keras_dcnlg.patterns.writing.triples import RelationWriter
 
 TEXTS = "It runs on Plinth. The menu is vegan. It has wheelchair seating, and comes with cutlery."
 
 
 def plain_text(prep, triples, required=()):
-    facts = prep.featuriser(tf.constant([triples]))
-    pieces = PlainSentences(prep.vocabulary, required).write(facts, tf.ones([1, len(triples)], tf.bool))
-    return tf.strings.reduce_join(tf.where(pieces["text"] == "", "", pieces["space"] + pieces["text"])).numpy().decode()
+    """Return the sentences that a network's text would fall back on."""
+    facts = Policy(prep.vocabulary, dcnlg.Config())(prep.featuriser(tf.constant([triples])), tf.constant(False))
+    write = RelationWriter(Patterns(), prep.vocabulary, DecodingConfig(), dcnlg.Wording(), None, required)
+    sentences = []
+    for is_owed in tf.eye(len(triples), dtype=tf.bool):
+        pieces, _ = write(facts | {"step": facts["required"]}, is_owed[None])
+        sentences.append(tf.strings.reduce_join(joined_texts(pieces)).numpy().decode())
+    return "".join(sentences)
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,16 @@ def test_the_docs_page_adds_a_language(python):
     assert result.stdout == "French\n", result.stderr
 
 
+def test_the_docs_page_adds_a_format(python):
+    result = python("-c", f"{PROGRAMS[3]}\nprint(*dcnlg.read('boats.toml')[0].triples[0])")
+    assert result.stdout.endswith("Tern port Hull\n"), result.stderr
+
+
+def test_the_docs_page_adds_a_derived_value(python):
+    result = python("-c", PROGRAMS[4])
+    assert "mean of low and high" in result.stdout, result.stderr
+
+
 @pytest.mark.slow
 def test_the_docs_page_trains_and_exports_a_users_encoder(python, tmp_path):
     program = PROGRAMS[0]

@@ -216,3 +216,15 @@ def test_a_long_cell_that_half_the_texts_retell_is_still_required():
     rows = [row(number) | {"note": f"seen by clerk{number} today"} for number in range(60)]
     said = dcnlg.Preprocessor().adapt(dcnlg.read(rows, subject="name", text="text")).vocabulary.said
     assert said == {"job": USUALLY, "note": NEVER}
+
+
+def test_a_word_that_tells_two_columns_apart_stays():
+    def box(rng):
+        width, height = rng.randint(10, 49), rng.randint(50, 99)
+        wide = rng.choice(["is {} cm wide", "measures {} cm across", "has a width of {} cm"]).format(width)
+        tall = rng.choice(["is {} cm tall", "stands {} cm high", "has a height of {} cm"]).format(height)
+        return {"width": width, "height": height, "text": f"{{name}} {wide}. It {tall}."}
+
+    (result,) = by_patterns(examples_of(box, 150)).generate([{"name": "Os", "width": 12, "height": 70}])
+    assert re.fullmatch(r"Os .*(wide|across|width of 12 cm)\. It .*(tall|high|height of 70 cm)\.", result.text)
+    assert result.review == ()

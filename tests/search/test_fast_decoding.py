@@ -12,7 +12,7 @@ from helpers import texts, write_jsonl
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.vocabulary import FIRST_WORD
-from keras_dcnlg.inference.limits import in_groups
+from keras_dcnlg.inference.answering import Options, Requests, blank_outputs, in_groups
 from keras_dcnlg.search.writing import Shortlist
 
 
@@ -43,16 +43,17 @@ def test_a_shortlist_writes_what_the_whole_vocabulary_does(ensemble, dev):
 def test_groups_keep_the_order_and_a_long_request_is_alone():
     limit = 256
     lines = np.random.default_rng(0).permutation([limit + 1, *[1, 2, 7] * limit])
-    specs = dict.fromkeys(("row", "size", "longest"), tf.TensorSpec([None], tf.int32))
 
-    def answer(rows):
-        longest = tf.reduce_max(tf.gather(lines.astype("int32"), rows))
-        return {"row": rows, "size": tf.size(rows) + 0 * rows, "longest": longest + 0 * rows}
+    def answer(group, options):
+        """Give back each row's `room`, which is its number here, and the lines of its group with their padding."""
+        padded = tf.size(group.room) * tf.reduce_max(tf.gather(lines.astype("int32"), group.room))
+        return blank_outputs(group, options) | {"facts": group.room, "words": padded + 0 * group.room}
 
     requests = tf.constant(["\n".join("x" * size) for size in lines])
-    found = tf.function(lambda: in_groups(answer, requests, specs, limit), autograph=False)()
-    np.testing.assert_array_equal(found["row"], range(len(lines)))
-    padded = (found["size"] * found["longest"]).numpy()
+    batch = Requests(requests, requests, requests, tf.range(len(lines)))
+    found = tf.function(lambda: in_groups(answer, limit, batch, Options(1)), autograph=False)()
+    np.testing.assert_array_equal(found["facts"], range(len(lines)))
+    padded = found["words"].numpy()
     assert padded[lines.argmax()] == lines.max()
     assert np.delete(padded, lines.argmax()).max() <= limit
 

@@ -37,7 +37,6 @@ class Format(NamedTuple):
 
 
 FORMATS: dict[str, Format] = {}
-READERS: dict[str, str] = {}  # The module of each format, which the fuzzer imports.
 
 
 def register_format(
@@ -63,7 +62,6 @@ def register_format(
 
     def register(reader: Reader) -> Reader:
         FORMATS[name] = Format(reader, suffixes, opening, also_reads, sniff)
-        READERS[name] = reader.__module__.rpartition(".")[2]
         return reader
 
     return register

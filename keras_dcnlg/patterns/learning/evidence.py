@@ -5,7 +5,8 @@ A set of references is an int with a bit for each, so that intersecting and coun
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 
 import regex
 
@@ -171,28 +172,37 @@ class Evidence:
 
     def is_outvoted(self, gram: Gram) -> bool:
         """Return whether the middle one of three words has a common place, at which most rows have other words."""
-        others = self._between.get(gram[::2], 0).bit_count() * is_content(gram[1])
+        between = self._between.get(gram[::2], {}) if is_content(gram[1]) else {}
+        others = reduce(
+            or_, (rows for word, rows in between.items() if self._may_replace(word, gram[1])), 0
+        ).bit_count()
         return others >= COMMON_PLACE * self._rows.bit_count() and self.support(gram) < OUTVOTED * others
 
     def rivals(self, keys: Gram) -> dict[str, str]:
         """Return the words of a sentence that references often replace, each with its commonest replacement."""
         found = {}
         for word, place in _places(keys):
-            words = self._at_place.get(place, Counter())
+            at_place = self._at_place.get(place, Counter())
+            words = Counter({other: count for other, count in at_place.items() if self._may_replace(other, word)})
             others = Counter({other: count for other, count in words.items() if other != word})
             if others.total() >= max(LEAST_SUPPORT, RIVALLED * words.total()):
                 found[word] = others.most_common(1)[0][0]
         return found
 
+    def _may_replace(self, word: str, other: str) -> bool:
+        """Return whether two words could say the same thing. "Wide" and "tall" cannot, as each needs another slot."""
+        needs, other_needs = self._needs.get(word), self._needs.get(other)
+        return not (needs and other_needs and needs.isdisjoint(other_needs))
+
     def _index_places(self) -> None:
         """Note which words stand between, after and beside which others."""
-        self._between, self._followers = defaultdict[Gram, int](int), dict[str, tuple[int, str]]()
+        self._between, self._followers = defaultdict[Gram, dict[str, int]](dict), dict[str, tuple[int, str]]()
         self._halves, self._at_place = dict[str, str](), defaultdict[Gram, Counter[str]](Counter)
         for gram, rows in self._rows_with.items():
             if len(gram) == 2 and is_content(gram[1]):
                 self._followers[gram[0]] = max(self._followers.get(gram[0], (0, "")), (rows.bit_count(), gram[1]))
             elif len(gram) == 3 and is_content(gram[1]):
-                self._between[gram[::2]] |= rows
+                self._between[gram[::2]][gram[1]] = rows
             elif len(gram) == 3 and gram[1] in JOINING and gram[0][:1] == gram[2][:1] == "{":
                 for half, other in (gram[::2], gram[::-2]):
                     if rows.bit_count() >= NEEDED * self.support((half,)):

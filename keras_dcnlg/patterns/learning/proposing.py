@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 
 from keras_dcnlg.analysis.alignment.markup import tag_balance
 from keras_dcnlg.language.base import ClauseWords
@@ -91,7 +93,7 @@ def shorter_by_rule(proposal: Proposal, words: ClauseWords) -> Iterator[Proposal
             yield proposal._replace(parts=subject + parts[verbs[1] :])
 
 
-def spliced(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
+def spliced(proposals: Sequence[Proposal], evidence: Evidence) -> Iterator[Proposal]:
     """Yield the start of one sentence with the end of another, joined at a slot that both have."""
     ends = defaultdict[Part, list[tuple[Parts, Proposal]]](list)
     for proposal in proposals:
@@ -101,8 +103,18 @@ def spliced(proposals: Sequence[Proposal]) -> Iterator[Proposal]:
     for parts, when, opens in proposals:
         for at, part in enumerate(parts):
             for end, other in ends.get(part, ()):
-                if other.opens == opens:
+                if other.opens == opens and _has_usual_seam(parts, at, end, evidence):
                     yield Proposal(parts[:at] + end, when | other.when, opens)
+
+
+def _has_usual_seam(parts: Parts, at: int, end: Parts, evidence: Evidence) -> bool:
+    """Return whether references lead from the word before a slot to the first part after it that the splice changes.
+
+    "Is {width} cm wide." and "has a width of {width} cm." must not make "is {width} cm."
+    """
+    keys = evidence.frame_of(parts[:at] + end)
+    shared = sum(1 for _ in takewhile(bool, map(eq, parts[at:], end)))
+    return shared < 2 or evidence.support(keys[at : at + min(shared + 2, SEAM)]) >= LEAST_SUPPORT
 
 
 def with_other_subject(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:

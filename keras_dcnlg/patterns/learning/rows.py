@@ -78,7 +78,7 @@ def learn_patterns(
 
     # Sentences that are put together in other ways only fill the gaps.
     covered = {(frozenset(pattern.topics), pattern.opens) for pattern in patterns if not pattern.is_thin}
-    more = dict.fromkeys([*proposals_of(proposed, 1), *spliced(commonest[:MOST_SPLICED])])
+    more = dict.fromkeys([*proposals_of(proposed, 1), *spliced(commonest[:MOST_SPLICED], evidence)])
     judged = [judge(new) for new in more if (frozenset(relations_of(new.parts)), new.opens) not in covered]
     if pronoun := _usual_pronoun(texts, vocabulary):
         more = dict.fromkeys(new for proposal in found + clauses for new in with_other_subject(proposal, pronoun))

@@ -16,6 +16,8 @@ from keras_dcnlg.values.cells import NEW_COLUMN, Table
 from keras_dcnlg.values.formats_tf import write_cells
 from keras_dcnlg.values.tokens import GLUE, phrase_key
 
+# The fields of `Facts` that a slot is filled from.
+FILLED_FROM = ("value", "value_text", "plain_text", "by_rule", "verbatim", "name", "relation_name", "relation_phrase")
 COMMA = f"{GLUE},"
 USUAL, PLAINLY, FIRST_FORMAT = range(3)  # How a slot writes its cell.
 OF_SUBJECT, OF_RELATION = -1, -2  # The slots that are no topic's. The second writes a new relation's words.

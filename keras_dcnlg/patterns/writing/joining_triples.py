@@ -12,8 +12,8 @@ from keras_dcnlg.finishing.joining import with_contractions
 from keras_dcnlg.finishing.pieces import previous
 from keras_dcnlg.finishing.wording import OwnWording
 from keras_dcnlg.patterns.pattern import NEW_RELATION, Part, Pattern, Patterns, relations_of
-from keras_dcnlg.patterns.writing.filling import COMMA, Filler
-from keras_dcnlg.tensors.ops import gather_rows, ints, sizes_of, take
+from keras_dcnlg.patterns.writing.filling import COMMA, FILLED_FROM, Filler
+from keras_dcnlg.tensors.ops import gather_rows, ints, merged, sizes_of, take
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.cells import Table
 
@@ -81,7 +81,7 @@ class ClauseWriter:
         forms = _clauses(facts, order, chosen, shape, tf.gather(self._ends_in_value, chosen))
         clause = tf.gather_nd(self._clauses, tf.gather_nd(tf.stack([chosen, *forms], axis=-1), at))[:, None]
         # Each fact is filled in as a row of its own.
-        alone = tf.nest.map_structure(lambda cells: tf.gather_nd(cells, at)[:, None], facts)
+        alone = merged(facts, {name: tf.gather_nd(facts[name], at)[:, None] for name in FILLED_FROM})
         continues = tf.gather_nd(forms.form, at)[:, None] != WHOLE
         pieces, _ = self._filler(alone, ints(tf.gather(self._topics, clause)), clause[:, None], continues)
         pieces = self._wording.reworded(gather_rows(facts, at[:, 0]), pieces) if self._wording else pieces

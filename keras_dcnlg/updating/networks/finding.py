@@ -18,8 +18,7 @@ from keras_dcnlg.data import Example
 from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.patterns.pattern import as_text, word_key
-from keras_dcnlg.updating.changes import Change as Change
-from keras_dcnlg.updating.changes import NamedFact
+from keras_dcnlg.updating.changes import Change, NamedFact
 from keras_dcnlg.updating.networks.comparison import Comparison, Owner
 from keras_dcnlg.values.cells import YES
 from keras_dcnlg.values.keys import column_key
