@@ -39,12 +39,12 @@ def model_card(
     for title, figures in scores.items():
         measured += [title, _block(Scores(figures).as_text())]
     measured += [] if scores else ["No texts were scored; `dcnlg export --score DATA` does that."]
+    network = f"The root is a {root.architecture} of {root.parameter_count:,} parameters."
     libraries = ", ".join(f"{name} {version(name)}" for name in ("tensorflow", "tensorflow-text", "keras"))
     sections = [
         "# Model card",
-        f"Structured data in, text out. The root is a {root.architecture} of {root.parameter_count:,} parameters, and "
-        f"the tree has {len(hierarchy.paths) if hierarchy else 1:,} nodes. Signatures: {', '.join(signatures)}.",
-        "" if inference.uses_networks else _NO_NETWORK,
+        f"Structured data in, text out. {network if inference.uses_networks else _NO_NETWORK} "
+        f"Nodes in the tree: {len(hierarchy.paths) if hierarchy else 1:,}. Signatures: {', '.join(signatures)}.",
         *_of_pretrained(inference, metrics.get(PRETRAINED)),
         "## Data",
         f"Trained on {size}{corrected}. {keeps}; its vocabulary has words, names and phrases "
