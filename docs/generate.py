@@ -9,9 +9,9 @@ from pathlib import Path
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config import Settings
 
-MODULES = ("", ".datasets", ".models", ".layers", ".callbacks", ".reporting", ".language")
+MODULES = ("", ".data", ".values", ".datasets", ".models", ".layers", ".callbacks", ".reporting", ".language")
 # The reference has each name in those modules' `__all__`, but for these, which only the package calls.
-INTERNAL = {"NoNetwork", "RecordGenerator", "create"}
+INTERNAL = {"NoNetwork", "Triple", "values_of", "RecordGenerator", "create"}
 # The methods and properties that users call, or override as `extending.md` shows. Other members may change.
 MEMBERS = {
     "Config": "preset updated with_toml with_assignments",
@@ -67,7 +67,8 @@ def api_page():
         parts.append(f"## dcnlg{suffix}")
         for name in module.__all__:
             thing = getattr(module, name)
-            if name not in INTERNAL and (inspect.isclass(thing) or inspect.isfunction(thing)):
+            is_repeated = suffix and name in dcnlg.__all__ and thing is getattr(dcnlg, name)
+            if name not in INTERNAL and not is_repeated and (inspect.isclass(thing) or inspect.isfunction(thing)):
                 parts += entry("###", name, thing)
                 for member in MEMBERS.get(name, "").split():
                     parts += entry("####", f"{name}.{member}", function_of(inspect.getattr_static(thing, member)))

@@ -1,22 +1,18 @@
-"""Tables, progress and figures for a terminal, a notebook or TensorBoard. Users' text stays text in all of them."""
+"""Tables and progress for a terminal, a notebook or TensorBoard. Users' text stays text in them."""
 
-import io
 import re
 import sys
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, Self, TypeVar
 
 from markupsafe import Markup
-from matplotlib.figure import Figure
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bars
 
 SHOWN_ROWS = 20  # Of a list in a notebook.
 SECONDS_BETWEEN_LINES = 15  # Of progress in a log, where there is no bar.
-LABEL_LENGTH = 28  # In characters, on a plot.
 _NUMBER = re.compile(r"[-+]?[\d,.]+%?")
 
 
@@ -147,22 +143,3 @@ class Progress:
 def _clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}:{rest:02}"
-
-
-class Picture(Figure):
-    """A matplotlib figure that a notebook shows even if pyplot was never imported."""
-
-    def __init__(self, width: float, height: float, **kwargs: Any) -> None:
-        super().__init__(figsize=(width, height), layout="constrained", **kwargs)
-
-    def _repr_png_(self) -> bytes:
-        with io.BytesIO() as file, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-            self.savefig(file, format="png", dpi=100)
-            return file.getvalue()
-
-
-def as_label(text: str, length: int = LABEL_LENGTH) -> str:
-    """Return the text as a plot's label: short, on one line, and never read as a formula."""
-    text = " ".join(text.split())
-    return (text if len(text) <= length else f"{text[: length - 1]}…").replace("$", r"\$")

@@ -128,7 +128,6 @@ class HierarchyConfig(Settings):
         None, "The most epochs for an expert. By default 4, or fewer where an epoch is costly."
     )
     patience: Count = setting(1, "An expert stops after so many epochs without a better dev loss.")
-    batch_size: Count = setting(32, "The pairs in an expert's batch.")
     learning_rate: Positive | None = setting(
         None, "An expert's learning rate. By default 0.002 for `subset`, and 0.0005 for `full`."
     )
@@ -157,7 +156,6 @@ class PretrainedConfig(Settings):
     facts: Annotated[int, Field(ge=0)] = setting(
         5000, "Recombined inputs are added until the labelled and unlabelled ones, with them, have so many facts."
     )
-    beam: Count = setting(3, "The width of its beam as it writes for the small models.")
 
 
 class CheckerConfig(Settings):
@@ -198,9 +196,6 @@ class DecodingConfig(Settings):
     guard: bool = setting(True, "Whether names, numbers and other words that the input does not license are banned.")
     max_doubt: Annotated[float, Field(gt=0, lt=1)] = setting(
         0.5, "A fault is reported if the checker gives it a higher probability. A lower value flags more texts."
-    )
-    max_doubt_if_new: Annotated[float, Field(gt=0, lt=1)] = setting(
-        0.3, "A network's sentences for an input with a new relation give way to patterns above this."
     )
     rewrites: bool = setting(True, "Whether patterns take the place of the sentences that the checker rejects.")
     require: tuple[str, ...] = setting((), "Columns or relations that every text must say, as `--require` sets them.")

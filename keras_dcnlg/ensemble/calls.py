@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-import regex
 import tensorflow as tf
 
 from keras_dcnlg.checking.reasons import TOTAL, Doubt
@@ -25,7 +24,6 @@ from keras_dcnlg.values.keys import column_key
 
 STREAMED_AT_ONCE = 512  # The examples that `stream` holds in memory.
 TRIPLES_PER_BATCH = 2048  # In one call of the inference function.
-DRAWS_PER_TEXT = 3  # Tries at sampling each alternative that beam search did not find.
 NO_TEXT_FOR_TOTALS = Generation(None, "", "", 0.0, (), False, review=(Doubt(TOTAL, "", ""),))
 
 
@@ -49,11 +47,8 @@ class Call:
         beam = (config if beam is None else config.updated({"decoding": {"beam": beam}}, "generate")).decoding.beam
         if not isinstance(n_best, int) or n_best < 1:
             raise InputError(f"generate: n_best should be a whole number of at least 1. Received: {n_best!r}.")
-        # Different tokens can spell the same text, so the beam for a list has room to spare.
-        width = 2 * n_best - 1 if n_best > beam else beam
-        self._sampling = Options(1, 1, flat, strict, True)
-        self._options = self._sampling if sample else Options(width, width if n_best > 1 else 1, flat, strict)
-        self._inference, self._data, self._n_best, self._seed = inference, config.data, n_best, seed
+        self._options = Options(beam, n_best, flat, strict, sample)
+        self._inference, self._data, self._seed = inference, config.data, seed
         self._patterns = [entry.written for entry in inference.entries]
         self._reads_previous = inference.reads_context and config.data.context == "previous"
         self._turns: deque[tuple[Example, str]] = deque(maxlen=config.data.context_size)
@@ -102,29 +97,14 @@ class Call:
             )
 
     def _best(self, examples: Sequence[Example], requests: list[str], contexts: list[str]) -> list[Generation]:
-        """Return each example's best text with its alternatives. If search finds too few, more are sampled."""
-
-        def answers(rows: Sequence[int], seed: int, options: Options) -> Iterator[list[Generation]]:
-            columns = [requests[row] for row in rows], [str(seed)] * len(rows), [contexts[row] for row in rows]
-            outputs = self._inference.answer(*map(tf.constant, columns), options)
-            arrays = {name: tensor.numpy() for name, tensor in outputs.items()}
-            return read_results([examples[row] for row in rows], arrays, self._patterns)
-
-        found = [_distinct(texts) for texts in answers(range(len(examples)), self._seed, self._options)]
-        for draw in range(1, 1 + DRAWS_PER_TEXT * (self._n_best - 1)):
-            if rows := [row for row, texts in enumerate(found) if len(texts) < self._n_best and texts[0].text]:
-                for row, more in zip(rows, answers(rows, self._seed + draw, self._sampling), strict=True):
-                    found[row] = _distinct(found[row] + more)
-        return [dataclasses.replace(texts[0], alternatives=tuple(texts[1 : self._n_best])) for texts in found]
-
-
-def _distinct(results: Sequence[Generation]) -> list[Generation]:
-    """Return the first result, and each later one that has new words and adds no doubt to the first one's review."""
-    kept: dict[str, Generation] = {}
-    for result in results:
-        if not kept or (result.text and set(result.review) <= set(results[0].review)):
-            kept.setdefault(regex.sub(r"[\pP\s]+", "", result.text.lower()), result)
-    return list(kept.values())
+        """Return each example's best text with its alternatives."""
+        columns = requests, [str(self._seed)] * len(requests), contexts
+        outputs = self._inference.answer(*map(tf.constant, columns), self._options)
+        arrays = {name: tensor.numpy() for name, tensor in outputs.items()}
+        return [  # The graph fills a short list with copies of the best.
+            dataclasses.replace(best, alternatives=tuple(other for other in others if other.text != best.text))
+            for best, *others in read_results(examples, arrays, self._patterns)
+        ]
 
 
 def examples_of(inputs: Any, config: DataConfig, name: str = "input") -> list[Example]:

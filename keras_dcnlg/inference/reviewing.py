@@ -30,6 +30,7 @@ from keras_dcnlg.tensors.types import Facts, Pieces, Tensors, Written
 from keras_dcnlg.values.tokens import phrase_key
 from keras_dcnlg.values.tokens_tf import count_matches, count_words, phrase_keys, phrase_pattern
 
+MAX_DOUBT_IF_NEW = 0.3  # In place of `decoding.max_doubt`, for a sentence of an input that has a new relation.
 NO_TEXT = -10_000  # A lower score fills a beam that found too few texts.
 Find = Callable[[Facts, Pieces, tf.Tensor, tf.Tensor], Findings]
 
@@ -118,7 +119,7 @@ class Editor:
         config = self._config
         # A new relation marks a new domain. A network errs far more often there, and a pattern costs only fluency.
         is_new = tf.reduce_any(facts["is_new"] > 0, axis=1, keepdims=True) & self.mends
-        limits = tf.where(is_new, min(config.max_doubt, config.max_doubt_if_new), config.max_doubt)
+        limits = tf.where(is_new, min(config.max_doubt, MAX_DOUBT_IF_NEW), config.max_doubt)
         findings = self._find(facts, pieces, experts, limits) if self._find else find_by_rule(facts, pieces)
         if self._wording:  # Only a mention takes the wording.
             return _lacking(findings, (facts["worded"] != "") & ~is_among(facts["name"][..., 1], pieces["name"]))

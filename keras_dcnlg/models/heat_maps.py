@@ -8,10 +8,10 @@ import numpy as np
 
 from keras_dcnlg.analysis.vocabulary import BOS_EOS, FIRST_WORD
 from keras_dcnlg.data import Example, Triple
-from keras_dcnlg.display import Picture, as_label
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.facts.source import OBJECT, SUBJECT
 from keras_dcnlg.facts.values import words_of_relations
+from keras_dcnlg.figures import Picture, as_label
 from keras_dcnlg.models.encoder_decoder import PointerGenerator
 from keras_dcnlg.models.generator import Generator
 from keras_dcnlg.tensors.types import Source

@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.decomposition import PCA
 
 from keras_dcnlg.data import Example
-from keras_dcnlg.display import Picture, as_label
 from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.errors import InputError
+from keras_dcnlg.figures import Picture, as_label
 from keras_dcnlg.models import attention_maps
 from keras_dcnlg.training import Trial
 

@@ -16,6 +16,11 @@ from keras_dcnlg.values.cells import Column, Table
 from keras_dcnlg.values.tokens import GLUE
 
 FORMAT = 3
+_REMOVED_SETTINGS = {
+    "decoding": ("rewrite_doubt", "max_doubt_if_new"),
+    "pretrained": ("beam",),
+    "hierarchy": ("batch_size",),
+}
 _ENGLISH_WORDS = {"the", "and", "from", "with", "has", "he", "she", "it"}
 
 
@@ -55,8 +60,12 @@ def current_compile_config(saved: Mapping[str, Any]) -> dict[str, Any]:
 
 def current_settings(saved: Mapping[str, Any]) -> dict[str, Any]:
     """Return a run's settings as this release writes them. In format 2, `rewrites` was a count."""
-    decoding = {name: value for name, value in saved["decoding"].items() if name != "rewrite_doubt"}
-    return {**saved, "decoding": decoding | {"rewrites": bool(decoding.get("rewrites", True))}}
+    settings = dict(saved)
+    for section, names in _REMOVED_SETTINGS.items():
+        if section in saved:
+            settings[section] = {name: value for name, value in saved[section].items() if name not in names}
+    settings["decoding"]["rewrites"] = bool(settings["decoding"].get("rewrites", True))
+    return settings
 
 
 def current_request(saved: Mapping[str, Any]) -> dict[str, Any]:

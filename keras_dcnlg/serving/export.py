@@ -51,7 +51,7 @@ class Signature(NamedTuple):
 
         def serve(requests: tf.Tensor, *more: tf.Tensor) -> Tensors:
             blank = tf.zeros_like(requests)
-            seeds, contexts = tf.as_string(more[0]) if self.sample else blank, more[-1] if self.context else blank
+            seeds, contexts = tf.as_string(more[0]) if self.sample else blank + "0", more[-1] if self.context else blank
             outputs = infer(requests, seeds, contexts, options)
             of_texts = {name: outputs[name] if self.n_best else outputs[name][:, 0] for name in OUTPUTS_OF_TEXT}
             return of_texts | {name: outputs[name] for name in OUTPUTS_OF_ROW}

@@ -14,7 +14,7 @@ from keras_dcnlg.config import Config
 from keras_dcnlg.data import Example
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import Router
-from keras_dcnlg.runs.folder import clear_logs
+from keras_dcnlg.runs import clear_logs
 
 # A tiny corpus has many short epochs, and logging each would take longer than training.
 MOST_TEXT_LOGS, MOST_PICTURES = 12, 3

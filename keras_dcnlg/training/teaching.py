@@ -34,6 +34,7 @@ from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.workers import WorkerGroup
 from keras_dcnlg.values.cells import NO, YES
 
+BEAM = 3  # As the pretrained root writes for the small models.
 EPOCHS, MOST_PAIRS = 8, 10_000  # The default tuning ends at whichever comes first.
 CHECKPOINTS = 4  # They are few, as each is some four times the size of the model.
 DEV_INPUTS = 64  # The dev loss is only reported, so a small sample will do.
@@ -143,7 +144,7 @@ def _passing_texts(
     prep = teacher.preprocessor
     checker = train_checker(prep, examples, config, verbose) if config.checker.enabled else None
     # No rewrites: the small models should not learn plain sentences in place of the faulty ones.
-    decoding: dict[str, Any] = {"beam": config.pretrained.beam, "rewrites": False, "only": (), "max_words": None}
+    decoding: dict[str, Any] = {"beam": BEAM, "rewrites": False, "only": (), "max_words": None}
     decoding["wording"] = _flag_sentences(prep, examples)
     has_new = any(triple.relation not in prep.vocabulary.said for example in inputs for triple in example.triples)
     decoding["max_doubt"] = MAX_DOUBT_IF_NEW if has_new else MAX_DOUBT

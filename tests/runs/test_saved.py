@@ -92,7 +92,7 @@ def test_its_checker_finds_the_faults_that_it_did(opened, name):
     written = in_english(text for _, text in expected["routed"])
     vocabulary = ensemble.root.preprocessor.vocabulary
     # Format 2 had a lower limit for an input with a new relation.
-    wary = ensemble.with_decoding(max_doubt=ensemble.config.decoding.max_doubt_if_new)
+    wary = ensemble.with_decoding(max_doubt=0.3)
     for triples, text, before in zip(expected["inputs"], written[1:] + written[:1], expected["reviews"], strict=True):
         new = {relation for _, relation, _ in triples if not vocabulary.table and relation not in vocabulary.relations}
         (review,) = (wary if new else ensemble).check([triples], [text])

@@ -14,6 +14,7 @@ from keras_dcnlg.preprocessing.pairs import Pairs
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.fitting import ResumableStopping, adam, fit_with_early_stopping
 
+BATCH_SIZE = 32  # In pairs.
 DEV_BATCH_SIZE = 128
 
 
@@ -78,7 +79,7 @@ class Tuner:
         if self.epochs < 1:
             inputs = np.random.default_rng(seed).permutation(np.unique(train.example))
             train = train.of_examples(inputs[: math.ceil(self.epochs * len(inputs))])
-        batches = train.distributed(self.strategy, config.batch_size, seed=seed, weighted=True)
+        batches = train.distributed(self.strategy, BATCH_SIZE, seed=seed, weighted=True)
         stopping = ResumableStopping(config.patience)
         epochs, loss = fit_with_early_stopping(
             self.model, batches, self._dev_batches(dev), math.ceil(self.epochs), stopping, callbacks
