@@ -74,7 +74,7 @@ def seen_by(vocabulary: Vocabulary, path: str) -> Vocabulary:
     return vocabulary.model_copy(update={"licences": vocabulary.licences | merged})
 
 
-def losses(
+def unlearnable_parts(
     alignment: Alignment, vocabulary: Vocabulary, path: str, claimed: Container[str] | None = None
 ) -> Iterator[str]:
     """Yield the reasons why the expert at `path` will not write this correction as it stands.

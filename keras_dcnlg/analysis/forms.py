@@ -13,7 +13,7 @@ from keras_dcnlg.analysis.alignment.mentions import Alignment, Mention
 from keras_dcnlg.analysis.alignment.slots import facts_of, mentioned_objects
 from keras_dcnlg.analysis.alignment.tokens import Token, plain_words
 from keras_dcnlg.analysis.alignment.words import Match, find_words, text_key, word_keys
-from keras_dcnlg.analysis.wordings import MAX_PHRASES
+from keras_dcnlg.analysis.phrases import MAX_PHRASES
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.values.cells import CASES, Case, write_in_case
 from keras_dcnlg.values.dates import date_spellings

@@ -12,9 +12,9 @@ from keras_dcnlg.analysis.alignment.plans import delexicalise, find_plan
 from keras_dcnlg.analysis.alignment.slots import learn_cues, with_paraphrases, with_slots
 from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.analysis.licences import find_companions, learn_licences
+from keras_dcnlg.analysis.phrases import learn_phrases
 from keras_dcnlg.analysis.references import digresses, on_topic
 from keras_dcnlg.analysis.vocabulary import NEVER, SOMETIMES, USUALLY, Vocabulary, frequent, frequent_words
-from keras_dcnlg.analysis.wordings import learn_wordings
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data.example import Example, values_of
 from keras_dcnlg.data.shards import evenly_spaced
@@ -41,7 +41,7 @@ def learn_vocabulary(
     alignments = [with_slots(alignment, cues) for alignment in alignments]
     usual_forms = {} if is_table else forms.usual_forms(alignments, limit)
     alignments = [with_paraphrases(alignment, table.wordings) for alignment in alignments] if table else alignments
-    wordings = learn_wordings(alignments, relation_words)
+    wordings = learn_phrases(alignments, relation_words)
     alignments = [with_paraphrases(alignment, wordings) for alignment in alignments]
 
     # What is left of the texts gives the words.

@@ -97,11 +97,6 @@ class Vocabulary(BaseModel):
     corrections: dict[str, Correction] = {}  # By relation, or by a relation, a line feed and a value.
 
     @property
-    def wording(self) -> dict[str, list[str]]:
-        """The `licences`."""
-        return self.licences
-
-    @property
     def language(self) -> Language:
         """The rules that the texts were learnt with. Raises `InputError` if their class has not been imported."""
         language = get_language(self.language_tag) if self.has_language_rules else Language(self.language_tag)

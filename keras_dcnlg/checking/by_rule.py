@@ -89,7 +89,7 @@ class _Text:
             (mention, self._facts[mention.slot]) for mention in alignment.mentions if mention.slot in self._facts
         ]
         self._numbers = find_numbers(self._text, self._language)
-        licensed = (vocabulary.wording.get(fact.relation, ()) for fact in alignment.triples)
+        licensed = (vocabulary.licences.get(fact.relation, ()) for fact in alignment.triples)
         # The texts' own words, such as the 5 of "out of 5".
         self._stock = {word.lower() for word in set(vocabulary.words) - set(vocabulary.guarded)}.union(*licensed)
 

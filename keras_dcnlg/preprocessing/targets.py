@@ -199,7 +199,7 @@ def _licensors(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]]
     When `input_dropout` hides all those relations, the token counts as unsupported.
     """
     relations = {triple.relation for alignment in alignments for triple in alignment.triples}
-    wording = {relation: set(vocabulary.wording.get(relation, ())) for relation in relations}
+    wording = {relation: set(vocabulary.licences.get(relation, ())) for relation in relations}
     bits = np.zeros((len(texts), max(map(len, texts)) + 1), "int32")
     for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
         lowered = [token.text.lower() for token in text]

@@ -8,8 +8,8 @@ from helpers import align
 from keras_dcnlg.analysis.alignment.plans import find_plan
 from keras_dcnlg.analysis.alignment.slots import facts_of, learn_cues, with_slots
 from keras_dcnlg.analysis.learning import as_learnt, learn_vocabulary
+from keras_dcnlg.analysis.phrases import learn_phrases
 from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
-from keras_dcnlg.analysis.wordings import learn_wordings
 from keras_dcnlg.config import DataConfig
 from keras_dcnlg.data import Triple
 
@@ -51,7 +51,7 @@ def paraphrases_of(value, said, subjects=99, other="Selmere"):
         with_slots(align([Triple(name, "has", given)], f"{name} is in the list of {phrase}."), {})
         for name, given, phrase in pairs
     ]
-    return [phrase for phrases in learn_wordings(alignments, {"has": ["has"]}).values() for phrase in phrases]
+    return [phrase for phrases in learn_phrases(alignments, {"has": ["has"]}).values() for phrase in phrases]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_in_triples_a_phrase_for_both_a_yes_and_a_no_says_neither():
         for number in range(20)
         for relation, value, text in [*pairs, ("beds", "2", "It has 2.")]
     ]
-    learnt = learn_wordings(alignments, {"sauna": ["sauna"], "beds": ["beds"]})
+    learnt = learn_phrases(alignments, {"sauna": ["sauna"], "beds": ["beds"]})
     assert not any("steam" in phrases for phrases in learnt.values())
 
 

@@ -11,7 +11,7 @@ from model_helpers import serve
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
-from keras_dcnlg.analysis.amending import amend, losses
+from keras_dcnlg.analysis.amending import amend, unlearnable_parts
 from keras_dcnlg.data import Triple
 from keras_dcnlg.runs.checkpoints import unpack
 
@@ -112,7 +112,7 @@ def test_a_correction_replaces_the_references_that_training_had(ensemble, update
 def test_what_an_expert_cannot_learn_of_a_correction_is_named(prep, text, subjects, warning):
     alignments = [align([Triple(name, "material", "steel")], text.format(name)) for name in names(subjects, 0)]
     vocabulary = amend(prep.vocabulary, {"1": alignments}, {"material": ["material"]})
-    found = list(losses(alignments[0], vocabulary, "1"))
+    found = list(unlearnable_parts(alignments[0], vocabulary, "1"))
     assert [warning in loss for loss in found] == ([True] if warning else [])
     assert ("Zorland" in vocabulary.words) == (subjects == 3)
 

@@ -23,9 +23,9 @@ from keras_dcnlg.analysis.columns.evidence import (
     needed_significance,
     significances,
 )
+from keras_dcnlg.analysis.phrases import NOVEL
 from keras_dcnlg.analysis.relations import RECURRING
 from keras_dcnlg.analysis.significance import SIGNIFICANT
-from keras_dcnlg.analysis.wordings import NOVEL
 from keras_dcnlg.values.cells import Column
 from keras_dcnlg.values.derived import Derived, comparison_cases
 from keras_dcnlg.values.keys import column_key

@@ -129,7 +129,7 @@ class Judge:
 
         That a word goes only with some fact is not enough: a wind chill of 20 is always on a cold day.
         """
-        licensed = {word for name in relations_of(parts) for word in self._vocabulary.wording.get(name, ())}
+        licensed = {word for name in relations_of(parts) for word in self._vocabulary.licences.get(name, ())}
 
         def least_share(part: Part) -> float:
             if part.value:

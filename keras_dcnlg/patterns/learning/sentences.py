@@ -65,7 +65,7 @@ class SentenceReader:
 
     def supported(self, alignment: Alignment, text: Sequence[Token]) -> list[Token]:
         """Return a reference without the phrases that have a name or a number which the row lacks."""
-        licensed = (self._vocabulary.wording.get(fact.relation, ()) for fact in alignment.triples)
+        licensed = (self._vocabulary.licences.get(fact.relation, ()) for fact in alignment.triples)
         # Alignment has left only the gendered words that the row calls for.
         banned = self._guarded.difference(self._language.gendered, *licensed)
         facts, words = dict(zip(alignment.slots, alignment.triples, strict=True)), self._language.clause_words

@@ -126,7 +126,7 @@ def _sound_sentences(
     free = set(vocabulary.words) - set(vocabulary.guarded)
     common = {word.lower() for word in vocabulary.words[:COMMON_WORDS] if word in free}
     stems = {word.lower()[:STEM] for word in named if word.lower() not in common}
-    known = {word.lower() for word in (*free, *vocabulary.wording.get(uses[0].triple.relation, ()))}
+    known = {word.lower() for word in (*free, *vocabulary.licences.get(uses[0].triple.relation, ()))}
     values = Counter(bigram for bigram, _ in {(bigram, use.triple.object) for use in uses for bigram in use.bigrams})
 
     def generality(parts: Parts) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 
 import regex
 
-from keras_dcnlg.analysis.amending import amend, losses, seen_by
+from keras_dcnlg.analysis.amending import amend, seen_by, unlearnable_parts
 from keras_dcnlg.analysis.vocabulary import Correction
 from keras_dcnlg.callbacks import ShowProgress
 from keras_dcnlg.config.wording import Wording
@@ -64,7 +64,9 @@ def with_branch(
     vocabulary = amend(prep.vocabulary, {path: alignments}, words_of_relations(relations))
     amended = prep.with_vocabulary(vocabulary.model_copy(update={"corrections": corrected | new}))
     for example, group in zip(taken, prep.align(taken), strict=True):
-        for loss in dict.fromkeys(loss for text in group for loss in losses(text, amended.vocabulary, path, new)):
+        for loss in dict.fromkeys(
+            loss for text in group for loss in unlearnable_parts(text, amended.vocabulary, path, new)
+        ):
             warnings.warn(f"{example.place(examples.index(example))}: {loss}", DataWarning, stacklevel=3)
 
     family_of = dict(zip(before.paths, before.family_of, strict=True))

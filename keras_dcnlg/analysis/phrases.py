@@ -59,9 +59,7 @@ class _Text(NamedTuple):
     unwritten: list[str]  # The input's facts whose values the text does not write.
 
 
-def learn_wordings(
-    alignments: Sequence[Alignment], relation_words: Mapping[str, Sequence[str]]
-) -> dict[str, list[str]]:
+def learn_phrases(alignments: Sequence[Alignment], relation_words: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     """Return the phrases that say each fact, in lower case and by the fact's key."""
     learner = _Learner(alignments, relation_words)
     return {
@@ -305,7 +303,8 @@ class _Learner:
         is_scrap = len(shared) >= min(2, len(keys)) and len("".join(shared)) < enough  # "Pie", for "plum pie".
         # "Servant", where most texts have "public servant".
         is_fragment = any(counts[other] > counts[phrase] and set(keys) < set(word_keys(other)) for other in counts)
-        if is_scrap or is_fragment or self._numbers(keys) not in (set(), self._numbers(value_keys)):
+        is_grammar = self.grammar.union(self.language.negations).issuperset(keys)  # A bare "not" names no flag.
+        if is_scrap or is_fragment or is_grammar or self._numbers(keys) not in (set(), self._numbers(value_keys)):
             return True
         # A phrase that is unlike the value may be about the subject, unless the texts of several subjects have it.
         alignments = (self.texts[row].alignment for row in rows)
