@@ -20,6 +20,7 @@ SAVEABLE = {  # By package, the classes that a `.keras` file may name.
         *("CopyDecoder", "InputFeedingDecoder", "MemoryDecoder", "TransformerDecoder"),
     ),
     "checking": ("Checker",),
+    "training.fitting": ("Muon",),
     "models": (
         *("Seq2Seq", "Mem2Seq", "Transformer", "Template", "T5", "NoNetwork"),
         *("MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt"),
