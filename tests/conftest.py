@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from keras_dcnlg.startup import set_variables
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+gc.set_threshold(50_000)  # Tracing makes millions of objects, and at the default a twentieth of its time collects them.
 
 
 def use_two_devices(tf):

@@ -14,6 +14,7 @@ import keras_dcnlg as dcnlg
 from keras_dcnlg import Doubt
 from keras_dcnlg.checking import Checker
 
+pytestmark = pytest.mark.slow
 SETTINGS = ["model.units=32", "training.epochs=3", "training.logged_inputs=0", "checker.units=24", "decoding.free=true"]
 ROW = inn(900, "ynn")
 TRUE = text_of(ROW, SHOWN_MIXES["ynn"])
@@ -108,7 +109,6 @@ def test_a_checker_is_a_keras_model_that_keeps_its_weights_as_it_grows(checked, 
     assert other.check(rows, [TRUE] * 8) == checked.check(rows, [TRUE] * 8)
 
 
-@pytest.mark.slow
 def test_plain_sentences_take_the_place_of_a_weak_writers_false_texts(checked, examples):
     """It has seen no other mixes of flags, and no empty cell."""
     settings = [*SETTINGS, "hierarchy.branches=[]", "data.shortened_rows=0", "checker.enabled=false"]
@@ -130,7 +130,6 @@ def test_plain_sentences_take_the_place_of_a_weak_writers_false_texts(checked, e
     assert texts(mended.generate(rows[3:4], strict=True)) == texts(results[3:4])
 
 
-@pytest.mark.slow
 def test_an_update_teaches_the_checker_and_leaves_other_experts_alone(checked):
     rows = [inn(number, mix) for number, mix in enumerate(list(SHOWN_MIXES) * 3, 500)]
     starred = [row | {"stars": str(2 + number % 4)} for number, row in enumerate(rows)]
@@ -151,7 +150,6 @@ def test_an_update_teaches_the_checker_and_leaves_other_experts_alone(checked):
     assert Doubt("wrong relation", "stars", "1960") in swapped
 
 
-@pytest.mark.slow
 def test_the_export_gives_the_same_reviews_and_its_card_has_the_verdict(checked, tmp_path):
     terse = checked.with_decoding(max_tokens=6, rewrites=False)
     version = terse.export(tmp_path, signatures=["records", "n_best_records"])

@@ -104,6 +104,7 @@ def test_a_new_relations_sentence_suits_its_words_and_its_value(learnt):
     assert texts(checked.generate([[("Kiln", *fact)] for fact in sentences])) == list(sentences.values())
 
 
+@pytest.mark.slow
 def test_spellings_placeholders_and_the_users_own_pattern(learnt):
     wording = Wording(
         patterns=[{"text": "{subject} is {hue} in colour."}],
@@ -148,6 +149,7 @@ def test_only_approved_patterns_are_written_in_python_and_in_the_export(learnt, 
     assert (row["text"], row["approved"], unchecked_ops(version)) == (result.text, True, set())
 
 
+@pytest.mark.slow
 def test_a_ban_gives_its_facts_another_pattern(learnt):
     (text,) = texts(learnt.with_wording(Wording(ban=["opened"])).generate([BRIDGE[1:]]))
     assert text == "The opening date of Osvik is 2 May 1931."

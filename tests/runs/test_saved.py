@@ -1,5 +1,6 @@
 """What earlier releases saved opens whole, keeps its corrections, says its facts and exports."""
 
+import copy
 import json
 import re
 import shutil
@@ -157,7 +158,9 @@ def test_the_installed_tensorflow_still_runs_the_ops_of_a_stored_export(opened, 
 
 def test_an_earlier_request_can_be_resumed_and_a_later_model_is_refused(opened):
     before = json.loads(opened("format-1").ensemble.provenance["request.json"])
-    now = json.loads(request_of([], [], dcnlg.Config().updated(before["settings"])))
+    settings = copy.deepcopy(before["settings"])
+    del settings["hierarchy"]["batch_size"]  # It is no longer a setting.
+    now = json.loads(request_of([], [], dcnlg.Config().updated(settings)))
     now |= {name: before[name] for name in ("training data", "dev data")}
     refuse_changes(json.dumps(before).encode(), json.dumps(now).encode(), "run")
     with zipfile.ZipFile(opened("format-2").folder / "model.keras") as model:

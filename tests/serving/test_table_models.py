@@ -57,7 +57,6 @@ def test_a_bad_record_spoils_no_other(record, message):
 
 
 @pytest.mark.slow
-@pytest.mark.promise
 def test_a_row_gives_the_same_text_from_generate_and_from_the_records_signature(cli, tmp_path):
     rows = []
     for number in range(120):

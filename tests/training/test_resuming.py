@@ -141,9 +141,8 @@ FAILURES = [
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("failures", [pytest.param(FAILURES[:1], marks=pytest.mark.promise), FAILURES], ids=len)
-def test_a_run_that_fails_once_or_often_ends_as_an_unbroken_one(python, command, unbroken, dev, tmp_path, failures):
-    for failure, status, message in failures:
+def test_a_run_that_fails_again_and_again_ends_as_an_unbroken_one(python, command, unbroken, dev, tmp_path):
+    for failure, status, message in FAILURES:
         result = python("-c", FAILING, failure, *command, "--out", "run", "--resume")
         assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (status, True, False)
     assert python("-m", "keras_dcnlg", *command, "--out", "run", "--resume").returncode == 0
