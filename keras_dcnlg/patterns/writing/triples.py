@@ -29,7 +29,7 @@ from keras_dcnlg.patterns.pattern import (
 )
 from keras_dcnlg.patterns.writing.joining_triples import FIXED, OTHER, PLAIN, SUBJECT_FIRST, ClauseWriter
 from keras_dcnlg.patterns.writing.rows import name_words
-from keras_dcnlg.tensors.ops import ints, merged, string_table, take
+from keras_dcnlg.tensors.ops import ints, is_one_of, merged, string_table, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.values.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
 from keras_dcnlg.values.expressions import SLOT
@@ -143,6 +143,9 @@ class RelationWriter:
     def _choose(self, facts: Facts, table: tf.lookup.StaticHashTable) -> tf.Tensor:
         """Return each fact's pattern in the table: that for its value, its kind of value, its relation, or any."""
         relations, (subjects, objects) = column_keys(facts["column"]), tf.unstack(facts["value"], 2, axis=-1)
+        if count := self._vocabulary.added_relations:  # To the root alone, what an update added is still new.
+            is_added = is_one_of(facts["column"], self._vocabulary.relations[-count:])
+            relations = tf.where(is_added & (facts["is_new"] > 0), "", relations)
         general = tf.fill(tf.shape(relations), self._general_keys[-2])
         for key, predicate in reversed(self._predicates.items()):
             suits = tf.strings.regex_full_match(facts["relation_phrase"], predicate.relation)
