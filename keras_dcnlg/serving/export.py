@@ -9,7 +9,8 @@ import tensorflow as tf
 
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.errors import InputError, suggest
-from keras_dcnlg.inference.inference import Inference, Options
+from keras_dcnlg.inference.answering import OF_EACH_INPUT, Options
+from keras_dcnlg.inference.inference import Inference
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.serving import card
 from keras_dcnlg.storage import scratch_in
@@ -17,7 +18,6 @@ from keras_dcnlg.tensors.types import Tensors
 
 DEFAULT = "serving_default"
 OUTPUTS_OF_TEXT = ("text", "score", "truncated", "missing", "fallback", "spans", "review", "approved")
-OUTPUTS_OF_ROW = ("expert", "error")
 WARM_UP_FILE = "tf_serving_warmup_requests"
 NEED_ICU_DATA = {"CaseFoldUTF8", "NormalizeUTF8", "NormalizeUTF8WithOffsetsMap"}  # The stock server has no ICU data.
 
@@ -54,7 +54,7 @@ class Signature(NamedTuple):
             seeds, contexts = tf.as_string(more[0]) if self.sample else blank + "0", more[-1] if self.context else blank
             outputs = infer(requests, seeds, contexts, options)
             of_texts = {name: outputs[name] if self.n_best else outputs[name][:, 0] for name in OUTPUTS_OF_TEXT}
-            return of_texts | {name: outputs[name] for name in OUTPUTS_OF_ROW}
+            return of_texts | {name: outputs[name] for name in OF_EACH_INPUT}
 
         specs = [tf.TensorSpec([None], kind, name) for name, kind in types.items()]
         return tf.function(serve, input_signature=specs, autograph=False).get_concrete_function()

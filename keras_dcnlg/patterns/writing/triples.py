@@ -38,7 +38,7 @@ from keras_dcnlg.values.keys_tf import column_keys
 
 UNLISTED = -1
 NAMELESS = "\t"  # Ends the key of a pattern for the facts that have no subject.
-USERS = 4  # The least standing of a sentence that the user wrote.
+USERS, WRITTEN = 4, 8  # The least standings of the user's sentence for a column, and of the user's own pattern.
 
 
 class RelationWriter:
@@ -83,7 +83,8 @@ class RelationWriter:
         # Entries are numbered from 1. A relation that has no pattern left gets 0, and not those for new relations.
         best, approved = dict.fromkeys([*map(column_key, relations), *self._general_keys], 0), dict[str, int]()
         usable = {number: entry for number, entry in enumerate(self.entries, 1) if entry.patterns}
-        for number in sorted(usable, key=lambda number: (_standing(usable[number], rules), -number)):
+        standings = {number: _standing(entry, rules) for number, entry in usable.items()}
+        for number in sorted(usable, key=lambda number: (standings[number], -number)):
             keys = dict.fromkeys(self._keys_of(usable[number]), number)
             best |= keys
             approved |= keys if usable[number].written.status == "approved" else {}
@@ -91,7 +92,7 @@ class RelationWriter:
         with tf.init_scope():
             self._best = string_table(best, UNLISTED)
             self._allowed = string_table(approved, UNLISTED) if config.approved and not table else self._best
-        self.tables = [self._best, self._allowed]
+        self.tables = [self._best] if self._allowed is self._best else [self._best, self._allowed]
 
         # An approved sentence stands as it is, and a ban could take one clause out of a joined sentence.
         can_join = not (config.approved or rules.ban or table)
@@ -100,10 +101,8 @@ class RelationWriter:
             for number in sorted({*best.values(), *approved.values()} - {0})
         }
         self._write = ClauseWriter(used, general[-1], vocabulary, wording)
-        self._is_users = np.array([False, *(bool(e.patterns) and _standing(e, rules) >= USERS for e in self.entries)])
-        self._is_written = np.array(
-            [False, *(bool(e.patterns) and e.patterns[0].origin == "written" for e in self.entries)]
-        )
+        standing = np.array([standings.get(number, 0) for number in range(1 + len(self.entries))])
+        self._is_users, self._is_written = standing >= USERS, standing >= WRITTEN
         self._is_approved = np.array([True, *(entry.written.status == "approved" for entry in self.entries)])
         self._numbers = ["", *(f"{number} " for number in range(len(self.entries)))]
 
@@ -216,7 +215,7 @@ def _standing(entry: Entry, rules: Wording) -> float:
     column = rules.columns.get(next(iter(pattern.says), "").partition("\n")[0])
     is_for_value = any("\n" in topic for topic in pattern.says)
     if pattern.origin == "written":
-        kind: float = 2 * USERS
+        kind: float = WRITTEN
     elif pattern.origin == "plain" and column and (column.sentence or is_for_value):
         kind = USERS
     else:  # A table has each plain sentence with and without its subject.
