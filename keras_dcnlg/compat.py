@@ -5,6 +5,8 @@ The libraries are imported where they are used, so that scoring does not load Te
 
 from __future__ import annotations
 
+import functools
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
@@ -161,11 +163,70 @@ def regex_split(texts: tf.Tensor, separator: str, kept: str) -> tuple[tf.Tensor,
 
 def optimised_graph(graph: tf.compat.v1.MetaGraphDef, passes: Sequence[str]) -> tf.compat.v1.GraphDef:
     """Return a graph after one round of these passes of Grappler. Its collection `train_op` names the outputs."""
-    import tensorflow as tf
     from tensorflow.python.grappler import tf_optimizer
 
-    config = tf.compat.v1.ConfigProto()
+    return tf_optimizer.OptimizeGraph(_with_passes(b"", tuple(passes)), graph)
+
+
+@contextmanager
+def grappler_passes(passes: Sequence[str]) -> Iterator[None]:
+    """Give the functions that this thread calls one round of these passes. The public options are the process's."""
+    from tensorflow.python.eager import context
+
+    usual = context.context().function_call_options
+    config = _with_passes(usual.config_proto_serialized, tuple(passes))
+    context.context().function_call_options = context.FunctionCallOptions(usual.executor_type, config)
+    try:
+        yield
+    finally:
+        context.context().function_call_options = usual
+
+
+@functools.cache
+def _with_passes(serialized: bytes, passes: tuple[str, ...]) -> tf.compat.v1.ConfigProto:
+    import tensorflow as tf
+
+    config = tf.compat.v1.ConfigProto.FromString(serialized)
     options = config.graph_options.rewrite_options
-    options.optimizers.extend(passes)
-    options.meta_optimizer_iterations = options.ONE
-    return tf_optimizer.OptimizeGraph(config, graph)
+    options.optimizers[:], options.meta_optimizer_iterations = passes, options.ONE
+    options.disable_meta_optimizer |= not passes
+    return config
+
+
+def share_constants() -> None:
+    """Let equal Python constants be one node in the graph that is being traced, and in each graph inside it.
+
+    TensorFlow makes a node for every axis and every bound of a slice, which is a third of all ours.
+    """
+    from tensorflow.python.framework import ops
+
+    _hook_constants()
+    ops.get_default_graph().dcnlg_constants = {}
+
+
+@functools.cache
+def _hook_constants() -> None:
+    """Wrap the function that makes a graph's constants. It does as before in the graphs that have not asked."""
+    from tensorflow.python.framework import ops
+
+    create = ops._create_graph_constant
+
+    def create_once(value: Any, dtype: Any, shape: Any, *arguments: Any, **options: Any) -> tf.Tensor:
+        graph, items = ops.get_default_graph(), value if isinstance(value, list | tuple) else [value]
+        constants = _constants_of(graph)
+        if constants is None or shape is not None or not all(type(item) in (int, float, bool, str) for item in items):
+            return create(value, dtype, shape, *arguments, **options)
+        # Each replica is traced in a thread of its own, for a device of its own.
+        if (key := (threading.get_ident(), repr(value), dtype)) not in constants:
+            constants[key] = create(value, dtype, shape, *arguments, **options)
+        return constants[key]
+
+    ops._create_graph_constant = create_once
+
+
+def _constants_of(graph: Any) -> dict[Any, tf.Tensor] | None:
+    """Return a graph's shared constants, or `None` if neither it nor a graph around it shares them."""
+    outer = getattr(graph, "outer_graph", None)
+    if not hasattr(graph, "dcnlg_constants") and outer is not None and _constants_of(outer) is not None:
+        graph.dcnlg_constants = {}
+    return getattr(graph, "dcnlg_constants", None)

@@ -11,6 +11,7 @@ import tensorflow as tf
 from keras_dcnlg.data import Triple
 from keras_dcnlg.preprocessing.known_values import HIDDEN
 from keras_dcnlg.tensors.ops import floats, numbered, string_table
+from keras_dcnlg.values.keys import join_key
 
 ROOT = "root"
 PREFIXES = ("v", "r", "v")  # For subject, relation and object: a value and a relation may be spelt alike.
@@ -183,7 +184,7 @@ class Router:
             to_children = tf.where(reached[:, None] == parents, squares, tf.float64.max)
             is_near = tf.reduce_min(to_children, axis=1) <= tf.gather(limits, reached)
             reached = tf.where(is_familiar & is_near, tf.argmin(to_children, axis=1, output_type=tf.int32), reached)
-        keys = tf.concat([parts[..., 1], parts[..., 1] + "\n" + parts[..., 2]], axis=1)
+        keys = tf.concat([parts[..., 1], join_key(parts[..., 1], parts[..., 2])], axis=1)
         claimed = tf.reduce_max(self._claims.lookup(keys), axis=1)
         return tf.where(claimed > 0, claimed, reached)
 

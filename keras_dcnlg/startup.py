@@ -1,5 +1,6 @@
 """Load TensorFlow with fast settings, and register our classes with Keras. `import keras_dcnlg` loads neither."""
 
+import gc
 import importlib
 import logging
 import os
@@ -47,6 +48,7 @@ def load_tensorflow(large_model: bool = False) -> None:
     `large_model`, as for a pretrained root, each op may use every core.
     """
     set_variables(large_model)
+    gc.set_threshold(50_000)  # Tracing makes millions of objects, and by default a twentieth of its time collects them.
     if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "0":
         return
     # Some banners are written before any log level is read, so the descriptor itself is diverted.

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import babel
 import keras
@@ -12,6 +13,7 @@ import tensorflow as tf
 import tensorflow_text
 import xlsxwriter
 from sacrebleu.metrics import BLEU, lib_ter
+from tensorflow.python.eager import context
 
 from keras_dcnlg import compat
 
@@ -112,3 +114,44 @@ def test_grappler_keeps_only_what_the_outputs_need():
 
 def test_babel_lists_the_names_of_units():
     assert {("length-foot", "feet"), ("length-foot", "ft")} <= set(compat.unit_names(babel.Locale("en")))
+
+
+def test_passes_are_set_for_one_thread_and_one_block():
+    def passes():
+        config = tf.compat.v1.ConfigProto.FromString(context.context().function_call_options.config_proto_serialized)
+        return list(config.graph_options.rewrite_options.optimizers)
+
+    with compat.grappler_passes(["function"]), ThreadPoolExecutor(1) as other:
+        assert (passes(), other.submit(passes).result()) == (["function"], [])
+    assert passes() == []
+
+
+@pytest.mark.parametrize("shares", [True, False])
+def test_equal_constants_are_one_node_only_in_a_graph_that_asks(shares):
+    made = []
+
+    @tf.function(autograph=False)
+    def function(flag):
+        if shares:
+            compat.share_constants()
+
+        def branch():
+            made.extend([tf.constant(1), tf.constant(1)])
+            return made[-1]
+
+        made.extend([tf.constant(1), tf.constant(1)])
+        others = (
+            tf.constant(1.0),
+            tf.constant(True),
+            tf.constant([1]),
+            tf.constant(1, tf.int64),
+            tf.constant(1, shape=[2]),
+        )
+        return tf.cond(flag, branch, lambda: made[0] + 1), others
+
+    first, others = function(tf.constant(True))
+    assert [made[0] is made[1], made[2] is made[3], made[0] is made[2]] == [shares, shares, False]
+    assert [(tensor.dtype.name, tensor.numpy().tolist()) for tensor in (first, *others)] == [
+        *(("int32", 1), ("float32", 1.0), ("bool", True)),
+        *(("int32", [1]), ("int64", 1), ("int32", [1, 1])),
+    ]

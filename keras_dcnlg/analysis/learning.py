@@ -21,7 +21,7 @@ from keras_dcnlg.data.shards import evenly_spaced
 from keras_dcnlg.language.base import Language, get_language
 from keras_dcnlg.language.detection import detect_language
 from keras_dcnlg.values.cells import Table
-from keras_dcnlg.values.keys import relation_of
+from keras_dcnlg.values.keys import join_key, relation_of
 
 FAMILIAR_PLANS = 99  # The percentile of the plans' lengths that one pass of the decoder is trusted with.
 MAX_COMPANIONS = 200  # For each relation.
@@ -108,7 +108,7 @@ def _with_meanings(vocabulary: Vocabulary, table: Table) -> Vocabulary:
         for column in table.columns_of(role):
             said[column] = max(said.get(column, NEVER), said.get(role, NEVER))
             units |= {column: units[role]} if role in units else {}
-    cases = (f"{name}\n{case}" for name, condition in conditions.items() for case in condition.cases)
+    cases = (join_key(name, case) for name, condition in conditions.items() for case in condition.cases)
     left_out = [fact for fact in vocabulary.left_out if relation_of(fact) not in conditions]
     changed = {
         "phrases": vocabulary.phrases | wordings,

@@ -27,7 +27,7 @@ from keras_dcnlg.analysis.alignment.slots import MAX_WORDS, facts_of, is_joined,
 from keras_dcnlg.analysis.alignment.words import STEM, Word, find_words, text_key, word_keys
 from keras_dcnlg.analysis.significance import SIGNIFICANT, rows_by_item, significance
 from keras_dcnlg.values.cells import NO, NO_SUBJECT, YES
-from keras_dcnlg.values.keys import FLAG, relation_of, value_of
+from keras_dcnlg.values.keys import FLAG, join_key, relation_of, value_of
 
 MIN_COUNT = 3  # Of the texts for a cue or a phrase, and of the subjects that vouch for one.
 # The share of a cue's uses that its fact must explain. It is lower for open values, as "Mexican" is also used in texts
@@ -88,7 +88,7 @@ class _Learner:
         self.objects, self.relations = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
         for _, relation, value in {triple for alignment in alignments for triple in alignment.triples}:
             self.objects[relation].add(text_key(value))
-            self.relations[f"\n{value}"].add(relation)
+            self.relations[join_key("", value)].add(relation)
 
         words = [cue for cue in self.uses if len(cue) == 1 and cue[0].isalpha()]
         words.sort(key=lambda cue: -len(self.uses[cue]))
@@ -115,7 +115,7 @@ class _Learner:
             phrases[fact] = self._grown(anchors, [_single_words(cues)])
             if anchors or column.kind != "flag":  # A "no" may need no words.
                 uncovered += len(rows) - covered
-        _drop_ambiguous(phrases, f"{relation}\n{YES}", f"{relation}\n{NO}")
+        _drop_ambiguous(phrases, join_key(relation, YES), join_key(relation, NO))
         return phrases if uncovered <= (1 - COVERED) * sum(self.given[fact] for fact in facts) else {}
 
     def _open_phrases(self, relation: str) -> dict[str, Counter[str]]:
@@ -331,7 +331,7 @@ def _read(alignment: Alignment) -> _Text:
             cues.setdefault(keys[at:end], at)
             cues.setdefault(stems[at:end], at)
     facts = facts_of(alignment)
-    written = {facts[mention.slot] for mention in alignment.mentions} | {f"\n{NO_SUBJECT}"}
+    written = {facts[mention.slot] for mention in alignment.mentions} | {join_key("", NO_SUBJECT)}
     conditions = alignment.table.conditions if alignment.table else {}  # They come with their wordings.
     unwritten = [
         fact for fact in dict.fromkeys(facts.values()) if fact not in written and relation_of(fact) not in conditions

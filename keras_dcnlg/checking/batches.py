@@ -18,6 +18,7 @@ from keras_dcnlg.finishing.plain_sentences import PlainSentences
 from keras_dcnlg.preprocessing.pairs import chunks
 from keras_dcnlg.preprocessing.targets import padded_strings
 from keras_dcnlg.tensors.ops import take
+from keras_dcnlg.tensors.tracing import few_passes, traced
 from keras_dcnlg.tensors.types import Pieces, Tensors
 from keras_dcnlg.values.tokens_tf import pronouns_of
 
@@ -60,7 +61,6 @@ def make_batches(samples: Sequence[Sample], checker: Checker, featuriser: Featur
     samples = sorted(samples, key=lambda sample: len(sample.words))
     strings, labels = tf.TensorSpec([None, None, 3], tf.string), tf.TensorSpec([None, None], tf.int32)
 
-    @tf.function(input_signature=[strings, strings, labels], autograph=False)
     def featurise(parts: tf.Tensor, words: tf.Tensor, word_labels: tf.Tensor) -> Tensors:
         facts, (text, name, value) = featuriser(parts), tf.unstack(words, axis=-1)
         licensed = featuriser.licences(facts, facts["relation"] > 0, pronouns_of(facts, featuriser.language))
@@ -72,12 +72,14 @@ def make_batches(samples: Sequence[Sample], checker: Checker, featuriser: Featur
         is_unsure &= (reading["look"] > 1) | tf.reduce_all(facts["relation"] != UNKNOWN, axis=1, keepdims=True)
         return checker.ids_of(reading) | {"words": tf.where((reading["look"] == 0) | is_unsure, NO_LABEL, token_labels)}
 
-    batches = []
+    batches, in_graph = [], traced(featurise, [strings, strings, labels])
     for rows in chunks([len(sample.words) for sample in samples], TOKENS_PER_CHUNK):
         chunk = samples[rows]
         parts = padded_strings([[fact[:3] for fact in sample.facts] for sample in chunk], 3)
         words = padded_strings([[(word.text, word.slot, word.value) for word in sample.words] for sample in chunk], 3)
-        found = featurise(parts, words, _padded_labels([[word.label for word in sample.words] for sample in chunk]))
+        of_words = _padded_labels([[word.label for word in sample.words] for sample in chunk])
+        with few_passes():
+            found = in_graph(parts, words, of_words)
         arrays = {name: cells.numpy() for name, cells in found.items()}
         of_facts = _padded_labels([[fact.label for fact in sample.facts] for sample in chunk])
         arrays["facts"] = np.where(arrays["state"] > 0, of_facts, NO_LABEL)

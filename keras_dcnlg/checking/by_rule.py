@@ -21,7 +21,7 @@ from keras_dcnlg.data import Triple
 from keras_dcnlg.values.cells import NEW_COLUMN, Column, Table
 from keras_dcnlg.values.dates import read_date
 from keras_dcnlg.values.derived import UNDEFINED, role_names
-from keras_dcnlg.values.keys import SHARED
+from keras_dcnlg.values.keys import SHARED, join_key
 from keras_dcnlg.values.numerals import weekdays
 from keras_dcnlg.values.quantities import read_quantity
 
@@ -158,7 +158,7 @@ class _Text:
                     for phrases in (self._table.conditions[fact.relation].wordings or {}).values()
                     for phrase in phrases
                 ]
-                found = with_paraphrases(self._alignment, {f"{fact.relation}\n{fact.object}": others})
+                found = with_paraphrases(self._alignment, {join_key(fact.relation, fact.object): others})
                 if any(mention.slot == slot for mention in found.mentions):
                     yield fact
 

@@ -19,6 +19,7 @@ from keras_dcnlg.layers.encoders.base import max_pool
 from keras_dcnlg.layers.encoders.recurrent import RnnEncoder
 from keras_dcnlg.models.loading import read_without_code
 from keras_dcnlg.tensors.ops import floats, ints, numbered, picked, string_table
+from keras_dcnlg.tensors.tracing import TracedOnce
 from keras_dcnlg.tensors.types import Tensors
 
 # The fields of a `Reading` that are strings, and the list that numbers each.
@@ -29,7 +30,7 @@ _NEGATED = [{SAID: CONTRADICTED, CONTRADICTED: SAID}.get(reason, reason) for rea
 
 
 @saveable
-class Checker(keras.Model):
+class Checker(TracedOnce, keras.Model):
     """Reads a text once for each fact, and once more for its own words. `dcnlg.add_checker` trains one.
 
     Args:

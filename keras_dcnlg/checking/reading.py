@@ -15,6 +15,7 @@ from keras_dcnlg.facts.values import MAX_VALUE_WORDS
 from keras_dcnlg.tensors.ops import flat, into_rows, ints, row_ids, split_at, take
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.cells import NO, YES
+from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.tokens import CELL_WORD
 
 STEM = 4  # Words that start with so many equal letters match, as "owned" does "owner".
@@ -107,7 +108,7 @@ def read_texts(facts: Facts, pieces: Pieces, licensed: tf.Tensor, featuriser: Fe
         "relation": facts["relation_name"],
         "relation_word": tf.where(is_masked, _MASK, relation_words),
         "category": tf.where(
-            is_flag, facts["relation_name"] + f"\n{YES}", tf.where(is_closed, facts["fact"][..., 1], "")
+            is_flag, join_key(facts["relation_name"], YES), tf.where(is_closed, facts["fact"][..., 1], "")
         ),
         "negated": ints(is_flag & (objects == NO)),
         "state": tf.where(is_closed, 3 + ints(is_spelt), ints(is_mentioned) * (1 + ints(tf.reduce_any(is_subject, 2)))),

@@ -20,6 +20,7 @@ from keras_dcnlg.ensemble.results import Generation, read_results
 from keras_dcnlg.errors import DataWarning, InputError
 from keras_dcnlg.inference.inference import Inference, Options
 from keras_dcnlg.preprocessing.pairs import chunks
+from keras_dcnlg.tensors.tracing import few_passes
 from keras_dcnlg.values.keys import column_key
 
 STREAMED_AT_ONCE = 512  # The examples that `stream` holds in memory.
@@ -99,7 +100,8 @@ class Call:
     def _best(self, examples: Sequence[Example], requests: list[str], contexts: list[str]) -> list[Generation]:
         """Return each example's best text with its alternatives."""
         columns = requests, [str(self._seed)] * len(requests), contexts
-        outputs = self._inference.answer(*map(tf.constant, columns), self._options)
+        with few_passes():
+            outputs = self._inference.answer(*map(tf.constant, columns), self._options)
         arrays = {name: tensor.numpy() for name, tensor in outputs.items()}
         return [  # The graph fills a short list with copies of the best.
             dataclasses.replace(best, alternatives=tuple(other for other in others if other.text != best.text))

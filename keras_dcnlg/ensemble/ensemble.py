@@ -320,7 +320,7 @@ class Ensemble:
     def use_cached_graph(self, manifest: bytes) -> None:
         """Generate with a traced graph from the user's cache, which is put there if need be.
 
-        `manifest` is that of the run from which the ensemble came. Only one thread at a time may then generate.
+        `manifest` is that of the run from which the ensemble came.
         """
         key = json.dumps([self.config.model_dump(), bool(self.pretrained), tf.__version__, keras.__version__])
         graph = cached(manifest + key.encode(), partial(saved_graph, self._inference))

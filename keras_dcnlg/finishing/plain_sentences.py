@@ -10,7 +10,7 @@ from keras_dcnlg.tensors.ops import ints
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.values.cells import NO, NO_SUBJECT, YES
 from keras_dcnlg.values.formats_tf import capitalised
-from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.keys import column_key, join_key
 from keras_dcnlg.values.keys_tf import column_keys
 
 _ANSWERS = {YES: "(?i)yes|true", NO: "(?i)no|false"}
@@ -27,14 +27,14 @@ class PlainSentences:
         # A row of a table may lack the subject that the others have.
         self._nameless = self._cased(language.fallback_without_subject) if has_subject and vocabulary.table else None
         self._of_flags = {
-            f"{column_key(name)}\n{answer}": self._cased(sentence)
+            join_key(column_key(name), answer): self._cased(sentence)
             for name, both in vocabulary.flag_sentences.items()
             for answer, sentence in zip(_ANSWERS, both, strict=True)
         }
 
     def template_of(self, relation: str, value: str) -> str:
         """Return a fact's sentence, in which `{subject}`, `{relation}` and `{value}` may stand."""
-        return self._of_flags.get(f"{column_key(relation)}\n{value}", self._template)
+        return self._of_flags.get(join_key(column_key(relation), value), self._template)
 
     def write(self, facts: Facts, plain: tf.Tensor) -> Pieces:
         """Return `[batch, facts, pieces]`: the sentences for the facts that `[batch, facts]` marks."""
@@ -74,7 +74,7 @@ class PlainSentences:
         answer = tf.constant("")
         for name, pattern in _ANSWERS.items():
             answer = tf.where(tf.strings.regex_full_match(facts["value"][..., 1], pattern), name, answer)
-        matches = (column_keys(facts["column"]) + "\n" + answer)[..., None] == list(self._of_flags)
+        matches = join_key(column_keys(facts["column"]), answer)[..., None] == list(self._of_flags)
         parts = [re.findall(_FLAG_SENTENCE, sentence)[0] for sentence in self._of_flags.values()]
         lead, field, comma, rest = tf.unstack(tf.gather(parts, tf.argmax(ints(matches), axis=-1)), axis=-1)
         subject = {key: tf.where(field == "", "", cells) for key, cells in _side(facts, 0).items()}

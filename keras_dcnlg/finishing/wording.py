@@ -14,29 +14,31 @@ from keras_dcnlg.tensors.ops import ints, merged, segment_ids, string_table, tak
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.derived import UNDEFINED
 from keras_dcnlg.values.formats_tf import write_cells
-from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.keys import column_key, join_key
 from keras_dcnlg.values.keys_tf import column_keys
 from keras_dcnlg.values.tokens_tf import count_matches, phrase_keys, phrase_pattern
 from keras_dcnlg.wording import has_unit, set_format
 
 
 class OwnWording:
-    """Holds the result of `rules_in_force` as lookup tables. A key is a column's, a line feed and any value's."""
+    """Holds the result of `rules_in_force` as lookup tables."""
 
     def __init__(self, rules: Wording, vocabulary: Vocabulary, declared: Wording | None = None) -> None:
         self._rules, self._vocabulary = rules.columns, vocabulary
         self._columns = with_declared_values(vocabulary.table, declared).columns if vocabulary.table else {}
         formats = {name: set_format(column, name, self._columns, vocabulary) for name, column in rules.columns.items()}
-        self._formats = {f"{column_key(name)}\n": [format] for name, format in formats.items() if format}
+        self._formats = {column_key(name): [format] for name, format in formats.items() if format}
         values, allowed, templates, self._is_always = dict[str, str](), dict[str, int](), dict[str, str](), [False]
         for name, column_rules in rules.columns.items():
-            key = f"{column_key(name)}\n"
-            values |= {key + value: texts[0] for value, texts in column_rules.values.items()}
+            column = column_key(name)
+            values |= {join_key(column, value): texts[0] for value, texts in column_rules.values.items()}
             allowed |= {
-                f"{key}{value}\n{text.lower()}": 1 for value, texts in column_rules.values.items() for text in texts[1:]
+                join_key(join_key(column, value), text.lower()): 1
+                for value, texts in column_rules.values.items()
+                for text in texts[1:]
             }
             sentences = column_rules.sentences | ({"": column_rules.sentence} if column_rules.sentence else {})
-            templates |= {key + value: sentence for value, sentence in sentences.items()}
+            templates |= {join_key(column, value): sentence for value, sentence in sentences.items()}
             self._is_always += [bool(value or column_rules.always) for value in sentences]
         self._is_silent = [False, *(not sentence for sentence in templates.values())]
         with tf.init_scope():
@@ -50,7 +52,7 @@ class OwnWording:
         """
         column, key = _keys(facts)
         worded, of_value = self._values.lookup(key), self._sentences.lookup(key)
-        sentence = tf.where(of_value > 0, of_value, self._sentences.lookup(column))
+        sentence = tf.where(of_value > 0, of_value, self._sentences.lookup(join_key(column, "")))
         is_defined = facts["value"][..., 1] != UNDEFINED
         plain, must = ints(tf.gather(self._is_always, sentence) & is_defined), ints(worded != "")
         is_said = 1 - ints(tf.gather(self._is_silent, sentence))
@@ -71,16 +73,16 @@ class OwnWording:
         fact, text = tf.argmax(ints(is_named), axis=-1, output_type=tf.int32), pieces["text"]
         lowered, vocabulary = tf.strings.lower(text, encoding="utf-8"), self._vocabulary
         column, key = (take(keys, fact) for keys in _keys(facts))
-        changes = tf.reduce_any(is_named, axis=-1) & (self._allowed.lookup(key + "\n" + lowered) == 0) & (text != "")
+        changes = tf.reduce_any(is_named, axis=-1) & (self._allowed.lookup(join_key(key, lowered)) == 0) & (text != "")
         is_subject = pieces["name"] == facts["name"][:, :1, 0]  # A cell may have the subject's own name.
         changes &= ~(is_subject & (tf.cumsum(ints(is_subject), axis=1) == 1) & (vocabulary.table is not None))
         text = tf.where(changes, take(facts["worded"], fact), text)
         for name, column_rules in self._rules.items():
             if (unit := vocabulary.units.get(name)) and has_unit(
-                column_rules, self._formats.get(f"{column_key(name)}\n", [None])[0]
+                column_rules, self._formats.get(column_key(name), [None])[0]
             ):
                 is_unit = (lowered == unit.lower()) | (lowered == vocabulary.singulars.get(unit.lower(), unit.lower()))
-                text = tf.where(is_unit & previous(changes & (column == f"{column_key(name)}\n"), False), "", text)
+                text = tf.where(is_unit & previous(changes & (column == column_key(name)), False), "", text)
         text = with_agreement(text, changes, pieces["value"] != "", vocabulary.language.agreements)
         opens = changes & previous(sentence_ends(pieces), True) & vocabulary.capitalise
         return merged(pieces, {"text": with_capitals(text, opens)})
@@ -89,13 +91,14 @@ class OwnWording:
         """Return each number or date with its column's set format and unit; "" where neither is set."""
         if not self._formats:
             return tf.fill(tf.shape(column), "")
-        columns = {f"{column_key(name)}\n": kind for name, kind in self._columns.items()}
+        columns = {column_key(name): kind for name, kind in self._columns.items()}
         return write_cells(facts["value"][..., 1], column, self._formats, columns, self._vocabulary.language)[..., 0]
 
 
 def _keys(facts: Facts) -> tuple[tf.Tensor, tf.Tensor]:
-    column = column_keys(facts["column"]) + "\n"
-    return column, column + tf.strings.lower(facts["value"][..., 1], encoding="utf-8")
+    """Return the key of each fact's column, and that of the fact."""
+    column = column_keys(facts["column"])
+    return column, join_key(column, tf.strings.lower(facts["value"][..., 1], encoding="utf-8"))
 
 
 def in_banned_part(pieces: Pieces, parts: tf.Tensor, ban: Sequence[str]) -> tf.Tensor:

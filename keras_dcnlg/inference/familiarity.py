@@ -8,6 +8,7 @@ from keras_dcnlg.patterns.pattern import Patterns
 from keras_dcnlg.tensors.ops import ints, string_table
 from keras_dcnlg.tensors.types import Facts
 from keras_dcnlg.values.cells import NO, YES
+from keras_dcnlg.values.keys import join_key, split_key
 
 PRETRAINED = "pretrained"  # Its name as an `expert`.
 
@@ -19,9 +20,14 @@ class Familiarity:
     """
 
     def __init__(self, learnt: Patterns, vocabulary: Vocabulary) -> None:
-        corrected = {key.partition("\n")[0] for key in vocabulary.corrections}
+        corrected = {split_key(key)[0] for key in vocabulary.corrections}
         pairs = (
-            [f"{name}\n{entry}" for name, entries in lists.items() if name not in corrected for entry in ("", *entries)]
+            [
+                join_key(name, entry)
+                for name, entries in lists.items()
+                if name not in corrected
+                for entry in ("", *entries)
+            ]
             for lists in (learnt.subjects, learnt.neighbours)
         )
         with tf.init_scope():
@@ -35,16 +41,16 @@ class Familiarity:
 
     def _has_other_subject(self, facts: Facts) -> tf.Tensor:
         """Return whether training had each relation with only a few subjects, and not with this one."""
-        names = facts["relation_name"] + "\n"
-        return self._subjects.lookup(names) > self._subjects.lookup(names + facts["value"][..., 0])
+        of_any, of_this = (join_key(facts["relation_name"], subject) for subject in ("", facts["value"][..., 0]))
+        return self._subjects.lookup(of_any) > self._subjects.lookup(of_this)
 
     def _has_other_neighbours(self, facts: Facts) -> tf.Tensor:
         """Return, for each fact, whether half or more of its subject's facts have a relation that is new beside it."""
         names, subject, relation = facts["relation_name"], facts["entity"][..., 0], facts["same_relation"]
-        is_learnt = self._neighbours.lookup(names + "\n") > 0
+        is_learnt = self._neighbours.lookup(join_key(names, "")) > 0
         counts = (is_learnt & (facts["required"] > 0)) | (facts["is_new"] > 0)  # Not what an update taught.
         is_beside = (subject[..., None] == subject[:, None]) & counts[:, None]
-        is_usual = self._neighbours.lookup((names + "\n")[..., None] + names[:, None]) > 0
+        is_usual = self._neighbours.lookup(join_key(names[..., None], names[:, None])) > 0
         is_usual |= relation[..., None] == relation[:, None]
         return is_learnt & (tf.reduce_sum(ints(is_beside) * (2 * ints(is_usual) - 1), axis=2) <= 0)
 

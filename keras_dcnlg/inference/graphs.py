@@ -1,15 +1,13 @@
 """Save the traced and optimised inference function, and bring it back in far less time than that took."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import tensorflow as tf
 
-from keras_dcnlg.compat import optimised_graph
+from keras_dcnlg.compat import grappler_passes, optimised_graph
 from keras_dcnlg.inference.inference import Inference, Options
+from keras_dcnlg.tensors.tracing import PASSES
 from keras_dcnlg.tensors.types import Tensors
-
-PASSES = ("pruning", "function", "common_subgraph_elimination", "constfold", "arithmetic", "loop", "dependency")
 
 
 def saved_graph(inference: Inference) -> bytes:
@@ -40,7 +38,7 @@ def saved_graph(inference: Inference) -> bytes:
 
 
 def restored_function(graph: bytes, inference: Inference) -> Callable[..., Tensors]:
-    """Return what does the work of `from_triples`, given its `saved_graph`. Only one thread at a time may call it."""
+    """Return what does the work of `from_triples`, given its `saved_graph`."""
     saved, resources = tf.compat.v1.MetaGraphDef.FromString(graph), inference.resources
     signature = saved.signature_def["generate"]
     specs = [*tf.nest.flatten(inference.from_triples.input_signature), *map(tf.TensorSpec.from_tensor, resources)]
@@ -53,18 +51,7 @@ def restored_function(graph: bytes, inference: Inference) -> Callable[..., Tenso
     function = tf.compat.v1.wrap_function(imported, specs)
 
     def infer(requests: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options) -> Tensors:
-        with _without_grappler():
+        with grappler_passes(()):  # They would find nothing more.
             return function(requests, seeds, contexts, *map(tf.constant, options), *resources)
 
     return infer
-
-
-@contextmanager
-def _without_grappler() -> Iterator[None]:
-    """Keep the whole process from optimising graphs, which for this one would take seconds and find nothing."""
-    before = tf.config.optimizer.get_experimental_options().get("disable_meta_optimizer", False)
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    try:
-        yield
-    finally:
-        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})

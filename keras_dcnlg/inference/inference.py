@@ -47,6 +47,7 @@ from keras_dcnlg.routing import ROOT
 from keras_dcnlg.search.choices import LAST_STEPS
 from keras_dcnlg.search.writing import UNROLL, WriteOptions
 from keras_dcnlg.tensors.ops import gather_rows, ints, is_one_of, merged
+from keras_dcnlg.tensors.tracing import traced
 from keras_dcnlg.tensors.types import Context, Facts, Pieces, Plan, Planned, Tensors, Written
 from keras_dcnlg.values.tokens_tf import pronouns_of
 from keras_dcnlg.wording import rules_in_force
@@ -125,9 +126,8 @@ class Inference:
         parts = self.featuriser, self.policy, router, reviewer, self._wording, self.patterns, fallback, respell
         self._tables = [table for part in (*parts, self._familiarity) if part for table in part.tables]
         signature = [tf.TensorSpec([None, None, 3], tf.string), _STRINGS, _REQUESTS, _OPTIONS]
-        self._patterns_graph, self._network_graph = (
-            tf.function(stages, signature, autograph=False) for stages in (self._by_patterns, self._by_network)
-        )
+        self._patterns_graph = traced(self._by_patterns, signature)
+        self._network_graph = traced(self._by_network, signature)
         self.from_triples = self._with_parser(
             lambda lines: parse_requests(lines, config.data, self.policy.cells, respell)
         )
@@ -176,7 +176,6 @@ class Inference:
         if limit := self.config.decoding.max_words:
             answer = partial(within_length, answer, limit)
 
-        @tf.function(input_signature=[_STRINGS, _STRINGS, _STRINGS, _OPTIONS], autograph=False)
         def infer(requests: tf.Tensor, seeds: tf.Tensor, contexts: tf.Tensor, options: Options) -> Tensors:
             count = tf.size(requests)
             # An empty batch gets one row to work on, since several ops have no answer for none.
@@ -185,7 +184,7 @@ class Inference:
             outputs = with_alternatives(answer, batch, options)
             return {name: outputs[name][:count] for name in OF_EACH_INPUT | OF_EACH_TEXT}
 
-        return infer
+        return traced(infer, [_STRINGS, _STRINGS, _STRINGS, _OPTIONS])
 
     def _attempt(self, parse: Parse, requests: Requests, options: Options) -> Tensors:
         """Return each request's outputs: those of its network where that writes and passes, and else of patterns."""

@@ -27,6 +27,7 @@ from keras_dcnlg.tensors.ops import (
     take,
 )
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors, Written
+from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.tokens import phrase_key
 from keras_dcnlg.values.tokens_tf import count_matches, count_words, phrase_keys, phrase_pattern
 
@@ -196,7 +197,7 @@ class Editor:
         if self._phrases:
             text = phrase_keys(joined_texts(pieces))[:, None]
             for key, phrase in self._phrases.items():
-                is_own = (relations == key) | (relations + "\n" + facts["value"][..., 1] == key)
+                is_own = (relations == key) | (join_key(relations, facts["value"][..., 1]) == key)
                 lacking |= is_own & (count_matches(text, phrase_pattern(phrase)) == 0)
         return lacking & (facts["required"] > 0) & tf.logical_not(is_flat)
 

@@ -1,6 +1,6 @@
 """Keras's `compile`, `fit` and `evaluate` for a model that has its own loss and trains on `Example`s."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn, TypeGuard
 
 import keras
@@ -15,13 +15,13 @@ from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.preprocessing.pairs import Pairs
 from keras_dcnlg.runs.migration import current_compile_config
 from keras_dcnlg.tensors.ops import floats, gather_rows
+from keras_dcnlg.tensors.tracing import TracedOnce
 from keras_dcnlg.tensors.types import Batch
 
 BATCH_SIZE = 64  # For `Example`s, if the caller gives none.
-StepFunction = Callable[[Any], Any]
 
 
-class TextModel(BuildsWithoutData, Layer, keras.Model):
+class TextModel(TracedOnce, BuildsWithoutData, Layer, keras.Model):
     """A `keras.Model` that has its own loss, and trains on `Example`s or on its preprocessor's batches.
 
     Attributes:
@@ -120,12 +120,6 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
         return self._reducible(super().test_step(data))
 
-    def make_train_function(self, force: bool = False) -> None:
-        self._make_step("train_function", super().make_train_function, force)
-
-    def make_test_function(self, force: bool = False) -> None:
-        self._make_step("test_function", super().make_test_function, force)
-
     def _step_in_shards(self, x: Batch, y: tf.Tensor, weights: tf.Tensor) -> dict[str, tf.Tensor]:
         size, variables = tf.size(weights), self.trainable_weights
         with tf.GradientTape() as tape:
@@ -158,12 +152,6 @@ class TextModel(BuildsWithoutData, Layer, keras.Model):
             return logs
         return {name: tf.reshape(value, [1]) for name, value in logs.items()}
 
-    def _make_step(self, name: str, make: Callable[[bool], None], force: bool) -> None:
-        before = getattr(self, name)
-        make(force)
-        if getattr(self, name) is not before and not self.run_eagerly and self.steps_per_execution == 1:
-            setattr(self, name, _traced_once(getattr(self, name)))
-
 
 def _are_examples(x: Any) -> TypeGuard[Sequence[Example]]:
     return isinstance(x, Sequence) and len(x) > 0 and isinstance(x[0], Example)
@@ -172,22 +160,3 @@ def _are_examples(x: Any) -> TypeGuard[Sequence[Example]]:
 def _is_raw_data(x: Any) -> bool:
     """Return whether `x` is a list, a path string or a DataFrame, and so is not batches."""
     return isinstance(x, Sequence) or hasattr(x, "columns")
-
-
-def _traced_once(step: StepFunction) -> StepFunction:
-    """Wrap `train_function` or `test_function`, so that it is traced once for each dataset spec.
-
-    Keras traces them on concrete batches and loosens one dimension at a time, which here takes five or more traces
-    of several seconds each. The dataset's own spec says at once which dimensions vary.
-    """
-    graphs: dict[str, Any] = {}
-
-    def run(iterator: Any) -> Any:
-        spec = getattr(iterator, "element_spec", None)
-        if spec is None:
-            return step(iterator)
-        if (key := repr(spec)) not in graphs:
-            graphs[key] = tf.function(lambda batch: step([batch]), input_signature=[spec], autograph=False)
-        return graphs[key](next(iterator))
-
-    return run

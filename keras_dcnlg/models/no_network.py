@@ -18,7 +18,7 @@ class NoNetwork(Generator):
 
     def __init__(self, preprocessor: Preprocessor, **settings: Any) -> None:
         if preprocessor.table is None:
-            raise InputError("--preset patterns (model.architecture=none): only a table has patterns. Leave it out.")
+            raise InputError("--preset patterns (model.architecture=none): triples need a network. Leave it out.")
         super().__init__(preprocessor, **settings)
         self.planner = None
         self.build(None)

@@ -14,6 +14,7 @@ from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, Wri
 from keras_dcnlg.patterns.notation import Identity, Notation, escaped
 from keras_dcnlg.patterns.pattern import EMPTY, SENTENCE, SUBJECT, Fact, Part, Pattern, as_text, joined
 from keras_dcnlg.values.cells import NEW_COLUMN, NO, YES
+from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.tokens import GLUE, TOKEN, phrase_key
 from keras_dcnlg.wording import banned_phrase
 
@@ -91,7 +92,7 @@ def patterns_in_force(
 
 def topic_of_value(column: str, value: str) -> str:
     """Return the relation under which a value with a sentence of its own is said."""
-    return f"{column}\n{value.lower()}"
+    return join_key(column, value.lower())
 
 
 def _with_text(

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any, cast
+from itertools import chain, pairwise
+from typing import cast
 
 import numpy as np
 import tensorflow as tf
@@ -128,10 +128,12 @@ class Pairs:
         replicas: int = 1,
         weighted: bool = False,
         first_epoch: int = 0,
+        shares: Sequence[slice] = (slice(None),),
     ) -> tf.data.Dataset:
         """Return batches of `(inputs, target words, row weights)`, each of rows with similar lengths.
 
         A batch is filled with weightless rows up to a multiple of `replicas`, as Keras cannot split it unevenly.
+        It comes as one element for each of the `shares` of its rows.
         """
         tokens, positions = self.lengths("target"), self.lengths("source")
         lengths = tokens + positions / 4
@@ -152,14 +154,15 @@ class Pairs:
             batches = np.split(rows[np.argsort(lengths[rows] * jitter, kind="stable")], edges[1:-1])
             if shuffle:
                 batches = [batches[turn] for turn in rng.permutation(len(batches))]
-            yield from map(read, batches[:-1])
+            yield from chain.from_iterable(map(read, batches[:-1]))
             passes += 1
-            yield read(batches[-1])
+            yield from read(batches[-1])
 
-        def read(rows: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        def read(rows: np.ndarray) -> list[tuple[dict[str, np.ndarray], np.ndarray]]:
             size = len(rows) + -len(rows) % replicas
-            weights = (np.arange(size) < len(rows)) * size / len(rows)
-            return self.store.blocks(self.places[np.resize(rows, size)]), weights.astype("float32")
+            weights = ((np.arange(size) < len(rows)) * size / len(rows)).astype("float32")
+            blocks = self.store.blocks(self.places[np.resize(rows, size)])
+            return [({group: ids[share] for group, ids in blocks.items()}, weights[share]) for share in shares]
 
         def assemble(blocks: dict[str, tf.Tensor], weights: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
             batch = self.store.as_batch(blocks)
@@ -172,7 +175,7 @@ class Pairs:
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
         return (
             tf.data.Dataset.from_generator(epoch, output_signature=(self.store.signature, tf.TensorSpec([None])))
-            .apply(tf.data.experimental.assert_cardinality(len(edges) - 1))
+            .apply(tf.data.experimental.assert_cardinality(len(shares) * (len(edges) - 1)))
             .map(assemble)
             .with_options(options)
         )
@@ -194,19 +197,10 @@ class Pairs:
         replicas = strategy.num_replicas_in_sync
 
         def batches_of_pipeline(context: tf.distribute.InputContext) -> tf.data.Dataset:
-            batches = self.dataset(batch_size, shuffle, seed, replicas, weighted, first_epoch)
             # A pipeline that feeds several replicas deals its elements to them in turn.
             fed = replicas // context.num_input_pipelines
-            first = fed * context.input_pipeline_id
-
-            def share(batch: Any, replica: tf.Tensor | int) -> Any:
-                return tf.nest.map_structure(lambda tensor: tensor[replica::replicas], batch)
-
-            if fed == 1:
-                return batches.map(lambda *batch: share(batch, first))
-            turns = tf.data.Dataset.range(first, first + fed)
-            shares = batches.flat_map(lambda *batch: turns.map(lambda replica: share(batch, replica)))
-            return shares.apply(tf.data.experimental.assert_cardinality(fed * batches.cardinality()))
+            shares = [slice(fed * context.input_pipeline_id + turn, None, replicas) for turn in range(fed)]
+            return self.dataset(batch_size, shuffle, seed, replicas, weighted, first_epoch, shares)
 
         modes = tf.distribute.InputReplicationMode
         mode = modes.PER_REPLICA if isinstance(strategy, tf.distribute.MirroredStrategy) else modes.PER_WORKER

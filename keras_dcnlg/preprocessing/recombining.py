@@ -18,7 +18,7 @@ from keras_dcnlg.analysis.vocabulary import NEVER, Vocabulary
 from keras_dcnlg.data import Triple
 from keras_dcnlg.preprocessing.shortening import Copy, copy_with, with_subject_named
 from keras_dcnlg.values.cells import NO, NO_SUBJECT, YES
-from keras_dcnlg.values.keys import SHARED
+from keras_dcnlg.values.keys import SHARED, join_key
 
 RARE = 0.005  # A mix is rare if less than this share of the rows with flags has it.
 LEFT_OUT, FLAGS_ONLY = 0.15, 0.25  # The chances that a copy loses a flag, and that it keeps nothing but flags.
@@ -114,7 +114,7 @@ def _with_other_flags(
     """
     neutral = {}
     for name in said_flags(vocabulary):
-        yes, no = (vocabulary.phrases.get(f"{name}\n{value}", ()) for value in (YES, NO))
+        yes, no = (vocabulary.phrases.get(join_key(name, value), ()) for value in (YES, NO))
         if both := [phrase for phrase in yes if phrase in no]:
             neutral[name] = both[0]
 

@@ -28,9 +28,9 @@ def current_preprocessor(saved: Mapping[str, Any]) -> dict[str, Any]:
     """Return a saved `Preprocessor`'s config as this release writes it."""
     if (format := saved.get("format", 0)) > FORMAT:
         raise InputError(f"the model has format {format}, newer than this version's {FORMAT}. Upgrade keras-dcnlg.")
-    vocabulary, columns = json.loads(saved["vocabulary"]), saved["settings"]["columns"]
-    if "licences" in vocabulary:
+    if format == FORMAT:
         return dict(saved)
+    vocabulary, columns = json.loads(saved["vocabulary"]), saved["settings"]["columns"]
     vocabulary.setdefault("planner_reads_categories", vocabulary.get("table") is not None)
     for owner in (vocabulary, *vocabulary.get("amendments", {}).values()):
         owner["licences"] = owner.pop("wording")

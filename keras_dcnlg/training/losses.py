@@ -11,6 +11,7 @@ from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.inference.hierarchy import owned_weights
 from keras_dcnlg.models import Generator
 from keras_dcnlg.tensors.ops import floats
+from keras_dcnlg.tensors.tracing import few_passes, traced
 from keras_dcnlg.tensors.types import Batch
 from keras_dcnlg.training.hierarchy.tuner import DEV_BATCH_SIZE
 
@@ -30,14 +31,15 @@ def input_losses(ensemble: Ensemble, examples: Sequence[Example]) -> np.ndarray:
         model = ensemble.roots[family].clone()
         pairs = model.pairs(examples)
         signature = pairs.dataset(DEV_BATCH_SIZE).element_spec[:1]
-        row_totals = tf.function(partial(_row_totals, model), input_signature=signature, autograph=False)
+        row_totals = traced(partial(_row_totals, model), signature)
         for expert in np.unique(experts[pairs.example][families[pairs.example] == family]):
             for key, weight in owned_weights(model, hierarchy.kind).items():
                 weight.assign(hierarchy.stacks[family][key][expert])
             expert_pairs = pairs.of_examples(np.flatnonzero((families == family) & (experts == expert)))
             order = np.argsort(expert_pairs.lengths("target"), kind="stable")
             for rows in np.split(order, range(DEV_BATCH_SIZE, len(order), DEV_BATCH_SIZE)):
-                np.add.at(totals, expert_pairs.example[rows], row_totals(expert_pairs.batch(rows)))
+                with few_passes():
+                    np.add.at(totals, expert_pairs.example[rows], row_totals(expert_pairs.batch(rows)))
     return totals
 
 

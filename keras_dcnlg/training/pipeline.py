@@ -18,7 +18,7 @@ from keras_dcnlg.ensemble import Ensemble
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.hub import check_teaching
 from keras_dcnlg.inference.familiarity import PRETRAINED
-from keras_dcnlg.models import NoNetwork
+from keras_dcnlg.models import NoNetwork, Seq2Seq
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.routing import ROOT
 from keras_dcnlg.runs.checkpoints import Checkpoint, request_of
@@ -125,12 +125,12 @@ def _train_stages(
     builder = HierarchyBuilder.of_run(config, log_dir, verbose)
     router = builder.cluster(prep, examples, dev)
 
-    # 4. Start the checker, which trains in a thread beside the next three stages.
-    with checker_in_training(prep, examples, config, verbose) if config.checker.enabled else nullcontext() as checker:
-        # 5. Train the root on all the examples.
-        keras.utils.set_random_seed(config.seed)  # The root is the same with a checker and without.
-        root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
+    # 4. Train the root on all the examples.
+    keras.utils.set_random_seed(config.seed)
+    root, report = train_root(prep, examples, dev, config, group.together, checkpoint, builder.logs)
 
+    # 5. Start the checker. It trains in a thread, on the core that the next two stages leave idle.
+    with checker_in_training(prep, examples, config, verbose) if config.checker.enabled else nullcontext() as checker:
         # 6. Tune an expert for each cluster.
         ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report)
 
@@ -146,13 +146,16 @@ def _train_stages(
 
 
 def _analysed(examples: Sequence[Example], dev: Sequence[Example], config: Config, verbose: bool) -> Preprocessor:
-    """Return a preprocessor that is adapted to the examples. A wording that does not suit them is refused now."""
+    """Return a preprocessor that is adapted to the examples. A wording or a preset that they do not suit is refused."""
     prep, wording = Preprocessor(verbose, **config.data.model_dump()), config.decoding.wording
     prep.warn_of_cuts(chain(examples, dev))  # Together, so that one warning counts every reference that is cut.
     prep.adapt(examples, wording)
     rules_in_force(wording, prep.vocabulary, prep.config.columns)
-    if wording and (prep.table or wording.patterns):  # Building an ensemble checks the wording's patterns.
-        Ensemble(NoNetwork(prep), config=config.updated({"decoding": {"free": False}}))
+    # Building an ensemble checks the wording's patterns, whatever its model. `NoNetwork` refuses triples.
+    has_no_network = config.model.architecture == NoNetwork.architecture
+    if has_no_network or (wording and (prep.table or wording.patterns)):
+        stand_in = NoNetwork(prep) if has_no_network or prep.table else Seq2Seq(prep)
+        Ensemble(stand_in, config=config.updated({"decoding": {"free": False}}))
     return prep
 
 

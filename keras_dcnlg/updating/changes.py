@@ -9,7 +9,7 @@ from keras_dcnlg.data import Example
 from keras_dcnlg.errors import InputError, suggest
 from keras_dcnlg.patterns.pattern import Fact
 from keras_dcnlg.values.cells import Table
-from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.keys import column_key, join_key
 
 NamedFact = tuple[str, str | None]  # A relation, and one of its values or `None` for all.
 _VERBS = {
@@ -46,7 +46,7 @@ class Change(NamedTuple):
 
     @property
     def key(self) -> str:
-        return self.relation if self.value is None else f"{self.relation}\n{self.value}"
+        return self.relation if self.value is None else join_key(self.relation, self.value)
 
     @property
     def fact(self) -> str:
@@ -75,7 +75,7 @@ def facts_of(example: Example, table: Table | None) -> list[Fact]:
 
 def fact_keys(example: Example, table: Table | None) -> set[str]:
     """Return the `Change.key` of each change that would apply to an input."""
-    return {key for relation, value in facts_of(example, table) for key in (relation, f"{relation}\n{value}")}
+    return {key for relation, value in facts_of(example, table) for key in (relation, join_key(relation, value))}
 
 
 def named_fact(argument: str, facts: Iterable[Fact]) -> NamedFact:

@@ -63,6 +63,7 @@ def paraphrases_of(value, said, subjects=99, other="Selmere"):
         pytest.param("12 berths", ["twelve bunks"] * 4, ["twelve bunks"], id="the same number"),
         pytest.param("12 berths", ["14 bunks"] * 4, [], id="another number"),
         pytest.param("Clerk", ["public servant"] * 6 + ["servant"] * 3, ["public servant"], id="a fragment"),
+        pytest.param("no", ["not"] * 9, [], id="a negation that names nothing"),
         pytest.param("Norland", ["Selmere"] * 4, [], id="a slip for another value"),
         pytest.param("Norland", ["Selmere"] * 9, ["selmere"], id="a common synonym"),
         pytest.param("Norland", ["fjords"] * 9 + list(map(str, range(30))), [], id="a value that is left out"),

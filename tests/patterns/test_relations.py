@@ -165,3 +165,15 @@ def test_a_ban_gives_its_facts_another_pattern(learnt):
 def test_a_pattern_that_triples_cannot_take_is_refused(learnt, text, message):
     with pytest.raises(dcnlg.InputError, match=message):
         learnt.with_wording(Wording(patterns=[{"text": text}]))
+
+
+def test_training_takes_a_wording_with_patterns_and_refuses_a_slip_in_it_at_once(train):
+    def trained(text):
+        settings = {"model": {"architecture": "template"}, "checker": {"enabled": False}, "hierarchy": {"branches": []}}
+        config = dcnlg.Config().updated(settings | {"decoding": {"wording": {"patterns": [{"text": text}]}}})
+        return dcnlg.train(train[:40], config=config, verbose=False)
+
+    with pytest.raises(dcnlg.InputError, match="Did you mean 'material'"):
+        trained("{subject} is all {materail}.")
+    own = trained("{subject} is all {material}.")
+    assert texts(own.generate([[("Example_Bridge", "material", "granite")]])) == ["Example Bridge is all granite."]

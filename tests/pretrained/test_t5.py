@@ -220,6 +220,12 @@ def test_a_name_that_cannot_be_fetched_and_texts_that_cannot_be_spelt_are_refuse
         dcnlg.train(train, unlabelled=train)
 
 
+def test_patterns_alone_are_refused_for_triples_before_any_tuning(folder, train, capsys):
+    with pytest.raises(dcnlg.InputError, match="--preset patterns"):
+        dcnlg.train(train[:40], pretrained=folder, config=dcnlg.Config.preset("patterns"))
+    assert "Tuning" not in capsys.readouterr().err
+
+
 @pytest.mark.slow
 def test_the_pretrained_root_writes_only_what_the_small_experts_cannot(cascade, ensemble, dev):
     inputs = [*dev[:40], STRANGE]

@@ -9,7 +9,7 @@ import regex
 from keras_dcnlg.analysis.alignment.markup import without_markup
 from keras_dcnlg.analysis.alignment.mentions import Alignment, Mention
 from keras_dcnlg.analysis.alignment.words import Match, Word, find_words, text_key
-from keras_dcnlg.values.keys import OWN, SHARED, fact_key, value_of
+from keras_dcnlg.values.keys import OWN, SHARED, fact_key, join_key, value_of
 
 CUE_REACH = 3  # How many words on each side of a value may show which relation it belongs to.
 CUES_PER_RELATION = 20
@@ -19,7 +19,7 @@ _JOINING = regex.compile(r"\.|[\s\-'’/\p{Sc}]*")
 
 def facts_of(alignment: Alignment) -> dict[str, str]:
     """Return, for each slot, the key of its fact. Wordings are learnt under that key."""
-    facts = {SHARED + triple.subject: f"\n{triple.subject}" for triple in alignment.triples}
+    facts = {SHARED + triple.subject: join_key("", triple.subject) for triple in alignment.triples}
     for slot, (_, relation, value) in zip(alignment.slots, alignment.triples, strict=True):
         facts[slot] = fact_key(slot, relation, value)
     return facts

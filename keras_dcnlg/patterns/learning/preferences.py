@@ -14,6 +14,7 @@ from keras_dcnlg.patterns.learning.evidence import ORDER, STOCK, Evidence, Texts
 from keras_dcnlg.patterns.learning.openings import Pair
 from keras_dcnlg.patterns.pattern import Pattern, relations_of
 from keras_dcnlg.values.cells import NEW_COLUMN, Table
+from keras_dcnlg.values.keys import join_key
 
 # What a pattern's merit is made of.
 BAR = 0.8  # An n-gram gains merit if its share of the texts is above this part of the usual share for its length.
@@ -72,7 +73,7 @@ def optional_facts(
         mentioned, is_said = {token.slot for token in text}, defaultdict[str, bool](bool)
         for slot, (_, name, value) in zip(alignment.slots, alignment.triples, strict=True):
             is_by_value = table.columns.get(name, NEW_COLUMN).kind in ("flag", "category") or name in table.conditions
-            is_said[f"{name}\n{value}" if is_by_value and name not in hidden else name] |= slot in mentioned
+            is_said[join_key(name, value) if is_by_value and name not in hidden else name] |= slot in mentioned
         rows.append(list(is_said.items()))
     found = defaultdict[str, list[int]](list)
     for index, shares in enumerate(_means_by_node(rows, nodes, prior=1.0)):

@@ -14,6 +14,7 @@ from keras_dcnlg.tensors.ops import into_rows, ints, is_one_of, numbered, on_dis
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.cells import NEW_COLUMN, Table
 from keras_dcnlg.values.formats_tf import write_cells
+from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.tokens import GLUE, phrase_key
 
 # The fields of `Facts` that a slot is filled from.
@@ -86,7 +87,7 @@ class Filler:
         if learnt.lowered:
             with tf.init_scope():
                 self._lowered = string_table(
-                    {f"{n}\n{w}": 1 for n, firsts in learnt.lowered.items() for w in firsts}, 0
+                    {join_key(name, word): 1 for name, firsts in learnt.lowered.items() for word in firsts}, 0
                 )
         self.tables = [self._lowered] if self._lowered else []
 
@@ -176,7 +177,7 @@ class Filler:
         if self._lowered:
             first = tf.strings.regex_replace(cells, r"(?s)^(\p{Lu}\p{Ll}*) [^\p{Lu}].*|.*", r"\1")
             lowered = tf.strings.lower(first, encoding="utf-8")
-            loses = is_free & is_inside & (side[:, 2] > 0) & (self._lowered.lookup(relations + "\n" + lowered) > 0)
+            loses = is_free & is_inside & (side[:, 2] > 0) & (self._lowered.lookup(join_key(relations, lowered)) > 0)
             rest = tf.strings.substr(cells, tf.strings.length(first), tf.strings.length(cells))
             cells = tf.where(loses, lowered + rest, cells)
         # A cell that is a sentence loses its stop inside another.

@@ -18,7 +18,7 @@ from keras_dcnlg.values.derived import UNDEFINED
 from keras_dcnlg.values.derived_tf import Rows
 from keras_dcnlg.values.expressions import DATE_CONSTANT, parse_test
 from keras_dcnlg.values.expressions_tf import holds
-from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.keys import column_key, join_key
 from keras_dcnlg.values.keys_tf import column_keys
 
 # What a pattern does with a fact: a learnt one copies or rewords it, and the others are the user's or plain.
@@ -92,14 +92,14 @@ class Fitter:
         subjects = tf.strings.lower(facts["value"][:, :1, 0], encoding="utf-8")
         # To a learnt pattern, a cell that is left out or said plainly is empty.
         keys = [tf.where(facts["allowed"] > 0, names, ""), _keys_of_values(facts, "relation_name")]
-        keys += [tf.where(has_name, _key(SUBJECT), ""), _key(SUBJECT) + "\n" + subjects]
+        keys += [tf.where(has_name, _key(SUBJECT), ""), join_key(_key(SUBJECT), subjects)]
         for shape, relations in self._shapes.items():
             tested = tf.where(is_one_of(names, relations), cells, "")
             has_shape = tf.strings.regex_full_match(tested, shape_regex(shape, self._table.language))
-            keys.append(tf.where(has_shape, names + "\n" + shape.lower(), ""))
+            keys.append(tf.where(has_shape, join_key(names, shape.lower()), ""))
         if self._table.groups:
             roles = tf.strings.lower(facts["relation_name"], encoding="utf-8")
-            keys += [_keys_of_values(facts, "column"), column_keys(facts["column"]) + f"\n{ROLE}" + roles]
+            keys += [_keys_of_values(facts, "column"), join_key(column_keys(facts["column"]), ROLE + roles)]
         found = _has_id(self._keys.lookup(tf.concat(keys, axis=1)), self._key_count)
         return tf.gather(found, self._key_of_test, axis=1) != self._is_negated
 
@@ -139,12 +139,12 @@ def _needs(pattern: Pattern) -> Iterable[object]:
 
 def _key(name: str, value: str = EMPTY) -> str:
     """Return what a row's facts must have, for a test to hold. A filled cell has its column's key alone."""
-    return column_key(name) if value == EMPTY else f"{column_key(name)}\n{value.lower()}"
+    return column_key(name) if value == EMPTY else join_key(column_key(name), value.lower())
 
 
 def _keys_of_values(facts: Facts, names: Literal["column", "relation_name"]) -> tf.Tensor:
     lowered = tf.strings.lower(facts["value"][..., 1], encoding="utf-8")
-    return column_keys(facts[names]) + "\n" + lowered
+    return join_key(column_keys(facts[names]), lowered)
 
 
 def _has_id(ids: tf.Tensor, highest: int) -> tf.Tensor:

@@ -35,6 +35,7 @@ from keras_dcnlg.tensors.ops import (
 )
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.values.cells import NEW_COLUMN, NO_SUBJECT, Table
+from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.tokens_tf import count_words
 
 
@@ -99,7 +100,7 @@ class PatternWriter:
         self._filler = Filler(patterns, topics, learnt, table, vocabulary, rules.ban)
         with tf.init_scope():
             self._optional = string_table(
-                {f"{node}\n{key}": 1 for key, nodes in learnt.optional.items() for node in nodes}, 0
+                {join_key(str(node), key): 1 for key, nodes in learnt.optional.items() for node in nodes}, 0
             )
         self.tables = [*self._fitter.tables, *self._filler.tables, self._optional]
 
@@ -143,8 +144,8 @@ class PatternWriter:
         fits = self._fitter(facts, topic)
         if self._config.max_words:  # A stock sentence gives way to any fact.
             fits &= ~(self._is_stock & tf.reduce_any(facts["has_room"] == 0, axis=1, keepdims=True))
-        keys = tf.as_string(node)[:, None] + "\n" + facts["relation_name"]
-        is_optional = self._optional.lookup(keys) + self._optional.lookup(keys + "\n" + facts["value"][..., 1]) > 0
+        keys = join_key(tf.as_string(node)[:, None], facts["relation_name"])
+        is_optional = self._optional.lookup(keys) + self._optional.lookup(join_key(keys, facts["value"][..., 1])) > 0
         is_wanted = (facts["required"] * ints(~is_optional) + facts["owed"] > 0) & ~tf.gather(self._is_silenced, topic)
         sampling = seeds, floats(sample) * self._config.temperature
         (chosen, merit), usual = self._choose(fits, topic, is_wanted, node, texts, sampling)

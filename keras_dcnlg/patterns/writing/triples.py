@@ -33,7 +33,7 @@ from keras_dcnlg.tensors.ops import ints, is_one_of, merged, string_table, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.values.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
 from keras_dcnlg.values.expressions import SLOT
-from keras_dcnlg.values.keys import column_key
+from keras_dcnlg.values.keys import column_key, join_key, split_key
 from keras_dcnlg.values.keys_tf import column_keys
 
 UNLISTED = -1
@@ -153,8 +153,9 @@ class RelationWriter:
         lowered, ending = tf.strings.lower(objects, encoding="utf-8"), tf.where(subjects == NO_SUBJECT, NAMELESS, "")
         general = tf.where(self._best.lookup(relations) == UNLISTED, general, "")
         keys = [
-            relations + "\n" + tf.where(lowered == "true", YES, tf.where(lowered == "false", NO, lowered)) + ending,
-            relations + tf.where(tf.strings.regex_full_match(objects, NUMBER_VALUE), "\n" + NUMBER, "") + ending,
+            join_key(relations, tf.where(lowered == "true", YES, tf.where(lowered == "false", NO, lowered))) + ending,
+            tf.where(tf.strings.regex_full_match(objects, NUMBER_VALUE), join_key(relations, NUMBER), relations)
+            + ending,
             relations + ending,
             tf.where(subjects == NO_SUBJECT, self._general_keys[-1], general),
         ]
@@ -186,7 +187,7 @@ class RelationWriter:
             return [text]
         if self._vocabulary.table and {value for _, value in pattern.when} & {EMPTY, SENTENCE}:
             return []  # Only a choice among a whole row's patterns has a use for those.
-        relations = {name.partition("\n")[0] for name in (*pattern.says, *(name for name, _ in pattern.when))}
+        relations = {split_key(name)[0] for name in (*pattern.says, *(name for name, _ in pattern.when))}
         values = [value for _, value in pattern.when]
         is_simple = all(value == NUMBER or not value.startswith("\n") for value in values) and len(values) <= 1
         if len(relations) != 1 or relations & {"", NEW_RELATION, NEW_VALUE} or not is_simple:
@@ -212,7 +213,7 @@ def _new_names(written: Sequence[WrittenPattern], known: Sequence[str]) -> list[
 def _standing(entry: Entry, rules: Wording) -> float:
     """Return a higher number for a pattern that is preferred: the user's, then an approved one, then a learnt one."""
     pattern = entry.patterns[0]
-    column = rules.columns.get(next(iter(pattern.says), "").partition("\n")[0])
+    column = rules.columns.get(split_key(next(iter(pattern.says), ""))[0])
     is_for_value = any("\n" in topic for topic in pattern.says)
     if pattern.origin == "written":
         kind: float = WRITTEN

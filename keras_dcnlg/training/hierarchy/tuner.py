@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
 import keras
 import numpy as np
@@ -52,6 +53,10 @@ class Tuner:
             optimizer = adam(config.learning_rate or defaults.EXPERT_LEARNING_RATES[config.experts])
             optimizer.build(self.model.trainable_variables)
             self.model.compile(optimizer=optimizer)
+        # A node's dev loss is taken several times, and each new pipeline is traced.
+        self._dev_batches = lru_cache(1)(
+            partial(Pairs.distributed, strategy=strategy, batch_size=DEV_BATCH_SIZE, shuffle=False)
+        )
         self._fresh_optimizer = [variable.numpy() for variable in optimizer.variables]
 
     def weights(self) -> Weights:
@@ -95,9 +100,6 @@ class Tuner:
     def _assign(self, weights: Weights) -> None:
         for key, weight in self.owned.items():
             weight.assign(weights[key])
-
-    def _dev_batches(self, dev: Pairs) -> tf.distribute.DistributedDataset:
-        return dev.distributed(self.strategy, DEV_BATCH_SIZE, shuffle=False)
 
 
 def _blend(parent: Weights, child: Weights, share: float) -> Weights:
