@@ -12,6 +12,9 @@ from keras_dcnlg.search.writing import WriteOptions
 from keras_dcnlg.tensors.ops import gather_rows, growing_loop
 from keras_dcnlg.tensors.types import Pieces, Planned, Tensors, Written
 
+Writer = Callable[[Planned, tf.Tensor], Written]  # It takes some rows, and their nodes.
+NO_WRITER = -1  # A row that chooses this gets empty texts.
+
 
 def write_by_expert(
     root: Generator, hierarchy: Hierarchy | None, planned: Planned, node: tf.Tensor, options: WriteOptions
@@ -35,15 +38,11 @@ def write_by_expert(
 
 
 def write_in_turn(
-    writers: Sequence[Callable[[Planned, tf.Tensor], Written]],
-    chosen: tf.Tensor,
-    planned: Planned,
-    nodes: tf.Tensor,
-    options: WriteOptions,
+    writers: Sequence[Writer], chosen: tf.Tensor, planned: Planned, nodes: tf.Tensor, options: WriteOptions
 ) -> Written:
     """Call each writer with the rows that have `chosen` it, and their `nodes`. One that has none costs nothing."""
 
-    def add(results: Written, rows: tf.Tensor, writer: Callable[[Planned, tf.Tensor], Written]) -> Written:
+    def add(results: Written, rows: tf.Tensor, writer: Writer) -> Written:
         def written() -> Written:
             return _with_rows(results, rows, writer(*gather_rows((planned, nodes), rows)))
 

@@ -32,7 +32,7 @@ from keras_dcnlg.inference.answering import (
     with_rows,
     within_length,
 )
-from keras_dcnlg.inference.experts import write_by_expert, write_in_turn
+from keras_dcnlg.inference.experts import NO_WRITER, Writer, write_by_expert, write_in_turn
 from keras_dcnlg.inference.familiarity import PRETRAINED, Familiarity, for_pretrained
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.inference.limits import with_only, with_room_for
@@ -291,18 +291,15 @@ class Inference:
         longest = tf.gather([self.vocabulary.longest_plan_of(path) for path in self.paths], node)
         rows, segments = cut_into_segments(self.root, planned, longest, config.break_bias)
         how = WriteOptions(options.beam, options.texts, options.sample, self.max_tokens, config)
-        by_expert, node = partial(write_by_expert, self.root, self.hierarchy, options=how), tf.gather(node, rows)
+        writers: list[Writer] = [partial(write_by_expert, self.root, self.hierarchy, options=how)]
         if pretrained := self.pretrained:
-            written = write_in_turn(
-                [by_expert, lambda routed, _: pretrained.write(routed, how)],
-                ints(node == len(self.paths) - 1),
-                segments,
-                node,
-                how,
-            )
-        else:
-            written = by_expert(segments, node)
-        return join_segments(written, rows, planned, options.strict)
+            writers.append(lambda routed, _: pretrained.write(routed, how))
+        chosen = ints(node == len(self.paths) - 1) * bool(pretrained)
+        # With nothing planned a model could only make something up, so patterns write the whole text.
+        is_mute = (tf.reduce_max(planned.plan["step"], axis=1) == 0) & tf.reduce_any(planned.facts["owed"] > 0, axis=1)
+        chosen, node = gather_rows((tf.where(is_mute, NO_WRITER, chosen), node), rows)
+        written = write_in_turn(writers, chosen, segments, node, how)
+        return join_segments(written, rows, tf.size(is_mute), options.strict)
 
 
 def _parsed_for(stages: Callable[..., Tensors], parse: Parse, requests: Requests, options: Options) -> Tensors:

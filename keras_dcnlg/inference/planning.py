@@ -98,19 +98,15 @@ def cut_into_segments(
     return rows, Planned(facts, plan, context, expert, pronouns, seed + facts["name"][:, 0, 1])
 
 
-def join_segments(written: Written, rows: tf.Tensor, planned: Planned, strict: tf.Tensor) -> Written:
-    """Put the texts of each row's segments end to end.
+def join_segments(written: Written, rows: tf.Tensor, batch: tf.Tensor, strict: tf.Tensor) -> Written:
+    """Put the texts of each row's segments end to end, giving `batch` rows.
 
     A truncated one keeps only its whole sentences. One that has none is kept as it is, unless `strict`.
     """
-    batch, count = tf.size(planned.seed), tf.shape(written.score)[1]
-    # With nothing planned the model could only make something up, so the fallback sentences stand alone.
-    is_mute = (tf.reduce_max(planned.plan["step"], axis=1) == 0) & tf.reduce_any(planned.facts["owed"] > 0, axis=1)
-    speaks = ~tf.gather(is_mute, rows)[:, None]
-    pieces = written.pieces
+    count, pieces = tf.shape(written.score)[1], written.pieces
     is_whole = whole_sentences(pieces)
     is_cut = written.truncated & (strict | tf.reduce_any(is_whole, axis=-1))
-    kept = (pieces["text"] != "") & speaks[..., None] & (is_whole | ~is_cut[..., None])
+    kept = (pieces["text"] != "") & (is_whole | ~is_cut[..., None])
 
     texts = rows[:, None] * count + tf.range(count)
     cells = tf.where(kept)
@@ -122,8 +118,8 @@ def join_segments(written: Written, rows: tf.Tensor, planned: Planned, strict: t
 
     return Written(
         tf.nest.map_structure(joined, pieces),
-        tf.math.unsorted_segment_mean(tf.where(speaks, written.score, 0.0), rows, batch),
-        tf.math.unsorted_segment_max(ints(written.truncated & speaks), rows, batch) > 0,
+        tf.math.unsorted_segment_mean(written.score, rows, batch),
+        tf.math.unsorted_segment_max(ints(written.truncated), rows, batch) > 0,
     )
 
 
