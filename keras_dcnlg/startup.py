@@ -29,8 +29,9 @@ SAVEABLE = {  # By package, the classes that a `.keras` file may name.
 }
 
 
-def set_variables(large_model: bool = False) -> None:
-    """Set the environment variables that TensorFlow reads as it loads, unless they are set already."""
+def use_fast_settings(large_model: bool = False) -> None:
+    """Collect garbage less often, and set the variables that TensorFlow reads as it loads, unless they are set."""
+    gc.set_threshold(50_000)  # Tracing makes millions of objects, and by default a twentieth of its time collects them.
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # The ops are small: running several at once beats splitting each among threads, or preparing it for oneDNN.
     cores = os.cpu_count() or 1
@@ -47,8 +48,7 @@ def load_tensorflow(large_model: bool = False) -> None:
     Variables that you have set stay as they are, so `TF_CPP_MIN_LOG_LEVEL=0` brings the banners back. With
     `large_model`, as for a pretrained root, each op may use every core.
     """
-    set_variables(large_model)
-    gc.set_threshold(50_000)  # Tracing makes millions of objects, and by default a twentieth of its time collects them.
+    use_fast_settings(large_model)
     if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "0":
         return
     # Some banners are written before any log level is read, so the descriptor itself is diverted.

@@ -1,4 +1,3 @@
-import gc
 import os
 import subprocess
 import sys
@@ -11,11 +10,10 @@ from hypothesis import settings
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.cli import main
-from keras_dcnlg.startup import set_variables
+from keras_dcnlg.startup import use_fast_settings
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
-gc.set_threshold(50_000)  # Tracing makes millions of objects, and at the default a twentieth of its time collects them.
 
 
 def use_two_devices(tf):
@@ -25,14 +23,14 @@ def use_two_devices(tf):
 
 
 # Only the tests that need TensorFlow import it.
-set_variables()
+use_fast_settings()
 wrapt.register_post_import_hook(use_two_devices, "tensorflow")
 
 
 def pytest_collection_modifyitems(items):
     """Start the files with the longest tests first, so that neither worker idles at the end."""
-    long = {item.path for item in items if item.get_closest_marker("promise")}
-    items.sort(key=lambda item: item.path not in long)
+    promised, slow = ({item.path for item in items if item.get_closest_marker(mark)} for mark in ("promise", "slow"))
+    items.sort(key=lambda item: (item.path not in promised, item.path not in slow))
 
 
 @pytest.fixture(autouse=True)

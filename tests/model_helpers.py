@@ -1,3 +1,4 @@
+from functools import lru_cache
 from pathlib import Path
 
 import keras
@@ -30,14 +31,21 @@ def trained(model, examples, epochs, learning_rate=1e-2, batch_size=32):
     return model
 
 
+@lru_cache(1)
+def _loaded(version):
+    """A version never changes, and a session takes seconds to optimise a signature."""
+    session = tf.compat.v1.Session(graph=tf.Graph())
+    return session, tf.compat.v1.saved_model.load(session, ["serve"], str(version)).signature_def
+
+
 def serve(version, inputs, name="serving_default", **feeds):
     """Ask an export through a session, as TF Serving does. An input is an example or a raw request."""
     requests = [to_request(one.triples) if isinstance(one, Example) else one for one in inputs]
-    with tf.compat.v1.Session(graph=tf.Graph()) as session:
-        signature = tf.compat.v1.saved_model.load(session, ["serve"], str(version)).signature_def[name]
-        fetches = {name: output.name for name, output in signature.outputs.items()}
-        feeds["record" if "records" in name else "triples"] = np.array(requests, object)
-        columns = session.run(fetches, {signature.inputs[key].name: cells for key, cells in feeds.items()})
+    session, signatures = _loaded(Path(version).resolve())
+    signature = signatures[name]
+    fetches = {name: output.name for name, output in signature.outputs.items()}
+    feeds["record" if "records" in name else "triples"] = np.array(requests, object)
+    columns = session.run(fetches, {signature.inputs[key].name: cells for key, cells in feeds.items()})
     cells = {
         name: [cell.decode() if isinstance(cell, bytes) else cell for cell in column.tolist()]
         for name, column in columns.items()
