@@ -1,11 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
+BENCHMARKS ?= .benchmarks
+PEERS ?= $(BENCHMARKS)/peers
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PATIENCE := "Installing TensorFlow and the rest in $(VENV). The first time, this takes a few minutes."
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all test-install lint docs
+.PHONY: demo test test-all test-install lint docs benchmarks
 
 demo: $(VENV)/.installed
 	$(BIN)/dcnlg demo
@@ -27,6 +29,16 @@ lint: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed-dev
 	$(BIN)/python docs/generate.py
+
+benchmarks: $(VENV)/.installed-dev $(PEERS)/.installed
+	$(BIN)/python benchmarks/run.py "$${DCNLG_CORPORA:?should name the folder of corpora}" \
+		--out $(BENCHMARKS) --peer $(PEERS)/bin/python $(JOBS)
+
+$(PEERS)/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement $<
+	$(PEERS)/bin/python -m pip install --quiet --no-deps opennmt-py==3.5.1
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -9,14 +9,36 @@ import keras_dcnlg as dcnlg
 
 Splits = dict[str, list[dcnlg.Example]]
 
+SPLITS = ("train", "dev", "test")
+_CSV = {split: f"{split}.csv" for split in SPLITS}
 FILES = {
-    "webnlg2017": {"train": "train", "dev": "dev", "test": "test"},
+    "games": _CSV,
+    "contracts": {"train": "train.csv", "test": "test.csv"},
+    "viggo": _CSV,
+    "cs_restaurants": _CSV,
+    "myntra": _CSV,
+    "advertisegen": {split: f"{split}.jsonl" for split in SPLITS},
     "e2e": {"train": "trainset.csv", "dev": "devset.csv", "test": "testset_w_refs.csv"},
+    "webnlg2017": {split: split for split in SPLITS},
 }
+RECIPES = {"viggo": "e2e", "e2e": "e2e", "webnlg2017": "webnlg2017"}
+TITLES = {"games": "Games", "contracts": "Contracts", "viggo": "ViGGO", "cs_restaurants": "Czech restaurants"}
+TITLES |= {"myntra": "Myntra", "advertisegen": "AdvertiseGen", "e2e": "E2E", "webnlg2017": "WebNLG"}
 
 
 def official_splits(name: str, folder: Path) -> Splits:
     return {split: dcnlg.read(folder / file) for split, file in FILES[name].items()}
+
+
+def title_of(path: Path) -> str:
+    """The name of the corpus that a file or a folder belongs to."""
+    return TITLES.get(path.parent.name, path.stem)
+
+
+def cells_of(example: dcnlg.Example) -> dict[str, str]:
+    """A row's cells by their columns."""
+    subject = {example.columns.subject: example.triples[0].subject} if example.columns else {}
+    return subject | {relation: value for _, relation, value in example.triples}
 
 
 def table_splits(rows: list[dcnlg.Example]) -> Splits:

@@ -6,13 +6,13 @@ The table is the synthetic catalogue, whose grammar tells whether a sentence is 
 follows its opening is the row's own cells, each once and in a wording of its own column.
 """
 
-import argparse
-import json
 import random
 import re
 import sys
 
 from catalogue import FLAGS, WORDINGS, catalogue
+from commands import parser_for
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.startup import load_tensorflow
@@ -57,7 +57,7 @@ def count_right(ensemble: "dcnlg.Ensemble", rows: list[dict[str, str]]) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--copies", type=float, nargs="+", default=[0, dcnlg.Config().data.shortened_rows])
     parser.add_argument("--split", choices=list(SEEDS), default="test")
     options = parser.parse_args()
@@ -65,13 +65,13 @@ def main() -> None:
     examples = dcnlg.read(catalogue(TRAINING_ROWS, filled=1, shuffled=0), subject="name", text="description")
     for copies in options.copies:
         config = dcnlg.Config().updated({"data": {"shortened_rows": copies}, "decoding": {"free": True}})
-        ensemble, usual, odd = dcnlg.train(examples, config=config), {}, {}
+        ensemble, row = dcnlg.train(examples, config=config), {"Shortened copies of each row": f"{copies:g}"}
         for filled in FILLED:
             rows = catalogue(NEW_ROWS, SEEDS[options.split], filled)
-            assert all(is_right(row, row["description"]) for row in rows)
-            usual[filled] = count_right(ensemble, rows)
-            odd[filled] = count_right(ensemble, with_odd_values(rows, SEEDS[options.split]))
-        print(json.dumps({"copies": copies, "rows": NEW_ROWS, "right": usual, "right_if_odd": odd}), flush=True)
+            assert all(is_right(cells, cells["description"]) for cells in rows)
+            counts = (count_right(ensemble, given) for given in (rows, with_odd_values(rows, SEEDS[options.split])))
+            row[f"{filled:.0%} filled; with odd values"] = "; ".join(map(str, counts))
+        report("empty-cells", row)
 
 
 if __name__ == "__main__":

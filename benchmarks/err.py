@@ -6,17 +6,25 @@ With --webnlg, deletes or swaps one value in each reference, and counts how ofte
 of each file of outputs. Both give the ERR of the references as they are.
 """
 
-import argparse
-import json
 import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
+
+from commands import parser_for
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.evaluation import read_outputs
 from keras_dcnlg.evaluation.metrics import slot_errors
 from keras_dcnlg.evaluation.slots import Matcher
+
+E2E_SYSTEMS = {
+    "tuda": ("TUDA", "0.0"),
+    "slug": ("Slug", "1.3"),
+    "tgen": ("TGen", "3.6"),
+}  # With their published errors.
 
 
 def plain(value: str) -> str:
@@ -76,25 +84,31 @@ def err(examples: Sequence[dcnlg.Example], texts: Sequence[Sequence[str]]) -> di
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--webnlg", metavar="DATA")
-    parser.add_argument("--e2e", nargs="+", metavar="FILE")
+    parser = parser_for(__doc__)
+    parser.add_argument("--webnlg", type=Path, metavar="DATA")
+    parser.add_argument("--e2e", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if not (options.webnlg or options.e2e):
         parser.error("give --webnlg, --e2e or both")
 
-    report = {}
     if options.webnlg:
-        examples = dcnlg.read(options.webnlg)
-        floor = err(examples, [example.references for example in examples])
-        report["webnlg"] = {"references": floor} | seeded_errors(examples, options.seed)
+        examples, row = dcnlg.read(options.webnlg), {"WebNLG 2017": options.webnlg.name}
+        found = seeded_errors(examples, options.seed)
+        row |= {
+            f"{kind.title()} caught": f"{found[f'{kind}_caught']:.1f}% of {found[kind]:,}"
+            for kind in ("deletions", "swaps")
+        }
+        report(
+            "err-webnlg", row | {"References' ERR": err(examples, [example.references for example in examples])["err"]}
+        )
     if options.e2e:
         examples = dcnlg.read(options.e2e[0])
-        report["e2e"] = {"references": err(examples, [example.references for example in examples])}
-        for path in options.e2e[1:]:
-            report["e2e"][path] = err(examples, [[output.text] for output in read_outputs(path, examples)])
-    print(json.dumps(report, indent=2))
+        systems = {path.stem: [[output.text] for output in read_outputs(path, examples)] for path in options.e2e[1:]}
+        for name, texts in (systems | {"references": [example.references for example in examples]}).items():
+            found, (title, published) = err(examples, texts), E2E_SYSTEMS.get(name, (name, None))
+            row = {"E2E test": title, "ERR": found["err"], "Missing": found["err_missing"], "Added": found["err_added"]}
+            report("err-e2e", row | {"Published slot error": published})
 
 
 if __name__ == "__main__":

@@ -1,30 +1,41 @@
 """Time an export beside t5-small under CTranslate2, in turns, on WebNLG's test inputs or a table's rows.
 
-Usage: python benchmarks/generation_speed.py EXPORT_VERSION DATA [--peer PYTHON T5_OUTPUTS MODEL_DIR] [--clients N]
+Usage: python benchmarks/generation_speed.py EXPORT_VERSION DATA [--peer PYTHON T5_OUTPUTS MODEL_DIR]
 
 PYTHON is that of an environment with ctranslate2, transformers, sentencepiece and torch. T5_OUTPUTS has a fine-tuned
-model's text for each test input, to give the peer its lengths; with `-`, the references do. TensorFlow keeps its stock
-settings, unless the environment has others.
+model's text for each test input, to give the peer its lengths; with `-`, the references do. TensorFlow has the settings
+of the commands, unless the environment has others.
 
 To time a pretrained root alone, export it with `--signatures flat` and pass `--pretrained`.
 """
 
-import argparse
 import json
 import random
 import statistics
 import subprocess
+from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from commands import parser_for
 from measuring import seconds, spread
-from served import Served
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_request
 
 BATCH_SIZE = 256
 PEER_BATCHED, ALONE = 192, 21  # Inputs. The peer is too slow to be given them all.
+CLIENTS = {"texts a second, from one client": 1, "texts a second, from two clients": 2}
+DELAY = "milliseconds for one input"
+
+
+def texts_a_second(served: Callable, requests: list[str], clients: int) -> float:
+    size = min(BATCH_SIZE, len(requests) // clients)
+    batches = [requests[start : start + size] for start in range(0, len(requests), size)]
+    with ThreadPoolExecutor(clients) as pool:
+        return len(requests) / seconds(lambda: list(pool.map(served, batches)))
 
 
 def linearised(example: dcnlg.Example) -> str:
@@ -46,21 +57,20 @@ class Peer:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("export", type=Path)
-    parser.add_argument("data", type=Path)
+    parser = parser_for(__doc__, "export", "data")
+    parser.add_argument("--name", default="Ours", help="What the rows call the export.")
     parser.add_argument("--peer", nargs=3, metavar=("PYTHON", "T5_OUTPUTS", "MODEL_DIR"))
     parser.add_argument(
         "--pretrained", action="store_true", help="Call `flat`, on only as many inputs as the peer has."
     )
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--clients", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     examples = dcnlg.read(options.data)
     order = random.Random(0).sample(range(len(examples)), len(examples))
     requests = [to_request(examples[row].triples) for row in order][: PEER_BATCHED if options.pretrained else None]
-    size = min(BATCH_SIZE, len(requests) // options.clients)
-    batches = [requests[start : start + size] for start in range(0, len(requests), size)]
+    dcnlg.load_tensorflow(large_model=options.pretrained)
+    from served import Served
+
     served, peer = Served(options.export, "flat" if options.pretrained else "serving_default"), None
     served(requests[:ALONE])
     if options.peer:
@@ -68,21 +78,26 @@ def main() -> None:
         if options.peer[1] != "-":
             texts = Path(options.peer[1]).read_text(encoding="utf-8").splitlines()
         peer = Peer(options.peer[0], options.peer[2], [examples[row] for row in order], [texts[row] for row in order])
-        print(json.dumps({"peer": peer.settings}))
+        print(f"The peer's best settings: {peer.settings}")
 
-    rounds = []
-    with ThreadPoolExecutor(options.clients) as clients:
-        for _ in range(options.rounds):
-            found = {
-                "texts_a_second": len(requests) / seconds(lambda: list(clients.map(served, batches))),
-                "ms_alone": 1000 * statistics.median(seconds(served, [one]) for one in requests[:ALONE]),
-            }
-            if peer:
-                rate, delay = peer.ask(f"batched {PEER_BATCHED}"), peer.ask(f"alone {ALONE}")
-                found |= {"peer_texts_a_second": rate, "batched_ratio": found["texts_a_second"] / rate}
-                found |= {"peer_ms_alone": delay, "alone_ratio": delay / found["ms_alone"]}
-            rounds.append(found)
-    print(json.dumps({name: spread([found[name] for found in rounds]) for name in rounds[0]}))
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for _ in range(options.rounds):
+        for measure, clients in CLIENTS.items():
+            ours[measure].append(texts_a_second(served, requests, clients))
+        ours[DELAY].append(1000 * statistics.median(seconds(served, [request]) for request in requests[:ALONE]))
+        if peer:
+            found = dict.fromkeys(CLIENTS, peer.ask(f"batched {PEER_BATCHED}")) | {DELAY: peer.ask(f"alone {ALONE}")}
+            for measure, figure in found.items():
+                theirs[measure].append(figure)
+    for measure, figures in ours.items():
+        row = {"Measure": f"{options.name}: {measure}", "Ours": spread(figures, int(measure == DELAY))}
+        if peer:
+            ratios = [
+                (own / other) ** (-1 if measure == DELAY else 1)
+                for own, other in zip(figures, theirs[measure], strict=True)
+            ]
+            row |= {"The peer": spread(theirs[measure]), "Times as fast": spread(ratios)}
+        report("peers", row)
     if peer:
         peer.process.communicate()
 

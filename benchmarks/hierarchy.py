@@ -7,16 +7,16 @@ gives the figures. Intervals are from a paired bootstrap over its inputs, of the
 --out are not trained again.
 """
 
-import argparse
 import dataclasses
-import json
 import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
+from commands import parser_for
 from corpora import first_sentences, official_splits, shuffled, table_splits
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.splitting import hold_out
@@ -25,7 +25,7 @@ from keras_dcnlg.startup import load_tensorflow
 
 MIXED_PAIRS = {"train": 6000, "dev": 1500}  # Of each corpus.
 RESAMPLES = 1000
-BASELINE = "longer"
+BASELINE = "A root that trains as long"
 
 
 def mix(corpora: list[dict[str, list[dcnlg.Example]]], split: str) -> list[dcnlg.Example]:
@@ -63,7 +63,8 @@ def systems(
     def root_run(name: str, **training: int) -> dcnlg.Ensemble:
         if (out / name / "run.json").exists():
             return dcnlg.load(out / name)
-        config = dcnlg.Config().updated({"seed": seed, "training": training, "hierarchy": {"branches": []}})
+        settings = {"seed": seed, "training": training | {"logged_inputs": 0}, "checker": {"enabled": False}}
+        config = dcnlg.Config().updated(settings | {"hierarchy": {"branches": []}})
         return dcnlg.train(train, choosing, out=out / name, config=config, resume=True)
 
     first, folder = root_run(f"root-{seed}"), out / f"k-means-{seed}"
@@ -75,11 +76,11 @@ def systems(
     passes = sum(report.get("pairs_seen", 0) for report in experts.metrics.values())
     passes /= sum(len(one.references) for one in train)
     longer = root_run(f"longer-{seed}", epochs=first.metrics["root"]["epochs"] + math.ceil(passes))
-    return {
-        "root": dcnlg.Ensemble(first.root, metrics=first.metrics),
-        BASELINE: longer,
-        "random": random,
-        "k-means": experts,
+    return {  # None has a checker or patterns, so that only their networks differ.
+        "The root": dcnlg.Ensemble(first.root, metrics=first.metrics),
+        BASELINE: dcnlg.Ensemble(longer.root, metrics=longer.metrics),
+        "Experts on random clusters": random,
+        "K-Means++ experts": experts,
     }
 
 
@@ -95,9 +96,9 @@ def with_interval(scores: np.ndarray) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for flag in ("--webnlg", "--out", "--e2e", "--biographies"):
-        parser.add_argument(flag, type=Path, required=flag in ("--webnlg", "--out"))
+    parser = parser_for(__doc__, "--webnlg", "--out")
+    for flag in ("--e2e", "--biographies"):
+        parser.add_argument(flag, type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     options = parser.parse_args()
     if bool(options.e2e) != bool(options.biographies):
@@ -120,15 +121,21 @@ def main() -> None:
             loss = Measure(input_losses(ensemble, scoring), lambda totals: {"loss": totals[0] / totals[1]})
             losses.setdefault(name, []).append(loss)
             tuned, share = ensemble.tuned_leaves
-            fact = f"{tuned} of {len(ensemble.leaves)} leaves, {share:.0%}" if ensemble.hierarchy else None
-            facts.setdefault(name, []).append(fact or f"{ensemble.metrics['root']['epochs']} epochs")
+            fact = f"{tuned} of {len(ensemble.leaves)}, {share:.0%}" if ensemble.hierarchy else None
+            facts.setdefault(name, []).append(fact or str(ensemble.metrics["root"]["epochs"]))
     losses = {name: resampled(measures, "loss") for name, measures in losses.items()}
     bleus = {name: resampled(measures, "bleu") for name, measures in bleus.items()}
     for name in losses:
-        report = {"system": name, "loss": round(losses[name][0], 4), "bleu": round(bleus[name][0], 2)}
-        report["loss_change_percent"] = with_interval(100 * (losses[name] / losses[BASELINE] - 1))
-        report["bleu_change"] = with_interval(bleus[name] - bleus[BASELINE])
-        print(json.dumps(report | {"inputs": len(scoring), "trained": facts[name]}))
+        row = {"System": name, "Dev loss": f"{losses[name][0]:.4f}"}
+        row["Change, %"] = None if name == BASELINE else with_interval(100 * (losses[name] / losses[BASELINE] - 1))
+        row |= {
+            "BLEU": bleus[name][0],
+            "Change": None if name == BASELINE else with_interval(bleus[name] - bleus[BASELINE]),
+        }
+        report(
+            "experts-mix" if options.e2e else "experts",
+            row | {"Epochs, or tuned leaves and their share": "; ".join(facts[name])},
+        )
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ from contextlib import suppress
 import psutil
 
 
-def spread(figures: Sequence[float]) -> list[float]:
-    """The median, the least and the most."""
-    return [round(one(figures), 2) for one in (statistics.median, min, max)]
+def spread(figures: Sequence[float], digits: int = 1) -> str:
+    """The median, with the least and the most in brackets."""
+    return "{:,.{n}f} ({:,.{n}f} to {:,.{n}f})".format(statistics.median(figures), min(figures), max(figures), n=digits)
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:

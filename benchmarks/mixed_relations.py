@@ -5,9 +5,9 @@ Usage: python benchmarks/mixed_relations.py RUN DEV_DATA [--count N] [--seed N]
 Each input has up to two triples from each of two dev inputs, and two synthetic triples with new relations.
 """
 
-import argparse
 import random
-from pathlib import Path
+
+from commands import parser_for
 
 import keras_dcnlg as dcnlg
 
@@ -21,9 +21,7 @@ def new_triple(subject: str, relation: str, rng: random.Random) -> tuple[str, st
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("data", type=Path)
+    parser = parser_for(__doc__, "run", "data")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -4,29 +4,30 @@ Usage: python benchmarks/op_times.py {batched,alone} EXPORT_VERSION WEBNLG_DIR
        python benchmarks/op_times.py training RUN WEBNLG_DIR
 """
 
-import argparse
-import json
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from commands import parser_for
 from corpora import shuffled
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.startup import load_tensorflow
 
 KINDS = {
-    "matrix products": "MatMul|Einsum",
-    "fused LSTMs": "LSTM",
-    "strings": "String|Regex|Unicode|Lookup|Substr|Join|CaseFold|Unique",
-    "top-k": "TopK",
-    "gathering and copying": "Gather|Scatter|Segment|Concat|Pack|Unpack|Split|Slice|Transpose|Pad|Tile|Broadcast|Fill",
-    "shapes and control": "Shape|Reshape|Expand|Squeeze|Const|Enter|Exit|Switch|Merge|NextIter|Identity|Loop|Variable",
-    "other arithmetic": "",
+    "Matrix products": "MatMul|Einsum",
+    "Fused LSTMs": "LSTM",
+    "Strings": "String|Regex|Unicode|Lookup|Substr|Join|CaseFold|Unique",
+    "Top-k": "TopK",
+    "Gathering and copying": "Gather|Scatter|Segment|Concat|Pack|Unpack|Split|Slice|Transpose|Pad|Tile|Broadcast|Fill",
+    "Shapes and control": "Shape|Reshape|Expand|Squeeze|Const|Enter|Exit|Switch|Merge|NextIter|Identity|Loop|Variable",
+    "Other arithmetic": "",
 }
+MODES = {"batched": "A batch", "alone": "One input", "training": "Training"}
 OUTER = "While|If|PartitionedCall|Iterator"  # Their time is that of the ops inside them.
 
 
@@ -50,8 +51,8 @@ def op_times(work: Callable[[], object]) -> Counter[tuple[str, str]]:
 
 
 def work_of(mode: str, model: Path, corpus: Path) -> Callable[[], object]:
+    load_tensorflow()
     if mode == "training":
-        load_tensorflow()
         from keras_dcnlg.training.fitting import muon
 
         root = dcnlg.load(model).root
@@ -67,8 +68,8 @@ def work_of(mode: str, model: Path, corpus: Path) -> Callable[[], object]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("mode", choices=["batched", "alone", "training"])
+    parser = parser_for(__doc__)
+    parser.add_argument("mode", choices=list(MODES))
     parser.add_argument("model", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--top", type=int, default=5, help="How many single ops to list.")
@@ -76,8 +77,8 @@ def main() -> None:
     times, kinds = op_times(work_of(options.mode, options.model, options.corpus)), Counter[str]()
     for (_, op), spent in times.items():
         kinds[next(kind for kind, pattern in KINDS.items() if re.search(pattern, op))] += spent
-    shares = {kind: round(100 * spent / times.total()) for kind, spent in kinds.most_common()}
-    print(json.dumps({"seconds": round(times.total(), 2), "percent": shares}))
+    shares = {kind: round(100 * kinds[kind] / times.total()) for kind in KINDS}
+    report("ops", {"% of the time in ops": MODES[options.mode]} | shares)
     for (name, op), spent in times.most_common(options.top):
         print(f"{spent / times.total():6.1%} {op:<24} {name[-90:]}")
 

@@ -5,57 +5,41 @@ Usage: python benchmarks/pretrained.py TRAIN TEST --out RUN [--recipe NAME] [fla
 A finished RUN is only scored. The texts are written beside it.
 """
 
-import argparse
 import json
-import subprocess
-import sys
-import time
-from pathlib import Path
+
+from commands import parser_for, trained
+from results import report
 
 import keras_dcnlg as dcnlg
-from keras_dcnlg import runs
+
+SYSTEMS = {"small": "the small models", "pretrained": "the pretrained root", "cascade": "the cascade"}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("train")
-    parser.add_argument("test")
-    parser.add_argument("--out", type=Path, required=True)
+    parser = parser_for(__doc__, "train", "test", "--out")
+    parser.add_argument("--name", default="Data", help="What the rows call the data.")
     parser.add_argument("--recipe")
     parser.add_argument("--pretrained", default="google-t5/t5-small")
-    parser.add_argument("--systems", nargs="+", default=["small", "pretrained", "cascade"])
+    parser.add_argument("--systems", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS))
     options, flags = parser.parse_known_args()
-    if not runs.is_finished(options.out):
-        started = time.monotonic()
-        command = ["train", options.train, "--out", str(options.out), "--pretrained", options.pretrained, "--resume"]
-        subprocess.run([sys.executable, "-m", "keras_dcnlg", *command, *flags], check=True)
-        print(json.dumps({"training_seconds": round(time.monotonic() - started)}), flush=True)
+    if seconds := trained(options.out, options.train, "--pretrained", options.pretrained, *flags):
+        command = f"`dcnlg train --pretrained {options.pretrained}` on {options.name}"
+        report("waiting", {"Command": command, "Seconds": seconds})
 
     dcnlg.load_tensorflow(large_model=True)
     cascade = dcnlg.load(options.out)
     examples = dcnlg.read(options.test, columns=cascade.config.data.columns)
     for name in options.systems:
-        ensemble, flat = cascade.small() if name == "small" else cascade, name == "pretrained"
-        ensemble.generate(examples[:1], flat=flat)
-        started = time.monotonic()
-        results = ensemble.generate(examples, flat=flat)
-        speed = len(results) / (time.monotonic() - started)
-        scores = dcnlg.evaluate(examples, results, options.recipe, metrics="bleu", by="category")
-        report = {"system": name, "bleu": round(scores["bleu"], 2)}
-        report |= {part: round(scores[part]["bleu"], 2) for part in ("seen", "unseen") if part in scores}
-        by_small = {}
-        for example, result in zip(examples, results, strict=True):
-            by_small.setdefault(example.category, []).append(result.expert != "pretrained")
-        trained = {example.category for example in cascade.examples}
-        seen = [one for category, own in by_small.items() if category in trained for one in own]
-        report |= {
-            "flagged": sum(bool(result.faults) for result in results),
-            "with_a_pattern": sum(result.fallback for result in results),
-            "of_trained_categories_by_small": round(sum(seen) / max(len(seen), 1), 3),
-            "texts_a_second": round(speed, 1),
-            "parameters": (cascade.pretrained if flat else cascade.root).parameter_count,
+        results = (cascade.small() if name == "small" else cascade).generate(examples, flat=name == "pretrained")
+        scores = dcnlg.evaluate(examples, results, options.recipe, metrics="bleu")
+        counts = {
+            "By the pretrained root": sum(result.expert == "pretrained" for result in results),
+            "With a pattern": sum(bool(result.patterns) for result in results),
+            "Flagged": sum(bool(result.faults) for result in results),
         }
-        print(json.dumps(report), flush=True)
+        row = {"System": f"{options.name}: {SYSTEMS[name]}", "BLEU": scores["bleu"]}
+        row |= {part.title(): scores[part]["bleu"] if part in scores else None for part in ("seen", "unseen")}
+        report("pretrained", row | {heading: f"{count / len(results):.0%}" for heading, count in counts.items()})
         lines = (json.dumps([one.expert, one.text, list(map(str, one.review))], ensure_ascii=False) for one in results)
         options.out.with_suffix(f".{name}.jsonl").write_text("\n".join(lines), encoding="utf-8")
 

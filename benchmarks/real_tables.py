@@ -1,4 +1,4 @@
-"""Train with the defaults on real tables and corpora, and print the figures of `docs/benchmarks/quality.md`.
+"""Train with the defaults on real tables and corpora, and score the texts.
 
 Usage: python benchmarks/real_tables.py DATA_DIR --out DIR [--corpora NAME ...] [--split dev]
 
@@ -7,33 +7,25 @@ settings with `--split dev`. Any further flags go to `dcnlg train`. A finished r
 again. Its texts are written beside it, to be read, with those of the table's template and of ViGGO's mixes of flags.
 """
 
-import argparse
 import calendar
-import json
 import math
 import re
-import subprocess
-import sys
-import time
 from collections import Counter
 from itertools import product
 from pathlib import Path
 
-from corpora import FILES
+from commands import parser_for, trained
+from corpora import FILES, RECIPES, TITLES, cells_of
+from results import report
 from templates import TEMPLATES
+from winning import names_winner
 
 import keras_dcnlg as dcnlg
 
-SPLITS = ("train", "dev", "test")
-CORPORA = {
-    "games": ({split: f"{split}.csv" for split in SPLITS}, None),
-    "contracts": ({split: f"{split}.csv" for split in ("train", "test")}, None),
-    "viggo": ({split: f"{split}.csv" for split in SPLITS}, "e2e"),
-    "cs_restaurants": ({split: f"{split}.csv" for split in SPLITS}, None),
-    "myntra": ({split: f"{split}.csv" for split in SPLITS}, None),
-    "advertisegen": ({split: f"{split}.jsonl" for split in SPLITS}, None),
-    "e2e": (FILES["e2e"], "e2e"),
-    "webnlg2017": (FILES["webnlg2017"], "webnlg2017"),
+Examples, Results = list[dcnlg.Example], list["dcnlg.Generation"]
+PUBLISHED = {  # Under DATA_DIR/outputs.
+    "webnlg2017": {"melbourne.txt": "Melbourne, a challenge entry", "t5-small.txt": "T5-small, fine-tuned"},
+    "e2e": {"tuda.tsv": "TUDA, a template system", "slug.tsv": "Slug, a challenge entry"},
 }
 FLAGS = ("has_multiplayer", "available_on_steam", "has_linux_release", "has_mac_release")
 # Only this script knows any Czech. Each check is also run on the references, to show how much it misses.
@@ -70,19 +62,8 @@ def names_kind(example: dcnlg.Example, text: str) -> bool | None:
     return kind and kind in stems(text)
 
 
-def names_winner_first(cells: dict[str, str], text: str) -> bool | None:
-    """Whether the team before "defeated" or "beat" has the most points."""
-    winner = cells[f"{max(('home', 'away'), key=lambda side: int(cells[f'{side} points']))} team"]
-    return (verb := re.search(" defeated | beat ", text)) and winner in text[: verb.start()]
-
-
 def has_no_weekday(cells: dict[str, str], text: str) -> bool:
     return not any(day in text for day in calendar.day_name)
-
-
-def cells_of(example: dcnlg.Example) -> dict[str, str]:
-    subject = {example.columns.subject: example.triples[0].subject} if example.columns else {}
-    return subject | {relation: value for _, relation, value in example.triples}
 
 
 def by_cells(check):
@@ -90,9 +71,12 @@ def by_cells(check):
 
 
 CHECKS = {
-    "games": {"winner right": by_cells(names_winner_first), "no weekday": by_cells(has_no_weekday)},
-    "cs_restaurants": {"price range said": by_cells(says_price), "children's flag right": by_cells(has_right_flag)},
-    "myntra": {"own kind named": names_kind},
+    "games": {"the winner is right": names_winner, "no weekday is named": by_cells(has_no_weekday)},
+    "cs_restaurants": {
+        "the price range is said": by_cells(says_price),
+        "the children's flag is right": by_cells(has_right_flag),
+    },
+    "myntra": {"the product's own kind is named": names_kind},
 }
 
 
@@ -101,7 +85,7 @@ def share(check, examples: list[dcnlg.Example], texts: list[str]) -> str:
     return f"{sum(found)} of {len(found)}"
 
 
-def patterns_for(results: list[dcnlg.Generation], part: float) -> int:
+def patterns_for(results: Results, part: float) -> int:
     """How many of the most used patterns it takes to serve this part of the rows."""
     ranks = {
         pattern: rank
@@ -115,61 +99,95 @@ def write_beside(run: Path, name: str, texts: list[str]) -> None:
     run.with_name(f"{run.name}.{name}.txt").write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
 
 
-def measure(name: str, folder: Path, run: Path, split: str, train_flags: list[str]) -> dict[str, object]:
-    (files, recipe), report = CORPORA[name], dict[str, object](corpus=name, split=split)
-    if not (run / "run.json").exists():
-        started = time.monotonic()
-        dev = ["--dev", folder / files["dev"]] if "dev" in files else []
-        arguments = ["train", folder / files["train"], *dev, "--out", run, *train_flags]
-        subprocess.run([sys.executable, "-m", "keras_dcnlg", *map(str, arguments)], check=True)
-        report["train seconds"] = round(time.monotonic() - started)
+def report_beside_published(name: str, data: Path, examples: Examples, results: Results, split: str) -> None:
+    systems: dict[str, list] = {"Ours": results}
+    for file, system in PUBLISHED[name].items() if split == "test" else ():
+        if (path := data / "outputs" / name / file).exists():
+            systems[system] = dcnlg.read_outputs(path, examples)
+    for system, texts in systems.items():
+        scores = dcnlg.evaluate(examples, texts, RECIPES[name], metrics="err")
+        row = {"System": system, "BLEU": scores["bleu"]}
+        row |= {f"{group.title()} categories": scores[group]["bleu"] for group in ("seen", "unseen") if group in scores}
+        row |= {"ERR %": scores["err"], "Texts with a pattern": None, "Flagged": None}
+        if texts is results:
+            row |= {"Texts with a pattern": count(results, "patterns"), "Flagged": count(results, "faults")}
+        report(name, row)
+
+
+def report_patterns(name: str, ensemble: "dcnlg.Ensemble", examples: Examples, results: Results, run: Path) -> None:
+    def bleu(texts: list) -> float:
+        return dcnlg.evaluate(examples, texts, RECIPES.get(name), metrics="bleu")["bleu"]
+
+    template = name in TEMPLATES and [TEMPLATES[name](cells_of(example)) for example in examples]
+    if template:
+        write_beside(run, "template", template)
+    row = {
+        "Table": TITLES[name],
+        "BLEU": bleu(results),
+        "With the root's preferences alone": bleu(ensemble.generate(examples, flat=True)),
+        "`--free`": bleu(ensemble.generate(examples, free=True)) if ensemble.root.trainable_weights else None,
+        "A template": bleu(template) if template else None,
+        "Patterns for 95% of the rows, and for all": ", ".join(str(patterns_for(results, part)) for part in (0.95, 1)),
+        "Texts with a plain sentence": count(results, "fallback"),
+        "Flagged": count(results, "faults"),
+    }
+    report("patterns", row)
+
+
+def report_free(name: str, ensemble: "dcnlg.Ensemble", examples: Examples, results: Results) -> None:
+    scores = dcnlg.evaluate(examples, results, RECIPES.get(name), metrics="bleu")
+    row = {
+        "Table": TITLES[name],
+        "BLEU": scores["bleu"],
+        "Length, and the references'": f"{scores['length']:.0f}, {scores['references']['length']:.0f}",
+        "Texts from patterns": count(results, "patterns"),
+        "Flagged": count(results, "faults"),
+        "Verdict": ensemble.verdict and ("Not fit" if ensemble.verdict.warning else "Fit"),
+    }
+    report("free", row)
+
+
+def count(results: Results, field: str) -> str:
+    return f"{sum(bool(getattr(result, field)) for result in results):,} of {len(results):,}"
+
+
+def write_mixes_of_flags(ensemble: "dcnlg.Ensemble", examples: Examples, run: Path) -> None:
+    mixes = [dict(zip(FLAGS, mix, strict=True)) for mix in product(("yes", "no"), repeat=len(FLAGS))]
+    rows = [cells_of(example) | mix for example in examples[:2] for mix in mixes]
+    pairs = zip(rows, ensemble.generate(rows), strict=True)
+    write_beside(run, "flags", [f"{[row[flag] for flag in FLAGS]} {result.text}" for row, result in pairs])
+
+
+def measure(name: str, data: Path, run: Path, split: str, train_flags: list[str]) -> None:
+    files = {split: data / name / file for split, file in FILES[name].items()}
+    if seconds := trained(run, files["train"], *(["--dev", files["dev"]] if "dev" in files else []), *train_flags):
+        report("waiting", {"Command": f"`dcnlg train` on {TITLES[name]}", "Seconds": seconds})
     dcnlg.load_tensorflow()
     ensemble = dcnlg.load(run)
-    examples = dcnlg.read(folder / files[split], columns=ensemble.config.data.columns)
+    examples = dcnlg.read(files[split], columns=ensemble.config.data.columns)
     results = ensemble.generate(examples)
     texts, references = [result.text for result in results], [example.references[0] for example in examples]
     write_beside(run, split, texts)
-    scores = dcnlg.evaluate(examples, results, recipe, metrics="err" if name in FILES else "bleu")
-    report |= {key: round(scores[key], 2) for key in ("bleu", "err", "length") if key in scores}
-    report |= {group: round(scores[group]["bleu"], 2) for group in ("seen", "unseen") if group in scores}
-    report |= {"references' length": round(scores["references"]["length"], 2), "inputs": len(examples)}
-    report |= {
-        key: sum(bool(getattr(result, key)) for result in results) for key in ("truncated", "fallback", "review")
-    }
-    if ensemble.patterns:
-        others = {"one preference": [result.text for result in ensemble.generate(examples, flat=True)]}
-        if ensemble.root.trainable_weights:
-            others["free"] = [result.text for result in ensemble.generate(examples, free=True)]
-        if name in TEMPLATES:
-            others["template"] = [TEMPLATES[name](cells_of(example)) for example in examples]
-            write_beside(run, f"{split}.template", others["template"])
-        report |= {
-            key: round(dcnlg.evaluate(examples, own, recipe, metrics="bleu")["bleu"], 2) for key, own in others.items()
-        }
-        report |= {f"patterns for {part:.0%}": patterns_for(results, part) for part in (0.95, 1)}
+    if name in PUBLISHED:
+        report_beside_published(name, data, examples, results, split)
+    elif ensemble.config.decoding.free:
+        report_free(name, ensemble, examples, results)
+    else:
+        report_patterns(name, ensemble, examples, results, run)
     if name == "viggo":
-        mixes = [dict(zip(FLAGS, mix, strict=True)) for mix in product(("yes", "no"), repeat=len(FLAGS))]
-        rows = [cells_of(example) | mix for example in examples[:2] for mix in mixes]
-        lines = (
-            f"{[row[flag] for flag in FLAGS]} {one.text}"
-            for row, one in zip(rows, ensemble.generate(rows), strict=True)
-        )
-        write_beside(run, "flags", list(lines))
+        write_mixes_of_flags(ensemble, examples, run)
     for title, check in CHECKS.get(name, {}).items():
-        report[title] = f"{share(check, examples, texts)} (references: {share(check, examples, references)})"
-    return report
+        row = {"Check": f"{TITLES[name]}: {title}", "Our texts": share(check, examples, texts)}
+        report("checks", row | {"The references": share(check, examples, references)})
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--corpora", nargs="+", choices=list(CORPORA), default=list(CORPORA))
+    parser = parser_for(__doc__, "data", "--out")
+    parser.add_argument("--corpora", nargs="+", choices=list(FILES), default=list(FILES))
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     options, train_flags = parser.parse_known_args()
     for name in options.corpora:
-        report = measure(name, options.data / name, options.out / name, options.split, train_flags)
-        print(json.dumps(report), flush=True)
+        measure(name, options.data, options.out / name, options.split, train_flags)
 
 
 if __name__ == "__main__":

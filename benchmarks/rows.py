@@ -4,11 +4,13 @@ import argparse
 import json
 import statistics
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from commands import parser_for
 from corpora import Splits
+from measuring import spread
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.config.config import PRESETS
@@ -21,10 +23,12 @@ from keras_dcnlg.training.root import train_root  # noqa: E402
 from keras_dcnlg.training.workers import mirrored_strategy  # noqa: E402
 
 SECONDS = "seconds.json"
+NAMES = {name.lower(): name for name in ("Seq2Seq", "H-Seq2Seq", "Mem2Seq", "H-Mem2Seq", "Transformer", "Template")}
+NAMES |= {name.lower(): name for name in ("MaxEnc", "RnnEnc", "SelfAtt", "ReSAtt", "LinkAtt")}
 
 
-def parser_for(description: str | None, models: Sequence[str]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+def experiment_parser(description: str | None, models: Sequence[str], *paths: str) -> argparse.ArgumentParser:
+    parser = parser_for(description, *paths)
     parser.add_argument("--out", type=Path, required=True, help="A folder for the runs. Finished ones are reused.")
     parser.add_argument("--models", nargs="+", default=models, help=f"By default: {' '.join(models)}")
     parser.add_argument("--split", choices=["dev", "test"], default="test")
@@ -93,13 +97,16 @@ class Bench:
         (folder / SECONDS).write_text(json.dumps(seconds), encoding="utf-8")
         return ensemble
 
-    def cost(self, model: str, ensemble: "dcnlg.Ensemble") -> dict[str, Any]:
-        """Parameters, and seconds an epoch as the mean, least and most over the nodes that trained."""
+    def cost(self, model: str, ensemble: "dcnlg.Ensemble") -> dict[str, str]:
+        """The cells for the parameters, and for the seconds of an epoch. A hierarchy's are those of a node."""
         seconds = list(json.loads((self.out / model / SECONDS).read_text(encoding="utf-8")).values()) or [0]
-        cost = {"parameters": ensemble.root.parameter_count, "leaves": len(ensemble.leaves)}
-        if ensemble.hierarchy:
-            cost["parameters_a_node"] = sum(array.size for array in ensemble.hierarchy.weights_of("root").values())
-        return cost | {"seconds_an_epoch": [round(one(seconds), 1) for one in (statistics.mean, min, max)]}
+        if not ensemble.hierarchy:
+            return {"Parameters": thousands(ensemble.root.parameter_count), "Seconds an epoch": f"{seconds[0]:.1f}"}
+        owned = sum(array.size for array in ensemble.hierarchy.weights_of("root").values())
+        return {
+            "Parameters": f"{thousands(owned)} a node, {len(ensemble.leaves)} leaves",
+            "Seconds an epoch": spread(seconds),
+        }
 
     def _prep(self, config: dcnlg.Config) -> "dcnlg.Preprocessor":
         if (key := config.data.model_dump_json()) not in self._preps:
@@ -112,9 +119,9 @@ def scores(examples: Sequence[dcnlg.Example], results: Sequence[Any], recipe: st
     found = dcnlg.evaluate(examples, texts, recipe, metrics="err")
     figures = {name: found[name] for name in ("bleu", "err")}
     figures |= {group: found[group]["bleu"] for group in ("seen", "unseen") if group in found}
-    figures["length"] = statistics.mean(len(text.split()) for text in texts)
-    return {name: round(figure, 2) for name, figure in figures.items()}
+    figures["length"] = statistics.fmean(len(text.split()) for text in texts)
+    return figures
 
 
-def report(row: Mapping[str, Any]) -> None:
-    print(json.dumps(row), flush=True)
+def thousands(count: int) -> str:
+    return f"{count / 1000:,.0f}k"

@@ -6,17 +6,21 @@ The faults are made here, on the plain strings, and share no code with those tha
 used if each of its values, but for flags, stands in it as the input spells it.
 """
 
-import argparse
-import json
 import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+
+from commands import parser_for
+from corpora import title_of
+from results import report
 
 import keras_dcnlg as dcnlg
 
 FLIPPED = {"yes": "no", "no": "yes"}
+HEADINGS = {
+    name: name.capitalize() for name in ("untouched", "swapped values", "flipped flag", "dropped fact", "dropped flag")
+}
 Triples = list[tuple[str, str, str]]
 
 
@@ -45,9 +49,7 @@ def faults(triples: Triples, text: str, flags: list[str], rng: random.Random) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("data", type=Path)
+    parser = parser_for(__doc__, "run", "data")
     parser.add_argument("--show", type=int, default=0, help="Print so many of the mistakes of each kind.")
     options = parser.parse_args()
     dcnlg.load_tensorflow()
@@ -62,14 +64,16 @@ def main() -> None:
             if all(re.search(pattern(value), text) for value in values):
                 for name, *pair in [("untouched", triples, text), *faults(triples, text, flags, rng)]:
                     cases[name].append(pair)
+    row = {"Flagged by `check`": title_of(options.data), "References": len(cases["untouched"])} | dict.fromkeys(
+        HEADINGS.values()
+    )
     for name, pairs in cases.items():
         reviews = ensemble.check(*zip(*pairs, strict=True))
-        print(
-            json.dumps({"kind": name, "texts": len(pairs), "flagged": round(sum(map(bool, reviews)) / len(pairs), 3)})
-        )
+        row[HEADINGS[name]] = f"{sum(map(bool, reviews)) / len(pairs):.1%}"
         mistakes = [one for one in zip(pairs, reviews, strict=True) if bool(one[1]) == (name == "untouched")]
         for (triples, text), review in rng.sample(mistakes, min(options.show, len(mistakes))):
             print("  ", "; ".join(map(" | ".join, triples)), text, *review, sep="\n      ")
+    report("seeded-faults", row)
 
 
 if __name__ == "__main__":

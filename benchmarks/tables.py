@@ -6,24 +6,20 @@ With no `--csv` the table is the synthetic catalogue of 3,000 rows. The baseline
 like the new one, and swaps its values in the text for the new row's. A finished run in RUN is not trained again.
 """
 
-import argparse
 import calendar
-import json
 import re
 from collections import Counter
 from pathlib import Path
 
 from catalogue import catalogue
-from corpora import first_sentences, table_splits
+from commands import parser_for
+from corpora import cells_of, first_sentences, table_splits
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
 from keras_dcnlg.startup import load_tensorflow
 from keras_dcnlg.values.keys import FLAG
-
-
-def cells_of(example: dcnlg.Example) -> dict[str, str]:
-    return {"": example.triples[0].subject} | {triple.relation: triple.object for triple in example.triples}
 
 
 def pattern_of(value: str) -> str:
@@ -58,17 +54,15 @@ def faithfulness(test: list[dcnlg.Example], texts: list[str], said: dict[str, in
         )
         unsupported.update(word for word in suspects if word.lower() not in given)
     return {
-        "bleu": round(dcnlg.evaluate(test, texts, metrics="bleu")["bleu"], 2),
-        "required_verbatim": f"{sum(required)} of {len(required)}",
-        "unmentioned_said": unmentioned,
-        "unsupported_numbers_months_capitals_pronouns": unsupported.total(),
-        "commonest": dict(unsupported.most_common(5)),
+        "BLEU": dcnlg.evaluate(test, texts, metrics="bleu")["bleu"],
+        "Required values that are verbatim": f"{sum(required)} of {len(required)}",
+        "Unmentioned cells that are said": unmentioned,
+        "Unsupported words": unsupported.total(),
     }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--out", type=Path, required=True)
+    parser = parser_for(__doc__, "--out")
     parser.add_argument("--csv", type=Path)
     parser.add_argument("--text", default="description")
     parser.add_argument("--first-sentence", action="store_true", help="Cut each text after its first sentence.")
@@ -80,16 +74,16 @@ def main() -> None:
 
     load_tensorflow()
     if not (options.out / "run.json").exists():
-        dcnlg.train(splits["train"], splits["dev"], out=options.out)
+        dcnlg.train(splits["train"], splits["dev"], out=options.out, resume=True)
     ensemble, rows = dcnlg.load(options.out), splits[options.split]
     said = ensemble.root.preprocessor.vocabulary.said
     systems = {
-        "model": [result.text for result in ensemble.generate(rows)],
-        "nearest": fill_in_nearest(splits["train"], rows),
+        "ours": [result.text for result in ensemble.generate(rows)],
+        "the nearest text": fill_in_nearest(splits["train"], rows),
     }
-    (options.out / f"{options.split}.txt").write_text("\n".join(systems["model"]) + "\n", encoding="utf-8")
-    report = {name: faithfulness(rows, texts, said) for name, texts in systems.items()}
-    print(json.dumps({"rows": len(rows), "required": [name for name in said if said[name] == USUALLY]} | report))
+    (options.out / f"{options.split}.txt").write_text("\n".join(systems["ours"]) + "\n", encoding="utf-8")
+    for name, texts in systems.items():
+        report("other-tables", {"System": f"{options.out.name.capitalize()}: {name}"} | faithfulness(rows, texts, said))
 
 
 if __name__ == "__main__":

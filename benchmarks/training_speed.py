@@ -6,7 +6,6 @@ PYTHON is that of an environment with OpenNMT-py. The peer is tried with several
 Both sides count their steps alone, without the first few.
 """
 
-import argparse
 import json
 import re
 import statistics
@@ -15,7 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from commands import parser_for
 from measuring import spread
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.startup import load_tensorflow
@@ -51,24 +52,22 @@ def peer_rates(examples: list[dcnlg.Example], python: str) -> list[float]:
         for name, texts in zip(("source", "target"), zip(*pairs, strict=True), strict=True):
             (Path(folder) / f"{name}.txt").write_text("".join(map(line, texts)), encoding="utf-8")
         tried = {settings: statistics.harmonic_mean(rates(settings)) for settings in PEER_SETTINGS}
-        print(json.dumps({"peer_tried": [[*settings, round(rate)] for settings, rate in tried.items()]}))
+        print(f"The peer's pairs a second, by its batch size and threads: {tried}")
         return rates(max(tried, key=tried.__getitem__))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpus", type=Path)
+    parser = parser_for(__doc__, "corpus")
     parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     examples = dcnlg.read(options.corpus / "train")
     peer = peer_rates(examples, options.peer) if options.peer else None
     own = own_rates(examples, dcnlg.Config().with_assignments(options.set))
-    report = {"pairs_a_second": spread(own)}
+    row = {"Measure": "WebNLG: training pairs a second", "Ours": spread(own, 0)}
     if peer:
-        ratio = statistics.median(own) / statistics.median(peer)
-        report |= {"peer_pairs_a_second": spread(peer), "ratio": round(ratio, 1)}
-    print(json.dumps(report))
+        row |= {"The peer": spread(peer, 0), "Times as fast": f"{statistics.median(own) / statistics.median(peer):.1f}"}
+    report("peers", row)
 
 
 if __name__ == "__main__":

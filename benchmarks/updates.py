@@ -5,13 +5,12 @@ Usage: python benchmarks/updates.py RUN TRAIN_DATA NEW_DATA --fact COLUMN[=VALUE
 The corrections are the model's own texts for rows of TRAIN_DATA, with the pattern replaced.
 """
 
-import argparse
-import json
 import re
-import subprocess
 import sys
-import time
-from pathlib import Path
+
+from commands import DCNLG, parser_for, timed
+from corpora import title_of
+from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.requests import to_json
@@ -26,10 +25,8 @@ def has_fact(ensemble: dcnlg.Ensemble, example: dcnlg.Example, fact: str) -> boo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in ("run", "train", "new_data"):
-        parser.add_argument(name)
-    for name in ("--fact", "--old", "--new", "--out"):
+    parser = parser_for(__doc__, "run", "train", "new_data", "--out")
+    for name in ("--fact", "--old", "--new"):
         parser.add_argument(name, required=True)
     options = parser.parse_args()
     dcnlg.load_tensorflow()
@@ -41,32 +38,26 @@ def main() -> None:
         for row, result in zip(rows, before.generate(rows), strict=True)
         if re.search(options.old, result.text)
     ][:CORRECTED_ROWS]
-    data = Path(options.out).with_suffix(".jsonl")
+    data = options.out.with_suffix(".jsonl")
     data.write_text("".join(f"{to_json(one)}\n" for one in corrections), encoding="utf-8")
     old_texts = [result.text for result in before.generate(new)]
 
-    started = time.monotonic()
-    arguments = ["update", options.run, str(data), "--out", options.out, "--overwrite"]
-    subprocess.run([sys.executable, "-m", "keras_dcnlg", *arguments], check=True, stdout=sys.stderr)
-    seconds = round(time.monotonic() - started)
+    seconds = timed(*DCNLG, "update", options.run, data, "--out", options.out, "--overwrite")
 
     results = dcnlg.load(options.out).generate(new)
     wording = max(re.split(r"\\\d|[.,]", options.new), key=len).strip()
     has = [has_fact(before, one, options.fact) for one in new]
     with_fact = [result for result, own in zip(results, has, strict=True) if own]
     print(*(result.text for result in with_fact[:12]), sep="\n", file=sys.stderr)
-    report = {
-        "corrections": len(corrections),
-        "seconds": seconds,
-        "rows_with_the_fact": len(with_fact),
-        "with_the_wording": sum(wording in result.text for result in with_fact),
-        "flagged": sum(bool(result.review) for result in with_fact),
-        "other_rows": has.count(False),
-        "others_changed": sum(
-            old != now.text for old, now, own in zip(old_texts, results, has, strict=True) if not own
-        ),
+    changed = sum(old != now.text for old, now, own in zip(old_texts, results, has, strict=True) if not own)
+    row = {
+        "Table, and the new wording": f'{title_of(options.train)}: "{wording}" for `{options.fact}`',
+        "Corrections": len(corrections),
+        "Seconds": round(seconds),
+        "Rows with the fact that take it": f"{sum(wording in result.text for result in with_fact)} of {len(with_fact)}",
+        "Other rows whose text changes": f"{changed} of {has.count(False)}",
     }
-    print(json.dumps(report))
+    report("updates", row)
 
 
 if __name__ == "__main__":

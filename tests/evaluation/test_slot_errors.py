@@ -1,7 +1,7 @@
 import hashlib
-import runpy
 from pathlib import Path
 
+import err as benchmark
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +12,6 @@ from keras_dcnlg.evaluation import read_outputs
 from keras_dcnlg.evaluation.slots import VERSION, Matcher
 
 ROOT = Path(__file__).parents[2]
-BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "err.py"))
 
 
 def inn(name, **facts):
@@ -108,7 +107,7 @@ def test_any_text_is_checked_and_an_empty_one_misses_every_slot(triples, text):
 
 
 def test_seeded_errors_in_the_sample_are_caught():
-    found = BENCHMARK["seeded_errors"](dcnlg.sample("dev"))
+    found = benchmark.seeded_errors(dcnlg.sample("dev"))
     assert min(found["deletions"], found["swaps"]) > 50
     assert min(found["deletions_caught"], found["swaps_caught"]) >= 95
 
@@ -121,7 +120,7 @@ def test_nothing_that_trains_or_searches_imports_the_matcher():
 
 @pytest.mark.corpus
 def test_seeded_errors_in_webnlg_references_are_caught(corpora):
-    found = BENCHMARK["seeded_errors"](dcnlg.read(corpora / "webnlg2017" / "dev"))
+    found = benchmark.seeded_errors(dcnlg.read(corpora / "webnlg2017" / "dev"))
     assert min(found["deletions"], found["swaps"]) > 2000
     assert min(found["deletions_caught"], found["swaps_caught"]) >= 95
 
@@ -131,6 +130,6 @@ def test_e2e_systems_keep_their_published_order(corpora):
     examples = dcnlg.read(corpora / "e2e" / "testset_w_refs.csv")
     files = [corpora / "outputs" / "e2e" / f"{system}.tsv" for system in ("tuda", "slug", "tgen")]
     texts = [[[output.text] for output in read_outputs(path, examples)] for path in files]
-    tuda, slug, tgen = (BENCHMARK["err"](examples, one)["err"] for one in texts)
+    tuda, slug, tgen = (benchmark.err(examples, one)["err"] for one in texts)
     assert tuda < slug < tgen
     assert (tuda, slug, tgen) == pytest.approx((0.0, 1.3, 3.6), abs=1.5)
