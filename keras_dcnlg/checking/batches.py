@@ -15,7 +15,7 @@ from keras_dcnlg.checking.samples import Pool, Sample, joined, with_new_relation
 from keras_dcnlg.facts.featuriser import Featuriser
 from keras_dcnlg.facts.values import words_of_relations
 from keras_dcnlg.finishing.plain_sentences import PlainSentences
-from keras_dcnlg.preprocessing.pairs import chunks
+from keras_dcnlg.preprocessing.pairs import chunks, generated_dataset
 from keras_dcnlg.preprocessing.targets import padded_strings
 from keras_dcnlg.tensors.ops import take
 from keras_dcnlg.tensors.tracing import few_passes, traced
@@ -97,8 +97,7 @@ def as_dataset(batches: Sequence[Arrays]) -> tf.data.Dataset:
         labels = {name: ids.pop(name) for name in ("facts", "words")}
         return ids, labels
 
-    dataset = tf.data.Dataset.from_generator(lambda: iter(batches), output_signature=signature)
-    return dataset.apply(tf.data.experimental.assert_cardinality(len(batches))).map(split).prefetch(2)
+    return generated_dataset(lambda: iter(batches), signature, len(batches)).map(split).prefetch(2)
 
 
 def _padded_labels(rows: Sequence[Sequence[int]]) -> np.ndarray:

@@ -148,11 +148,11 @@ def _sizes(ensemble: "dcnlg.Ensemble") -> Iterator[str]:
     """Yield the parts of the line that says what was saved."""
     if ensemble.patterns and ensemble.patterns.patterns:
         yield f"{len(ensemble.patterns.patterns):,} patterns"
-    if has_network := ensemble.root.architecture != "none":
+    if ensemble.root.architecture != "none":
         yield f"{ensemble.root.parameter_count:,} parameters in the {'small ' * bool(ensemble.pretrained)}root"
     if ensemble.pretrained:
         yield f"{ensemble.pretrained.parameter_count:,} in the pretrained one"
     yield f"{len(ensemble.leaves)} leaves" if ensemble.hierarchy else "no hierarchy"
-    if ensemble.hierarchy and has_network:
+    if any("tuned" in report for report in ensemble.metrics.values()):
         tuned, share = ensemble.tuned_leaves
         yield f"of which {tuned} differ from their parent and serve {share:.0%} of the inputs"

@@ -1,9 +1,9 @@
 """Featurised training pairs, kept on disk, and the `tf.data` pipeline that batches them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import tensorflow as tf
@@ -168,17 +168,8 @@ class Pairs:
             batch = self.store.as_batch(blocks)
             return batch, batch["target"]["word"], weights
 
-        # Tuning and rewriting this short pipeline, anew for every epoch, costs more than it can save.
-        options = tf.data.Options()
-        options.autotune.enabled = False
-        options.experimental_optimization.apply_default_optimizations = False
-        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
-        return (
-            tf.data.Dataset.from_generator(epoch, output_signature=(self.store.signature, tf.TensorSpec([None])))
-            .apply(tf.data.experimental.assert_cardinality(len(shares) * (len(edges) - 1)))
-            .map(assemble)
-            .with_options(options)
-        )
+        signature = self.store.signature, tf.TensorSpec([None])
+        return generated_dataset(epoch, signature, len(shares) * (len(edges) - 1)).map(assemble)
 
     def distributed(
         self,
@@ -207,6 +198,17 @@ class Pairs:
         options = tf.distribute.InputOptions(experimental_fetch_to_device=False, experimental_replication_mode=mode)
         with keeping_input_devices(strategy):
             return strategy.distribute_datasets_from_function(batches_of_pipeline, options)
+
+
+def generated_dataset(generate: Callable[[], Iterator[Any]], signature: Any, count: int) -> tf.data.Dataset:
+    """Return a dataset of a generator's `count` elements, which TensorFlow neither tunes nor rewrites."""
+    # That would gain nothing here, and freeing an iterator can wait up to a minute for the tuning thread to wake.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    options.experimental_optimization.apply_default_optimizations = False
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+    dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
+    return dataset.apply(tf.data.experimental.assert_cardinality(count)).with_options(options)
 
 
 def chunks(sizes: Sequence[int], budget: int) -> Iterator[slice]:

@@ -12,7 +12,7 @@ WORK = 1.9e10  # The root's budget, in the units of `epoch_work`. It keeps a run
 PREPARING_EPOCHS = 2  # Preparing the pairs costs about as much as this many epochs.
 LEVEL_SHARE = 1 / 36  # The share of `WORK` that each level of experts gets.
 MIN_EPOCHS, MAX_EPOCHS, MAX_TINY_EPOCHS = 3, 15, 100  # For the root. Tiny data needs more, to reach `MIN_ROOT_STEPS`.
-MIN_ROOT_STEPS, AMPLE_ROOT_STEPS = 400, 1000  # Copies of the pairs cut the epochs only down to the ample steps.
+MIN_ROOT_STEPS, AMPLE_PAIRS = 400, 16_000  # Copies cut the epochs only so far that the root still sees ample pairs.
 MAX_EXPERT_EPOCHS = 4
 EXPERT_LEARNING_RATES = {"subset": 2e-3, "full": 5e-4}
 MIN_INPUTS_TO_SPLIT, INPUTS_PER_LEAF = 100, 400
@@ -21,7 +21,7 @@ CHECKER_TEXTS_PER_REFERENCE, MIN_CHECKER_TEXTS = 20, 8000
 
 
 def batch_size(pairs: int) -> int:
-    return 64 if pairs >= 8000 else 32 if pairs >= 2000 else 16 if pairs >= 500 else 8
+    return 64 if pairs >= 4000 else 32 if pairs >= 2000 else 16 if pairs >= 500 else 8
 
 
 def shards(pairs_seen: int, batch_size: int) -> int:
@@ -36,10 +36,10 @@ def epoch_work(pairs: Pairs, vocabulary_size: int) -> float:
     return float(np.sum(tokens * (vocabulary_size + 2500 + 30 * positions) + 400 * steps * pairs.lengths("triples")))
 
 
-def root_epochs(work: float, steps_per_epoch: int, copies: float, effort: float = 1.0) -> int:
+def root_epochs(work: float, pairs: int, steps_per_epoch: int, copies: float, effort: float = 1.0) -> int:
     """Return the root's epochs. With shortened `copies` of each pair, one epoch already repeats every text."""
     affordable = round(WORK / work) - PREPARING_EPOCHS
-    enough = min(MAX_EPOCHS, max(round(MAX_EPOCHS / (1 + copies)), AMPLE_ROOT_STEPS // steps_per_epoch))
+    enough = min(MAX_EPOCHS, max(round(MAX_EPOCHS / (1 + copies)), AMPLE_PAIRS // pairs))
     wanted = max(enough, min(MIN_ROOT_STEPS // steps_per_epoch, MAX_TINY_EPOCHS))
     return max(1, round(effort * max(MIN_EPOCHS, min(affordable, wanted))))
 

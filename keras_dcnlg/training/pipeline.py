@@ -11,7 +11,7 @@ import keras
 
 from keras_dcnlg import runs
 from keras_dcnlg.analysis.inspection.inspecting import describe
-from keras_dcnlg.config import Config
+from keras_dcnlg.config import Config, HierarchyConfig
 from keras_dcnlg.data import Example
 from keras_dcnlg.data.splitting import has_only_patterns, training_split
 from keras_dcnlg.ensemble import Ensemble
@@ -131,14 +131,16 @@ def _train_stages(
 
     # 5. Start the checker. It trains in a thread, on the core that the next two stages leave idle.
     with checker_in_training(prep, examples, config, verbose) if config.checker.enabled else nullcontext() as checker:
-        # 6. Tune an expert for each cluster.
-        ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router), config, report)
+        # 6. Tune an expert for each cluster. Where patterns write, only a setting for the experts' weights asks for it.
+        by_patterns = bool(prep.table) and not config.decoding.free
+        tune = not by_patterns or config.hierarchy != HierarchyConfig(branches=config.hierarchy.branches)
+        ensemble = as_run(builder.grow(root, examples, dev, group, checkpoint, router, tune), config, report)
 
         # 7. Learn the sentence patterns.
         ensemble = with_patterns(ensemble, root, examples, dev)
 
         # 8. Wait for the checker, and judge the texts for dev. A table's patterns can be judged without one.
-        if checker or (prep.table and not config.decoding.free):
+        if checker or by_patterns:
             ensemble = with_verdict(ensemble, checker() if checker else None, dev)
     if lessons:
         return ensemble.replace(pretrained=lessons.teacher, metrics=ensemble.metrics | {PRETRAINED: lessons.report})

@@ -53,7 +53,7 @@ def train_root(
     batch_size = settings.batch_size or defaults.batch_size(len(pairs))
     steps_per_epoch = int(pairs.dataset(batch_size).cardinality())
     epochs = settings.epochs or defaults.root_epochs(
-        defaults.epoch_work(pairs, len(prep.vocabulary.words)), steps_per_epoch, copies, settings.effort
+        defaults.epoch_work(pairs, len(prep.vocabulary.words)), len(pairs), steps_per_epoch, copies, settings.effort
     )
     with strategy.scope():
         steps = epochs * steps_per_epoch

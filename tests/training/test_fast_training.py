@@ -6,8 +6,10 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from ferries import ferries
 
 import keras_dcnlg as dcnlg
+from keras_dcnlg.checking.batches import as_dataset
 from keras_dcnlg.training.checker import checker_in_training, train_checker
 from keras_dcnlg.training.fitting import Muon, warm_cosine
 
@@ -63,3 +65,24 @@ def test_an_error_beside_a_checker_ends_its_training(prep, train):
     with pytest.raises(KeyboardInterrupt), checker_in_training(prep, train[:20], endless, False):
         raise KeyboardInterrupt
     assert set(threading.enumerate()) <= before
+
+
+def test_no_dataset_has_the_tuning_thread_that_can_stall_the_end_of_a_fit(prep, dev):
+    of_checker = as_dataset([dict.fromkeys(("facts", "words"), np.ones((1, 1), "float32"))])
+    assert [dataset.options().autotune.enabled for dataset in (of_checker, prep.dataset(dev))] == [False, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("setting", "is_tuned"), [("seed=0", False), ("decoding.free=true", True), ("hierarchy.epochs=1", True)]
+)
+def test_a_tables_experts_are_tuned_only_if_the_networks_write_or_a_setting_asks(setting, is_tuned, tmp_path):
+    small = ["model.units=16", "training.epochs=1", "training.logged_inputs=0", "checker.enabled=false"]
+    config = dcnlg.Config().with_assignments([*small, "hierarchy.branches=[2]", setting])
+    dcnlg.train(dcnlg.read(ferries(0, 200), subject="name", text="text"), config=config, out=tmp_path, verbose=False)
+    run = dcnlg.load(tmp_path)
+    assert (run.leaves, run.tuned_leaves[0] > 0) == (["1", "2"], is_tuned)
+    if not is_tuned:
+        routed, flat = (run.generate(ferries(900, 9), free=True, flat=flat) for flat in (False, True))
+        assert [result.text for result in routed] == [result.text for result in flat]
+        assert {result.expert for result in routed} & {"1", "2"}

@@ -18,7 +18,7 @@ from keras_dcnlg.errors import InputError
 from keras_dcnlg.inference.hierarchy import Hierarchy
 from keras_dcnlg.models import Generator, NoNetwork
 from keras_dcnlg.preprocessing import Preprocessor
-from keras_dcnlg.routing import InputVectors, Router, grow_tree
+from keras_dcnlg.routing import ROOT, InputVectors, Router, grow_tree
 from keras_dcnlg.runs.checkpoints import Checkpoint, pack
 from keras_dcnlg.training import defaults
 from keras_dcnlg.training.hierarchy.families import Families, Variant
@@ -100,10 +100,11 @@ class HierarchyBuilder:
         group: WorkerGroup,
         checkpoint: Checkpoint,
         router: Router | None = None,
+        tune: bool = True,
     ) -> Ensemble:
         """Do what `fit` does, with the nodes shared among a `group` of workers. Those in `checkpoint` are skipped.
 
-        `router` is the result of `cluster`, if that has been called.
+        `router` is the result of `cluster`, if that has been called. Without `tune`, every node has the root's weights.
         """
         prep, settings = root.preprocessor, self.config.hierarchy
         config = self.config.updated({"hierarchy": {"branches": self._branches(train)}})
@@ -114,8 +115,9 @@ class HierarchyBuilder:
 
         self.logs.project(train, prep, router)
         routed_train = Routed(router, prep, train)
-        if isinstance(root, NoNetwork):  # There is nothing to tune: its experts will be preferences among patterns.
-            untuned = Hierarchy(router, settings.experts, [{}] * len(router.nodes))
+        if not tune or isinstance(root, NoNetwork):  # The experts will be preferences among patterns.
+            weights_of_root = Hierarchy.of_root(root, settings.experts).weights_of(ROOT)
+            untuned = Hierarchy(router, settings.experts, [weights_of_root] * len(router.nodes))
             sizes = {path: {"inputs": len(routed_train.under[index])} for index, path in enumerate(untuned.paths)}
             return Ensemble(root, untuned, config, sizes, provenance)
 
