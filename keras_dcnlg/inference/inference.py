@@ -230,9 +230,13 @@ class Inference:
         in_order = merged(facts, {"step": plan["step"][: tf.size(node)]})
         if config.approved and self.by_relation:
             return _unless_failed(self._editor.without_network(in_order, options.texts), experts, error, room)
+        search = options
+        if self._editor.ranks:  # Inputs with no corrected fact must be searched as they were before the update.
+            only_best = ~self._editor.is_ranked(facts, options.flat) & (options.texts == 1)
+            facts = merged(facts, {"only_best": ints(only_best)[:, None] * tf.ones_like(facts["relation"])})
+            search = options._replace(texts=options.beam)
         of_inputs = Planned(facts, cast(Plan, {}), context, experts, pronouns, requests.seeds), node
         planned, nodes = of_inputs if inputs is None else gather_rows(of_inputs, inputs)
-        search = options._replace(texts=options.beam) if self._editor.ranks else options
         written = self._write(planned._replace(plan=plan, seed=seeds), nodes, search)
         written = written if inputs is None else best_of_plans(planned.facts, written, tf.size(node))
         return _unless_failed(

@@ -78,7 +78,7 @@ def search(
 
     Args:
         model: Gives `encode`, `initial_state`, `prepare_steps` and `step`.
-        source: Also has the `uniforms` to sample by, and may have a `shortlist` of the words to score.
+        source: Also has the `uniforms` to sample by, and may have `only_best` and a `shortlist` of the words to score.
         options: The beam, the length limit and the penalties.
         entries: The model's words, whose ids start at `FIRST_WORD`.
         expert: Optionally, each row's own weights.
@@ -130,7 +130,8 @@ class _Searcher:
         self._is_end = floats(tf.range(choices.word_count) == BOS_EOS)
         self._only_end = tf.where(tf.range(choices.count) == BOS_EOS, 0.0, IMPOSSIBLE)
         self._by_row = tf.stack([choices.batch, -1])
-        self._spare_tokens = tf.where(options.texts == 1, SPARE_TOKENS, float("inf"))
+        only_best = tf.logical_or(options.texts == 1, source.get("only_best", False))
+        self._spare_tokens = tf.where(tf.reshape(only_best, [-1, 1]), SPARE_TOKENS, float("inf"))
 
     def run(self, step: tf.Tensor, beams: Beams, unroll: int) -> tuple[tf.Tensor, Beams]:
         """Extend the beams until at most the share `STILL_WRITING` of the rows is unfinished."""

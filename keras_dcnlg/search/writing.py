@@ -89,8 +89,7 @@ def write_with_pointers(
     prep, facts, config = model.preprocessor, planned.facts, options.config
     plan = planned.plan if prep.config.plans_order else without_order(planned.plan)
     source, strings = prep.featuriser.phrasebook.with_forms(*lay_out(facts, plan))
-    source = merged(source, planned.context)
-    source["uniforms"] = uniforms_if(options.sample, planned.seed, options.max_tokens)
+    source = merged(source, planned.context, search_controls(planned, options))
     experts = planned.expert if prep.vocabulary.amendments else None
     if config.shortlist < shortlist.vocabulary_size:
         source["shortlist"] = shortlist(facts, config.shortlist, experts)
@@ -99,6 +98,13 @@ def write_with_pointers(
     found = search(model, source, options, prep.vocabulary.words, expert, UNROLL)
     spell = partial(write_pieces, vocabulary=prep.vocabulary)
     return written_from(found, options.texts, source, strings, shortlist.vocabulary_size, spell)
+
+
+def search_controls(planned: Planned, options: WriteOptions) -> Source:
+    """Return what tells search how to treat each row: the `uniforms` to sample by, and `only_best`."""
+    marks = planned.facts.get("only_best", 0 * planned.plan["step"])
+    uniforms = uniforms_if(options.sample, planned.seed, options.max_tokens)
+    return Source(uniforms=uniforms, only_best=tf.reduce_any(marks > 0, axis=1))
 
 
 def written_from(

@@ -71,6 +71,9 @@ class Facts(TypedDict, total=False):
     worded: tf.Tensor  # The string that is to say the object, or "".
     sentence: tf.Tensor  # The number of its own plain sentence, or 0.
 
+    # Where search returns a whole beam for the sake of some inputs, which have a corrected fact.
+    only_best: tf.Tensor  # 1 for the facts of any other input, if one text is wanted.
+
     # In a training batch, the reference's `Plan`, and more.
     step: tf.Tensor
     opens: tf.Tensor
@@ -121,6 +124,7 @@ class Source(Context, total=False):
     shortlist: tf.Tensor  # [batch, any]: the word ids to score.
     licensed: tf.Tensor  # bool [batch, vocabulary]: the words that may be written.
     uniforms: tf.Tensor  # float [batch, steps]: the numbers to sample by.
+    only_best: tf.Tensor  # bool [batch]: the row is searched as for one text, however many are returned.
 
 
 class SourceStrings(TypedDict, total=False):

@@ -12,8 +12,10 @@ from model_helpers import serve
 import keras_dcnlg as dcnlg
 from keras_dcnlg import runs
 from keras_dcnlg.analysis.amending import amend, unlearnable_parts
+from keras_dcnlg.analysis.vocabulary import Correction
 from keras_dcnlg.data import Triple
 from keras_dcnlg.runs.checkpoints import unpack
+from keras_dcnlg.search import beams
 
 
 def names(count, seed):
@@ -155,3 +157,15 @@ def test_a_flat_model_of_full_clones_without_its_examples_is_updated_too(root):
         result = dcnlg.update(flat, [*bridges(10, 0), *kilns(10, 0)], verbose=False)
     assert list(result.changed) == ["1"]
     assert share_right(result.ensemble, bridges(20, 1) + kilns(20, 1)) >= 0.9
+
+
+@pytest.mark.slow
+def test_a_corrected_fact_changes_the_search_of_no_other_input(root, dev, monkeypatch):
+    monkeypatch.setattr(beams, "SPARE_TOKENS", 0.0)  # A small model's whole beam seldom has a better text otherwise.
+    others = [one for one in dev if "material" not in [fact.relation for fact in one.triples]]
+    prep, corrected = root.preprocessor, root.clone()
+    corrections = {"material": Correction(phrase="is built of", edits=[])}
+    corrected.preprocessor = prep.with_vocabulary(prep.vocabulary.model_copy(update={"corrections": corrections}))
+    before = dcnlg.Ensemble(root)
+    assert texts(before.generate(others, n_best=2)) != texts(before.generate(others))
+    assert texts(dcnlg.Ensemble(corrected).generate(others)) == texts(before.generate(others))

@@ -22,8 +22,8 @@ from keras_dcnlg.models.t5.prompts import HEAD, NONE, Prompt, focus, make_prompt
 from keras_dcnlg.models.t5.subwords import Subwords, spell_pieces
 from keras_dcnlg.preprocessing import Preprocessor
 from keras_dcnlg.search.beams import search
-from keras_dcnlg.search.writing import WriteOptions, written_from
-from keras_dcnlg.tensors.ops import flat, floats, ints, merged, picked, take, uniforms_if
+from keras_dcnlg.search.writing import WriteOptions, search_controls, written_from
+from keras_dcnlg.tensors.ops import flat, floats, ints, merged, picked, take
 from keras_dcnlg.tensors.types import (
     IMPOSSIBLE,
     Batch,
@@ -172,13 +172,12 @@ class T5(Generator):
         for_search = {
             "licensed": licensed,
             "shortlist": tf.tile(_shortlist(licensed)[None], [tf.size(planned.seed), 1]),
-            "uniforms": uniforms_if(options.sample, planned.seed, options.max_tokens),
             "word": ints(prompt.source["key"] > 0),  # The preprocessor's word ids mean nothing to T5.
             "wished": 0 * prompt.source["key"],
         }
         for_model = picked(prompt._asdict(), ("ids", "heads", "number", "turns", "ends"))
         for_model |= {f"mention_{name}": prompt.mentions[name] for name in ("key", "phrase", "variable")}
-        source = merged(prompt.source, for_search, for_model)
+        source = merged(prompt.source, search_controls(planned, options), for_search, for_model)
         found = search(self, source, options, subwords.texts[FIRST_WORD:].tolist())
         spell = partial(spell_pieces, subwords=subwords, vocabulary=self.preprocessor.vocabulary)
         return written_from(found, options.texts, source, prompt.strings, subwords.size, spell)

@@ -27,7 +27,7 @@ from keras_dcnlg.training.workers import mirrored_strategy
 
 BATCH_SIZE = 16
 LEARNING_RATES = {"subset": 2e-2, "full": 2e-3}  # By `hierarchy.experts`.
-STEPS_FOR_EACH_TEXT, FEWEST_STEPS, MOST_STEPS = 2, 120, 2000  # The length of training, by the corrected texts.
+STEPS_FOR_EACH_TEXT, FEWEST_STEPS, MOST_STEPS = 2, 300, 2000  # The length of training, by the corrected texts.
 MOST_EARLIER = 300  # Of the earlier inputs with the corrected facts, and of those without them.
 SHARES = (0.35, 0.4, 0.25)  # Of the training pairs: the corrections, and those two kinds of earlier inputs.
 
