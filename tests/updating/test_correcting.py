@@ -5,7 +5,7 @@ import re
 
 import pytest
 from helpers import texts
-from tables import by_patterns, examples_of, harbour
+from tables import by_patterns, examples_of, harbour, name
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.writing import write_table
@@ -101,3 +101,17 @@ def test_one_value_in_the_place_of_two_rows_own_is_no_wording(harbours):
     rows = [ROW | {"berths": berths, "text": TEXT.replace("12 berths", "99 berths")} for berths in ("12", "14")]
     with pytest.raises(dcnlg.InputError, match=r"99.*berths|berths.*99"):
         updated(harbours, *rows)
+
+
+def test_a_flags_words_beside_a_slot_change_only_for_that_value():
+    def mooring(rng):
+        fuel, keeper = rng.choice(["yes", "no"]), name(rng)
+        text = f"{{name}} is a harbour. It has {'no ' * (fuel == 'no')}fuel and is kept by {keeper}."
+        return {"fuel": fuel, "keeper": keeper, "text": text}
+
+    rows = [{"name": "Os", "fuel": fuel, "keeper": "Wyn"} for fuel in ("yes", "no")]
+    text = "Os is a harbour. It has pumps and is kept by Wyn."
+    corrections = dcnlg.read([rows[0] | {"text": text}], subject="name", text="text")
+    result = dcnlg.update(by_patterns(examples_of(mooring, 100)), corrections)
+    assert [change.fact for change in result.facts] == ["fuel=yes"]
+    assert texts(result.ensemble.generate(rows)) == [text, "Os is a harbour. It has no fuel and is kept by Wyn."]

@@ -15,7 +15,7 @@ from keras_dcnlg.data import Example
 from keras_dcnlg.ensemble import Ensemble, Generation
 from keras_dcnlg.patterns.in_force import Entry
 from keras_dcnlg.patterns.notation import Notation, escaped, value_test
-from keras_dcnlg.patterns.pattern import relations_of
+from keras_dcnlg.patterns.pattern import Pattern, as_text, relations_of
 from keras_dcnlg.patterns.writing.rows import PatternWriter
 from keras_dcnlg.updating.changes import Change, NamedFact
 from keras_dcnlg.updating.patterns.conditions import condition_of_added, told_apart
@@ -174,7 +174,8 @@ class PatternEditor:
         self._rewrite(entry, text)
         phrases = list(_changed_phrases(old, text))
         for before, after in phrases or [(old, text)]:
-            name = relation_of(next(iter(relations_of(self._notation.parts_of(before)) or pattern.says), ""))
+            worded = _worded_in(before, old, pattern) if phrases else []
+            name = relation_of(next(iter(worded or relations_of(self._notation.parts_of(before)) or pattern.says), ""))
             values = [value for tested, value in pattern.when if tested == name and not value.startswith("\n")]
             # Words that only some rows call for, such as "rose", stay with those rows.
             conditions = {fact for fact in pattern.when if fact[0] in self._table.conditions or fact[1] in values}
@@ -227,6 +228,18 @@ def _as_pattern(edit: Edit) -> str:
             if slot := regex.search(r"\{[^{}]*\}\s*$", filled[: used.start]):
                 text = text.replace(slot[0] + filled[used], slot[0] + printed[meant], 1)
     return text
+
+
+def _worded_in(phrase: str, text: str, pattern: Pattern) -> list[str]:
+    """Return the flags and categories whose words a phrase of a pattern's `text` has, even in part."""
+    start = text.index(phrase)
+    return [
+        part.relation
+        for part in pattern.parts
+        if part.says_fact and part.text
+        for words in regex.finditer(rf"(?i)(?<![\w{{]){regex.escape(as_text([part.text]))}", text)
+        if words.start() < start + len(phrase) and start < words.end()
+    ]
 
 
 def _changed_phrases(old: str, new: str) -> Iterator[tuple[str, str]]:
