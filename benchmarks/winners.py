@@ -26,7 +26,7 @@ def main() -> None:
             examples = bench.splits[options.split]
             texts = [result.text for result in bench.run(model, config_for(model, options, SMALL)).generate(examples)]
             row[f"BLEU {kind} derived values"] = scores(examples, texts, None)["bleu"]
-            row[f"Right winners {kind}"] = right_winners(examples, texts)
+            row[f"Right winners {kind}"] = right_winners(table[options.split], texts)
         report("winners", row)
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from corpora import cells_of
+
 import keras_dcnlg as dcnlg
 
 WINS = r" (?:defeated|beat|took down|knocked off|edged|outlasted|blew out) "
@@ -10,7 +12,7 @@ WINS = r" (?:defeated|beat|took down|knocked off|edged|outlasted|blew out) "
 
 def points_of(example: dcnlg.Example) -> dict[str, int]:
     """Each team's points, by the last word of its name, from a row of the games or from RotoWire's records."""
-    cells = {relation: value for _, relation, value in example.triples}
+    cells = cells_of(example)
     if "home team" in cells:
         return {cells[f"{side} team"].split()[-1]: int(cells[f"{side} points"]) for side in ("home", "away")}
     return {team.split("_")[-1]: int(value) for team, name, value in example.triples if name.endswith("TEAM-PTS")}
