@@ -90,7 +90,7 @@ def jobs_for(data: Path, out: Path, peer: str) -> dict[str, Job]:
         **{f"learning-{rows}": job("learning_patterns", rows, "--out", out / "learning") for rows in (1000, 100_000)},
         **{name: corpus(name, *flat) for name in ("e2e", "cs_restaurants", "myntra", "advertisegen")},
         "viggo-update": update(
-            "viggo", "train.csv", "dev.csv", "has_multiplayer=yes", "has multiplayer", "lets friends join in"
+            "viggo", "train.csv", "dev.csv", "has_multiplayer=yes", "is a multiplayer game", "lets friends join in"
         ),
         "e2e-update": update("e2e", "trainset.csv", "devset.csv", "near", "(located )?near", "a short walk from"),
         "empty-cells": job("empty_cells"),

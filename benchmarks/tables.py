@@ -44,7 +44,7 @@ def faithfulness(test: list[dcnlg.Example], texts: list[str], said: dict[str, in
     required, unmentioned, unsupported = [], 0, Counter[str]()
     for cells, text in zip(map(cells_of, test), texts, strict=True):
         for column, value in cells.items():
-            found = bool(re.search(pattern_of(value), text))
+            found = bool(re.search(pattern_of(value), text, re.I))
             if said.get(column, USUALLY) == USUALLY and not re.fullmatch(FLAG, value):
                 required.append(found)
             unmentioned += found and said.get(column) == NEVER

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from keras_dcnlg.analysis.inspection.inspecting import ENOUGH_EXPLAINED
 from keras_dcnlg.checking.reasons import Doubt
 
 FIT = 0.8  # The share of the texts that must pass.
@@ -32,6 +33,7 @@ class Verdict(BaseModel):
         false_alarms: The share of the untouched references that it doubted.
         by_patterns: Whether the texts are from patterns. Those are judged by their references, and not by the checker.
         plain: How many have a plain sentence for want of a pattern, or any pattern in place of a network's words.
+        explained: The share of the training texts' words that their data explains.
     """
 
     texts: int
@@ -41,6 +43,7 @@ class Verdict(BaseModel):
     false_alarms: float = 0.0
     by_patterns: bool = False
     plain: int = 0
+    explained: float = 1.0
 
     @property
     def warning(self) -> str | None:
@@ -53,6 +56,9 @@ class Verdict(BaseModel):
             cause = "its training texts have no sound sentence for some facts, so most texts list those plainly"
         elif 2 * self.plain > self.texts:
             cause = "most of its networks' texts have a fault, so their facts are listed one by one"
+        elif self.explained < ENOUGH_EXPLAINED and not self.by_patterns:
+            cause = f"its data explains only {self.explained:.0%} of the training texts' words, so its networks make "
+            cause += "things up, which no review can see"
         elif self.faults_found - self.false_alarms < RELIABLE and not self.by_patterns:
             cause = "its checker cannot tell true texts from false ones well enough, so an empty review proves little"
         else:

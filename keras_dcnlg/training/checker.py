@@ -13,6 +13,7 @@ import regex
 
 from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.amending import corrected_text
+from keras_dcnlg.analysis.inspection import inspect
 from keras_dcnlg.analysis.learning import as_learnt
 from keras_dcnlg.analysis.relations import FEW_PAIRS
 from keras_dcnlg.analysis.vocabulary import frequent
@@ -58,7 +59,8 @@ def add_checker(
         verbose: Whether to show progress.
     """
     examples, dev = training_split(examples, dev, ensemble.config)
-    return with_verdict(ensemble, train_checker(ensemble.root.preprocessor, examples, ensemble.config, verbose), dev)
+    checker = train_checker(ensemble.root.preprocessor, examples, ensemble.config, verbose)
+    return with_verdict(ensemble, checker, dev, inspect(examples, ensemble.config).explained)
 
 
 def train_checker(prep: Preprocessor, examples: Sequence[Example], config: Config, verbose: bool) -> Checker:
@@ -104,11 +106,12 @@ def checker_in_training(
             given_up.set()
 
 
-def with_verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example]) -> Ensemble:
-    """Return the ensemble with any trained checker, and with its verdict on `dev`."""
+def with_verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example], explained: float) -> Ensemble:
+    """Return the ensemble with any trained checker, and with its verdict on `dev`. `explained` is as in `Verdict`."""
     config = ensemble.config.updated({"checker": {"enabled": bool(checker)}})
     checked = ensemble.replace(config=config, reviewer=checker and Reviewer([checker]))
     verdict = _verdict(checked, checker, evenly_spaced(dev, JUDGED_INPUTS), random.Random(config.seed))
+    verdict.explained = explained
     checked.metrics[ROOT] = checked.metrics.get(ROOT, {}) | {"verdict": verdict.model_dump()}
     return checked
 

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import keras
 
 from keras_dcnlg import runs
+from keras_dcnlg.analysis.analyse import Analysis
 from keras_dcnlg.analysis.inspection.inspecting import describe
 from keras_dcnlg.config import Config, HierarchyConfig
 from keras_dcnlg.data import Example
@@ -111,7 +112,8 @@ def _train_stages(
 
     # 1. Analyse the data: its language and columns, where the texts say each value, and the vocabulary.
     prep = _analysed(examples, dev, config, verbose)
-    for warning in describe(prep.analysis, config).warnings if verbose and prep.analysis else ():
+    inspection = describe(cast(Analysis, prep.analysis), config)
+    for warning in inspection.warnings if verbose else ():
         print(f"warning: {warning} `dcnlg inspect` shows more.", file=sys.stderr)
 
     # 2. Tune any pretrained root. It writes more examples for the small models, which need their own analysis.
@@ -141,7 +143,7 @@ def _train_stages(
 
         # 8. Wait for the checker, and judge the texts for dev. A table's patterns can be judged without one.
         if checker or by_patterns:
-            ensemble = with_verdict(ensemble, checker() if checker else None, dev)
+            ensemble = with_verdict(ensemble, checker() if checker else None, dev, inspection.explained)
     if lessons:
         return ensemble.replace(pretrained=lessons.teacher, metrics=ensemble.metrics | {PRETRAINED: lessons.report})
     return ensemble

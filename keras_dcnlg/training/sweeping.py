@@ -82,8 +82,8 @@ def sweep(
             builder = HierarchyBuilder.of_run(settings, folder / runs.LOGS, verbose)
             ensemble = as_run(builder.fit(flat.root, examples, choosing), settings, flat.metrics[ROOT])
             ensemble = with_patterns(ensemble, flat.root, examples, choosing)
-            if flat.reviewer:
-                ensemble = with_verdict(ensemble, flat.reviewer.checkers[0], choosing)
+            if flat.reviewer and flat.verdict:
+                ensemble = with_verdict(ensemble, flat.reviewer.checkers[0], choosing, flat.verdict.explained)
             ensemble.provenance[runs.REQUEST] = wanted
             ensemble.save(folder, overwrite=True)
         trials.append(_trial(folder.name, shape[0], ensemble, scoring))

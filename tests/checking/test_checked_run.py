@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import random
 
 import keras
 import pandas as pd
 import pytest
 from helpers import texts
-from inns import SHOWN_MIXES, flags_said, inn, inns, text_of
+from inns import SHOWN_MIXES, TOWNS, flags_said, inn, inns, text_of
 from model_helpers import serve, unchecked_ops
 
 import keras_dcnlg as dcnlg
@@ -61,6 +62,18 @@ def test_each_kind_of_fault_gets_its_reason(checked):
 def test_every_mix_of_flags_is_said_truly_though_the_texts_show_half_of_them(checked):
     results = checked.generate([inn(900, mix) for mix in MIXES])
     assert [(flags_said(result.text), result.review) for result in results] == [(mix, ()) for mix in MIXES]
+
+
+def test_the_verdict_knows_how_much_of_the_texts_the_data_explains():
+    rng = random.Random(0)
+    chatty = [row | {"text": f"{row['text']} Its {' '.join(rng.choices(TOWNS, k=25)).lower()}."} for row in inns(40)]
+    examples = dcnlg.read(chatty, subject="name", text="text")
+    quick = ["model.units=8", "training.epochs=1", "checker.texts=64", "hierarchy.branches=[]"]
+    ensemble = dcnlg.train(
+        examples, examples[:4], config=dcnlg.Config().with_assignments(SETTINGS + quick), verbose=False
+    )
+    assert ensemble.verdict.explained == pytest.approx(dcnlg.inspect(examples).explained, abs=0.05)
+    assert ensemble.verdict.explained < 0.7
 
 
 def test_the_verdict_is_kept_in_the_run(checked, saved):

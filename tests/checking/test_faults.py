@@ -59,6 +59,14 @@ def test_a_verdict_warns_of_failing_texts_and_of_a_checker_that_finds_little(tex
     assert (cause in verdict.warning and "not fit to ship" in str(verdict)) if cause else "warning" not in str(verdict)
 
 
+@pytest.mark.parametrize(
+    ("explained", "by_patterns", "is_fit"), [(0.4, False, False), (0.4, True, True), (0.9, False, True)]
+)
+def test_networks_whose_training_texts_go_beyond_their_data_are_not_fit(explained, by_patterns, is_fit):
+    verdict = Verdict(texts=50, passed=50, reasons=[], faults_found=0.9, explained=explained, by_patterns=by_patterns)
+    assert verdict.warning is None if is_fit else "explains only 40%" in verdict.warning
+
+
 def test_each_common_reason_is_shown_with_its_shortest_text():
     missing, repeated = Doubt("missing", "age", "9"), Doubt("repeated", "", "is in")
     reasons = commonest_reasons(["A long text.", "Short.", "Fine."], [[missing, missing, repeated], [missing], []])
