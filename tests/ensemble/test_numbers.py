@@ -230,7 +230,7 @@ def test_a_network_names_the_winner_first_and_no_weekday():
     rows = [game("Os", 91, "Wyn", 99), game("Os", 120, "Wyn", 7), game("Os", 88, "Wyn", 88)]
     away_win, home_win, tie = ensemble.generate(rows)
     assert (away_win.text, home_win.text) == ("Wyn defeated Os 99-91.", "Os defeated Wyn 120-7.")
-    assert ("defeated" in tie.text, "The away points is 88." in tie.text) == (False, True)
+    assert ("defeated" in tie.text, "The away points are 88." in tie.text) == (False, True)
     assert reasons(tie) == [("undefined", "home points against away points")]
     drawn = texts(ensemble.generate(games(50, seed=1), sample=True))
     assert not any(one in text for one in DAYS for text in drawn)
