@@ -21,6 +21,7 @@ from results import report
 import keras_dcnlg as dcnlg
 from keras_dcnlg.data.splitting import hold_out
 from keras_dcnlg.evaluation.metrics import Measure, get_recipe, measure
+from keras_dcnlg.runs import is_finished
 from keras_dcnlg.startup import load_tensorflow
 
 MIXED_PAIRS = {"train": 6000, "dev": 1500}  # Of each corpus.
@@ -61,14 +62,14 @@ def systems(
     train: list[dcnlg.Example], choosing: list[dcnlg.Example], seed: int, out: Path
 ) -> dict[str, "dcnlg.Ensemble"]:
     def root_run(name: str, **training: int) -> dcnlg.Ensemble:
-        if (out / name / "run.json").exists():
+        if is_finished(out / name):
             return dcnlg.load(out / name)
         settings = {"seed": seed, "training": training | {"logged_inputs": 0}, "checker": {"enabled": False}}
         config = dcnlg.Config().updated(settings | {"hierarchy": {"branches": []}})
         return dcnlg.train(train, choosing, out=out / name, config=config, resume=True)
 
     first, folder = root_run(f"root-{seed}"), out / f"k-means-{seed}"
-    if not (folder / "run.json").exists():
+    if not is_finished(folder):
         dcnlg.HierarchyBuilder(seed=seed).fit(first.root, train, choosing).save(folder)
     experts = dcnlg.load(folder)
     # Never saved: a loaded run would route by its vectors, and not by the hashes.

@@ -18,6 +18,7 @@ from results import report
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
+from keras_dcnlg.runs import is_finished
 from keras_dcnlg.startup import load_tensorflow
 from keras_dcnlg.values.keys import FLAG
 
@@ -73,7 +74,7 @@ def main() -> None:
     splits = table_splits(first_sentences(examples) if options.first_sentence else examples)
 
     load_tensorflow()
-    if not (options.out / "run.json").exists():
+    if not is_finished(options.out):
         dcnlg.train(splits["train"], splits["dev"], out=options.out, resume=True)
     ensemble, rows = dcnlg.load(options.out), splits[options.split]
     said = ensemble.root.preprocessor.vocabulary.said

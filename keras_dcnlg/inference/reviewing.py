@@ -109,14 +109,14 @@ class Editor:
 
     def is_ranked(self, facts: Facts, is_flat: tf.Tensor | bool) -> tf.Tensor:
         """Return `[batch]`: whether an input has a corrected fact, so that its text is picked from a whole beam."""
-        return tf.reduce_any(self._uncorrected(facts, tf.zeros_like(facts["column"][:, 0]), is_flat), axis=1)
+        return tf.reduce_any([_is_corrected(facts, key, is_flat) for key in self._phrases], axis=[0, 2])
 
     def _most_corrected(self, facts: Facts, written: Written, texts: tf.Tensor, is_flat: tf.Tensor | bool) -> Written:
         """Return each input's likeliest texts. With a corrected fact, those that lack the least come first."""
         facts = gather_rows(facts, _inputs_of(written))
         pieces, score, _ = tf.nest.map_structure(_text_by_text, written)
         unsaid = ~said_values(facts, pieces)[..., 1] & (facts["required"] > 0)
-        is_lacking = unsaid | self._uncorrected(facts, joined_texts(self._reworded(facts, pieces)), is_flat)
+        is_lacking = unsaid | self._uncorrected(facts, self._reworded(facts, pieces), is_flat)
         slips = tf.reduce_sum(ints(is_lacking), axis=1) * ints(self.is_ranked(facts, is_flat))
         order = tf.argsort(_by_input(tf.where(score < NO_TEXT, tf.int32.max, slips), written), axis=1, stable=True)
         return tf.nest.map_structure(lambda cells: take(cells, order[:, :texts]), written)
@@ -139,7 +139,7 @@ class Editor:
         is_wrong = (findings.facts > MISSING) | (is_required & findings.said[..., 1] & ~findings.said[..., 0])
         is_wrong &= (facts["relation"] > 0) & self.mends
         if self._wording:  # An update gave these facts a sentence, for when their expert forgets its wording.
-            is_wrong |= self._uncorrected(facts, joined_texts(pieces), is_flat) & (facts["sentence"] > 0)
+            is_wrong |= self._uncorrected(facts, pieces, is_flat) & (facts["sentence"] > 0)
         is_gone, is_lost = faulty_sentences(facts, pieces, is_wrong, is_banned | (findings.doubted & self.mends))
         if self._vocabulary.is_html:  # A tag may close in a later sentence.
             is_void = tf.reduce_any(is_gone, axis=1, keepdims=True)
@@ -196,15 +196,21 @@ class Editor:
     def _reworded(self, facts: Facts, pieces: Pieces) -> Pieces:
         return self._wording.reworded(facts, pieces) if self._wording else pieces
 
-    def _uncorrected(self, facts: Facts, texts: tf.Tensor, is_flat: tf.Tensor | bool) -> tf.Tensor:
+    def _uncorrected(self, facts: Facts, pieces: Pieces, is_flat: tf.Tensor | bool) -> tf.Tensor:
         """Return `[batch, facts]`: whether the text lacks the wording that an update taught for each fact."""
-        relations, lacking = facts["relation_name"], tf.zeros_like(facts["relation"], tf.bool)
+        lacking = tf.zeros_like(facts["relation"], tf.bool)
         if self._phrases:
-            text = phrase_keys(texts)[:, None]
+            text = phrase_keys(joined_texts(pieces))[:, None]
             for key, phrase in self._phrases.items():
-                is_own = (relations == key) | (join_key(relations, facts["value"][..., 1]) == key)
-                lacking |= is_own & (count_matches(text, phrase_pattern(phrase)) == 0)
-        return lacking & (facts["required"] > 0) & tf.logical_not(is_flat)
+                lacking |= _is_corrected(facts, key, is_flat) & (count_matches(text, phrase_pattern(phrase)) == 0)
+        return lacking
+
+
+def _is_corrected(facts: Facts, key: str, is_flat: tf.Tensor | bool) -> tf.Tensor:
+    """Return `[batch, facts]`: whether each fact must have the wording of the correction with this key."""
+    relations = facts["relation_name"]
+    is_own = (relations == key) | (join_key(relations, facts["value"][..., 1]) == key)
+    return is_own & (facts["required"] > 0) & tf.logical_not(is_flat)
 
 
 def _owed_sentences(facts: Facts, said: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
