@@ -16,6 +16,7 @@ from keras_dcnlg.analysis.alignment.slots import with_paraphrases, with_slots
 from keras_dcnlg.analysis.alignment.typed import SURE, sureness
 from keras_dcnlg.analysis.alignment.words import find_words, text_key
 from keras_dcnlg.analysis.vocabulary import Vocabulary
+from keras_dcnlg.checking.literals import bare_literal
 from keras_dcnlg.checking.reasons import CONTRADICTED, FACT_REASONS, UNSUPPORTED, WORD_REASONS, Doubt
 from keras_dcnlg.data import Triple
 from keras_dcnlg.values.cells import NEW_COLUMN, Column, Table
@@ -53,17 +54,12 @@ def _table_of(triples: Sequence[Triple], vocabulary: Vocabulary, relation_words:
     """Return a column for each relation with a number. Its unit is the one that its name ends in, or the texts' own."""
     columns = {}
     for _, relation, value in triples:
-        if read_quantity(_bare(value), "."):
+        if read_quantity(bare_literal(value), "."):
             words = relation_words[relation]
             names = (" ".join(words[at:]) for at in range(1, len(words))), [vocabulary.units.get(relation, "")]
             units = (measure_after(name, 0, vocabulary.language) for name in chain(*names))
             columns[relation] = Column(kind="number", measure=next(filter(None, units), ""))
     return Table(columns=columns)
-
-
-def _bare(value: str) -> str:
-    """Return a value without the quotation marks and brackets of a knowledge graph's literals."""
-    return regex.sub(r'^"(.*)"$|(\d ?)\((.*)\)$', r"\1\2\3", value)
 
 
 class _Text:
@@ -97,7 +93,9 @@ class _Text:
         """The right digits have the wrong sign, currency or unit."""
         for mention, fact in self._said:
             column = self._table.columns.get(fact.relation, NEW_COLUMN)
-            quantity = read_quantity(_bare(fact.object), column.decimal_sign) if column.kind == "number" else None
+            quantity = (
+                read_quantity(bare_literal(fact.object), column.decimal_sign) if column.kind == "number" else None
+            )
             number = next(
                 (found for found in self._numbers if found.start <= mention.end - 1 and mention.start < found.end), None
             )
@@ -105,7 +103,7 @@ class _Text:
                 is_unsigned = any(format.is_unsigned for format in column.number_formats(self._language))
                 is_negative = number.is_negative != self._has_opposite(mention, fact)  # As in "4 below sea level".
                 has_sign = is_negative == (quantity.number < 0) or (is_unsigned and not is_negative)
-                if (number.size and not has_sign) or not self._has_unit(number, _bare(fact.object), column):
+                if (number.size and not has_sign) or not self._has_unit(number, bare_literal(fact.object), column):
                     yield fact
 
     def _has_unit(self, number: WrittenNumber, cell: str, column: Column) -> bool:
@@ -144,7 +142,7 @@ class _Text:
             if places and places[best := max(places, key=places.__getitem__)] >= SURE and best.object != UNDEFINED:
                 misstated.append(best)
                 unsaid.remove(best)
-            elif number.size not in given and not (number.is_word and (number.size == 1 or number.is_ordinal)):
+            elif number.size not in given and not number.has_other_uses:
                 unsupported.append(words)
         return misstated, unsupported
 

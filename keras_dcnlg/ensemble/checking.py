@@ -10,6 +10,7 @@ from keras_dcnlg.analysis.alignment.words import find_words
 from keras_dcnlg.analysis.amending import corrected_text
 from keras_dcnlg.checking.by_rule import doubts_by_rule
 from keras_dcnlg.checking.findings import write_reviews
+from keras_dcnlg.checking.literals import with_respelt_literals
 from keras_dcnlg.checking.reasons import FACT_REASONS, MISSING, Doubt, read_review
 from keras_dcnlg.data import Example
 from keras_dcnlg.facts.values import words_of_relations
@@ -27,7 +28,8 @@ def review_texts(inference: Inference, examples: Sequence[Example], texts: Seque
     """Return the review of each example's text."""
     prep = inference.root.preprocessor
     inputs = zip(prep.parsed_triples(examples), texts, strict=True)
-    alignments = [prep.aligner(*in_learnt_words(*pair, inference.rules, inference.vocabulary)) for pair in inputs]
+    learnt = (in_learnt_words(*pair, inference.rules, inference.vocabulary) for pair in inputs)
+    alignments = [with_respelt_literals(prep.aligner(*pair)) for pair in learnt]
     # A text that is all the user's own sentences has nothing left to doubt.
     left = [alignment for alignment in alignments if alignment.triples]
     sizes = [(1 + len(alignment.triples)) * (100 + len(alignment.text)) for alignment in left]

@@ -91,6 +91,27 @@ def test_a_new_relation_that_is_turned_round_is_a_fault(learnt):
     assert [[one.reason for one in review if one.is_fault] for review in reviews] == [one for *_, one in cases]
 
 
+def test_check_finds_a_number_or_a_date_that_is_written_in_another_way(learnt):
+    cases = [
+        ("3", "three", []),
+        ("3", "four", ["unsupported", "missing"]),
+        ("-3", "three", ["contradicted"]),
+        ("1", "one of many", ["missing"]),
+        ("4.4e8", "440 million", []),
+        ("4.4e8", "400 million", ["unsupported", "missing"]),
+        ("4.4e8 (kilometres)", "440,000,000 km", []),
+        ("12 km", "twelve miles", ["missing"]),
+        ("3 Quay Street", "three Mill Lane", ["missing"]),
+        ("15 March 1932", "March 15, 1932", []),
+        ("15 March 1932", "March 1932", ["missing"]),
+        ("15 March 1932", "May 15, 1932", ["missing"]),
+    ]
+    inputs = [[("Wyn", "mark", value)] for value, _, _ in cases]
+    written = [f"The mark of Wyn is {words}." for _, words, _ in cases]
+    reviews = learnt.replace(reviewer=reviewer_that_says(SAID)).check(inputs, written)
+    assert [[one.reason for one in review if one.is_fault] for review in reviews] == [one for *_, one in cases]
+
+
 def test_a_new_relations_sentence_suits_its_words_and_its_value(learnt):
     sentences = {
         ("numberOfShelves", "12"): "Kiln has 12 shelves.",

@@ -42,6 +42,11 @@ class WrittenNumber(NamedTuple):
         return len(str(int(self.size / self.step)))
 
     @property
+    def has_other_uses(self) -> bool:
+        """Whether it is a word such as "one" or "second", which often counts nothing."""
+        return self.is_word and (self.size == 1 or self.is_ordinal)
+
+    @property
     def coarse_step(self) -> Decimal:
         """What its last digit stands for if zeros at its end come from rounding, as they may in "about 2,900"."""
         zeros = self.digits - len(str(int(self.size / self.step)).rstrip("0"))
