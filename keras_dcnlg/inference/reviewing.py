@@ -9,6 +9,7 @@ from keras_dcnlg.checking.findings import Findings, find_by_rule, has_faults, wr
 from keras_dcnlg.checking.reasons import EMPTY, MISSING, SAID
 from keras_dcnlg.config.sections import DecodingConfig
 from keras_dcnlg.config.wording import Wording
+from keras_dcnlg.finishing.echoes import without_echoes
 from keras_dcnlg.finishing.joining import finish_texts, joined_texts, said_values, sentence_ends
 from keras_dcnlg.finishing.wording import OwnWording, in_banned_part, in_banned_sentence
 from keras_dcnlg.patterns.writing.triples import RelationWriter
@@ -155,6 +156,7 @@ class Editor:
     def _finish(self, facts: Facts, pieces: Pieces, findings: Findings, truncated: tf.Tensor) -> Tensors:
         """Return the outputs for one text in each row, with the sentences that are owed. Those need no check."""
         config = self._config
+        pieces = merged(pieces, {"text": without_echoes(pieces["text"], pieces["value"] != "", self._vocabulary)})
         if not self._vocabulary.table:  # Given only placeholders, a network makes something up.
             pieces = _without(pieces, tf.reduce_all(facts["shown"] == 0, axis=1, keepdims=True))
         # A fact that is to be plain gets its sentence, even if its value stands in the text for another fact.

@@ -8,9 +8,10 @@ import tensorflow as tf
 from keras_dcnlg.analysis.columns.declared import declared_format
 from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.facts.source import EXACTLY
-from keras_dcnlg.finishing.pieces import as_running_text, following, previous
+from keras_dcnlg.finishing.echoes import without_echoes
+from keras_dcnlg.finishing.pieces import as_running_text
 from keras_dcnlg.patterns.pattern import NEW_RELATION, SENTENCE_CELL, SUBJECT, Part, Pattern, Patterns
-from keras_dcnlg.tensors.ops import into_rows, ints, is_one_of, numbered, on_distinct, string_table
+from keras_dcnlg.tensors.ops import into_rows, ints, is_one_of, numbered, string_table
 from keras_dcnlg.tensors.types import Facts, Pieces
 from keras_dcnlg.values.cells import NEW_COLUMN, Table
 from keras_dcnlg.values.formats_tf import write_cells
@@ -147,9 +148,8 @@ class Filler:
         name = spread_out(tf.where(is_named, tf.gather_nd(facts["name"], side), ""))
         is_value, is_copied = value != "", (value != "") | ((words == 0) & (text != ""))
         keeps_case = (is_value & (spread_out(tf.gather_nd(facts["verbatim"], side)) > 0) & (words == 0)) | continues
-        text, space = as_running_text(
-            _without_echoes(text, is_value), words, self._entries, is_copied, is_value, keeps_case, self._vocabulary
-        )
+        text = without_echoes(text, is_value, self._vocabulary)
+        text, space = as_running_text(text, words, self._entries, is_copied, is_value, keeps_case, self._vocabulary)
         pieces: Pieces = {"text": text, "space": space, "name": name, "value": value}
         return pieces, into_rows(started, text_of, batch * texts, 0)
 
@@ -183,16 +183,6 @@ class Filler:
         # A cell that is a sentence loses its stop inside another.
         has_stop = is_free & goes_on & tf.strings.regex_full_match(cells, SENTENCE_CELL)
         return tf.strings.substr(cells, 0 * style, tf.strings.length(cells) - ints(has_stop))
-
-
-def _without_echoes(text: tf.Tensor, is_value: tf.Tensor) -> tf.Tensor:
-    """Blank a word that the value before it ends with, as in "a board game game"."""
-    at = tf.where(is_value & (following(tf.where(is_value, "", text)) != ""))
-    last = on_distinct(
-        lambda cell: tf.strings.regex_replace(cell, r"(?s)^.* (\pL+)$|.*", r"\1"), tf.gather_nd(text, at)
-    )
-    echoes = tf.tensor_scatter_nd_update(tf.zeros_like(text), at, tf.strings.lower(last, encoding="utf-8"))
-    return tf.where(text == previous(echoes, ""), "", text)
 
 
 def _spread(counts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
