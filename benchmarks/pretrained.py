@@ -1,8 +1,8 @@
 """Train with a pretrained root, and score the small models, the pretrained root alone and the cascade.
 
-Usage: python benchmarks/pretrained.py TRAIN TEST --out RUN [--recipe NAME] [flags of `dcnlg train`]
+Usage: python benchmarks/pretrained.py TRAIN TEST --out RUN [--pretrained MODEL] [flags of `dcnlg train`]
 
-A finished RUN is only scored. The texts are written beside it.
+Without --pretrained, it gives the baseline. A finished RUN is only scored. The texts are written beside it.
 """
 
 import json
@@ -13,23 +13,26 @@ from results import report
 import keras_dcnlg as dcnlg
 
 SYSTEMS = {"small": "the small models", "pretrained": "the pretrained root", "cascade": "the cascade"}
+BASELINE = {"baseline": "no pretrained root"}
 
 
 def main() -> None:
     parser = parser_for(__doc__, "train", "test", "--out")
     parser.add_argument("--name", default="Data", help="What the rows call the data.")
     parser.add_argument("--recipe")
-    parser.add_argument("--pretrained", default="google-t5/t5-small")
+    parser.add_argument("--pretrained")
     parser.add_argument("--systems", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS))
     options, flags = parser.parse_known_args()
-    if seconds := trained(options.out, options.train, "--pretrained", options.pretrained, *flags):
+    flags += ["--pretrained", options.pretrained] if options.pretrained else []
+    if (seconds := trained(options.out, options.train, *flags)) and options.pretrained:
         command = f"`dcnlg train --pretrained {options.pretrained}` on {options.name}"
         report("waiting", {"Command": command, "Seconds": seconds})
+    systems = {name: SYSTEMS[name] for name in options.systems} if options.pretrained else BASELINE
 
     dcnlg.load_tensorflow(large_model=True)
     cascade = dcnlg.load(options.out)
     examples = dcnlg.read(options.test, columns=cascade.config.data.columns)
-    for name in options.systems:
+    for name, system in systems.items():
         results = (cascade.small() if name == "small" else cascade).generate(examples, flat=name == "pretrained")
         scores = dcnlg.evaluate(examples, results, options.recipe, metrics="bleu")
         counts = {
@@ -37,7 +40,7 @@ def main() -> None:
             "With a pattern": sum(bool(result.patterns) for result in results),
             "Flagged": sum(bool(result.faults) for result in results),
         }
-        row = {"System": f"{options.name}: {SYSTEMS[name]}", "BLEU": scores["bleu"]}
+        row = {"System": f"{options.name}: {system}", "BLEU": scores["bleu"]}
         row |= {part.title(): scores[part]["bleu"] if part in scores else None for part in ("seen", "unseen")}
         report("pretrained", row | {heading: f"{count / len(results):.0%}" for heading, count in counts.items()})
         lines = (json.dumps([one.expert, one.text, list(map(str, one.review))], ensure_ascii=False) for one in results)

@@ -64,6 +64,10 @@ def jobs_for(data: Path, out: Path, peer: str) -> dict[str, Job]:
     flat = "decoding.free=true", "hierarchy.branches=[]", "training.logged_inputs=0"
     flan = "--pretrained", "google/flan-t5-base", "--systems", "small", "cascade", "--dev", web / "dev"
     flan += (*assignments("pretrained.epochs=0.4", "pretrained.batch_size=16", "pretrained.learning_rate=3e-4"),)
+    few_viggo = few / "viggo_50.csv", viggo / "test.csv", "e2e"
+    few_webnlg = few / "webnlg_100.jsonl", few / "webnlg_dev_218.jsonl", "webnlg2017"
+    teacher, free = ("--pretrained", "google-t5/t5-small"), assignments("decoding.free=true")
+    unlabelled = "--unlabelled", few / "webnlg_unlabelled_2000.jsonl"
     outputs = (data / "outputs" / "e2e" / f"{name}.tsv" for name in ("tuda", "slug", "tgen"))
     return {
         "attention": job("attention_cost"),
@@ -109,16 +113,11 @@ def jobs_for(data: Path, out: Path, peer: str) -> dict[str, Job]:
         ),
         "experts": job("hierarchy", "--webnlg", web, "--out", out / "experts", "--seeds", 0, 1, 2),
         "scale": job("scale", 580_000, "--out", out / "scale"),
-        "few-viggo": cascade("few-viggo", "ViGGO, 50 rows", few / "viggo_50.csv", viggo / "test.csv", "e2e"),
-        "few-webnlg": cascade(
-            "few-webnlg",
-            "WebNLG, 100 inputs",
-            few / "webnlg_100.jsonl",
-            few / "webnlg_dev_218.jsonl",
-            "webnlg2017",
-            "--unlabelled",
-            few / "webnlg_unlabelled_2000.jsonl",
-        ),
+        "few-viggo-alone": cascade("few-viggo-alone", "ViGGO, 50 rows, patterns", *few_viggo),
+        "few-viggo": cascade("few-viggo", "ViGGO, 50 rows, patterns", *few_viggo, *teacher, "--systems", "small"),
+        "few-viggo-free": cascade("few-viggo-free", "ViGGO, 50 rows, word by word", *few_viggo, *teacher, *free),
+        "few-webnlg-alone": cascade("few-webnlg-alone", "WebNLG, 100 inputs", *few_webnlg),
+        "few-webnlg": cascade("few-webnlg", "WebNLG, 100 inputs", *few_webnlg, *teacher, *unlabelled),
         "few-webnlg-export": export("few-webnlg", "flat"),
         "pretrained-speed": speed("few-webnlg", "Our T5-small root", web / "test", t5, "--pretrained"),
         "flan": cascade("flan", "WebNLG", web / "train", web / "test", "webnlg2017", *flan),
