@@ -21,7 +21,7 @@ setup(
         "scikit-learn>=1.6",
         "sacrebleu>=2.6,<2.7",
         "anyascii>=0.3.2",
-        "babel>=2.14",
+        "babel>=2.19",
         "chardet>=7.8,<8",
         "defusedxml>=0.7",
         "filelock>=3.16",
