@@ -221,7 +221,7 @@ def usual_units(alignments: Sequence[Alignment], texts: Sequence[Sequence[Token]
             if number.slot in triples and regex.fullmatch(count_pattern(alignment.language), number.text):
                 following[triples[number.slot].relation][after.text] += 1
                 counted[after.text] += 1
-    grammar, units = set().union(*alignments[0].language.clause_words), {}
+    grammar, units = alignments[0].language.clause_words.words, {}
     for relation, words in following.items():
         ((word, count),) = words.most_common(1)
         is_usual = 2 * count > words.total() and 2 * counted[word] > uses[word]

@@ -20,7 +20,7 @@ def without_echoes(text: tf.Tensor, is_value: tf.Tensor, vocabulary: Vocabulary)
         any_rival = "|".join(rf"\Q{name}\E" for name in rivals)
         is_echo |= tf.strings.regex_full_match(measured, rf"(?s).*\d ?({any_rival})")
     # "Check In in Osvik" needs both.
-    is_echo &= ~is_one_of(word, sorted(set().union(*vocabulary.language.clause_words)))
+    is_echo &= ~is_one_of(word, sorted(vocabulary.language.clause_words.words))
     return tf.tensor_scatter_nd_update(text, at, tf.where(is_echo, "", words))
 
 

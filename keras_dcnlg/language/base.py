@@ -73,6 +73,11 @@ class ClauseWords(NamedTuple):
     other_prepositions: tuple[str, ...] = ()  # Those that may also belong to a verb, as "to" does.
     auxiliaries: tuple[str, ...] = ()  # Verbs by which a sentence's subject is told from the rest.
 
+    @property
+    def words(self) -> frozenset[str]:
+        """The words of every class."""
+        return frozenset[str]().union(*self)
+
 
 class Language:
     """Neutral rules, which change no word of any text. Numbers and dates are spelt as Babel says for the tag.

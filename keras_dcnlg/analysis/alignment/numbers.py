@@ -77,7 +77,7 @@ def measure_after(text: str, end: int, language: Language) -> str:
     """Return the id of the unit or the currency that a text names right after a number, or ""."""
     words = regex.findall(r"[^\s.,;:!?()]+", regex.split(r"[.,;:!?()](?:\s|$)", text[end : end + _REACH])[0].lower())
     names = (" ".join(words[:size]) for size in range(_LONGEST_UNIT, 0, -1))
-    grammar, units = set().union(*language.clause_words), units_by_name(language)
+    grammar, units = language.clause_words.words, units_by_name(language)
     return next((units[name] for name in names if name in units and name not in grammar), "")
 
 

@@ -151,7 +151,7 @@ def _unit_word(evidence: Evidence, uses: Sequence[Use]) -> str:
     """Return the word that mostly follows the numbers, as "knots" does, unless it is a word of grammar."""
     contexts = (context_of(evidence.texts[use.row], use.number.start, use.number.end) for use in uses)
     word = _majority(Counter(after.removeprefix(">") for _, after in contexts))
-    is_unit = (word.isalpha() or word == "°") and word not in set().union(*evidence.language.clause_words)
+    is_unit = (word.isalpha() or word == "°") and word not in evidence.language.clause_words.words
     return word if is_unit and sum(bool(use.number.suffix) for use in uses) < LEAST_SHARE * len(uses) else ""
 
 

@@ -103,7 +103,7 @@ def _words_by_place(
 ) -> dict[str, dict[int, str]]:
     """Return, for each place such as "{team} _ the", the word that each text has there, by the text's index."""
     places = defaultdict[str, dict[int, str]](dict)
-    grammar = set().union(*alignments[0].language.clause_words)
+    grammar = alignments[0].language.clause_words.words
     plurals = {singular: plural for plural, singular in singulars.items()}
     for row, (alignment, text) in enumerate(zip(alignments, texts, strict=True)):
         names = {
