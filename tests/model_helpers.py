@@ -8,6 +8,7 @@ from tensorflow.python.tools.saved_model_utils import get_meta_graph_def
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from keras_dcnlg import Config, Example
+from keras_dcnlg.checking import Checker, Reviewer
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.facts.parsing import parse_requests
 from keras_dcnlg.facts.policy import Policy
@@ -29,6 +30,14 @@ def trained(model, examples, epochs, learning_rate=1e-2, batch_size=32):
     model.compile(optimizer=keras.optimizers.Adam(learning_rate))
     model.fit(model.preprocessor.dataset(examples, batch_size), epochs=epochs, shuffle=False, verbose=0)
     return model
+
+
+def reviewer_that_says(reason):
+    checker = Checker([], [], [], units=2)
+    for head, best in ((checker.fact_head, reason), (checker.word_head, 0)):
+        kernel, bias = head.get_weights()
+        head.set_weights([0 * kernel, 9 * np.eye(len(bias))[best]])
+    return Reviewer([checker])
 
 
 @lru_cache(1)

@@ -51,7 +51,7 @@ def amend(
     used = dict.fromkeys(triple.relation for alignment in alignments for triple in alignment.triples)
     relations = [name for name in used if name not in vocabulary.said]
     said, _ = how_often_said(alignments, relation_words)
-    flags = plain_flag_sentences(alignments, relation_words)
+    flags = plain_flag_sentences(alignments)
     return vocabulary.model_copy(
         update={
             "words": vocabulary.words + words,

@@ -78,7 +78,7 @@ def learn_vocabulary(
         new_relations_said=new_relations_said,
         words_new_relations=words_new_relations,
         general_frames=frames.general_frames(alignments, texts, relation_words, words) if words_new_relations else [],
-        flag_sentences=relations.plain_flag_sentences(alignments, relation_words),
+        flag_sentences=relations.plain_flag_sentences(alignments),
         language_tag=language.tag,
         has_language_rules=bool(language.code),
         capitalise=forms.capitalises(texts),

@@ -10,6 +10,7 @@ from keras_dcnlg.analysis.alignment.mentions import Alignment
 from keras_dcnlg.analysis.alignment.slots import facts_of, mentioned_objects
 from keras_dcnlg.analysis.alignment.words import STEM, Match, text_key
 from keras_dcnlg.analysis.vocabulary import NEVER, SOMETIMES, USUALLY
+from keras_dcnlg.values.cells import said_name
 from keras_dcnlg.values.keys import FLAG, fact_key, relation_of
 
 FEW_PAIRS = 200  # With fewer references than this, even a word seen once is needed.
@@ -118,16 +119,14 @@ def habits_of_values(alignments: Sequence[Alignment]) -> tuple[list[str], list[s
     return left_out, uncopied, uncopied_columns
 
 
-def plain_flag_sentences(
-    alignments: Sequence[Alignment], relation_words: Mapping[str, Sequence[str]]
-) -> dict[str, tuple[str, str]]:
+def plain_flag_sentences(alignments: Sequence[Alignment]) -> dict[str, tuple[str, str]]:
     """Return the language's plain sentences for a yes and a no, for each relation that has no other values."""
     triples = [triple for alignment in alignments for triple in alignment.triples]
     others = {relation for _, relation, value in triples if not regex.fullmatch(FLAG, value)}
     language, table = alignments[0].language, alignments[0].table
     texts = "\n".join(alignment.text for alignment in alignments)
     sentences = {
-        relation: language.flag_sentences(relation_words[relation], texts, table is None or table.has_subject)
+        relation: language.flag_sentences(said_name(relation, table), texts, table is None or table.has_subject)
         for relation in dict.fromkeys(triple.relation for triple in triples)
         if relation not in others
     }

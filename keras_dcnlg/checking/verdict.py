@@ -55,7 +55,7 @@ class Verdict(BaseModel):
         elif 2 * self.plain > self.texts and self.by_patterns:
             cause = "its training texts have no sound sentence for some facts, so most texts list those plainly"
         elif 2 * self.plain > self.texts:
-            cause = "most of its networks' texts have a fault, so their facts are listed one by one"
+            cause = "most of its networks' texts have a fault, so patterns write them instead"
         elif self.explained < ENOUGH_EXPLAINED and not self.by_patterns:
             cause = f"its data explains only {self.explained:.0%} of the training texts' words, so its networks make "
             cause += "things up, which no review can see"

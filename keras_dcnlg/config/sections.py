@@ -23,6 +23,7 @@ class Columns(Settings):
     text: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     relations: tuple[str, ...] = ()  # The other columns, spelt as their relations are.
+    headers: tuple[str, ...] = ()  # The names of those whose capitals matter, such as "Power (MW)".
 
 
 class DataConfig(Settings):

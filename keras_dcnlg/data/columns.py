@@ -49,7 +49,7 @@ def shared_columns(examples: Iterable[Example]) -> Columns | None:
         return None
     lists = {
         field: tuple(dict.fromkeys(name for layout in layouts for name in getattr(layout, field)))
-        for field in ("text", "ignore", "relations")
+        for field in ("text", "ignore", "relations", "headers")
     }
     return Columns(subject=layouts[0].subject, **lists)
 

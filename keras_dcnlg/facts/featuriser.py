@@ -7,9 +7,7 @@ from keras_dcnlg.facts.cells import CellFeatures
 from keras_dcnlg.facts.licences import Licences
 from keras_dcnlg.facts.source import Phrasebook
 from keras_dcnlg.facts.values import (
-    first_words,
     last_two_words,
-    phrases_of,
     relation_words,
     shape_of,
     words_of_values,
@@ -18,6 +16,7 @@ from keras_dcnlg.facts.values import (
 from keras_dcnlg.tensors.ops import first_occurrence, flat, ints, merged, numbered, string_table
 from keras_dcnlg.tensors.types import Facts
 from keras_dcnlg.values.keys_tf import name_slots
+from keras_dcnlg.values.names_tf import name_phrases
 from keras_dcnlg.values.tokens import fold_key
 from keras_dcnlg.values.tokens_tf import fold, folding_tables
 
@@ -70,8 +69,7 @@ class Featuriser:
         ending = tf.gather(self.value_words.lookup(last_two_words(folded)), index)
         value_words = words_of_values(folded)
         names, name_index = _distinct(relations)
-        name_words = relation_words(names)
-        relation_text = tf.gather(first_words(name_words), name_index)
+        relation_text = tf.gather(relation_words(names), name_index)
         facts: Facts = {
             "value": values,
             **name_slots(parts, self.is_table),
@@ -85,7 +83,7 @@ class Featuriser:
             "digest": _digests(parts)[:, None] * present,
             "relation": self.relations.lookup(relations) * present,
             "relation_name": relations,
-            "relation_phrase": tf.gather(phrases_of(name_words), name_index),
+            "relation_phrase": tf.gather(name_phrases(names), name_index),
             "relation_text": relation_text,
             "relation_word": self._word_ids(relation_text),
         }

@@ -6,6 +6,7 @@ from keras_dcnlg.language.base import Language
 from keras_dcnlg.tensors.ops import into_rows, row_ids, split_at
 from keras_dcnlg.values.dates import ISO_DATE, parse_date_style
 from keras_dcnlg.values.dates_tf import respell_iso_dates
+from keras_dcnlg.values.names import URI
 
 MAX_RELATION_WORDS = MAX_VALUE_WORDS = 8  # How many words of a relation and of a value a model reads.
 _NUMBER = r"[-+]?\d[\d.,]*"
@@ -42,8 +43,8 @@ def words_of_values(folded: tf.Tensor) -> tf.Tensor:
 
 
 def relation_words(relations: tf.Tensor) -> tf.Tensor:
-    """Split `[relations]` into padded rows of words: `ICAO_locationId` gives "ICAO", "location", "id"."""
-    name = tf.strings.regex_replace(relations, r"^<?https?://\S*[/#]([^/#>]+)>?$", r"\1")
+    """Return `[relations, MAX_RELATION_WORDS]`: the words that a model reads, such as "ICAO", "location" and "id"."""
+    name = tf.strings.regex_replace(relations, URI, r"\1")
     name = tf.strings.regex_replace(name, r"([\p{Ll}\d])(\p{Lu})", r"\1 \2")
     name = tf.strings.regex_replace(name, r"(\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2")
     split = split_at(name, r"[^\pL\pM\pN]+")
@@ -53,23 +54,14 @@ def relation_words(relations: tf.Tensor) -> tf.Tensor:
     # A relation of signs alone, such as "<", counts as one word.
     rows = into_rows(split.flat_values, row_ids(split), tf.size(relations), "")
     is_only_signs = (split.row_lengths() == 0)[:, None] & (tf.range(tf.shape(rows)[1]) == 0)
-    return tf.where(is_only_signs, relations[:, None], rows)
-
-
-def phrases_of(words: tf.Tensor) -> tf.Tensor:
-    """Return each row of `relation_words` joined by spaces."""
-    return tf.strings.regex_replace(tf.strings.reduce_join(words, axis=1, separator=" "), " +$", "")
-
-
-def first_words(words: tf.Tensor) -> tf.Tensor:
-    """Return `[relations, MAX_RELATION_WORDS]`: as much of `relation_words` as the model reads."""
-    padded = tf.pad(words, [[0, 0], [0, MAX_RELATION_WORDS]], constant_values="")
+    rows = tf.where(is_only_signs, relations[:, None], rows)
+    padded = tf.pad(rows, [[0, 0], [0, MAX_RELATION_WORDS]], constant_values="")
     return tf.ensure_shape(padded[:, :MAX_RELATION_WORDS], [None, MAX_RELATION_WORDS])
 
 
 def words_of_relations(relations: list[str]) -> dict[str, list[str]]:
     """Return the words that a model reads of each relation, in Python."""
-    rows = first_words(relation_words(tf.constant(relations))).numpy()
+    rows = relation_words(tf.constant(relations)).numpy()
     return {name: [word.decode() for word in row if word] for name, row in zip(relations, rows, strict=True)}
 
 

@@ -144,8 +144,9 @@ class English(Language):
         return {"one": "st", "two": "nd", "few": "rd"}.get(self.locale.ordinal_form(number), "th")
 
     def plain_sentences(self, words: Sequence[str]) -> tuple[str, str]:
-        head = list(takewhile(lambda word: word not in _PREPOSITIONS and word != "per", words)) or words
-        is_plural = self.singular(head[-1]) != head[-1] and head[-1] not in ("series", "species", "news", "lens", "gas")
+        before = takewhile(lambda word: word not in (*_PREPOSITIONS, "per") and not word.startswith(("(", "[")), words)
+        head = ["", *filter(str.isalpha, before)][-1]
+        is_plural = self.singular(head) != head and head not in ("series", "species", "news", "lens", "gas")
         verb, (named, nameless) = " are " if is_plural else " is ", super().plain_sentences(words)
         return named.replace(" is ", verb), nameless.replace(" is ", verb)
 

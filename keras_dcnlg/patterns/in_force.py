@@ -2,7 +2,7 @@
 
 import html
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, cycle, pairwise
 from statistics import fmean
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from keras_dcnlg.analysis.vocabulary import Vocabulary
 from keras_dcnlg.config.wording import ColumnWording, Wording, WordingError, WrittenPattern
 from keras_dcnlg.patterns.notation import Identity, Notation, escaped
 from keras_dcnlg.patterns.pattern import EMPTY, SENTENCE, SUBJECT, Fact, Part, Pattern, as_text, joined
-from keras_dcnlg.values.cells import NEW_COLUMN, NO, YES
+from keras_dcnlg.values.cells import NEW_COLUMN, NO, YES, said_name
 from keras_dcnlg.values.keys import join_key
 from keras_dcnlg.values.tokens import GLUE, TOKEN, phrase_key
 from keras_dcnlg.wording import banned_phrase
@@ -40,7 +40,7 @@ def patterns_in_force(
     learnt: Sequence[Pattern],
     users: Sequence[WrittenPattern],
     rules: Wording,
-    names: Mapping[str, Sequence[str]],
+    names: Iterable[str],
     notation: Notation,
     vocabulary: Vocabulary,
 ) -> list[Entry]:
@@ -50,7 +50,7 @@ def patterns_in_force(
         learnt: The run's patterns.
         users: The user's.
         rules: The result of `rules_in_force`.
-        names: The words in the name of each column that may need a plain sentence.
+        names: The columns that may need a plain sentence.
         notation: That of the run's table.
         vocabulary: The run's vocabulary.
 
@@ -58,7 +58,7 @@ def patterns_in_force(
         WordingError: One of the user's cannot be read, or has a banned phrase.
     """
     entries = dict[Identity, Entry]()
-    plain = (pattern for name, words in names.items() for pattern in _plain(name, words, rules, notation, vocabulary))
+    plain = (pattern for name in names for pattern in _plain(name, rules, notation, vocabulary))
     for pattern in (*learnt, *chain.from_iterable(map(notation.by_role, plain))):
         written = notation.printed(pattern)
         entries.setdefault(notation.identity(written), Entry(written, [])).patterns.append(pattern)
@@ -133,11 +133,10 @@ def _in_place_of(old: Pattern, new: Pattern, written: WrittenPattern, has_its_co
     return new.model_copy(update=changed | {"opens": old.opens, "places": places[:1]})
 
 
-def _plain(
-    name: str, words: Sequence[str], rules: Wording, notation: Notation, vocabulary: Vocabulary
-) -> Iterator[Pattern]:
-    """Yield a column's plain sentences: the user's, or else those of the language. `words` are those of its name."""
+def _plain(name: str, rules: Wording, notation: Notation, vocabulary: Vocabulary) -> Iterator[Pattern]:
+    """Yield a column's plain sentences: the user's, or else those of the language."""
     language, table, column = vocabulary.language, vocabulary.table, rules.columns.get(name, ColumnWording())
+    words = said_name(name, table)
     named, nameless = language.plain_sentences(words)
 
     def pattern(sentence: str, *when: Fact, topic: str = name) -> Pattern:

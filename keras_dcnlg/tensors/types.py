@@ -34,8 +34,8 @@ class Facts(TypedDict, total=False):
     fact: tf.Tensor  # [..., 2]: the key of the value's paraphrases.
     relation_name: tf.Tensor
     column: tf.Tensor  # The relation as the user knows it. It differs where grouped columns have roles.
-    relation_phrase: tf.Tensor  # The relation's words, joined by spaces.
-    relation_text: tf.Tensor  # [..., words]: the first of those words.
+    relation_phrase: tf.Tensor  # The relation as a sentence says it.
+    relation_text: tf.Tensor  # [..., words]: the first of its words, with no signs.
     cell_text: tf.Tensor  # [..., words]: the words that a text may take from inside a long cell.
 
     # Ids, from the featuriser.

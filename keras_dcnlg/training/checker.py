@@ -194,7 +194,7 @@ def _verdict(ensemble: Ensemble, checker: Checker | None, dev: Sequence[Example]
         passed=sum(not review for review in reviews),
         reasons=commonest_reasons([result.text for result in results], reviews),
         by_patterns=by_patterns,
-        plain=sum(result.fallback for result in results),
+        plain=sum(result.fallback or (bool(result.patterns) and not by_patterns) for result in results),
     )
     if checker:
         pool = Pool((sample.without_unsaid_facts() for sample in _samples(prep, dev, 0.0)), prep.vocabulary)

@@ -17,10 +17,10 @@ from keras_dcnlg.data.shards import representative
 from keras_dcnlg.data.tables.meaning_representations import TRIPLES
 from keras_dcnlg.data.writing import check_destination, write_table
 from keras_dcnlg.errors import InputError
-from keras_dcnlg.facts.values import words_of_relations, write_by_rule
+from keras_dcnlg.facts.values import write_by_rule
 from keras_dcnlg.language.base import ISO_STYLE, Language, get_language
 from keras_dcnlg.storage import write_whole
-from keras_dcnlg.values.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
+from keras_dcnlg.values.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table, said_name
 from keras_dcnlg.values.keys import column_key
 
 SAMPLE_SIZE = 200_000  # The rows are chosen from a sample with so many triples.
@@ -128,10 +128,10 @@ def _clusters(features: Sequence[set[Feature]], rows: int, seed: int) -> Iterabl
 
 def _plain_text(example: Example, table: Table | None, language: Language) -> str:
     """Return the language's plain sentence for each of an example's facts."""
-    words_of, sentences = words_of_relations([triple.relation for triple in example.triples]), []
+    sentences = []
     for triple in example.triples:
         subject, relation, cell = triple if table else _written(triple, language)
-        value, words = ", ".join(table.values(relation, cell)) if table else cell, words_of[relation]
+        value, words = ", ".join(table.values(relation, cell)) if table else cell, said_name(relation, table)
         is_flag = table and table.columns.get(relation, NEW_COLUMN).kind == "flag" and value in (YES, NO)
         if is_flag and (yes_and_no := language.flag_sentences(words, "", subject != NO_SUBJECT)):
             sentences.append(yes_and_no[value == NO].replace("{subject}", subject))

@@ -22,7 +22,6 @@ from keras_dcnlg.data.shards import evenly_spaced, representative
 from keras_dcnlg.data.splitting import hold_out
 from keras_dcnlg.display import Progress
 from keras_dcnlg.ensemble import Ensemble
-from keras_dcnlg.facts.values import words_of_relations
 from keras_dcnlg.inference.familiarity import PRETRAINED
 from keras_dcnlg.models import T5
 from keras_dcnlg.preprocessing import Preprocessor
@@ -32,7 +31,7 @@ from keras_dcnlg.training.checker import train_checker
 from keras_dcnlg.training.fitting import ResumableStopping, adam, fit_with_early_stopping, warm_cosine
 from keras_dcnlg.training.logs import Logs
 from keras_dcnlg.training.workers import WorkerGroup
-from keras_dcnlg.values.cells import NO, YES
+from keras_dcnlg.values.cells import NO, YES, said_name
 
 BEAM = 3  # As the pretrained root writes for the small models.
 EPOCHS, MOST_PAIRS = 8, 10_000  # The default tuning ends at whichever comes first.
@@ -159,12 +158,10 @@ def _passing_texts(
 def _flag_sentences(prep: Preprocessor, examples: Sequence[Example]) -> Wording:
     """Return rules that give each flag a plain sentence. From a few texts, T5 may learn to say a no as a yes."""
     texts = "\n".join(text for example in evenly_spaced(examples, SAMPLED_TEXTS) for text in example.references)
-    flags = said_flags(prep.vocabulary)
-    words = words_of_relations(flags) if flags else {}
-    plain = [prep.language.fallback_without_subject] * 2
-    columns = {}
-    for name in flags:
-        both = prep.language.flag_sentences(words[name], texts, has_subject=False) or plain
-        sentences = (sentence.replace("{relation}", " ".join(words[name])) for sentence in both)
+    plain, columns = [prep.language.fallback_without_subject] * 2, {}
+    for name in said_flags(prep.vocabulary):
+        words = said_name(name, prep.table)
+        both = prep.language.flag_sentences(words, texts, has_subject=False) or plain
+        sentences = (sentence.replace("{relation}", " ".join(words)) for sentence in both)
         columns[name] = ColumnWording(sentences=dict(zip((YES, NO), sentences, strict=True)))
     return Wording(columns=columns)

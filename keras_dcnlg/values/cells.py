@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from keras_dcnlg.language.base import UNDETERMINED, Language, get_language
 from keras_dcnlg.values.dates import Date, DateFormat, DateOrder, parse_date_format, read_date
 from keras_dcnlg.values.derived import Derived, Groups, role_names
-from keras_dcnlg.values.keys import join_key
+from keras_dcnlg.values.keys import column_key, join_key
+from keras_dcnlg.values.names import name_phrase
 from keras_dcnlg.values.number_formats import EXACT_NUMBER, PLAIN_NUMBER, NumberFormat, parse_number_format
 from keras_dcnlg.values.quantities import Quantity, read_quantity
 
@@ -84,6 +85,7 @@ class Table(BaseModel, frozen=True):
     derived: dict[str, Derived] = {}  # By relation. Each may read those before it, and has an entry in `columns`.
     groups: Groups | None = None
     language_tag: str = UNDETERMINED  # For the names of months.
+    headers: tuple[str, ...] = ()  # As in `Columns`.
 
     @property
     def language(self) -> Language:
@@ -196,3 +198,9 @@ def write_in_case(value: str, case: Case) -> str:
         return value.lower()
     words = value.lower().split(" ")
     return " ".join(word[:1].upper() + word[1:] for word in words) if regex.fullmatch(ONE_CASE, value) else value
+
+
+def said_name(relation: str, table: Table | None) -> list[str]:
+    """Return the words by which a plain sentence names a relation, with the capitals of its column's header."""
+    headers = (name for name in (table.headers if table else ()) if column_key(name) == column_key(relation))
+    return name_phrase(next(headers, relation)).split(" ")

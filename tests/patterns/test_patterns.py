@@ -5,13 +5,16 @@ from itertools import product
 
 import pytest
 from helpers import texts
-from model_helpers import serve, unchecked_ops
+from model_helpers import reviewer_that_says, serve, unchecked_ops
 from tables import by_patterns, examples_of, game, games, name, shop
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg.analysis.alignment.tokens import Token
 from keras_dcnlg.analysis.vocabulary import NEVER, USUALLY
+from keras_dcnlg.checking.reasons import WRONG_RELATION
+from keras_dcnlg.ensemble.patterns import patterns_of
 from keras_dcnlg.patterns.contradictions import contradicted_words
+from keras_dcnlg.training.checker import with_verdict
 
 
 def boat(rng):
@@ -228,3 +231,27 @@ def test_a_word_that_tells_two_columns_apart_stays():
     (result,) = by_patterns(examples_of(box, 150)).generate([{"name": "Os", "width": 12, "height": 70}])
     assert re.fullmatch(r"Os .*(wide|across|width of 12 cm)\. It .*(tall|high|height of 70 cm)\.", result.text)
     assert result.review == ()
+
+
+def test_a_plain_sentence_keeps_the_signs_and_the_capitals_of_its_header():
+    said = {
+        "Power (MW)": ("5", "The power (MW) is 5."),
+        "Sales ($m)": ("30", "The sales ($m) are 30."),
+        "Speed m/s": ("9", "The speed m/s is 9."),
+        "Staff <18": ("2", "The staff <18 is 2."),
+        "TOTAL_PRICE": ("70", "The total price is 70."),
+        "Wi-Fi?": ("no", "Os has no Wi-Fi."),
+    }
+    cells = {header: cell for header, (cell, _) in said.items()}
+    run = by_patterns(examples_of(lambda rng: cells | {"port": (port := name(rng)), "text": f"{{name}} is in {port}."}))
+    (result,) = run.with_decoding(require=list(said)).generate([cells | {"name": "Os", "port": "Kel"}])
+    assert sorted(result.sentences) == sorted(["Os is in Kel.", *(sentence for _, sentence in said.values())])
+
+
+def test_the_verdict_counts_the_texts_that_patterns_write_in_place_of_a_network():
+    examples, config = examples_of(boat, 60), dcnlg.Config().with_assignments(["decoding.free=true"])
+    root = dcnlg.models.Seq2Seq(dcnlg.Preprocessor(language="en").adapt(examples), units=4)
+    ensemble = dcnlg.Ensemble(root, config=config, patterns=patterns_of(root, None, examples))
+    verdict = with_verdict(ensemble, reviewer_that_says(WRONG_RELATION).checkers[0], examples[:8], 1.0).verdict
+    assert (verdict.texts, verdict.passed, verdict.plain) == (8, 8, 8)
+    assert "patterns write them instead" in verdict.warning

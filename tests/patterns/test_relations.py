@@ -2,14 +2,12 @@
 
 from itertools import permutations
 
-import numpy as np
 import pytest
 from helpers import texts
-from model_helpers import serve, unchecked_ops
+from model_helpers import reviewer_that_says, serve, unchecked_ops
 
 import keras_dcnlg as dcnlg
 from keras_dcnlg import Doubt, Wording
-from keras_dcnlg.checking import Checker, Reviewer
 from keras_dcnlg.checking.reasons import SAID, WRONG_SUBJECT
 from keras_dcnlg.data.requests import to_request
 from keras_dcnlg.ensemble.patterns import patterns_of
@@ -21,14 +19,6 @@ OPENED = "{subject} was opened on {openingDate}."
 @pytest.fixture(scope="module")
 def learnt(root, train):
     return dcnlg.Ensemble(root, patterns=patterns_of(root, None, train))
-
-
-def reviewer_that_says(reason):
-    checker = Checker([], [], [], units=2)
-    for head, best in ((checker.fact_head, reason), (checker.word_head, 0)):
-        kernel, bias = head.get_weights()
-        head.set_weights([0 * kernel, 9 * np.eye(len(bias))[best]])
-    return Reviewer([checker])
 
 
 def test_a_pattern_has_no_word_that_suits_only_some_subjects_or_values():
@@ -65,6 +55,15 @@ def test_patterns_take_the_place_of_what_the_checker_rejects_and_share_their_sub
     assert (bridge.review, bridge.fallback, bridge.sentences[1]) == ((), True, "and was opened on 2 May 1931.")
     assert kiln.text == "Kiln is owned by Wyn and has a firing heat of 1260. The glaze of Kiln is Ash and Salt."
     assert (set(kiln.review), kiln.faults) == ({Doubt("new relation", *fact[1:]) for fact in new}, ())
+
+
+def test_a_new_relation_keeps_the_signs_in_its_name(learnt):
+    facts = [("Kiln", "heatLoss_%", "12"), ("Kiln", "formerBand/formerDuo", "Wyn"), ("Kiln", "use_(kWh)", "40")]
+    assert texts(learnt.replace(reviewer=reviewer_that_says(SAID)).generate([[fact] for fact in facts])) == [
+        "The heat loss % of Kiln is 12.",
+        "The former band/former duo of Kiln is Wyn.",
+        "The use (kWh) of Kiln is 40.",
+    ]
 
 
 def test_patterns_write_an_input_whose_subject_is_of_a_new_kind(learnt):

@@ -21,6 +21,8 @@ from keras_dcnlg.values.derived_tf import with_derived
 from keras_dcnlg.values.formats_tf import write_all_in_case, write_cells
 from keras_dcnlg.values.keys import column_key, object_slots, relation_name
 from keras_dcnlg.values.keys_tf import column_keys, name_slots, new_relation_names
+from keras_dcnlg.values.names import name_phrase
+from keras_dcnlg.values.names_tf import name_phrases
 from keras_dcnlg.values.number_formats import number_styles
 from keras_dcnlg.values.tokens import TOKEN, allowed_pronouns, words_of_cell
 from keras_dcnlg.values.tokens_tf import pronouns_of, spaced_words, split_tokens, words_of_cells
@@ -86,6 +88,11 @@ def test_gender(triples, language):
 def test_columns(name):
     assert strings(column_keys(tf.constant([name]))) == [column_key(name)]
     assert strings(new_relation_names(tf.constant([name]))) == [relation_name(name)]
+
+
+@given(st.lists(st.sampled_from([*"aZÉΣ _-.:?/(%1\t\xa0", "ab", "abc", "Ab", "AB"]), min_size=1).map("".join))
+def test_phrases_of_names(name):
+    assert strings(name_phrases(tf.constant(["topSpeed", name]))) == ["top speed", name_phrase(name)]
 
 
 @given(

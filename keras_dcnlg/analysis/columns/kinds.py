@@ -73,7 +73,13 @@ def infer_table(examples: Sequence[Example], columns: Columns, language: Languag
         relation: kind for name, kind in kinds.items() for relation in named_relations([name], list(cells), "--kind")
     }
     found = {name: _column(cells[name], given.get(name), name in repeated, language) for name in cells}
-    return Table(columns=found, has_subject=has_subject, subject_relation=subject_relation, language_tag=language.tag)
+    return Table(
+        columns=found,
+        has_subject=has_subject,
+        subject_relation=subject_relation,
+        language_tag=language.tag,
+        headers=columns.headers,
+    )
 
 
 def _names_subjects(examples: Sequence[Example], language: Language) -> bool:

@@ -12,6 +12,7 @@ from keras_dcnlg.data.tables.totals import Totals
 from keras_dcnlg.errors import InputError
 from keras_dcnlg.values.cells import NO_SUBJECT
 from keras_dcnlg.values.keys import column_key, relation_name
+from keras_dcnlg.values.names import name_phrase
 
 LISTED = 40  # The most columns that a message names.
 _TOTAL = (NO_SUBJECT, "total", "total")  # An example needs a triple, even one that only holds a place.
@@ -46,7 +47,8 @@ class Layout:
 
         used = {self._keys[name] for name in (subject, *texts) if name}
         taken = used | {self._keys[name] for name in ignored}
-        known = {column_key(name): name for name in reversed(options.columns.relations if options.columns else ())}
+        earlier = options.columns or Columns(subject=None)
+        known = {column_key(name): name for name in reversed(earlier.relations)}
         self._relations = {
             name: known.setdefault(key, relation_name(name)) for name, key in self._keys.items() if key not in taken
         }
@@ -58,7 +60,8 @@ class Layout:
             subject=subject,
             text=_distinct([*texts, *options.text]),
             ignore=_distinct(name for name in (*ignored, *options.ignore) if column_key(name) not in used),
-            relations=_distinct([*(options.columns.relations if options.columns else ()), *self._relations.values()]),
+            relations=_distinct([*earlier.relations, *self._relations.values()]),
+            headers=_distinct([*earlier.headers, *filter(_needs_capitals, self._relations)]),
         )
 
     def examples(self, rows: Iterable[NamedRow]) -> Iterator[Example]:
@@ -171,3 +174,8 @@ def _distinct(names: Iterable[str]) -> tuple[str, ...]:
 def _listing(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name[:60]) for name in names[:LISTED]) or "none"
     return shown if len(names) <= LISTED else f"{shown} and {len(names) - LISTED:,} more"
+
+
+def _needs_capitals(name: str) -> bool:
+    """Return whether a sentence keeps capitals that the relation loses. It keeps none of "TOTAL PRICE"."""
+    return not name.isupper() and name_phrase(name) != name_phrase(relation_name(name))

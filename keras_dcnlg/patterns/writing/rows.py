@@ -12,7 +12,6 @@ from keras_dcnlg.checking.reasons import EMPTY, MISSING, SAID, THIN, WORD_REASON
 from keras_dcnlg.config.config import Config
 from keras_dcnlg.config.wording import Wording
 from keras_dcnlg.data.requests import ESCAPES
-from keras_dcnlg.facts.values import phrases_of, relation_words
 from keras_dcnlg.finishing.joining import finish_texts, joined_texts
 from keras_dcnlg.finishing.wording import OwnWording, in_banned_part
 from keras_dcnlg.patterns.in_force import patterns_in_force, topic_of_value
@@ -78,8 +77,7 @@ class PatternWriter:
         names = dict.fromkeys(
             column for name in columns if name not in table.conditions for column in table.columns_of(name)
         )
-        words = name_words(list(names))
-        self.entries = patterns_in_force(learnt.patterns, wording.patterns, rules, words, self.notation, vocabulary)
+        self.entries = patterns_in_force(learnt.patterns, wording.patterns, rules, names, self.notation, vocabulary)
         numbered = [(number, pattern) for number, entry in enumerate(self.entries) for pattern in entry.patterns]
         patterns, listed = (
             [pattern for _, pattern in numbered],
@@ -238,12 +236,6 @@ class PatternWriter:
             "fallback": any_is(self._is_plain),
             "approved": ~any_is(~self._is_approved) & (outputs["text"] != ""),
         }
-
-
-def name_words(relations: Sequence[str]) -> dict[str, list[str]]:
-    """Return all the words of each relation's name, as a plain sentence has them."""
-    phrases = phrases_of(relation_words(tf.constant(relations, tf.string))).numpy() if relations else ()
-    return {name: phrase.decode().split() for name, phrase in zip(relations, phrases, strict=True)}
 
 
 def _of_facts(of_patterns: np.ndarray, chosen: tf.Tensor, topic: tf.Tensor) -> tf.Tensor:

@@ -28,7 +28,6 @@ from keras_dcnlg.patterns.pattern import (
     Patterns,
 )
 from keras_dcnlg.patterns.writing.joining_triples import FIXED, OTHER, PLAIN, SUBJECT_FIRST, ClauseWriter
-from keras_dcnlg.patterns.writing.rows import name_words
 from keras_dcnlg.tensors.ops import ints, is_one_of, merged, string_table, take
 from keras_dcnlg.tensors.types import Facts, Pieces, Tensors
 from keras_dcnlg.values.cells import NEW_COLUMN, NO, NO_SUBJECT, YES, Table
@@ -75,8 +74,9 @@ class RelationWriter:
         self.relations = relations + _new_names(written, [*relations, subject, NEW_RELATION, NEW_VALUE])
         columns = dict.fromkeys([*self.relations, NEW_RELATION, NEW_VALUE], NEW_COLUMN)
         self.notation = Notation(Table(columns=columns), subject, vocabulary.capitalise)
-        general, words = self._general_patterns(), name_words(relations)
-        self.entries = patterns_in_force([*learnt.patterns, *general], written, rules, words, self.notation, vocabulary)
+        general = self._general_patterns()
+        patterns = [*learnt.patterns, *general]
+        self.entries = patterns_in_force(patterns, written, rules, relations, self.notation, vocabulary)
         self._general_keys = [self.notation.printed(pattern).text for pattern in general]
         self._predicates = dict(zip(self._general_keys[:-2], vocabulary.language.predicates, strict=False))
 
