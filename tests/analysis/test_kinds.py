@@ -67,6 +67,12 @@ def test_a_marker_for_unknown_is_an_empty_cell_unless_the_texts_say_it():
     assert table_of(["DE", "FR", "CZ", "PL"]).values("cell", "NA") == ["NA"]
 
 
+@pytest.mark.parametrize(("others", "values"), [(["north", "south"], []), (["EU", "APAC"], ["NA"])])
+def test_na_is_a_category_only_among_abbreviations(others, values):
+    table = table_of([*others, "NA"] * 9, "{name} is a boat.")
+    assert (table.columns["cell"].kind, table.values("cell", "NA")) == ("category", values)
+
+
 def test_a_kind_can_be_overridden_and_a_wrong_column_is_named():
     assert table_of(["Osvik, Norland"] * 3, Cell="list").values("cell", "a, b") == ["a", "b"]
     assert table_of(["a; b"] * 3, cell="name").values("cell", "a; b") == ["a; b"]

@@ -116,6 +116,9 @@ def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, langua
     kind = kind or ("list" if separators else _kind_of_values(plain, is_closed, language))
     is_closed = kind == "category" or (kind == "list" and is_closed)
     if is_closed:
+        # Beside "EU" it is a region. Beside "north", it is how R writes an empty cell.
+        if spellings.get("na") == "NA" and _share(cell.value.isupper() for cell in plain) < HALF:
+            del spellings["na"]
         unknown = {marker: "" for marker in unknown if marker not in spellings}
     return Column(
         kind=kind,
