@@ -40,7 +40,7 @@ MIN_SHARE = 0.01  # The share of a fact's texts that must have a cue, or a phras
 SYNONYM_SHARE = 0.1  # The same for a cue that is another value of the relation. If rarer, it is a writer's slip.
 # Words can go with a value and not say it, as "collar" goes with menswear. It then takes many to cover few texts.
 MAIN_CUES, COVERED = 3, 0.6  # Copies and so many cues for each value must cover this share of a closed column.
-OPEN_COVERED = 0.25  # If so many phrases cover less of the texts that lack an open value, those just leave it out.
+LEAST_COVERED = 0.25  # If so many cover less of the texts that lack an open value or a flag, those just leave it out.
 RUNNER_UP = 0.25  # A cue also goes with a second value whose texts have it at least this share as often.
 MANY_VALUES = 5  # Among so many values, two may share a phrase, as "cheap" and "less than £20" share "inexpensive".
 ENOUGH_OF_VALUE, ENOUGH_OF_LIST = 0.5, 0.9  # The share of a value's letters that a shortened form must keep.
@@ -109,11 +109,10 @@ class _Learner:
             rows, cues = self.unwritten[fact], self._common_cues(fact)
             anchors = self._anchors([*name, *cues], rows)
             covered = sum(count for _, count in Counter(anchors.values()).most_common(MAIN_CUES))
-            # A value such as "new", whose word texts have only by chance, most often goes without saying.
-            if value_of(fact) in column.unspelt and covered < PRECISION * len(rows):
-                continue
-            phrases[fact] = self._grown(anchors, [_single_words(cues)])
-            if anchors or column.kind != "flag":  # A "no" may need no words.
+            # A "no" may go without saying. So does most often a value such as "new", whose word texts have by chance.
+            least = PRECISION if value_of(fact) in column.unspelt else LEAST_COVERED * (column.kind == "flag")
+            if covered >= least * len(rows):
+                phrases[fact] = self._grown(anchors, [_single_words(cues)])
                 uncovered += len(rows) - covered
         _drop_ambiguous(phrases, join_key(relation, YES), join_key(relation, NO))
         return phrases if uncovered <= (1 - COVERED) * sum(self.given[fact] for fact in facts) else {}
@@ -126,7 +125,7 @@ class _Learner:
                 for other in found.keys() - {fact}:
                     limit = RUNNER_UP * self.given[other] / self.given[fact]
                     counts = Counter({key: count for key, count in counts.items() if found[other][key] < limit * count})
-            if sum(count for _, count in counts.most_common(MAIN_CUES)) >= OPEN_COVERED * len(self.unwritten[fact]):
+            if sum(count for _, count in counts.most_common(MAIN_CUES)) >= LEAST_COVERED * len(self.unwritten[fact]):
                 phrases[fact] = counts
         return phrases
 

@@ -74,7 +74,7 @@ class English(Language):
     other_scales = ({"k": 3, "m": 6, "bn": 9, "tn": 12},)
     number_words = NUMBER_WORDS
     fact_words = frozenset({*_MONTHS_BUT_MAY.split(), *NUMBER_WORDS} - {"one"})
-    most_capitals = 0.5
+    most_capitals = 0.8  # Terse reports with many names pass a half. Only Title Case and ALL CAPS pass this.
     definite_articles = ("the",)
     genders = (
         Gender(("he", "him", "his", "himself"), r'(?i)"?male"?', r'(?i)"?(m|man|boy|masculine|he(/.*)?)"?'),

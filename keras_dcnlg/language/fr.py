@@ -26,7 +26,7 @@ class French(Language):
     )
     negations = ("pas", "jamais", "ni")
     fact_words = frozenset(_MONTHS.split())
-    most_capitals = 0.5
+    most_capitals = 0.8
     definite_articles = ("le", "les")
     other_date_styles = ("{ordinal} {month} {year}",)
 

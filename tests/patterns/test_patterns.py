@@ -255,3 +255,43 @@ def test_the_verdict_counts_the_texts_that_patterns_write_in_place_of_a_network(
     verdict = with_verdict(ensemble, reviewer_that_says(WRONG_RELATION).checkers[0], examples[:8], 1.0).verdict
     assert (verdict.texts, verdict.passed, verdict.plain) == (8, 8, 8)
     assert "patterns write them instead" in verdict.warning
+
+
+def said_in_samples(run, rows):
+    return " ".join(text for seed in range(4) for text in texts(run.generate(rows, sample=True, seed=seed)))
+
+
+def test_a_sentence_with_a_flag_loses_the_words_that_most_references_do_without():
+    def jacket(rng):
+        weight, is_proof = rng.randint(200, 900), rng.random() < 0.4
+        text = f"{{name}} weighs {weight} grams{' packed' * (rng.random() < 0.2)} and is {'not ' * (not is_proof)}"
+        text += f"waterproof{', guaranteed' * (rng.random() < 0.15)}."
+        return {"weight": weight, "waterproof": "yes" if is_proof else "no", "text": text}
+
+    rows = [
+        {"name": "Os", "weight": weight, "waterproof": flag} for weight in range(300, 310) for flag in ("yes", "no")
+    ]
+    said = said_in_samples(by_patterns(examples_of(jacket, 400)), rows)
+    assert said == " ".join(
+        f"Os weighs {row['weight']} grams and is {'not ' * (row['waterproof'] == 'no')}waterproof." for row in rows * 4
+    )
+
+
+def test_a_rare_flag_is_said_though_a_few_texts_have_its_word_for_a_no():
+    def shot(rng):
+        metres, is_goal = rng.randint(5, 40), rng.random() < 0.1
+        ending = ", goal" if is_goal else ", goal disallowed" * (rng.random() < 0.015)
+        return {"metres": metres, "goal": int(is_goal), "text": f"{{name}} shoots from {metres} metres{ending}."}
+
+    rows = [{"name": "Os", "metres": 9, "goal": flag} for flag in (1, 0)]
+    results = by_patterns(examples_of(shot, 400)).generate(rows)
+    assert texts(results) == ["Os shoots from 9 metres, goal.", "Os shoots from 9 metres."]
+
+
+def test_no_pattern_has_a_name_from_texts_that_are_mostly_names():
+    def play(rng):
+        metres, others = rng.randint(5, 40), rng.sample(["Alm Wyn", "Kel Tarn", "Dun Brae", "Lor Osk"], 2)
+        return {"metres": metres, "text": f"{{name}} ran {metres} metres past {others[0]}, {others[1]}."}
+
+    rows = [{"name": "Os", "metres": metres} for metres in range(5, 15)]
+    assert not re.search("Wyn|Tarn|Brae|Osk", said_in_samples(by_patterns(examples_of(play)), rows))

@@ -7,7 +7,16 @@ from operator import eq
 
 from keras_dcnlg.analysis.alignment.markup import tag_balance
 from keras_dcnlg.language.base import ClauseWords
-from keras_dcnlg.patterns.learning.evidence import LEAST_SUPPORT, ORDER, SEAM, Evidence, Gram, grams_of, is_content
+from keras_dcnlg.patterns.learning.evidence import (
+    LEAST_SUPPORT,
+    ORDER,
+    SEAM,
+    Evidence,
+    Gram,
+    grams_of,
+    is_content,
+    keys_of,
+)
 from keras_dcnlg.patterns.learning.judging import Proposal
 from keras_dcnlg.patterns.pattern import EMPTY, SUBJECT, Part, Parts, relations_of
 from keras_dcnlg.values.cells import Table
@@ -20,7 +29,8 @@ _BRACKETS = ("()", "[]", "“”")
 class Cutter:
     """Cuts words out of a sentence where references have the words on both sides together. It needs no grammar.
 
-    It cuts none of the `negations`, and nothing from a sentence with a flag, where any word may be what says no.
+    It cuts none of the `negations`. In a sentence with a flag any word may be what says no, so that loses no slot, and
+    is cut only down to a sentence that a reference has.
     """
 
     def __init__(self, evidence: Evidence, table: Table, negations: Container[str]) -> None:
@@ -29,31 +39,37 @@ class Cutter:
 
     def without_extras(self, parts: Parts) -> Parts:
         """Return the sentence without the words that most references do without, as in "at [maximum] 21 knots"."""
+        shortest = parts
         while True:
+            if not self._has_flag(parts) or self._evidence.sentences[keys_of(parts)]:
+                shortest = parts
             keys, cuts = self._evidence.frame_of(parts), []
             for start, end, support in self._cuts(parts, keys, takes_slots=False):
-                gone = grams_of(keys[max(start - 2, 0) : end + 4], [min(SEAM, len(keys))])
+                # The n-grams reach as far on each side as those of the seam, so that their supports compare.
+                gone = grams_of(keys[max(start + 2 - SEAM, 0) : end + SEAM], [min(SEAM, len(keys))])
                 if (gain := support / max(min(map(self._evidence.support, gone)), 1)) > 1:
                     cuts.append((gain, end - start, start))
             if not cuts:
-                return parts
+                return shortest
             _, length, start = max(cuts)
             parts = parts[:start] + parts[start + length :]
 
     def with_fewer_slots(self, parts: Parts) -> Iterator[Parts]:
         """Yield the sentence without each of its slots in turn, and the words that go with it."""
         best: dict[tuple[str, ...], tuple[int, int, int]] = {}
-        for start, end, support in self._cuts(parts, self._evidence.frame_of(parts), takes_slots=True):
+        cuts = () if self._has_flag(parts) else self._cuts(parts, self._evidence.frame_of(parts), takes_slots=True)
+        for start, end, support in cuts:
             gone = tuple(relations_of(parts[start:end]))
             rest = parts[:start] + parts[end:]
             if gone and relations_of(rest) and self._evidence.needs(rest).isdisjoint(gone):
                 best[gone] = max(best.get(gone, (0, 0, 0)), (support, end - start, start))
         return (parts[:start] + parts[start + length :] for _, length, start in best.values())
 
+    def _has_flag(self, parts: Parts) -> bool:
+        return any(part.relation in self._flags for part in parts)
+
     def _cuts(self, parts: Parts, keys: Gram, takes_slots: bool) -> Iterator[tuple[int, int, int]]:
         """Yield the start and end of each span that can go, and how many rows have the words around it together."""
-        if any(part.relation in self._flags for part in parts):
-            return
         for start in range(len(parts)):
             for end in range(start + 1, min(start + LONGEST_CUT, len(parts) - (start == 0)) + 1):
                 last = parts[end - 1]
