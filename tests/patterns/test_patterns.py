@@ -295,3 +295,15 @@ def test_no_pattern_has_a_name_from_texts_that_are_mostly_names():
 
     rows = [{"name": "Os", "metres": metres} for metres in range(5, 15)]
     assert not re.search("Wyn|Tarn|Brae|Osk", said_in_samples(by_patterns(examples_of(play)), rows))
+
+
+def test_no_cut_leaves_a_modifier_in_the_place_of_its_noun():
+    def product(rng):
+        finish, kind = name(rng).lower(), name(rng).lower()
+        text = rng.choice([f"{{name}} is a {finish} {kind}.", f"{{name}} is a {kind} with a {finish}."])
+        year = rng.randint(1990, 2020)
+        return {"finish": finish, "kind": kind, "year": year, "text": f"{text} It is a {year} model."}
+
+    run = by_patterns(examples_of(product))
+    assert "Os is a gloss." not in said_in_samples(run, [{"name": "Os", "finish": "gloss"}])
+    assert texts(run.generate([{"name": "Os", "kind": "lamp"}])) == ["Os is a lamp."]

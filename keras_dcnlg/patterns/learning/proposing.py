@@ -76,7 +76,9 @@ class Cutter:
                 if last.relation == SUBJECT or last.key in self._negations or (last.relation and not takes_slots):
                     break
                 if self._evidence.support((keys[start], keys[end + 1])) >= LEAST_SUPPORT:
-                    size = ORDER if last.relation and end == start + 1 else SEAM  # One slot is the safest cut.
+                    # One slot is the safest cut. After another it may be the noun, as in "is a {colour} {kind}."
+                    follows_slot = start > 0 and parts[start - 1].says_fact
+                    size = ORDER + follows_slot if last.relation and end == start + 1 else SEAM
                     seam = (*keys[: start + 1][1 - size :], *keys[end + 1 :][: size - 1])
                     support = min(map(self._evidence.support, grams_of(seam, [min(size, len(seam))])))
                     if support >= LEAST_SUPPORT and _is_balanced(parts[start:end]):
@@ -126,11 +128,13 @@ def spliced(proposals: Sequence[Proposal], evidence: Evidence) -> Iterator[Propo
 def _has_usual_seam(parts: Parts, at: int, end: Parts, evidence: Evidence) -> bool:
     """Return whether references lead from the word before a slot to the first part after it that the splice changes.
 
-    "Is {width} cm wide." and "has a width of {width} cm." must not make "is {width} cm."
+    "Is {width} cm wide." and "has a width of {width} cm." must not make "is {width} cm." Nor must "is a {finish} lamp"
+    and "with a {finish}." make "is a {finish}.", so a change just after the slot needs two words before it.
     """
     keys = evidence.frame_of(parts[:at] + end)
     shared = sum(1 for _ in takewhile(bool, map(eq, parts[at:], end)))
-    return shared < 2 or evidence.support(keys[at : at + min(shared + 2, SEAM)]) >= LEAST_SUPPORT
+    seam = keys[max(at - 1, 0) : at + ORDER] if shared < 2 else keys[at : at + min(shared + 2, SEAM)]
+    return evidence.support(seam) >= LEAST_SUPPORT
 
 
 def with_other_subject(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:
