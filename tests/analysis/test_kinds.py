@@ -67,6 +67,12 @@ def test_a_marker_for_unknown_is_an_empty_cell_unless_the_texts_say_it():
     assert table_of(["DE", "FR", "CZ", "PL"]).values("cell", "NA") == ["NA"]
 
 
+@pytest.mark.parametrize("marker", ["N/A", "NA", "n.a.", "NaN", "None"])
+def test_a_marker_is_not_said_by_letters_inside_other_words(marker):
+    table = table_of([marker, *PORTS], "{name} is in an annual, non-essential refit.")
+    assert table.values("cell", marker) == []
+
+
 @pytest.mark.parametrize(("others", "values"), [(["north", "south"], []), (["EU", "APAC"], ["NA"])])
 def test_na_is_a_category_only_among_abbreviations(others, values):
     table = table_of([*others, "NA"] * 9, "{name} is a boat.")

@@ -51,6 +51,12 @@ class _Cell(NamedTuple):
     def says(self, value: str) -> bool:
         return (key := text_key(value)) != "" and key in self.text
 
+    @property
+    def is_quoted(self) -> bool:
+        """Whether the text has each of the cell's words whole. "In a" has only the letters of "N/A"."""
+        words = CELL_WORDS.findall(self.value.lower())
+        return bool(words) and self.words.issuperset(words)
+
 
 def infer_table(examples: Sequence[Example], columns: Columns, language: Language, kinds: Mapping[str, Kind]) -> Table:
     """Return how the table's rows are to be read. `kinds` overrides the inferred kind of the columns that it names."""
@@ -97,7 +103,7 @@ def _column(cells: Sequence[_Cell], kind: Kind | None, is_repeated: bool, langua
     real = {
         cell.value.lower(): cell.value
         for cell in markers
-        if _share(other.says(other.value) for other in markers if other.value == cell.value) >= MOSTLY
+        if _share(other.is_quoted for other in markers if other.value == cell.value) >= MOSTLY
     }
     cells = [cell for cell in cells if cell.value.lower() in real or cell.value.lower() not in UNKNOWN_MARKERS] or cells
     plain = [cell for cell in cells if cell.value.lower() not in (*UNKNOWN_MARKERS, *AMBIGUOUS_MARKERS)] or cells
