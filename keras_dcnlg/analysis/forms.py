@@ -180,14 +180,15 @@ def usual_cases(alignments: Sequence[Alignment]) -> dict[str, Case]:
     for alignment in alignments:
         for mention, relation in mentioned_objects(alignment):
             said = alignment.written(mention)
-            has_case = relation in columns and said.lower() == mention.value.lower() != said.upper()
+            is_same = write_in_case(said, "spaced lower") == write_in_case(mention.value, "spaced lower")
+            has_case = relation in columns and is_same and said.lower() != said.upper()
             if has_case and not _opens_sentence(alignment, mention):
                 spellings[relation].append((mention.value, said))
     cases = {}
     for relation, pairs in spellings.items():
         fits = {case: sum(write_in_case(value, case) == said for value, said in pairs) for case in CASES}
         best, as_given = max(CASES, key=fits.__getitem__), sum(value == said for value, said in pairs)
-        is_always_lower = columns[relation].kind == "category" and best == "lower" and fits[best] == len(pairs)
+        is_always_lower = columns[relation].kind == "category" and best.endswith("lower") and fits[best] == len(pairs)
         if fits[best] > as_given or is_always_lower:
             cases[relation] = best
     return cases

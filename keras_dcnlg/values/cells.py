@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
 import regex
 from pydantic import BaseModel
@@ -26,8 +26,8 @@ OUTER_BRACKETS = r"""^\[ *["']?|["']? *\]$"""
 QUOTED_COMMA = r"""["']? *, *["']?"""
 ITEM_MARK = "\ufffe"  # Stands between a list's items. It is a noncharacter in Unicode, so no cell has it.
 BLANK_EDGES = r"^[\t\n\r\p{Z}]+|[\t\n\r\p{Z}]+$"
-Case = Literal["lower", "title"]
-CASES: tuple[Case, ...] = ("lower", "title")
+Case = Literal["lower", "title", "spaced lower", "spaced title"]  # The last two have a space for each underscore.
+CASES: tuple[Case, ...] = get_args(Case)
 ONE_CASE = r"\P{Ll}*|\P{Lu}*"  # Only such a value gets title case: "McAllen" keeps its capitals.
 
 
@@ -194,7 +194,8 @@ def split_items(cell: str, separators: str) -> list[str]:
 
 def write_in_case(value: str, case: Case) -> str:
     """Return the value in lower case, or with a capital at the start of each word."""
-    if case == "lower":
+    value = value.replace("_", " ") if case.startswith("spaced") else value
+    if case.endswith("lower"):
         return value.lower()
     words = value.lower().split(" ")
     return " ".join(word[:1].upper() + word[1:] for word in words) if regex.fullmatch(ONE_CASE, value) else value

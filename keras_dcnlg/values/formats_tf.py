@@ -64,8 +64,9 @@ def _write_dates(
 
 def write_all_in_case(values: tf.Tensor, case: Case) -> tf.Tensor:
     """Return strings of any shape in lower case, or with a capital at the start of each word."""
+    values = tf.strings.regex_replace(values, "_", " ") if case.startswith("spaced") else values
     lowered = tf.strings.lower(values, encoding="utf-8")
-    if case == "lower":
+    if case.endswith("lower"):
         return lowered
     words = tf.strings.split(tf.reshape(lowered, [-1]), " ")
     # The join's own separator would lose a space at the start of a value, so each word brings its space.

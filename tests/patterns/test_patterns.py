@@ -307,3 +307,15 @@ def test_no_cut_leaves_a_modifier_in_the_place_of_its_noun():
     run = by_patterns(examples_of(product))
     assert "Os is a gloss." not in said_in_samples(run, [{"name": "Os", "finish": "gloss"}])
     assert texts(run.generate([{"name": "Os", "kind": "lamp"}])) == ["Os is a lamp."]
+
+
+def test_a_text_names_its_subject_as_late_as_the_references_do_and_spells_a_constant_as_they_do():
+    def home(rng):
+        kind, beds, town = rng.choice(["SINGLE_FAMILY", "MULTI_FAMILY"]), rng.randint(2, 6), name(rng)
+        text = f"This {kind.lower().replace('_', ' ')} home has {beds} beds. {{name}} stands in {town}."
+        return {"kind": kind, "beds": beds, "town": town, "text": text}
+
+    rows = [{"name": "Os", "kind": kind, "beds": 3, "town": "Kel"} for kind in ("MULTI_FAMILY", "LOG_CABIN")]
+    assert texts(by_patterns(examples_of(home)).generate(rows)) == [
+        f"This {kind} home has 3 beds. Os stands in Kel." for kind in ("multi family", "log cabin")
+    ]

@@ -138,7 +138,7 @@ def test_cells(triples, number):
     assert list(dict.fromkeys(tuple(strings(fact)) for fact in facts)) == TABLES[number].facts(triples)
 
 
-@given(st.lists(st.text("aAéÉ -1", max_size=7), min_size=1, max_size=4), st.sampled_from(CASES))
+@given(st.lists(st.text("aAéÉ -_1", max_size=7), min_size=1, max_size=4), st.sampled_from(CASES))
 def test_casing(values, case):
     assert strings(write_all_in_case(tf.constant(values), case)) == [write_in_case(value, case) for value in values]
 

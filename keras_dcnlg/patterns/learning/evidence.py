@@ -11,7 +11,7 @@ from operator import or_
 import regex
 
 from keras_dcnlg.analysis.significance import SIGNIFICANT, significance
-from keras_dcnlg.patterns.pattern import EMPTY, NOT, STARTS, Fact, Part, Parts, relations_of
+from keras_dcnlg.patterns.pattern import EMPTY, NOT, STARTS, SUBJECT, Fact, Part, Parts, relations_of
 from keras_dcnlg.values.tokens import UNSPACED
 
 ORDER = 3  # The longest n-grams that give a pattern support and merit.
@@ -64,6 +64,7 @@ class Evidence:
         everything: The set of all references.
         texts_with: The references that have each n-gram.
         sentences: How often each whole sentence occurs.
+        opens_with_subject: Whether most references name the subject in their first sentence.
     """
 
     def __init__(
@@ -77,6 +78,8 @@ class Evidence:
         self.everything, self._rows = (1 << len(texts)) - 1, sum(1 << first for first in set(firsts))
         self._tests, self._categories = sorted(tests), categories
         self.sentences = Counter(keys_of(parts) for sentences in texts for parts in sentences)
+        named = sum(part.relation == SUBJECT for sentences in texts for parts in sentences[:1] for part in {*parts})
+        self.opens_with_subject = named >= USUAL * len(texts)
         self.texts_with, self._rows_with = defaultdict[Gram, int](int), defaultdict[Gram, int](int)
         self._filled, self._holds = defaultdict[str, int](int), defaultdict[Fact, int](int)
 

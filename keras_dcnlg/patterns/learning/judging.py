@@ -99,10 +99,11 @@ class Judge:
             or not (said or self._is_stock(parts, fitting))
         ):
             return None
+        may_open = SUBJECT in mentions or not self._table.has_subject or bool(said and not evidence.opens_with_subject)
         return Pattern(
             parts=parts,
             when=tuple(sorted(when | evidence.exceptions(parts, fitting))),
-            opens=opens and (SUBJECT in mentions or not self._table.has_subject),
+            opens=opens and may_open,
             is_thin=support < SOUND or self._has_outvoted_word(parts),
             rivals=tuple(pair for pair in evidence.rivals(keys).items() if evidence.share(pair[0], fitting) < STOCK),
         )

@@ -24,7 +24,9 @@ def first_words(alignment: Alignment) -> dict[str, str]:
     """Return the first word, in lower case, of each of a row's names and free texts that has several words."""
     columns = alignment.table.columns if alignment.table else {}
     free = (fact for fact in alignment.triples if columns.get(fact.relation, NEW_COLUMN).kind in ("name", "text"))
-    return {relation: first[1].lower() for _, relation, cell in free if (first := _FIRST_WORD.match(cell))}
+    conditions = alignment.table.conditions if alignment.table else {}
+    firsts = ((relation, _FIRST_WORD.match(cell)) for _, relation, cell in free if relation not in conditions)
+    return {relation: first[1].lower() for relation, first in firsts if first}
 
 
 def odd_openings(pairs: Sequence[Pair], table: Table) -> dict[str, list[str]]:

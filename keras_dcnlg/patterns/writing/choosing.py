@@ -17,6 +17,7 @@ UNSAID, NAMELESS = 200.0, 400.0  # A required fact, and a text that does not sta
 WRITTEN = 1000.0  # Gained for each topic of a user's pattern.
 # A pattern costs this for each factor e by which fewer rows use it than is common. So a short list serves most rows.
 COMMON, UNUSED, RARITY = 0.02, 0.001, 2.0
+OPENING = 2.0  # So much is taken off the place of a sentence that is to stand first.
 NEVER = -1e6
 LEAST_WIDTH, SPARE = 5, 3  # So many times the width are drawn, of which those that say the same count as one.
 
@@ -55,6 +56,8 @@ class Chooser:
         self._merits = by_node([pattern.merits for pattern in patterns])
         self._rarities = (RARITY * np.log(COMMON / np.clip(shares, UNUSED, COMMON))).astype("float32")
         self._places = by_node([pattern.places for pattern in patterns])
+        # An opening with no name stands beside the sentence that has it, in the references' order.
+        self._places[:, [False, *(_is_unnamed_opening(pattern, has_subject) for pattern in patterns)]] -= OPENING
         none = [0.0, NAMELESS if has_subject else OUT_OF_PLACE, 0.0, 0.0]
         costs = [none, *(_costs(pattern, has_subject, number) for number, pattern in enumerate(patterns))]
         self._cost, self._to_open, self._to_follow, self._to_repeat = np.array(costs, "float32").T
@@ -104,7 +107,7 @@ class Chooser:
 
         chosen = take(candidates, chosen)
         places = take(tf.gather(self._places, node), chosen)
-        places = tf.where(tf.range(tf.shape(chosen)[2]) == 0, tf.minimum(places - 2, -1), places)
+        places = tf.where(tf.range(tf.shape(chosen)[2]) == 0, tf.minimum(places - OPENING, -1), places)
         chosen = tf.gather(chosen, tf.argsort(places, stable=True), batch_dims=2)
         # A text with more flaws than the best is no alternative to it, and gives way to a copy.
         chosen = tf.where((scores > scores[:, :1] - 0.9 * THIN)[..., None], chosen, chosen[:, :1])
@@ -164,7 +167,12 @@ def _costs(pattern: Pattern, has_subject: bool, number: int) -> list[float]:
         cost = 1 - WRITTEN * len(pattern.topics) - 2 * len(pattern.when)
         return [cost, (not pattern.opens) + number * 1e-3 if can_open else -NEVER, 0, REPEATED]
     cost = PLAIN - len(pattern.when) if pattern.origin == "plain" else THIN * pattern.is_thin
-    return [cost, OUT_OF_PLACE * (not pattern.opens) if can_open else -NEVER, OUT_OF_PLACE * pattern.opens, -NEVER]
+    to_follow = OUT_OF_PLACE * (pattern.opens and can_open)
+    return [cost, OUT_OF_PLACE * (not pattern.opens) if can_open else -NEVER, to_follow, -NEVER]
+
+
+def _is_unnamed_opening(pattern: Pattern, has_subject: bool) -> bool:
+    return has_subject and pattern.opens and not pattern.names_subject and pattern.origin == "learnt"
 
 
 def _distinct(
