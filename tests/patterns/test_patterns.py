@@ -319,3 +319,13 @@ def test_a_text_names_its_subject_as_late_as_the_references_do_and_spells_a_cons
     assert texts(by_patterns(examples_of(home)).generate(rows)) == [
         f"This {kind} home has 3 beds. Os stands in Kel." for kind in ("multi family", "log cabin")
     ]
+
+
+def test_a_rare_sentence_may_have_the_grammar_that_mostly_stands_in_another():
+    def home(rng):
+        area, beds, town = rng.randint(300, 900), rng.randint(2, 6) if rng.random() < 0.95 else "", name(rng)
+        size = f"Its {beds} beds take {area} metres." if beds else f"Its plot is bare, at {area} metres."
+        return {"area": area, "beds": beds, "town": town, "text": f"{{name}} is in {town}, up north. {size}"}
+
+    (result,) = by_patterns(examples_of(home, 400)).generate([{"name": "Os", "area": 400, "town": "Kel"}])
+    assert result.text == "Os is in Kel, up north. Its plot is bare, at 400 metres."

@@ -59,6 +59,7 @@ class Evidence:
         firsts: For each, the number of its row's first reference, which stands for the row wherever rows are counted.
         tests: The facts that can be conditions.
         categories: The relations whose values' wordings can take each other's places.
+        grammar: Words such as "is", which need no slot even if nearly all their sentences have one.
 
     Attributes:
         everything: The set of all references.
@@ -74,6 +75,7 @@ class Evidence:
         firsts: Sequence[int],
         tests: set[Fact],
         categories: Container[str],
+        grammar: Container[str],
     ) -> None:
         self.everything, self._rows = (1 << len(texts)) - 1, sum(1 << first for first in set(firsts))
         self._tests, self._categories = sorted(tests), categories
@@ -96,7 +98,7 @@ class Evidence:
             for fact in row:
                 self._filled[fact[0]] |= 1 << number
                 self._holds[fact] |= 1 << number
-        self._needs, self._near = _needed_relations(texts, facts), _relations_near(texts)
+        self._needs, self._near = _needed_relations(texts, facts, grammar), _relations_near(texts)
         self._index_places()
         self._tests_of, self._is_tied = cache(self._find_tests), cache(self._find_tie)
         self._exceptions_of = cache(self._find_exceptions)
@@ -255,7 +257,7 @@ def _places(keys: Gram) -> Iterator[tuple[str, Gram]]:
             yield from ((key, place) for place in places if len(place) > ORDER)
 
 
-def _needed_relations(texts: Texts, facts: Sequence[Sequence[Fact]]) -> dict[str, set[str]]:
+def _needed_relations(texts: Texts, facts: Sequence[Sequence[Fact]], grammar: Container[str]) -> dict[str, set[str]]:
     """Return, for each word, the relations that nearly all its sentences have.
 
     For a column that is mostly empty, the texts in which its cell was not found are not counted.
@@ -265,7 +267,7 @@ def _needed_relations(texts: Texts, facts: Sequence[Sequence[Fact]]) -> dict[str
     for sentences, row in zip(texts, facts, strict=True):
         lacking = {name for name, _ in row if 2 * filled[name] < len(facts)}.difference(*map(relations_of, sentences))
         for parts in sentences:
-            for word in {part.key for part in parts if not part.relation}:
+            for word in {part.key for part in parts if not part.relation and part.key not in grammar}:
                 uses[word] += 1
                 beside[word].update(relations_of(parts))
                 unfound.update((word, name) for name in lacking)

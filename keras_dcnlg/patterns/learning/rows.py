@@ -113,7 +113,9 @@ def _evidence(
     categories = {name for name, column in table.columns.items() if column.kind == "category"} - conditions.keys()
     first_of = dict[object, int]()
     firsts = [first_of.setdefault(tuple(alignment.triples), at) for at, (alignment, _) in enumerate(pairs)]
-    return Evidence(texts, facts, firsts, tests, categories)
+    words = table.language.clause_words
+    grammar = {",", *words.articles, *words.auxiliaries, *words.subject_pronouns}
+    return Evidence(texts, facts, firsts, tests, categories, grammar)
 
 
 def _usual_pronoun(texts: Texts, vocabulary: Vocabulary) -> str:
