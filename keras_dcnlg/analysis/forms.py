@@ -12,7 +12,7 @@ from keras_dcnlg.analysis.alignment.markup import without_markup
 from keras_dcnlg.analysis.alignment.mentions import Alignment, Mention
 from keras_dcnlg.analysis.alignment.slots import facts_of, mentioned_objects
 from keras_dcnlg.analysis.alignment.tokens import Token, plain_words
-from keras_dcnlg.analysis.alignment.words import Match, find_words, text_key, word_keys
+from keras_dcnlg.analysis.alignment.words import STEM, Match, find_words, text_key, word_keys
 from keras_dcnlg.analysis.phrases import MAX_PHRASES
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.values.cells import CASES, Case, write_in_case
@@ -182,7 +182,8 @@ def usual_cases(alignments: Sequence[Alignment]) -> dict[str, Case]:
             said = alignment.written(mention)
             is_same = write_in_case(said, "spaced lower") == write_in_case(mention.value, "spaced lower")
             has_case = relation in columns and is_same and said.lower() != said.upper()
-            if has_case and not _opens_sentence(alignment, mention):
+            # A short code meets a word by chance, as the state "IN" does "in".
+            if has_case and len(said) >= STEM and not _opens_sentence(alignment, mention):
                 spellings[relation].append((mention.value, said))
     cases = {}
     for relation, pairs in spellings.items():

@@ -46,6 +46,7 @@ MANY_VALUES = 5  # Among so many values, two may share a phrase, as "cheap" and 
 ENOUGH_OF_VALUE, ENOUGH_OF_LIST = 0.5, 0.9  # The share of a value's letters that a shortened form must keep.
 FUNCTION_WORDS = 20  # The short ones among so many of the commonest words count as grammar.
 FLAG_REACH = 4  # In words. Two flags that are named so close together share the words between them.
+TWO_NAMES = r"\p{Lu}\pL+[ -]\p{Lu}\pL+"
 MAX_PHRASES = 24  # For one fact.
 
 Cue = tuple[str, ...]  # Word keys. A stem ends in "*".
@@ -112,10 +113,22 @@ class _Learner:
             # A "no" may go without saying. So does most often a value such as "new", whose word texts have by chance.
             least = PRECISION if value_of(fact) in column.unspelt else LEAST_COVERED * (column.kind == "flag")
             if covered >= least * len(rows):
-                phrases[fact] = self._grown(anchors, [_single_words(cues)])
+                phrases[fact] = self._grown(anchors, [self._words_of_phrases(cues)])
                 uncovered += len(rows) - covered
         _drop_ambiguous(phrases, join_key(relation, YES), join_key(relation, NO))
         return phrases if uncovered <= (1 - COVERED) * sum(self.given[fact] for fact in facts) else {}
+
+    def _words_of_phrases(self, cues: Sequence[Cue]) -> set[str]:
+        """Return the cues that are one word, and the rest of their names: the "New" of "New Jersey" is no cue."""
+        words = _single_words(cues)
+        names = (
+            pair
+            for pair in cues
+            if any(word in words and len(self.uses[pair]) >= PRECISION * len(self.uses[(word,)]) for word in pair)
+            if self.language.clause_words.words.isdisjoint(pair)
+            if regex.fullmatch(TWO_NAMES, self._phrase(self.texts[min(self.uses[pair])], pair, ()))
+        )
+        return words.union(*names)
 
     def _open_phrases(self, relation: str) -> dict[str, Counter[str]]:
         found = {fact: self._open_candidates(fact) for fact in self.facts[relation] if fact in self.cues}
@@ -254,7 +267,7 @@ class _Learner:
         spellings: dict[str, str] = {}  # "Köln" and "Koln" count as one.
         options = []
         for row, cue in anchors.items():
-            phrases = (self._phrase(self.texts[row], cue, words) for words in (*parts, set()))
+            phrases = (self._phrase(self.texts[row], cue, words).lower() for words in (*parts, set()))
             options.append([spellings.setdefault(anyascii(phrase), phrase) for phrase in phrases])
         grown = Counter(phrase for phrases in options for phrase in set(phrases[:-1]))
         counts = Counter(
@@ -274,7 +287,7 @@ class _Learner:
         whole = text.alignment.text
         if first and whole[text.words[first].start - 1] in "'’":  # The "t" of "isn't" is no word by itself.
             first -= 1
-        return whole[slice(*stretched(whole, text.words[first].start, text.words[last].end))].lower()
+        return whole[slice(*stretched(whole, text.words[first].start, text.words[last].end))]
 
     def _reach(self, text: _Text, edge: int, step: int, parts: Container[str]) -> int:
         """Return the place of the farthest of the `parts` that can be reached from `edge`, in the direction of `step`.

@@ -329,3 +329,18 @@ def test_a_rare_sentence_may_have_the_grammar_that_mostly_stands_in_another():
 
     (result,) = by_patterns(examples_of(home, 400)).generate([{"name": "Os", "area": 400, "town": "Kel"}])
     assert result.text == "Os is in Kel, up north. Its plot is bare, at 400 metres."
+
+
+def test_a_code_is_said_by_its_whole_name_or_else_as_it_is():
+    states = {"NJ": "New Jersey", "NY": "New York", "NC": "North Carolina", "ND": "North Dakota", "IN": "Indiana"}
+    states |= {"NM": "New Mexico", "NH": "New Hampshire", "OH": "Ohio", "UT": "Utah", "TX": "Texas"}
+
+    def firm(rng):
+        code, town, year = rng.choice(list(states)), name(rng), rng.randint(1900, 2000)
+        text = f"{{name}} is based in {town}, {states[code]}. It was set up by a few of us in {year}, for the sea air."
+        return {"town": town, "state": code, "year": year, "text": text}
+
+    rows = [{"name": "Os", "town": "Kel", "state": code} for code in ("NJ", "NC", "WY")]
+    *known, new = texts(by_patterns(examples_of(firm, 300)).generate(rows))
+    assert known == ["Os is based in Kel, New Jersey.", "Os is based in Kel, North Carolina."]
+    assert "WY" in new
