@@ -78,6 +78,7 @@ class _Learner:
         self.column, self.language = alignments[0].column, alignments[0].language
         self.texts = [_read(alignment) for alignment in alignments]
         self.given = Counter(fact for alignment in alignments for fact in facts_of(alignment).values())
+        self.rows_with = rows_by_item(facts_of(alignment).values() for alignment in alignments)
         # The rows that do not write each fact's value, and the rows that have each cue.
         self.unwritten = dict(rows_by_item(text.unwritten for text in self.texts))
         self.uses = rows_by_item(text.cues for text in self.texts)
@@ -229,9 +230,18 @@ class _Learner:
             # "Linux" says a yes and a no alike, and the words around it tell which. "Prices" says no one price.
             may_share = all(map(_is_answer, facts)) or self.unwritten_values[relation] >= MANY_VALUES
             lacking = set().union(*(self.unwritten[fact] for fact in facts)) if len(facts) <= 1 + may_share else set()
-            if (hits := len(rows & lacking)) >= needed:
+            if (hits := len(rows & lacking)) >= needed and not (column.is_closed and self._suits_others(rows, facts)):
                 options.append((significance(hits, len(rows), len(lacking), len(self.texts)), facts))
         return max(options)
+
+    def _suits_others(self, rows: set[int], facts: Sequence[str]) -> bool:
+        """Return whether a column's other values have a cue nearly as often. A value in most rows has every word."""
+        own, every = (
+            set().union(*(self.rows_with[fact] for fact in group))
+            for group in (facts, self.facts[relation_of(facts[0])])
+        )
+        others = every - own
+        return len(rows & others) > 1 and len(rows & others) / len(others) >= RUNNER_UP * len(rows & own) / len(own)
 
     def _common_cues(self, fact: str) -> list[Cue]:
         """Return those of a fact's cues that enough of its texts have. One that looks like a value needs more."""
