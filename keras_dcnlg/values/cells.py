@@ -48,7 +48,7 @@ class Column(BaseModel, frozen=True):
     units: list[str] = []  # The keys of the currencies and units that mean what a bare number does here.
     # How texts write them, the commonest way first; none if no text does. With `None`, cells are copied whole.
     formats: list[str] | None = None
-    contexts: dict[str, float] = {}  # By the word before ("<") or after (">") a number: how surely it is this cell.
+    contexts: dict[str, float] = {}  # By the word before ("<") or after (">") one: how surely it is this cell.
     unit_word: str = ""  # What texts put after the number, outside its format.
     measure: str = ""  # The id of the unit that they name there, such as `speed-knot`.
     is_regular: bool = False  # Whether nearly all training cells were numbers or dates. A model can say no others.

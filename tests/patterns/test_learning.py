@@ -2,8 +2,9 @@
 
 import re
 
+import pytest
 from helpers import texts
-from tables import by_patterns, examples_of, name
+from tables import by_patterns, day, examples_of, name
 
 import keras_dcnlg as dcnlg
 
@@ -105,3 +106,40 @@ def test_a_word_that_other_values_have_as_often_does_not_say_the_commonest():
         return {"town": town, "country": country, "text": f"{{name}} sells {reach}. It is based in {place}."}
 
     assert dcnlg.Preprocessor(False, language="en").adapt(examples_of(firm, 400)).vocabulary.phrases == {}
+
+
+OF_EACH_KIND = pytest.mark.parametrize(
+    ("draw", "cells"),
+    [(lambda rng: rng.randint(100, 900), (150, 270)), (name, ("Kel", "Tarn")), (day, ("2001-02-03", "2004-05-06"))],
+    ids=["numbers", "names", "dates"],
+)
+IN_EITHER_ORDER = pytest.mark.parametrize("columns", [("listed", "sold"), ("sold", "listed")])
+
+
+@OF_EACH_KIND
+@IN_EITHER_ORDER
+def test_a_column_that_stands_in_for_another_is_said_only_where_that_is_empty(draw, cells, columns):
+    def lot(rng):
+        backup, rooms = str(draw(rng)), rng.choice(["", rng.randint(2, 6)])
+        usual = "" if rng.random() < 0.15 else rng.choice([backup, str(draw(rng))])
+        text = f"{{name}} · {usual or backup} listed{f' · {rooms} rooms' * bool(rooms)}."
+        return dict(zip(columns, (backup, usual), strict=True)) | {"rooms": rooms, "text": text}
+
+    backup, usual = cells
+    rows = [{"name": "Os", columns[0]: backup, columns[1]: cell, "rooms": 3} for cell in (usual, "")]
+    assert said_in_samples(by_patterns(examples_of(lot, 400)), rows) == " ".join(
+        f"Os · {cell} listed · 3 rooms." for cell in (usual, backup) * 4
+    )
+
+
+@OF_EACH_KIND
+@IN_EITHER_ORDER
+def test_two_columns_that_are_often_equal_keep_their_places(draw, cells, columns):
+    def trip(rng):
+        start = str(draw(rng))
+        end = rng.choice([start, str(draw(rng))])
+        return dict(zip(columns, (start, end), strict=True)) | {"text": f"{{name}} runs from {start} to {end}."}
+
+    rows = [{"name": "Os", **dict(zip(columns, cells, strict=True))}] * 2
+    said = said_in_samples(by_patterns(examples_of(trip)), rows)
+    assert said == " ".join([f"Os runs from {cells[0]} to {cells[1]}."] * 8)

@@ -47,7 +47,7 @@ def with_typed_mentions(alignment: Alignment, plain: str) -> Alignment:
 
 
 def sureness(column: Column, context: Sequence[str]) -> float:
-    """Return how surely a number in this context is the column's."""
+    """Return how surely a number or a date in this context is the column's."""
     known = [column.contexts[word] for word in context if word in column.contexts]
     return (max(known) + sum(known) / len(known)) / 2 if known else UNKNOWN_CONTEXT
 
@@ -61,12 +61,13 @@ def end_with_unit(text: str, number: WrittenNumber, cell: str) -> int:
 
 
 def _date_spans(cell: str, column: Column, text: str, language: Language) -> Iterator[tuple[float, int, int]]:
-    """Yield the rank, start and end of each span that writes the cell's date. A longer span ranks higher."""
+    """Yield the rank, start and end of each span that writes the cell's date. The longest and surest ranks first."""
     if date := read_date(cell, column.date_order, language):
         least = min(sum(map(bool, date)), *(format.precision for format in column.date_formats()))
         for written in find_dates(text, language):
             if written.says(date) and written.format.precision >= least:
-                yield 1 + written.end - written.start, written.start, written.end
+                sure = sureness(column, context_of(text, written.start, written.end))
+                yield 2 * (written.end - written.start) + sure, written.start, written.end
 
 
 def _number_spans(cell: str, column: Column, text: str, language: Language) -> Iterator[tuple[float, int, int]]:

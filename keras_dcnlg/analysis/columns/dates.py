@@ -1,13 +1,15 @@
 """Learn how texts write each column of dates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, get_args
 
 from keras_dcnlg.analysis.alignment.dates import WrittenDate, find_dates
+from keras_dcnlg.analysis.alignment.numbers import context_of
 from keras_dcnlg.analysis.columns.evidence import Evidence, Finding, Spans, are_said, is_free
 from keras_dcnlg.analysis.columns.formats import covering
+from keras_dcnlg.analysis.columns.matching import LEAST_CONTEXT, MOST_CONTEXTS
 from keras_dcnlg.language.base import Language
 from keras_dcnlg.values.dates import Date, DateFormat, DateOrder, field_names, read_date
 
@@ -55,6 +57,7 @@ def learn_dates(evidence: Evidence) -> Spans:
         }
         formats = covering(fits)
         evidence.set_formats(name, list(formats), len(dates))
+        evidence.change_column(name, contexts=_contexts(evidence, dates))
         for format, rows in formats.items():
             row = min(rows or said)
             description = f"{name} is written like {format.write(dates[row], language)}"
@@ -62,6 +65,18 @@ def learn_dates(evidence: Evidence) -> Spans:
         for row, written in said.items():
             taken[row].append((written.start, written.end))
     return taken
+
+
+def _contexts(evidence: Evidence, dates: Mapping[int, Date]) -> dict[str, float]:
+    """Return the `Column.contexts` of a column with these dates. They tell apart two columns that have the same."""
+    uses, hits = Counter[str](), Counter[str]()
+    for row, date in dates.items():
+        for written in find_dates(evidence.texts[row], evidence.language):
+            words = context_of(evidence.texts[row], written.start, written.end)
+            uses.update(words)
+            hits.update(words if written.says(date) else ())
+    common = hits.most_common(MOST_CONTEXTS)
+    return {word: round(count / uses[word], 2) for word, count in common if uses[word] >= LEAST_CONTEXT}
 
 
 def date_formats(said: Sequence[WrittenDate], language: Language) -> Iterator[DateFormat]:

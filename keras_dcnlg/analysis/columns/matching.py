@@ -21,7 +21,6 @@ class Matches(NamedTuple):
     places: np.ndarray  # The indices of the texts' numbers.
     rows: int  # How many texts have their row's value.
     by_chance: float  # How many have another row's value.
-    contexts: dict[str, float]  # See `Column.contexts`.
     are_sure: bool  # Whether half of the `places` stand in a context that marks the value.
 
 
@@ -65,7 +64,32 @@ class TextNumbers:
     def match(self, values: np.ndarray) -> Matches:
         """Try `[rows]` values. A number counts only in a context where such matches are more than chance."""
         places = np.flatnonzero(self.is_open & np.isfinite(values)[self.rows])
-        matched, *shuffled = (places[self.hits(values, places, seed)] for seed in (None, *range(SHUFFLES)))
+        matched, *shuffled = self._matched(values, places)
+        column = Column(kind="number", contexts=self._sure_contexts(places, matched, shuffled))
+        sure = np.array([sureness(column, self.contexts[place]) for place in matched])
+        is_kept = (sure >= CHANCE) | np.array([self.written[place].digits >= TELLING_DIGITS for place in matched], bool)
+        are_sure = bool(2 * (sure >= SURE).sum() >= is_kept.sum())
+        return Matches(matched[is_kept], self._texts(matched), fmean(map(self._texts, shuffled)), are_sure)
+
+    def contexts_of(self, values: np.ndarray) -> dict[str, float]:
+        """Return the `Column.contexts` of `[rows]` values.
+
+        Explained numbers count too. Among the rest alone, a column that stands in for another would look the surer.
+        """
+        places = np.flatnonzero(np.isfinite(values)[self.rows])
+        matched, *shuffled = self._matched(values, places)
+        return self._sure_contexts(places, matched, shuffled)
+
+    def explain(self, places: np.ndarray) -> None:
+        """Mark these numbers as explained, and every other reading of the same digits."""
+        keys = self.rows * (1 + self._starts.max(initial=0)) + self._starts
+        self.is_open &= ~np.isin(keys, keys[places])
+
+    def _matched(self, values: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
+        """Return the places that have their row's value, and then those that have it in each shuffle."""
+        return [places[self.hits(values, places, seed)] for seed in (None, *range(SHUFFLES))]
+
+    def _sure_contexts(self, places: np.ndarray, matched: np.ndarray, shuffled: list[np.ndarray]) -> dict[str, float]:
         uses, hits, chance = map(self._in_contexts, (places, matched, np.concatenate(shuffled)))
         contexts = {}
         for word, _ in hits.most_common(MOST_CONTEXTS):
@@ -74,16 +98,7 @@ class TextNumbers:
                 # Cohen's kappa. A number that never varies, like the 5 of "out of 5", matches any row as often.
                 beyond = (hits[word] - expected) / (uses[word] - expected) if uses[word] - expected >= 1 else 1.0
                 contexts[word] = round(max(beyond, 0.0), 2)
-        column = Column(kind="number", contexts=contexts)
-        sure = np.array([sureness(column, self.contexts[place]) for place in matched])
-        is_kept = (sure >= CHANCE) | np.array([self.written[place].digits >= TELLING_DIGITS for place in matched], bool)
-        are_sure = bool(2 * (sure >= SURE).sum() >= is_kept.sum())
-        return Matches(matched[is_kept], self._texts(matched), fmean(map(self._texts, shuffled)), contexts, are_sure)
-
-    def explain(self, places: np.ndarray) -> None:
-        """Mark these numbers as explained, and every other reading of the same digits."""
-        keys = self.rows * (1 + self._starts.max(initial=0)) + self._starts
-        self.is_open &= ~np.isin(keys, keys[places])
+        return contexts
 
     def _texts(self, places: np.ndarray) -> int:
         return len(set(self.rows[places].tolist()))

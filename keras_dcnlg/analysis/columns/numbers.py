@@ -136,7 +136,7 @@ def _learn_formats(evidence: Evidence, numbers: TextNumbers, candidate: Candidat
     evidence.change_column(
         name,
         units=list(dict.fromkeys([*column.units, *units])),
-        contexts=matches.contexts,
+        contexts=numbers.contexts_of(candidate.scaled),
         unit_word=unit_word,
         measure=_majority(measures),
     )
