@@ -1,9 +1,6 @@
-"""Propose sentences that no reference has, by cutting and combining the references' own."""
+"""Propose sentences that no reference has, by cutting and changing the references' own."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
-from itertools import takewhile
-from operator import eq
+from collections.abc import Container, Iterator
 
 from keras_dcnlg.analysis.alignment.markup import tag_balance
 from keras_dcnlg.language.base import ClauseWords
@@ -109,32 +106,6 @@ def shorter_by_rule(proposal: Proposal, words: ClauseWords) -> Iterator[Proposal
         if not relations_of(subject) and relations_of(parts[:end]) and relations_of(parts[end:]):
             yield proposal._replace(parts=parts[:end] + parts[-1:] * (not keys[-1][-1].isalnum() and not is_slot[-1]))
             yield proposal._replace(parts=subject + parts[verbs[1] :])
-
-
-def spliced(proposals: Sequence[Proposal], evidence: Evidence) -> Iterator[Proposal]:
-    """Yield the start of one sentence with the end of another, joined at a slot that both have."""
-    ends = defaultdict[Part, list[tuple[Parts, Proposal]]](list)
-    for proposal in proposals:
-        for at, part in enumerate(proposal.parts):
-            if part.says_fact:
-                ends[part].append((proposal.parts[at:], proposal))
-    for parts, when, opens in proposals:
-        for at, part in enumerate(parts):
-            for end, other in ends.get(part, ()):
-                if other.opens == opens and _has_usual_seam(parts, at, end, evidence):
-                    yield Proposal(parts[:at] + end, when | other.when, opens)
-
-
-def _has_usual_seam(parts: Parts, at: int, end: Parts, evidence: Evidence) -> bool:
-    """Return whether references lead from the word before a slot to the first part after it that the splice changes.
-
-    "Is {width} cm wide." and "has a width of {width} cm." must not make "is {width} cm." Nor must "is a {finish} lamp"
-    and "with a {finish}." make "is a {finish}.", so a change just after the slot needs two words before it.
-    """
-    keys = evidence.frame_of(parts[:at] + end)
-    shared = sum(1 for _ in takewhile(bool, map(eq, parts[at:], end)))
-    seam = keys[max(at - 1, 0) : at + ORDER] if shared < 2 else keys[at : at + min(shared + 2, SEAM)]
-    return evidence.support(seam) >= LEAST_SUPPORT
 
 
 def with_other_subject(proposal: Proposal, pronoun: str) -> Iterator[Proposal]:

@@ -11,15 +11,14 @@ from keras_dcnlg.patterns.learning.evidence import SOUND, STOCK, Evidence, Texts
 from keras_dcnlg.patterns.learning.judging import Judge, Proposal
 from keras_dcnlg.patterns.learning.openings import Pair, first_words, lowered_words, odd_openings
 from keras_dcnlg.patterns.learning.preferences import Node, optional_facts, with_preferences
-from keras_dcnlg.patterns.learning.proposing import Cutter, shorter_by_rule, spliced, with_other_subject
+from keras_dcnlg.patterns.learning.proposing import Cutter, shorter_by_rule, with_other_subject
 from keras_dcnlg.patterns.learning.sentences import BROKEN, SentenceReader
 from keras_dcnlg.patterns.pattern import PHRASE, SENTENCE, STARTS, Fact, Parts, Patterns, has_shape, relations_of
 from keras_dcnlg.values.cells import Table
 from keras_dcnlg.values.keys import FLAG
 
 CUT_ROUNDS, MOST_CUT = 3, 1500  # In each of so many rounds, so many of the commonest sentences lose a slot.
-MOST_SPLICED = 120  # So many of the commonest sentences are spliced with each other.
-GAP_FILLER_COST = 6.0  # The merit that a sentence loses if it is spliced, has another subject, or is a network's.
+GAP_FILLER_COST = 6.0  # The merit that a sentence loses if it has another subject, or is a network's.
 
 
 def learn_patterns(
@@ -76,10 +75,10 @@ def learn_patterns(
     judged = [*map(judge, commonest), *(judge(clause, is_by_rule=True) for clause in clauses if clause not in found)]
     patterns = list(dict.fromkeys(filter(None, judged)))
 
-    # Sentences that are put together in other ways only fill the gaps.
+    # A network's sentences, and those with another subject, only fill the gaps.
     covered = {(frozenset(pattern.topics), pattern.opens) for pattern in patterns if not pattern.is_thin}
-    more = dict.fromkeys([*proposals_of(proposed, 1), *spliced(commonest[:MOST_SPLICED], evidence)])
-    judged = [judge(new) for new in more if (frozenset(relations_of(new.parts)), new.opens) not in covered]
+    written = proposals_of(proposed, 1)
+    judged = [judge(new) for new in written if (frozenset(relations_of(new.parts)), new.opens) not in covered]
     if pronoun := _usual_pronoun(texts, vocabulary):
         more = dict.fromkeys(new for proposal in found + clauses for new in with_other_subject(proposal, pronoun))
         judged += [judge(new, is_by_rule=True) for new in more if new not in found]
