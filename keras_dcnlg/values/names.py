@@ -9,6 +9,7 @@ URI = r"^<?https?://\S*[/#]([^/#>]+)>?$"
 KEBAB_CASE, HYPHEN = r"[^ ]*\pL{2}-\pL{3}[^ ]*", r"(\pL)-"  # Not "Wi-Fi", "e-mail" or "full-time staff".
 # Each pattern with its replacement. One that is applied twice can overlap with itself.
 SPACING = (
+    (r"^[\[<]([^\[\]<>]+)[\]>]$", r"\1"),  # Brackets around the whole name are markup.
     *[(r"(\pL\p{Ll})(\p{Lu})", r"\1 \2")] * 2,  # Not "kWh".
     (r"([0-9]|\p{Lu}{2})(\p{Lu}\p{Ll}{2})", r"\1 \2"),
     *[(r"(\pL{2})[.:](\pL)", r"\1 \2")] * 2,

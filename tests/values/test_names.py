@@ -21,6 +21,8 @@ from keras_dcnlg.values.names import name_phrase
         ("Energy (kWh)", "energy (kWh)"),
         ("Pitch (Hz)", "pitch (Hz)"),
         ("{value}", "value"),
+        ("[title]", "title"),
+        ("<homePort>", "home port"),
     ],
 )
 def test_what_joins_words_becomes_a_space(name, phrase):

@@ -90,7 +90,7 @@ def test_columns(name):
     assert strings(new_relation_names(tf.constant([name]))) == [relation_name(name)]
 
 
-@given(st.lists(st.sampled_from([*"aZÉΣ _-.:?/(%1\t\xa0", "ab", "abc", "Ab", "AB"]), min_size=1).map("".join))
+@given(st.lists(st.sampled_from([*"aZÉΣ _-.:?/(%[]1\t\xa0", "ab", "abc", "Ab", "AB"]), min_size=1).map("".join))
 def test_phrases_of_names(name):
     assert strings(name_phrases(tf.constant(["topSpeed", name]))) == ["top speed", name_phrase(name)]
 
